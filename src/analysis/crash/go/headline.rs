@@ -1,0 +1,173 @@
+//! The line that opens a Go trace: who printed it, and the message in it.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::{
+    analysis::{
+        format::{Header, Level},
+        message,
+    },
+    static_regex,
+};
+
+pub(super) struct Headline {
+    pub form: Form,
+    pub message: String,
+    /// It is marked `[recovered]`, so the runtime goes on to print the panic that followed.
+    pub raised_again: bool,
+    /// Where in the line it starts.
+    pub offset: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Form {
+    /// `panic: boom` or `fatal error: stack overflow`
+    Runtime,
+    /// `Observed a panic: boom`
+    Observed,
+    /// `Observed a panic in reconciler: boom`, which controller-runtime logs only on its way to dying
+    Reraised,
+    /// `http: panic serving ...` or `Recovered from panic: boom`
+    Handled,
+    /// `"error": "panic: boom [recovered]"`
+    Returned,
+    /// `SIGSEGV: segmentation violation`
+    Signal,
+    /// `F0102 15:04:05.000000 ...`
+    FatalRecord,
+    /// `some other text panic: boom`
+    Embedded,
+    /// Any other line with the word in it
+    Mention,
+    /// `goroutine 1 [running]:`, with the headline cut off
+    Missing,
+}
+
+impl Form {
+    /// The rest need frames below them to be believed.
+    pub fn is_proof(self) -> bool {
+        matches!(self, Self::Runtime | Self::Observed | Self::Reraised | Self::Handled | Self::Returned)
+    }
+}
+
+impl Headline {
+    pub fn parse(line: &str, header: Option<Header>) -> Option<Self> {
+        static HANDLED: LazyLock<Regex> = static_regex!(
+            r"(?i-u)http2?: panic serving [!-~]+: |recover(?:ed|ing) from (?:a )?panic\b[:!,]? *|panic recovered\b[:!,]? *"
+        );
+        static SIGNAL: LazyLock<Regex> = static_regex!(r"(?-u)\bSIG(?:SEGV|ABRT|BUS|ILL|FPE|TRAP): [a-z -]+");
+        static GOROUTINE: LazyLock<Regex> = static_regex!(r"goroutine [0-9]+ [ -~]*?\[running");
+
+        let level = header.and_then(|header| header.level);
+        let new = |form, offset, message: String| Some(Self { form, message, raised_again: false, offset });
+        let runtime = Self::from_runtime(line, header);
+        if runtime
+            .as_ref()
+            .is_some_and(|runtime| runtime.form == Form::Runtime && line[..runtime.offset].trim().is_empty())
+        {
+            return runtime;
+        }
+        if let Some((before, after)) = line.split_once("Observed a panic") {
+            return match after.strip_prefix(" in reconciler: ") {
+                Some(value) => new(Form::Reraised, before.len(), logged_value(value, before)),
+                None => new(Form::Observed, before.len(), observed_value(line, before, after)),
+            };
+        }
+        if let Some(found) =
+            HANDLED.find(line).filter(|found| level != Some(Level::Info) || found.as_str().starts_with("http"))
+        {
+            let inline =
+                Some(logged_value(&line[found.end()..], &line[..found.start()])).filter(|value| !value.is_empty());
+            return new(Form::Handled, found.start(), inline.unwrap_or_else(|| mentioned_value(line)));
+        }
+        if runtime.is_some() {
+            return runtime;
+        }
+        if level == Some(Level::Fatal) {
+            return new(Form::FatalRecord, 0, first_line(&message::essence(line)).to_owned());
+        }
+        if let Some(signal) = SIGNAL.find(line).filter(|_| !line.contains("[signal ")) {
+            return new(Form::Signal, signal.start(), first_line(&line[signal.start()..]).to_owned());
+        }
+        let stack = GOROUTINE.find(line).map(|found| found.start());
+        let words = &line[..stack.unwrap_or(line.len())];
+        if ["panic", "Panic", "PANIC"].iter().any(|word| words.contains(word))
+            && !words.contains("panic(")
+            && !words.contains("panic.go")
+        {
+            return new(Form::Mention, 0, mentioned_value(line));
+        }
+        let message =
+            if header.is_some() { mentioned_value(line) } else { "panic, with its message not in the log".to_owned() };
+        new(if header.is_some() { Form::Mention } else { Form::Missing }, stack?, message)
+    }
+
+    fn from_runtime(line: &str, header: Option<Header>) -> Option<Self> {
+        static OPENING: LazyLock<Regex> = static_regex!("(?:panic|fatal error):(?: |$)");
+        static MAP_RACE: LazyLock<Regex> =
+            static_regex!("concurrent map (?:writes|read and map write|iteration and map write)");
+        static RUNTIME_WORDS: LazyLock<Regex> = static_regex!(
+            "^(?:runtime error: |assignment to entry in nil map|interface conversion: |concurrent map |stack overflow|\
+             (?:runtime: )?out of memory|runtime: |all goroutines are asleep|sync: |unexpected signal|fault$|newosproc|thread exhaustion)"
+        );
+        let opening = OPENING.find(line)?;
+        let (before, rest) = (&line[..opening.start()], &line[opening.end()..]);
+        // Racing goroutines can print their headlines through each other.
+        let race =
+            MAP_RACE.find(rest).filter(|_| opening.as_str().starts_with('f')).map(|race| race.as_str().to_owned());
+        let message = race
+            .unwrap_or_else(|| if header.is_some() { logged_value(rest, before) } else { first_line(rest).to_owned() });
+        let raised_again = rest.contains(" [recovered");
+        let leads = before.trim().is_empty();
+        // Compilers and shell tools print "fatal error:" too, and prose says "panic:".
+        let believable = leads && opening.as_str().starts_with('p')
+            || RUNTIME_WORDS.is_match(&message) && (leads || before.ends_with([' ', '`', '\t']));
+        let form = match header.and_then(|header| header.level) {
+            Some(Level::Error) if raised_again && !rest.contains("goroutine ") => Form::Returned,
+            None if believable && !before.to_lowercase().contains("recover") && !before.contains(['"', '=']) => {
+                Form::Runtime
+            }
+            _ => Form::Embedded,
+        };
+        Some(Self { form, message, raised_again, offset: opening.start() })
+    }
+}
+
+/// Cuts where the next line began, even if its line break was lost.
+fn first_line(text: &str) -> &str {
+    static NEXT: LazyLock<Regex> = static_regex!(
+        r"\\n|\n| \[recovered|\[signal |goroutine [0-9]+ (?:gp=|\[)|runtime stack:|[ \t]panic: |PC=0x|``"
+    );
+    text[..NEXT.find(text).map_or(text.len(), |next| next.start())].trim()
+}
+
+/// A value inside a log message, which ends where the message's quotes or its column do.
+fn logged_value(text: &str, before: &str) -> String {
+    static UNESCAPED_QUOTE: LazyLock<Regex> = static_regex!(r#"(?:^|[^\\])""#);
+    static FIELDS: LazyLock<Regex> = static_regex!(r#"\t| +\{""#);
+    let in_quotes = before.replace("\\\"", "").matches('"').count() % 2 == 1;
+    let end = if in_quotes {
+        UNESCAPED_QUOTE.find(text).map(|quote| quote.end() - 1)
+    } else {
+        FIELDS.find(text).map(|fields| fields.start())
+    };
+    let value = &text[..end.unwrap_or(text.len())];
+    if value.starts_with("{\"") { String::new() } else { message::unescape(first_line(value)).into_owned() }
+}
+
+fn observed_value(line: &str, before: &str, after: &str) -> String {
+    let Some(value) = after.strip_prefix(": ") else {
+        return message::field(line, "panic").map_or_else(|| "panic".to_owned(), |value| first_line(&value).to_owned());
+    };
+    // The older form is the value in Go syntax, then its text in brackets.
+    let value = logged_value(value, before);
+    let text = ["\" (", "} (", ") ("].iter().find_map(|seam| value.split_once(seam)?.1.strip_suffix(')'));
+    text.unwrap_or(&value).trim_matches('"').to_owned()
+}
+
+fn mentioned_value(line: &str) -> String {
+    let value = ["panic", "recovered", "recover"].iter().find_map(|key| message::field(line, key));
+    first_line(&value.unwrap_or_else(|| message::essence(line))).to_owned()
+}

@@ -1,0 +1,14 @@
+//! Turns one container's lines into records, crashes, signature matches and error patterns.
+//! It knows no clock, network or terminal.
+
+mod analyzer;
+pub mod crash;
+mod format;
+pub mod message;
+pub mod pattern;
+pub mod signature;
+#[cfg(test)]
+mod tests;
+
+pub use analyzer::{Analysis, Analyzer, Cause, Mark, Note, Sighting};
+pub use format::Level;

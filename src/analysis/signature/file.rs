@@ -1,0 +1,210 @@
+//! The format of a signature file.
+
+use std::{sync::OnceLock, time::Duration};
+
+use regex::bytes::{Regex, RegexBuilder};
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::{literal, template};
+use crate::{
+    model::{Name, text},
+    toml_file::{self, FileError, TomlFile},
+};
+
+/// What a command may name besides the signature's own captures.
+const SUBJECT_NAMES: [&str; 5] = ["namespace", "pod", "container", "node", "image"];
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Document {
+    #[serde(default)]
+    signature: Vec<Spanned<Signature>>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Signature {
+    pub id: Name,
+    #[serde(default)]
+    pub kind: Kind,
+    pub title: String,
+    pub cause: String,
+    #[serde(default)]
+    pub next: Vec<String>,
+    pub remedy: Option<String>,
+    pub link: Option<String>,
+    pub fixed_in: Option<String>,
+
+    /// Any one of these must match.
+    #[serde(default, deserialize_with = "toml_file::one_or_many")]
+    pub text: Vec<Pattern>,
+    #[serde(default, deserialize_with = "toml_file::one_or_many")]
+    pub unless: Vec<Pattern>,
+    /// Each of these must be in a frame of the crashing thread.
+    #[serde(default, deserialize_with = "toml_file::one_or_many")]
+    pub frames: Vec<String>,
+    #[serde(default, deserialize_with = "toml_file::one_or_many")]
+    pub reason: Vec<String>,
+    pub condition: Option<String>,
+    #[serde(default, deserialize_with = "toml_file::one_or_many")]
+    pub container: Vec<String>,
+    #[serde(default, deserialize_with = "toml_file::one_or_many")]
+    pub image: Vec<String>,
+    pub after: Option<Name>,
+
+    /// Among signatures of one kind that match a line, the highest wins.
+    #[serde(default)]
+    pub priority: i32,
+    /// The captures that tell one finding from another.
+    #[serde(default)]
+    pub key: Vec<String>,
+    /// One cause for every workload that reports it.
+    #[serde(default)]
+    pub shared: bool,
+    /// It often follows from a shared cause, which then takes its place.
+    #[serde(default)]
+    pub symptom: bool,
+    pub count: Option<u32>,
+    #[serde(default, deserialize_with = "toml_file::optional_duration")]
+    pub within: Option<Duration>,
+
+    #[serde(default)]
+    pub matches: Vec<Example>,
+    #[serde(default)]
+    pub ignores: Vec<Example>,
+
+    /// `path:line`.
+    #[serde(skip)]
+    pub defined_at: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    /// A particular failure of a particular component.
+    Bug,
+    /// A kind of failure that any program can have.
+    #[default]
+    General,
+    /// Alarming but routine.
+    Noise,
+}
+
+impl Kind {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Bug => "bug",
+            Self::General => "general",
+            Self::Noise => "noise",
+        }
+    }
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(untagged, expecting = "an example is text, or a table with text, container, image, reason or condition")]
+pub enum Example {
+    Log(String),
+    Detailed(Detailed),
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Detailed {
+    #[serde(default)]
+    pub text: String,
+    pub container: Option<Name>,
+    pub image: Option<Name>,
+    pub reason: Option<String>,
+    pub condition: Option<String>,
+}
+
+/// A regular expression that ignores case. It is compiled when a line first needs it, which most never do.
+#[derive(Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Pattern {
+    pub source: String,
+    /// A line that holds none of these cannot match.
+    pub(super) literals: Vec<String>,
+    capture_names: Vec<String>,
+    compiled: OnceLock<Option<Regex>>,
+}
+
+impl TryFrom<String> for Pattern {
+    type Error = String;
+
+    fn try_from(source: String) -> Result<Self, String> {
+        let parsed = regex_syntax::ParserBuilder::new()
+            .unicode(false)
+            .utf8(false)
+            .build()
+            .parse(&source)
+            .map_err(|error| error.to_string())?;
+        Ok(Self {
+            literals: literal::required(&parsed),
+            capture_names: literal::capture_names(&parsed),
+            source,
+            compiled: OnceLock::new(),
+        })
+    }
+}
+
+impl Pattern {
+    /// `None` only if it is too large to compile, which `signatures check` reports.
+    pub(super) fn regex(&self) -> Option<&Regex> {
+        self.compiled
+            .get_or_init(|| RegexBuilder::new(&self.source).unicode(false).case_insensitive(true).build().ok())
+            .as_ref()
+    }
+}
+
+pub(super) fn parse(file: &TomlFile) -> Result<Vec<Signature>, FileError> {
+    let mut signatures: Vec<Signature> = Vec::new();
+    for spanned in file.parse::<Document>()?.signature {
+        let offset = spanned.span().start;
+        let mut signature = spanned.into_inner();
+        signature.defined_at = file.place(offset);
+        signature.tidy();
+        let repeated = signatures
+            .iter()
+            .any(|other| other.id == signature.id)
+            .then(|| "its id is used twice in this file".to_owned());
+        if let Some(problem) = repeated.or_else(|| signature.problem()) {
+            return Err(file.error(offset, format!("signature \"{}\": {problem}", signature.id)));
+        }
+        signatures.push(signature);
+    }
+    Ok(signatures)
+}
+
+impl Signature {
+    /// Prose may be wrapped in the file, and like any text from a file it must be inert.
+    fn tidy(&mut self) {
+        let optional = [&mut self.remedy, &mut self.link, &mut self.fixed_in].into_iter().flatten();
+        for prose in [&mut self.title, &mut self.cause].into_iter().chain(optional).chain(&mut self.next) {
+            *prose = text::clean(prose).split_whitespace().collect::<Vec<_>>().join(" ");
+        }
+    }
+
+    fn problem(&self) -> Option<String> {
+        if self.id.is_empty() || !self.id.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c)) {
+            return Some("an id is made of letters, digits and dashes".to_owned());
+        }
+        if self.text.is_empty() && self.frames.is_empty() && self.reason.is_empty() && self.condition.is_none() {
+            return Some("it needs one of text, frames, reason or condition to match on".to_owned());
+        }
+        if let Some(command) = self.next.iter().find(|command| shlex::split(command).is_none()) {
+            return Some(format!("a quote is not closed in the command {command}"));
+        }
+        let captured =
+            |name: &str| self.text.iter().any(|pattern| pattern.capture_names.iter().any(|known| known == name));
+        let templates = [&self.title, &self.cause].into_iter().chain(&self.next).chain(&self.remedy);
+        let mut used = templates.flat_map(|text| template::names(text)).chain(self.key.iter().map(String::as_str));
+        // One that comes after another may also use that one's captures, which another file may define.
+        let unknown = used.find(|name| !captured(name) && !SUBJECT_NAMES.contains(name) && self.after.is_none())?;
+        Some(format!(
+            "{{{unknown}}} is neither captured in text, as (?<{unknown}>...), nor one of {}",
+            SUBJECT_NAMES.join(", ")
+        ))
+    }
+}

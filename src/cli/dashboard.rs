@@ -1,0 +1,237 @@
+//! The dashboard's loop: keys first, then a frame if one is due, then a batch of observations.
+
+use std::{
+    fs::OpenOptions,
+    io::Write,
+    os::unix::fs::OpenOptionsExt,
+    path::{Path, PathBuf},
+    process::ExitCode,
+    time::Duration,
+};
+
+use color_eyre::Result;
+use tokio::{
+    signal::unix::{SignalKind, signal},
+    task::JoinSet,
+    time::{Instant, sleep_until, timeout},
+};
+
+use super::{
+    args::{Args, When},
+    config::Config,
+    terminal::{self, Screen},
+};
+use crate::{
+    model::{Observation, text::counted},
+    source::{
+        Feed, demo,
+        live::{Cluster, ConnectError, Login, Namespaces, Options, Prompting},
+        text,
+    },
+    triage::Triage,
+    ui::{App, Effect, Keymap, Theme},
+};
+
+/// The least time between two frames that no key asked for.
+const FRAME: Duration = Duration::from_millis(100);
+/// How long observations are taken in before the keys get a look.
+const BATCH: Duration = Duration::from_millis(4);
+/// A server that is merely slow is waited for on the dashboard, and not before it.
+const FIRST_ANSWER: Duration = Duration::from_millis(1500);
+
+#[derive(Clone, Copy)]
+pub enum Subject {
+    Cluster,
+    Files,
+    Demo,
+}
+
+struct Dashboard {
+    app: App,
+    triage: Triage,
+    feed: Feed,
+    is_feeding: bool,
+    /// What is being read, if that is a cluster.
+    cluster: Option<(Login, Options)>,
+    /// A switch of context or namespaces that is under way. The old view stays until it succeeds.
+    switching: JoinSet<Result<(Cluster, Options), ConnectError>>,
+}
+
+pub async fn run(args: &Args, config: &Config, subject: Subject) -> Result<ExitCode> {
+    let (theme, keymap) = (theme(args, config)?, Keymap::load(config.keymap()?.as_ref())?);
+    let (feed, cluster) = match subject {
+        Subject::Demo => (demo::read(), None),
+        Subject::Files => (text::read(args.paths.clone())?, None),
+        Subject::Cluster => {
+            let cluster = Cluster::log_in(args.cluster.login(), Prompting::Allowed).await?;
+            timeout(FIRST_ANSWER, cluster.check()).await.unwrap_or(Ok(()))?;
+            let (login, options) = (cluster.login(), args.cluster.options(config.limits));
+            (cluster.read(options.clone()), Some((login, options)))
+        }
+    };
+    let app = App::new(theme, keymap, cluster.iter().flat_map(|(login, _)| login.contexts()).collect());
+    let dashboard = Dashboard {
+        app,
+        triage: config.triage()?.keeping_logs(),
+        feed,
+        is_feeding: true,
+        cluster,
+        switching: JoinSet::new(),
+    };
+    dashboard.run().await
+}
+
+fn theme(args: &Args, config: &Config) -> Result<Theme> {
+    let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
+    let mut theme = Theme::load(config.theme()?.as_ref())?;
+    let has_colour = match args.settings.color {
+        When::Auto => variable("NO_COLOR").is_none(),
+        when => when == When::Always,
+    };
+    crossterm::style::force_color_output(true);
+    if !has_colour {
+        theme = theme.without_colour();
+    }
+    // With no locale set at all, the terminal is still almost surely UTF-8.
+    let locale = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().find_map(variable);
+    if args.settings.ascii || locale.is_some_and(|locale| !locale.to_lowercase().replace('-', "").contains("utf8")) {
+        theme = theme.in_ascii();
+    }
+    Ok(theme)
+}
+
+impl Dashboard {
+    async fn run(mut self) -> Result<ExitCode> {
+        let [mut hang_up, mut interrupt, mut quit, mut terminate] = [
+            signal(SignalKind::hangup())?,
+            signal(SignalKind::interrupt())?,
+            signal(SignalKind::quit())?,
+            signal(SignalKind::terminate())?,
+        ];
+        let signalled = async {
+            tokio::select! {
+                _ = hang_up.recv() => SignalKind::hangup(),
+                _ = interrupt.recv() => SignalKind::interrupt(),
+                _ = quit.recv() => SignalKind::quit(),
+                _ = terminate.recv() => SignalKind::terminate(),
+            }
+        };
+        tokio::pin!(signalled);
+        let mut screen = Screen::open()?;
+        let mut keys = terminal::events();
+        // When the next frame is due, if anything has changed since the last.
+        let (mut due, mut last_frame) = (Some(Instant::now()), Instant::now());
+        loop {
+            let mut draws_now = false;
+            tokio::select! {
+                biased;
+                signal = &mut signalled => return Ok(ExitCode::from(128 + u8::try_from(signal.as_raw_value()).unwrap_or(0))),
+                event = keys.recv() => {
+                    let Some(event) = event else { return Ok(ExitCode::SUCCESS) };
+                    self.app.input(&event, &self.triage);
+                    // Keys that came in a burst share one frame.
+                    (draws_now, due) = (keys.is_empty(), Some(Instant::now()));
+                }
+                () = sleep_until(due.unwrap_or(last_frame)), if due.is_some() => draws_now = true,
+                Some(Ok(switched)) = self.switching.join_next() => {
+                    self.finish_switch(switched);
+                    draws_now = true;
+                }
+                observation = self.feed.next(), if self.is_feeding => {
+                    self.take_in(observation);
+                    due = due.or(Some(last_frame + FRAME));
+                }
+            }
+            // A frame can ask for things too, such as the object that it is to show.
+            loop {
+                for effect in self.app.take_effects() {
+                    match effect {
+                        Effect::Quit => return Ok(ExitCode::SUCCESS),
+                        Effect::Suspend => screen.suspend()?,
+                        other => self.carry_out(other),
+                    }
+                }
+                if !std::mem::take(&mut draws_now) {
+                    break;
+                }
+                self.triage.judge();
+                screen.draw(|buffer| self.app.draw(buffer, &self.triage))?;
+                (due, last_frame) = (None, Instant::now());
+            }
+        }
+    }
+
+    fn take_in(&mut self, first: Option<Observation>) {
+        self.is_feeding = first.is_some();
+        let (end, mut next) = (Instant::now() + BATCH, first);
+        while let Some(observation) = next {
+            self.triage.observe(observation);
+            next = (Instant::now() < end).then(|| self.feed.ready()).flatten();
+        }
+    }
+
+    fn carry_out(&mut self, effect: Effect) {
+        let notice = match (effect, self.cluster.clone()) {
+            (Effect::Request(request), _) => return self.feed.request(request),
+            (Effect::ToggleMute(id), _) => {
+                self.triage.toggle_mute(&id);
+                self.triage.judge();
+                let is_muted = self.triage.finding(&id).is_some_and(|finding| finding.muted);
+                if is_muted {
+                    format!("Muted until you quit. To keep it so, add \"{id}\" to mutes in config.toml.")
+                } else {
+                    "Unmuted.".to_owned()
+                }
+            }
+            (Effect::Save { path, text, remark }, _) => match save(&path, &text) {
+                Ok(()) => format!("Saved {} to {path}{remark}", counted(text.lines().count(), "line")),
+                Err(error) => format!("Not saved: {path}: {error}"),
+            },
+            (Effect::SwitchContext(name), Some((login, _))) if name.is_empty() => {
+                format!("Contexts: {}", login.contexts().join(", "))
+            }
+            (Effect::SwitchContext(name), Some((login, options))) => {
+                self.begin_switch(Login { context: Some(name), ..login }, options)
+            }
+            (Effect::SwitchNamespaces(names), Some((login, options))) => {
+                let namespaces = if matches!(names.as_str(), "all" | "-A") {
+                    Namespaces::All
+                } else {
+                    Namespaces::named(names.split([',', ' ']))
+                };
+                self.begin_switch(login, Options { namespaces, ..options })
+            }
+            _ => "There is no cluster behind this view to switch.".to_owned(),
+        };
+        self.app.notify(&notice);
+    }
+
+    fn begin_switch(&mut self, login: Login, options: Options) -> String {
+        self.switching = JoinSet::new();
+        self.switching.spawn(async move {
+            let cluster = Cluster::log_in(login, Prompting::Never).await?;
+            cluster.check().await?;
+            Ok((cluster, options))
+        });
+        "Switching…".to_owned()
+    }
+
+    fn finish_switch(&mut self, switched: Result<(Cluster, Options), ConnectError>) {
+        match switched {
+            Ok((cluster, options)) => {
+                self.cluster = Some((cluster.login(), options.clone()));
+                (self.feed, self.is_feeding) = (cluster.read(options), true);
+                self.triage.start_over();
+                self.app.start_over();
+            }
+            Err(error) => self.app.notify(&format!("Not switched: {}. {}", error.why, error.advice)),
+        }
+    }
+}
+
+/// For the owner only, and never over a file that exists.
+fn save(path: &str, text: &str) -> std::io::Result<()> {
+    let in_home = path.strip_prefix("~/").zip(std::env::home_dir()).map(|(rest, home)| home.join(rest));
+    let path: PathBuf = in_home.unwrap_or_else(|| Path::new(path).to_owned());
+    OpenOptions::new().write(true).create_new(true).mode(0o600).open(path)?.write_all(text.as_bytes())
+}

@@ -1,0 +1,5 @@
+//! The `ktriage` binary.
+
+fn main() -> std::process::ExitCode {
+    ktriage::main()
+}

@@ -1,0 +1,63 @@
+//! The two vocabularies between a source and the rest: what was seen, and what is wanted.
+
+use std::sync::Arc;
+
+use super::{
+    ContainerRef, Event, Gap, Lines, Link, LogState, Name, Node, ObjectRef, Pod, Scope, StreamRef, Time, TypedRef,
+};
+
+#[derive(Clone, Debug)]
+pub enum Observation {
+    /// The only clock that triage has.
+    Tick(Time),
+    Scope(Scope),
+    Link(Name, Link),
+    Pod(Arc<Pod>),
+    Node(Arc<Node>),
+    Event(Arc<Event>),
+    Deleted(ObjectRef),
+    Manifest(ObjectRef, Manifest),
+    Log(StreamRef, LogEvent),
+    LogState(ContainerRef, LogState),
+    Gap(Gap),
+    /// The gap with this `what` no longer holds.
+    GapClosed(String),
+    /// Everything in scope has been read once, or has a gap.
+    Settled,
+}
+
+#[derive(Clone, Debug)]
+pub enum LogEvent {
+    Lines(Lines),
+    /// Lines from before the first one held, in answer to [`Request::Older`]. Empty if there are none.
+    Older(Lines),
+    /// Lines are missing at this point, for this reason.
+    Break(Time, String),
+    /// No more lines will come.
+    End,
+}
+
+/// The whole of an object.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Manifest {
+    Json(Arc<str>),
+    NotFound,
+    Unreadable(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Request {
+    Manifest(TypedRef),
+    Older(Older),
+    /// The user is looking at these logs, so they go first.
+    Focus(Vec<ContainerRef>),
+}
+
+/// Asks for the lines that come before those already held.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Older {
+    pub stream: StreamRef,
+    pub held: usize,
+    /// The time of the first line held, and how many held lines share it.
+    pub first: Option<(Time, usize)>,
+}

@@ -1,0 +1,97 @@
+//! Makes untrusted text inert, and small helpers for wording.
+
+use std::borrow::Cow;
+
+const ESCAPE: char = '\x1b';
+
+/// One line of text with no escape sequences, control characters or direction marks. Tabs stay.
+pub fn clean(text: &str) -> Cow<'_, str> {
+    if is_plain(text.as_bytes()) {
+        return Cow::Borrowed(text);
+    }
+    let mut cleaned = String::with_capacity(text.len());
+    let mut rest = text;
+    while let Some(next) = rest.chars().next() {
+        rest = &rest[next.len_utf8()..];
+        match next {
+            ESCAPE => rest = after_sequence(rest),
+            '\t' => cleaned.push('\t'),
+            '\n' | '\r' | '\u{a0}' | '\u{2028}' | '\u{2029}' => cleaned.push(' '),
+            _ if next.is_control() || is_invisible(next) => {}
+            _ => cleaned.push(next),
+        }
+    }
+    Cow::Owned(cleaned)
+}
+
+/// Has no early exit, so that it compiles to vector instructions.
+pub fn is_plain(bytes: &[u8]) -> bool {
+    bytes.iter().fold(true, |plain, &byte| plain & ((b' '..=b'~').contains(&byte) | (byte == b'\t')))
+}
+
+fn is_invisible(character: char) -> bool {
+    matches!(
+        character,
+        '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}'
+    )
+}
+
+/// Skips the body of an escape sequence. One that never ends hides nothing.
+fn after_sequence(text: &str) -> &str {
+    if let Some(body) = text.strip_prefix('[') {
+        let end = body.trim_start_matches(|c| matches!(c, '0'..='?'));
+        // A sequence cut short must not swallow the first letter of "panic" or "fatal".
+        return end.strip_prefix(|c| matches!(c, '@'..='~') && !matches!(c, 'p' | 'f')).unwrap_or(end);
+    }
+    if let Some(body) = text.strip_prefix([']', 'P', '_', '^']) {
+        return match body.find(['\x07', ESCAPE]) {
+            Some(end) => body[end..].strip_prefix("\x1b\\").unwrap_or(&body[end..]),
+            None => body,
+        };
+    }
+    text.strip_prefix("(B").unwrap_or(text)
+}
+
+/// At most `limit` characters, ending in an ellipsis if any were cut.
+pub fn shorten(text: &str, limit: usize) -> String {
+    match text.char_indices().nth(limit) {
+        None => text.to_owned(),
+        Some(_) => text.chars().take(limit.saturating_sub(1)).chain(['…']).collect(),
+    }
+}
+
+/// `1 pod`, `3 pods`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// FNV-1a. Finding ids are made from it, so it must never change.
+pub fn stable_hash<'a>(parts: impl IntoIterator<Item = &'a str>) -> u64 {
+    let bytes = parts.into_iter().flat_map(|part| part.bytes().chain([0]));
+    bytes.fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn whole_sequences_go_and_text_stays() {
+        for (raw, expected) in [
+            ("\x1b[1;31merror\x1b[0m\tné", "error\tné"),
+            ("a\x1b]52;c;ZXZpbA==\x07b", "ab"),
+            ("a\x1b]0;title\x1b\\b", "ab"),
+            ("\x1b]0;panic: never ended", "0;panic: never ended"),
+            ("\x1b[3panic: cut short", "panic: cut short"),
+            ("a\0b\u{9b}c\u{202e}d\ne", "abcd e"),
+        ] {
+            assert_eq!(clean(raw), expected);
+        }
+    }
+
+    #[test]
+    fn the_hash_is_pinned() {
+        assert_eq!(stable_hash(["a"]), 0x089b_e207_b544_f1e4);
+        assert_ne!(stable_hash(["ab", "c"]), stable_hash(["a", "bc"]));
+    }
+}

@@ -1,0 +1,113 @@
+//! The output of `tail`: one line for each log line.
+
+use std::io::Write;
+
+use anstyle::{AnsiColor, Style};
+use serde::Serialize;
+
+use crate::{
+    analysis::{Level, Mark, Note},
+    model::{ContainerRef, Line, text, time},
+};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    /// NAMESPACE/POD CONTAINER TEXT
+    #[default]
+    #[value(alias = "default")]
+    Text,
+    /// The text alone
+    Raw,
+    /// One JSON object for each line
+    Json,
+}
+
+#[derive(Clone, Copy)]
+pub struct Printer {
+    pub format: Format,
+    pub timestamps: bool,
+    pub colour: bool,
+}
+
+/// Named as stern names them, where it has them.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct JsonLine<'a> {
+    time: Option<String>,
+    cluster: &'a str,
+    namespace: &'a str,
+    pod_name: &'a str,
+    container_name: &'a str,
+    level: Option<&'static str>,
+    fault: Option<&'static str>,
+    message: &'a str,
+}
+
+impl Printer {
+    /// Appends to `out`, which cannot fail.
+    pub fn print<'a>(self, out: &mut Vec<u8>, container: &ContainerRef, lines: impl Iterator<Item = (Line<'a>, Note)>) {
+        let prefix = self.prefix(container);
+        for (line, note) in lines {
+            if self.format == Format::Json {
+                let _ = serde_json::to_writer(&mut *out, &json(container, line, note));
+            } else {
+                out.extend(prefix.as_bytes());
+                if let Some(stamp) = line.time.filter(|_| self.timestamps) {
+                    let _ = write!(out, "{} ", stamp.to_rfc3339_opts(chrono::SecondsFormat::Nanos, true));
+                }
+                match style(note).filter(|_| self.colour) {
+                    Some(style) => drop(write!(out, "{style}{}{style:#}", line.text)),
+                    None => out.extend(line.text.as_bytes()),
+                }
+            }
+            out.push(b'\n');
+        }
+    }
+
+    fn prefix(self, ContainerRef { pod, name }: &ContainerRef) -> String {
+        // Red and yellow are kept for trouble.
+        const HUES: [AnsiColor; 6] = [
+            AnsiColor::Cyan,
+            AnsiColor::Green,
+            AnsiColor::Magenta,
+            AnsiColor::Blue,
+            AnsiColor::BrightCyan,
+            AnsiColor::BrightGreen,
+        ];
+        let hue = HUES[usize::from(text::stable_hash([&*pod.name]).to_be_bytes()[0]) % HUES.len()];
+        let style = if self.colour { hue.on_default() } else { Style::new() };
+        if self.format == Format::Raw {
+            String::new()
+        } else {
+            format!("{style}{}/{}{style:#} {name} ", pod.namespace, pod.name)
+        }
+    }
+}
+
+fn style(note: Note) -> Option<Style> {
+    match (note.mark, note.level) {
+        (Mark::Crash, _) => Some(AnsiColor::Red.on_default().bold().invert()),
+        (Mark::Signature, _) => Some(AnsiColor::Red.on_default().bold()),
+        (Mark::Noise, _) => None,
+        (_, Some(Level::Error | Level::Fatal)) => Some(AnsiColor::Red.on_default()),
+        (_, Some(Level::Warning)) => Some(AnsiColor::Yellow.on_default()),
+        _ => None,
+    }
+}
+
+fn json<'a>(container: &'a ContainerRef, line: Line<'a>, note: Note) -> JsonLine<'a> {
+    JsonLine {
+        time: line.time.map(time::rfc3339),
+        cluster: &container.pod.cluster,
+        namespace: &container.pod.namespace,
+        pod_name: &container.pod.name,
+        container_name: &container.name,
+        level: note.level.map(Level::word),
+        fault: match note.mark {
+            Mark::Crash => Some("crash"),
+            Mark::Signature => Some("signature"),
+            _ => None,
+        },
+        message: line.text,
+    }
+}

@@ -1,0 +1,102 @@
+//! READY, STATUS and RESTARTS, by the steps that the API server takes for kubectl.
+
+use super::pod::{ContainerStatus, Phase, WirePod};
+use crate::model::{Columns, Time};
+
+#[derive(Clone, Copy, Default)]
+struct Restarts {
+    count: u32,
+    last: Option<Time>,
+}
+
+impl Restarts {
+    fn add(&mut self, container: &ContainerStatus) {
+        self.count = self.count.saturating_add(container.restart_count);
+        self.last = self.last.max(container.last_state.terminated.as_ref().and_then(|end| end.finished_at));
+    }
+}
+
+pub(super) fn of(pod: &WirePod) -> Columns {
+    let (spec, status) = (&pod.spec, &pod.status);
+    let holds = |kind: &str| status.conditions.iter().any(|condition| &*condition.kind == kind && condition.is_true());
+    let is_gated = status
+        .conditions
+        .iter()
+        .any(|condition| &*condition.kind == "PodScheduled" && &*condition.reason == "SchedulingGated");
+    let mut text = match &*status.reason {
+        _ if is_gated => "SchedulingGated",
+        "" => &status.phase,
+        reason => reason,
+    }
+    .to_owned();
+
+    let mut ready = 0;
+    let (mut restarts, mut sidecar_restarts) = (Restarts::default(), Restarts::default());
+    let mut is_initializing = false;
+    for (index, container) in status.init_container_statuses.iter().enumerate() {
+        let is_sidecar = spec.init_containers.iter().any(|spec| spec.name == container.name && spec.is_sidecar());
+        restarts.add(container);
+        if is_sidecar {
+            sidecar_restarts.add(container);
+        }
+        let state = &container.state;
+        text = match (&state.terminated, &state.waiting) {
+            (Some(end), _) if end.exit_code == 0 => continue,
+            _ if is_sidecar && container.started == Some(true) => {
+                ready += u32::from(container.ready);
+                continue;
+            }
+            (Some(end), _) => format!("Init:{}", ending(end)),
+            (None, Some(wait)) if !matches!(&*wait.reason, "" | "PodInitializing") => format!("Init:{}", &*wait.reason),
+            (None, _) => format!("Init:{index}/{}", spec.init_containers.len()),
+        };
+        is_initializing = true;
+        break;
+    }
+
+    if !is_initializing || holds("Initialized") {
+        restarts = sidecar_restarts;
+        let (mut has_running, mut error) = (false, None);
+        for container in status.container_statuses.iter().rev() {
+            restarts.add(container);
+            let state = &container.state;
+            if let Some(wait) = state.waiting.as_ref().filter(|wait| !wait.reason.is_empty()) {
+                text = wait.reason.to_string();
+            } else if let Some(end) = &state.terminated {
+                text = ending(end);
+                error = (end.exit_code != 0).then(|| text.clone()).or(error);
+            } else if container.ready && state.running.is_some() {
+                has_running = true;
+                ready += 1;
+            }
+        }
+        if text == "Completed" {
+            let running = (has_running && holds("Ready")).then(|| "Running".to_owned());
+            text = running.or(error).or_else(|| has_running.then(|| "NotReady".to_owned())).unwrap_or(text);
+        }
+    }
+
+    if pod.metadata.deletion_timestamp.is_some() {
+        if &*status.reason == "NodeLost" {
+            "Unknown".clone_into(&mut text);
+        } else if !matches!(&*status.phase, "Succeeded" | "Failed") {
+            "Terminating".clone_into(&mut text);
+        }
+    }
+    let total = spec.containers.len() + spec.init_containers.iter().filter(|spec| spec.is_sidecar()).count();
+    Columns {
+        ready,
+        total: u32::try_from(total).unwrap_or(u32::MAX),
+        status: text,
+        restarts: restarts.count,
+        last_restart: restarts.last,
+    }
+}
+
+fn ending(end: &Phase) -> String {
+    match (&*end.reason, end.signal) {
+        ("", 0) => format!("ExitCode:{}", end.exit_code),
+        ("", signal) => format!("Signal:{signal}"),
+        (reason, _) => reason.to_owned(),
+    }
+}

@@ -1,0 +1,12 @@
+//! Kubernetes JSON into the slim records of the model. Only what is used is read, and any of it may be missing.
+
+mod columns;
+mod event;
+mod node;
+mod pod;
+mod wire;
+
+pub use event::event;
+pub use node::node;
+pub use pod::pod;
+pub use wire::{Metadata, Text, identify};

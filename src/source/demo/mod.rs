@@ -1,0 +1,100 @@
+//! A hub that runs into five real faults during an upgrade. It plays the cluster's part only:
+//! what it emits are statuses, events and log lines, and the findings are worked out as for any other.
+
+mod actor;
+mod cast;
+
+use std::{sync::Arc, time::Duration};
+
+use actor::Actor;
+use chrono::{TimeDelta, Utc};
+use serde_json::json;
+
+use super::{Feed, decode};
+use crate::model::{Lines, Link, LogEvent, Manifest, Name, Observation, Request, Scope, Time, text};
+
+const CLUSTER: &str = "demo-hub";
+const NODES: [&str; 3] = ["master-0", "master-1", "master-2"];
+
+pub fn read() -> Feed {
+    let (feed, outlet, mut requests) = Feed::open();
+    tokio::spawn(async move {
+        let mut hub = Hub::new(Utc::now());
+        let mut seconds = tokio::time::interval(Duration::from_secs(1));
+        loop {
+            let observations = tokio::select! {
+                () = outlet.closed() => return,
+                _ = seconds.tick() => hub.advance(),
+                Some(request) = requests.recv() => hub.answer(request).into_iter().collect(),
+            };
+            for observation in observations {
+                outlet.send(observation).await;
+            }
+        }
+    });
+    feed
+}
+
+pub struct Hub {
+    start: Time,
+    second: i64,
+    actors: Vec<Actor>,
+}
+
+impl Hub {
+    pub fn new(start: Time) -> Self {
+        let actors = cast::CAST
+            .iter()
+            .enumerate()
+            .map(|(index, role)| Actor::new(role, start, NODES[index % NODES.len()]))
+            .collect();
+        Self { start, second: 0, actors }
+    }
+
+    /// What happens in the next second.
+    pub fn advance(&mut self) -> Vec<Observation> {
+        let mut observations = vec![Observation::Tick(self.start + TimeDelta::seconds(self.second))];
+        if self.second == 0 {
+            observations.extend(self.opening());
+        }
+        for actor in &mut self.actors {
+            actor.advance(self.second, &mut observations);
+        }
+        observations.extend((self.second == 0).then_some(Observation::Settled));
+        self.second += 1;
+        observations
+    }
+
+    pub fn answer(&self, request: Request) -> Option<Observation> {
+        match request {
+            Request::Manifest(wanted) => {
+                let found = self.actors.iter().find_map(|actor| actor.manifest(&wanted.object));
+                Some(Observation::Manifest(
+                    wanted.object,
+                    found.map_or(Manifest::NotFound, |json| Manifest::Json(json.to_string().into())),
+                ))
+            }
+            Request::Older(wanted) => Some(Observation::Log(wanted.stream, LogEvent::Older(Lines::default()))),
+            Request::Focus(_) => None,
+        }
+    }
+
+    fn opening(&self) -> Vec<Observation> {
+        let cluster = Name::from(CLUSTER);
+        let namespaces: std::collections::BTreeSet<_> =
+            cast::CAST.iter().map(|role| Name::from(role.namespace)).collect();
+        let scope = Scope {
+            cluster: cluster.clone(),
+            label: text::counted(namespaces.len(), "namespace"),
+            namespaces: Some(namespaces),
+            narrowed: false,
+            command: ["oc", "--context", CLUSTER].map(String::from).to_vec(),
+        };
+        let nodes = NODES.iter().filter_map(|name| {
+            let ready = json!({"type": "Ready", "status": "True", "lastTransitionTime": self.start - TimeDelta::days(40)});
+            let json = json!({"metadata": {"name": name}, "status": {"conditions": [ready], "nodeInfo": {"architecture": "arm64"}}});
+            decode::node(&cluster, &json.to_string()).ok().map(|node| Observation::Node(Arc::new(node)))
+        });
+        [Observation::Scope(scope), Observation::Link(cluster.clone(), Link::Live)].into_iter().chain(nodes).collect()
+    }
+}

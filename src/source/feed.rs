@@ -1,0 +1,78 @@
+//! The channels between a source and its reader. Objects have their own, so they never queue behind a log flood.
+
+use tokio::sync::mpsc;
+
+use crate::model::{Observation, Request};
+
+const OBJECT_BACKLOG: usize = 1024;
+/// In batches of up to 64 KiB. When it is full, reading slows down and nothing is dropped.
+const LOG_BACKLOG: usize = 32;
+
+/// The reader's end. Dropping it stops the source.
+pub struct Feed {
+    objects: mpsc::Receiver<Observation>,
+    logs: mpsc::Receiver<Observation>,
+    /// Taken from `logs`, and waiting for any object that was sent before it.
+    held: Option<Observation>,
+    requests: mpsc::UnboundedSender<Request>,
+}
+
+#[derive(Clone)]
+pub(super) struct Outlet {
+    objects: mpsc::Sender<Observation>,
+    logs: mpsc::Sender<Observation>,
+}
+
+impl Feed {
+    pub(super) fn open() -> (Self, Outlet, mpsc::UnboundedReceiver<Request>) {
+        let (objects, logs, requests) =
+            (mpsc::channel(OBJECT_BACKLOG), mpsc::channel(LOG_BACKLOG), mpsc::unbounded_channel());
+        let feed = Self { objects: objects.1, logs: logs.1, held: None, requests: requests.0 };
+        (feed, Outlet { objects: objects.0, logs: logs.0 }, requests.1)
+    }
+
+    /// `None` once the source has ended. Safe to cancel.
+    pub async fn next(&mut self) -> Option<Observation> {
+        if self.held.is_none() {
+            tokio::select! {
+                biased;
+                Some(object) = self.objects.recv() => return Some(object),
+                Some(log) = self.logs.recv() => self.held = Some(log),
+                else => return None,
+            }
+        }
+        self.ready()
+    }
+
+    /// The next observation, if one is already waiting.
+    pub fn ready(&mut self) -> Option<Observation> {
+        self.held = self.held.take().or_else(|| self.logs.try_recv().ok());
+        self.objects.try_recv().ok().or_else(|| self.held.take())
+    }
+
+    pub fn request(&self, request: Request) {
+        // A source that has ended has nothing more to give.
+        let _ = self.requests.send(request);
+    }
+}
+
+impl Outlet {
+    /// With the reader gone there is nobody to tell; the source notices through [`Self::closed`].
+    pub async fn send(&self, observation: Observation) {
+        let _ = self.channel(&observation).send(observation).await;
+    }
+
+    /// Says whether the reader is still there.
+    pub fn send_blocking(&self, observation: Observation) -> bool {
+        self.channel(&observation).blocking_send(observation).is_ok()
+    }
+
+    pub async fn closed(&self) {
+        self.objects.closed().await;
+    }
+
+    fn channel(&self, observation: &Observation) -> &mpsc::Sender<Observation> {
+        // "Settled" must not overtake the lines that it vouches for.
+        if matches!(observation, Observation::Log(..) | Observation::Settled) { &self.logs } else { &self.objects }
+    }
+}

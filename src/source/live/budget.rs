@@ -1,0 +1,119 @@
+//! The request budget for one cluster. The API server does not throttle log requests, so this is their only limit.
+
+use std::{
+    sync::{Mutex, MutexGuard, PoisonError},
+    time::Duration,
+};
+
+use tokio::time::{Instant, sleep_until};
+
+const BURST: u32 = 100;
+/// Both are a little slower than the 50 and 5 a second that are promised, since requests do not arrive evenly.
+const SURGE_INTERVAL: Duration = Duration::from_millis(21);
+const STEADY_INTERVAL: Duration = Duration::from_millis(230);
+pub const SURGE: Duration = Duration::from_millis(9500);
+
+pub struct Budget {
+    /// Fair, so that requests go in the order they asked.
+    queue: tokio::sync::Mutex<()>,
+    state: Mutex<State>,
+}
+
+struct State {
+    surge_until: Instant,
+    paused_until: Instant,
+    /// When the requests made so far will have been paid for.
+    paid_until: Instant,
+    last_request: Option<Instant>,
+}
+
+impl Budget {
+    pub fn new() -> Self {
+        let now = Instant::now();
+        Self {
+            queue: tokio::sync::Mutex::new(()),
+            state: Mutex::new(State {
+                surge_until: now + SURGE,
+                paused_until: now,
+                paid_until: now,
+                last_request: None,
+            }),
+        }
+    }
+
+    /// Allows the higher rate for a while: at start-up, after an outage, or for all of a scan.
+    pub fn surge(&self, length: Duration) {
+        let mut state = self.state();
+        state.surge_until = state.surge_until.max(Instant::now() + length);
+    }
+
+    /// The server has asked for a rest, and that goes for every request.
+    pub fn pause(&self, length: Duration) {
+        let mut state = self.state();
+        state.paused_until = state.paused_until.max(Instant::now() + length);
+    }
+
+    /// Safe to cancel: nothing is spent until it returns.
+    pub async fn acquire(&self) {
+        let _turn = self.queue.lock().await;
+        while let Some(later) = self.try_spend() {
+            sleep_until(later).await;
+        }
+    }
+
+    fn try_spend(&self) -> Option<Instant> {
+        let (mut state, now) = (self.state(), Instant::now());
+        let earliest = if now < state.surge_until {
+            state.paid_until.checked_sub(SURGE_INTERVAL * (BURST - 1))
+        } else {
+            state.last_request.map(|last| last + STEADY_INTERVAL)
+        };
+        let earliest = earliest.unwrap_or(now).max(state.paused_until);
+        if earliest > now {
+            return Some(earliest);
+        }
+        state.paid_until = state.paid_until.max(now) + SURGE_INTERVAL;
+        state.last_request = Some(now);
+        None
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Doubles from `first` up to `longest`, less up to a quarter at random so that clients do not retry in step.
+pub fn back_off(first: Duration, longest: Duration, failures: u32) -> Duration {
+    first.saturating_mul(1 << failures.saturating_sub(1).min(16)).min(longest).mul_f64(1.0 - fastrand::f64() / 4.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    async fn spent_in(budget: &Budget, seconds: u64) -> usize {
+        let (end, mut spent) = (Instant::now() + Duration::from_secs(seconds), 0);
+        while tokio::time::timeout_at(end, budget.acquire()).await.is_ok() {
+            spent += 1;
+        }
+        spent
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_burst_then_fifty_a_second_then_five() {
+        let budget = Budget::new();
+        assert!((140..=150).contains(&spent_in(&budget, 1).await));
+        assert!((380..=450).contains(&spent_in(&budget, 9).await));
+        assert!((40..=50).contains(&spent_in(&budget, 10).await));
+        budget.surge(SURGE);
+        assert!(spent_in(&budget, 1).await > 100);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_pause_holds_everything() {
+        let budget = Budget::new();
+        budget.pause(Duration::from_secs(3));
+        assert_eq!(spent_in(&budget, 2).await, 0);
+        assert!(spent_in(&budget, 2).await > 0);
+    }
+}

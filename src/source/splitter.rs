@@ -1,0 +1,73 @@
+//! Cuts a stream of bytes into lines, however it arrives and however long a line runs.
+
+pub const LINE_LIMIT: usize = 64 << 10;
+/// The end of an over-long line is kept too, since a crash begins wherever the last output stopped.
+const TAIL: usize = 512;
+
+#[derive(Default)]
+pub struct Splitter {
+    head: Vec<u8>,
+    tail: Vec<u8>,
+    cut: usize,
+}
+
+impl Splitter {
+    pub fn feed(&mut self, bytes: &[u8], mut on_line: impl FnMut(&[u8])) {
+        let mut start = 0;
+        for end in memchr::memchr_iter(b'\n', bytes) {
+            let piece = &bytes[start..end];
+            if self.head.is_empty() && piece.len() <= LINE_LIMIT {
+                on_line(piece);
+            } else {
+                self.hold(piece);
+                on_line(&self.take_rest());
+            }
+            start = end + 1;
+        }
+        self.hold(&bytes[start..]);
+    }
+
+    /// What has come since the last newline.
+    pub fn take_rest(&mut self) -> Vec<u8> {
+        let Self { mut head, tail, cut } = std::mem::take(self);
+        if cut > 0 {
+            head.extend(format!(" [{cut} bytes cut from an over-long line] ").bytes());
+        }
+        head.extend(tail);
+        head
+    }
+
+    pub fn hold(&mut self, piece: &[u8]) {
+        let (fits, excess) = piece.split_at(piece.len().min(LINE_LIMIT - self.head.len()));
+        self.head.extend(fits);
+        let surplus = (self.tail.len() + excess.len()).saturating_sub(TAIL);
+        let from_tail = surplus.min(self.tail.len());
+        self.tail.drain(..from_tail);
+        self.tail.extend(&excess[surplus - from_tail..]);
+        self.cut += surplus;
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.head.is_empty()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_over_long_line_keeps_both_ends_and_says_what_was_cut() {
+        let input = [b"start".as_slice(), &vec![b'x'; 200_000], b"panic: boom\nnext"].concat();
+        for size in [1000, 70_000, input.len()] {
+            let (mut splitter, mut lines) = (Splitter::default(), Vec::new());
+            input
+                .chunks(size)
+                .for_each(|chunk| splitter.feed(chunk, |line| lines.push(String::from_utf8(line.to_vec()).unwrap())));
+            let [line] = lines.as_slice() else { panic!("{} lines", lines.len()) };
+            assert!(line.starts_with("startx") && line.ends_with("xpanic: boom"));
+            assert!(line.contains(&format!(" [{} bytes cut", 200_016 - LINE_LIMIT - TAIL)));
+            assert_eq!(splitter.take_rest(), b"next");
+        }
+    }
+}

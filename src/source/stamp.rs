@@ -1,0 +1,63 @@
+//! Reads the RFC 3339 time that the kubelet puts in front of each line.
+
+use chrono::{DateTime, Timelike};
+
+use crate::model::Time;
+
+/// `2006-01-02T15:04:05`
+const SECONDS: usize = 19;
+
+/// Remembers the last second, which most lines share with the one before.
+#[derive(Default)]
+pub struct StampReader {
+    second: Vec<u8>,
+    zone: Vec<u8>,
+    time: Time,
+}
+
+pub struct Stamped<'a> {
+    pub time: Time,
+    pub fraction_digits: usize,
+    pub text: &'a [u8],
+}
+
+impl StampReader {
+    pub fn split<'a>(&mut self, line: &'a [u8]) -> Option<Stamped<'a>> {
+        let (second, rest) =
+            line.split_at_checked(SECONDS).filter(|(second, _)| second[10] == b'T' && second[4] == b'-')?;
+        let fraction = rest
+            .strip_prefix(b".")
+            .map_or(&[][..], |digits| &digits[..digits.iter().take_while(|byte| byte.is_ascii_digit()).count()]);
+        let rest = &rest[fraction.len() + usize::from(!fraction.is_empty())..];
+        let (zone, text) = rest.split_at_checked(if rest.starts_with(b"Z") { 1 } else { "+00:00".len() })?;
+        let text = if text.is_empty() || text == b"\r" { text } else { text.strip_prefix(b" ")? };
+        if second != self.second || zone != self.zone {
+            self.time = DateTime::parse_from_rfc3339(str::from_utf8(&[second, zone].concat()).ok()?).ok()?.to_utc();
+            (self.second, self.zone) = (second.to_vec(), zone.to_vec());
+        }
+        let nanoseconds =
+            (0..9).fold(0, |sum, place| sum * 10 + fraction.get(place).map_or(0, |digit| u32::from(digit - b'0')));
+        Some(Stamped { time: self.time.with_nanosecond(nanoseconds)?, fraction_digits: fraction.len(), text })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn zones_and_short_fractions_are_understood() {
+        let mut reader = StampReader::default();
+        let mut read = |line: &'static str| {
+            reader.split(line.as_bytes()).map(|stamped| (crate::model::time::rfc3339(stamped.time), stamped.text))
+        };
+        assert_eq!(
+            read("2024-03-13T15:41:16.899136935Z  a"),
+            Some(("2024-03-13T15:41:16.899136935Z".into(), &b" a"[..]))
+        );
+        assert_eq!(read("2024-03-13T15:41:16.5+05:30 b"), Some(("2024-03-13T10:11:16.500Z".into(), &b"b"[..])));
+        assert_eq!(read("2024-03-13T15:41:16Z"), Some(("2024-03-13T15:41:16Z".into(), &b""[..])));
+        assert_eq!(read("2024-03-13T15:41:16Z\tERROR"), None);
+        assert_eq!(read("unable to retrieve container logs for x"), None);
+    }
+}

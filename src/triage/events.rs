@@ -1,0 +1,92 @@
+//! The events in scope, within a memory limit.
+
+use std::{collections::HashMap, sync::Arc};
+
+use crate::{
+    analysis::signature::Hit,
+    model::{Event, ObjectRef},
+};
+
+const MEMORY_LIMIT: usize = 16 << 20;
+/// The keys and allocations around an event's text.
+const OVERHEAD: usize = 900;
+
+#[derive(Default)]
+pub struct Events {
+    /// Under the name of the object that they are about.
+    by_object: HashMap<ObjectRef, Vec<Arc<Event>>>,
+    by_id: HashMap<ObjectRef, Arc<Event>>,
+    /// The warnings, each with the signature that it matches.
+    warnings: HashMap<ObjectRef, (Arc<Event>, Option<Hit>)>,
+    memory: usize,
+    pub dropped: usize,
+}
+
+impl Events {
+    pub fn insert(&mut self, event: Arc<Event>, hit: Option<Hit>) {
+        self.remove(&event.id);
+        self.memory += OVERHEAD + event.message.len();
+        self.by_object.entry(event.about.object.by_name()).or_default().push(event.clone());
+        if event.warning {
+            self.warnings.insert(event.id.clone(), (event.clone(), hit));
+        }
+        self.by_id.insert(event.id.clone(), event);
+    }
+
+    pub fn get(&self, id: &ObjectRef) -> Option<&Arc<Event>> {
+        self.by_id.get(id)
+    }
+
+    pub fn remove(&mut self, id: &ObjectRef) {
+        let Some(event) = self.by_id.remove(id) else { return };
+        self.memory -= OVERHEAD + event.message.len();
+        self.warnings.remove(id);
+        let object = event.about.object.by_name();
+        if let Some(siblings) = self.by_object.get_mut(&object) {
+            siblings.retain(|sibling| sibling.id != *id);
+            if siblings.is_empty() {
+                self.by_object.remove(&object);
+            }
+        }
+    }
+
+    /// Over the limit, the oldest go: first the normal ones, and those that are evidence last.
+    pub fn trim(&mut self, is_evidence: impl Fn(&Event) -> bool) {
+        if self.memory <= MEMORY_LIMIT {
+            return;
+        }
+        let mut events: Vec<_> = self.by_id.values().cloned().collect();
+        events.sort_by_cached_key(|event| (is_evidence(event), event.warning, event.last_seen));
+        for event in events {
+            if self.memory <= MEMORY_LIMIT / 4 * 3 {
+                break;
+            }
+            self.remove(&event.id);
+            self.dropped += 1;
+        }
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Arc<Event>> {
+        self.by_id.values()
+    }
+
+    pub fn warnings(&self) -> impl Iterator<Item = (&Event, Option<&Hit>)> {
+        self.warnings.values().map(|(event, hit)| (&**event, hit.as_ref()))
+    }
+
+    /// Newest first. A pod's namesake from before it was recreated is left out.
+    pub fn about(&self, object: &ObjectRef) -> Vec<&Arc<Event>> {
+        let same = |about: &ObjectRef| {
+            !object.is_pod() || object.uid.is_empty() || about.uid.is_empty() || about.uid == object.uid
+        };
+        let mut events: Vec<_> = self
+            .by_object
+            .get(&object.by_name())
+            .into_iter()
+            .flatten()
+            .filter(|event| same(&event.about.object))
+            .collect();
+        events.sort_by(|a, b| (b.last_seen, &b.id.name).cmp(&(a.last_seen, &a.id.name)));
+        events
+    }
+}

@@ -1,0 +1,392 @@
+//! The one owner of everything observed.
+
+use std::{
+    collections::{BTreeSet, HashMap},
+    sync::Arc,
+};
+
+use super::{
+    Chunk, Coverage, Finding, Severity, Stream, Thresholds, case::Case, events::Events, judge, logs::Logs,
+    manifests::Manifests, nodes::NodeHistory, rules::World, tally::Tally,
+};
+use crate::{
+    analysis::{
+        Analyzer,
+        signature::{Catalogue, Origin, Probe},
+    },
+    model::{ContainerRef, Event, LogEvent, Manifest, ObjectRef, Observation, Pod, StreamRef, Time},
+};
+
+const DELETED_POD_LIMIT: usize = 300;
+const TALLY_MEMORY_LIMIT: usize = 32 << 20;
+
+pub struct Triage {
+    now: Time,
+    thresholds: Thresholds,
+    catalogue: Arc<Catalogue>,
+    cases: HashMap<ObjectRef, Case>,
+    deleted: Vec<ObjectRef>,
+    /// Under their names, which is all that a pod knows of its node.
+    nodes: HashMap<ObjectRef, NodeHistory>,
+    events: Events,
+    manifests: Manifests,
+    /// Absent where nobody will read them.
+    logs: Option<Logs>,
+    coverage: Coverage,
+    mutes: BTreeSet<String>,
+    findings: Vec<Finding>,
+    /// The worst finding of each object that has one.
+    severities: HashMap<ObjectRef, Severity>,
+    stale: bool,
+    revisions: Revisions,
+}
+
+/// Each goes up when its subject changes, so that views can cache what they derive.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Revisions {
+    pub pods: u64,
+    pub events: u64,
+    pub logs: u64,
+    pub manifests: u64,
+    pub findings: u64,
+}
+
+impl Triage {
+    pub fn new(catalogue: Arc<Catalogue>, thresholds: Thresholds, mutes: impl IntoIterator<Item = String>) -> Self {
+        Self {
+            now: Time::UNIX_EPOCH,
+            thresholds,
+            catalogue,
+            cases: HashMap::new(),
+            deleted: Vec::new(),
+            nodes: HashMap::new(),
+            events: Events::default(),
+            manifests: Manifests::default(),
+            logs: None,
+            coverage: Coverage::default(),
+            mutes: mutes.into_iter().collect(),
+            findings: Vec::new(),
+            severities: HashMap::new(),
+            stale: false,
+            revisions: Revisions::default(),
+        }
+    }
+
+    #[must_use]
+    pub fn keeping_logs(self) -> Self {
+        Self { logs: Some(Logs::default()), ..self }
+    }
+
+    pub fn observe(&mut self, observation: Observation) {
+        match observation {
+            Observation::Log(stream, event) => return self.observe_log(&stream, event),
+            Observation::LogState(container, state) => {
+                if self.cases.get(&container.pod).is_none_or(|case| case.deleted.is_none()) {
+                    self.coverage.logs.insert(container, state);
+                }
+                return;
+            }
+            Observation::Tick(now) => {
+                self.now = now;
+                self.trim();
+            }
+            Observation::Scope(scope) => {
+                let entry = self.coverage.clusters.entry(scope.cluster.clone()).or_default();
+                entry.0 = scope;
+            }
+            Observation::Link(cluster, link) => self.coverage.clusters.entry(cluster).or_default().1 = link,
+            Observation::Pod(pod) => self.observe_pod(pod),
+            Observation::Node(node) => match self.nodes.get_mut(&node.id.by_name()) {
+                Some(history) => history.update(node, self.now),
+                None => drop(self.nodes.insert(node.id.by_name(), NodeHistory::new(node, self.now))),
+            },
+            Observation::Event(event) => self.observe_event(event),
+            Observation::Deleted(object) => self.observe_deletion(&object),
+            Observation::Manifest(object, manifest) => {
+                self.manifests.insert(object, manifest, |object| self.severities.contains_key(object));
+                self.revisions.manifests += 1;
+            }
+            Observation::Gap(gap) => drop(self.coverage.gaps.insert(gap.what, gap.why)),
+            Observation::GapClosed(what) => drop(self.coverage.gaps.remove(&what)),
+            Observation::Settled => self.coverage.settled = true,
+        }
+        self.stale = true;
+    }
+
+    /// Brings the findings up to date with what has been observed.
+    pub fn judge(&mut self) {
+        if !std::mem::take(&mut self.stale) {
+            return;
+        }
+        let world = World {
+            now: self.now,
+            thresholds: &self.thresholds,
+            catalogue: &self.catalogue,
+            cases: &self.cases,
+            nodes: &self.nodes,
+            events: &self.events,
+            manifests: &self.manifests,
+            coverage: &self.coverage,
+        };
+        self.findings = judge::findings(&world, &self.mutes);
+        self.revisions.findings += 1;
+        let mut severities = HashMap::new();
+        for finding in self.findings.iter().filter(|finding| finding.severity > Severity::Info) {
+            for subject in &finding.subjects {
+                severities.entry(subject.object.clone()).or_insert(finding.severity);
+            }
+        }
+        if severities != self.severities {
+            self.severities = severities;
+            self.revisions.pods += 1;
+        }
+    }
+
+    pub fn toggle_mute(&mut self, id: &str) {
+        let Some(finding) = self.findings.iter().find(|finding| finding.answers_to(id)) else { return };
+        if finding.muted {
+            self.mutes.retain(|mute| !judge::silences(mute, finding));
+        } else {
+            self.mutes.insert(finding.id.clone());
+        }
+        self.stale = true;
+    }
+
+    /// Prepares for another scope or cluster. Deleted pods stay, since nothing can read them again.
+    pub fn start_over(&mut self) {
+        let present: Vec<_> =
+            self.cases.iter().filter(|(_, case)| case.deleted.is_none()).map(|(id, _)| id.clone()).collect();
+        for pod in &present {
+            self.forget(pod);
+        }
+        let expired: Vec<_> = self
+            .events
+            .all()
+            .filter(|event| !self.cases.contains_key(&event.about.object))
+            .map(|event| event.id.clone())
+            .collect();
+        for event in &expired {
+            self.events.remove(event);
+        }
+        self.nodes.clear();
+        self.coverage = Coverage::default();
+        self.revisions.events += 1;
+        self.stale = true;
+    }
+
+    fn observe_pod(&mut self, pod: Arc<Pod>) {
+        if let Some(logs) = &mut self.logs {
+            for container in &pod.containers {
+                for end in container.terminations().filter(|end| !end.instance.is_empty()) {
+                    logs.mark_end(
+                        &StreamRef { container: pod.container_ref(container), instance: end.instance.clone() },
+                        end,
+                    );
+                    self.revisions.logs += 1;
+                }
+            }
+        }
+        let case = self.cases.entry(pod.id.clone()).or_default();
+        if case.deleted.is_some() {
+            self.deleted.retain(|id| *id != pod.id);
+        }
+        case.update(pod, &self.thresholds);
+        self.revisions.pods += 1;
+    }
+
+    fn observe_event(&mut self, event: Arc<Event>) {
+        let origin = Origin { container: event.container.clone(), image: None };
+        let probe = Probe { origin: &origin, reason: Some(&event.reason), ..Probe::text(&event.message) };
+        let hit = event.warning.then(|| self.catalogue.find(&probe)).flatten();
+        self.events.insert(event, hit);
+        self.events.trim(|event| self.severities.contains_key(&event.about.object));
+        self.revisions.events += 1;
+    }
+
+    fn observe_deletion(&mut self, object: &ObjectRef) {
+        self.nodes.remove(&object.by_name());
+        if self
+            .events
+            .get(object)
+            .is_some_and(|event| !self.severities.contains_key(&event.about.object) || !event.about.object.is_pod())
+        {
+            self.events.remove(object);
+            self.revisions.events += 1;
+        }
+        let Some(case) = self.cases.get_mut(object).filter(|case| case.deleted.is_none()) else { return };
+        case.deleted = Some(self.now);
+        self.coverage
+            .forget(object, case.pod.iter().flat_map(|pod| &pod.containers).map(|container| container.name.clone()));
+        self.deleted.push(object.clone());
+        self.revisions.pods += 1;
+        if self.deleted.len() > DELETED_POD_LIMIT {
+            let worth =
+                |id: &ObjectRef| (self.severities.contains_key(id), self.cases.get(id).is_some_and(Case::has_evidence));
+            let least = (0..self.deleted.len()).min_by_key(|&index| worth(&self.deleted[index])).unwrap_or(0);
+            let pod = self.deleted.remove(least);
+            self.forget(&pod);
+        }
+    }
+
+    fn observe_log(&mut self, stream: &StreamRef, event: LogEvent) {
+        let ContainerRef { pod, name } = &stream.container;
+        // A cluster's pod always comes before its lines, so an unknown one has been forgotten.
+        if !pod.cluster.is_empty() && !self.cases.contains_key(pod) {
+            return;
+        }
+        let case = self.cases.entry(pod.clone()).or_default();
+        let image = case.pod.as_ref().and_then(|pod| pod.container(name)).map(|container| container.image.clone());
+        let new_analyzer = || {
+            Analyzer::new(
+                self.catalogue.clone(),
+                Origin { container: Some(name.clone()).filter(|name| !name.is_empty()), image },
+            )
+        };
+        let is_present = case.deleted.is_none();
+        let history = case.history_mut(name);
+        self.revisions.logs += 1;
+        match event {
+            LogEvent::Lines(lines) => {
+                let run = history.run_mut(&stream.instance, &self.thresholds);
+                let mut analysis = run.analyzer.get_or_insert_with(|| Box::new(new_analyzer())).feed(&lines);
+                self.stale |= !analysis.sightings.is_empty() || analysis.unsettled.is_some() || run.end.is_some();
+                history.record_log(&stream.instance, &lines, &mut analysis, &self.thresholds);
+                if let Some(logs) = &mut self.logs {
+                    logs.append(stream, Chunk::new(lines, analysis.notes));
+                }
+            }
+            LogEvent::Older(lines) => {
+                if let Some(logs) = &mut self.logs {
+                    let notes = new_analyzer().feed(&lines).notes;
+                    logs.prepend(stream, Chunk::new(lines, notes));
+                }
+            }
+            LogEvent::Break(time, why) => {
+                if let Some(logs) = &mut self.logs {
+                    logs.mark_break(stream, time, &why);
+                }
+                if is_present {
+                    self.coverage.breaks.insert(stream.container.clone(), why);
+                }
+            }
+            LogEvent::End => {
+                history.finish_log(&stream.instance, &self.thresholds);
+                self.stale = true;
+            }
+        }
+    }
+
+    fn forget(&mut self, pod: &ObjectRef) {
+        self.cases.remove(pod);
+        self.manifests.remove(pod);
+        if let Some(logs) = &mut self.logs {
+            logs.forget(pod);
+        }
+        self.revisions.pods += 1;
+        self.revisions.logs += 1;
+    }
+
+    /// Over the limit, noise and unknown errors go first and crashes last, the oldest of each first.
+    fn trim(&mut self) {
+        let tallies = || self.cases.values().flat_map(|case| &case.histories).flat_map(|history| &history.tallies);
+        let mut excess = tallies().map(Tally::memory).sum::<usize>().saturating_sub(TALLY_MEMORY_LIMIT);
+        if excess == 0 {
+            return;
+        }
+        let mut sizes: Vec<_> = tallies().map(|tally| (tally.worth(), tally.memory())).collect();
+        sizes.sort_unstable();
+        let Some((cut_off, _)) = sizes.into_iter().find(|(_, size)| {
+            excess = excess.saturating_sub(*size);
+            excess == 0
+        }) else {
+            return;
+        };
+        for history in self.cases.values_mut().flat_map(|case| &mut case.histories) {
+            history.tallies.retain(|tally| tally.worth() > cut_off);
+        }
+    }
+}
+
+/// What views and reports read.
+impl Triage {
+    pub fn now(&self) -> Time {
+        self.now
+    }
+
+    pub fn revisions(&self) -> Revisions {
+        self.revisions
+    }
+
+    pub fn coverage(&self) -> &Coverage {
+        &self.coverage
+    }
+
+    /// Worst first, as of the last call to [`Self::judge`].
+    pub fn findings(&self) -> &[Finding] {
+        &self.findings
+    }
+
+    pub fn finding(&self, id: &str) -> Option<&Finding> {
+        let exact = self.findings.iter().find(|finding| finding.id == id);
+        exact.or_else(|| self.findings.iter().find(|finding| finding.answers_to(id)))
+    }
+
+    /// Of the worst finding about it, if that is above info.
+    pub fn severity(&self, object: &ObjectRef) -> Option<Severity> {
+        self.severities.get(object).copied()
+    }
+
+    /// The pods that exist now, in no order.
+    pub fn pods(&self) -> impl Iterator<Item = &Arc<Pod>> {
+        self.cases.values().filter(|case| case.deleted.is_none()).filter_map(|case| case.pod.as_ref())
+    }
+
+    /// Deleted pods that a finding still names.
+    pub fn deleted_pods(&self) -> impl Iterator<Item = &Arc<Pod>> {
+        self.deleted.iter().filter(|id| self.severities.contains_key(id)).filter_map(|id| self.pod(id))
+    }
+
+    /// Its last known status, even if it has been deleted.
+    pub fn pod(&self, id: &ObjectRef) -> Option<&Arc<Pod>> {
+        self.cases.get(id)?.pod.as_ref()
+    }
+
+    pub fn is_deleted(&self, pod: &ObjectRef) -> bool {
+        self.cases.get(pod).is_some_and(|case| case.deleted.is_some())
+    }
+
+    pub fn restart_times(&self, pod: &ObjectRef) -> impl Iterator<Item = Time> {
+        self.cases.get(pod).into_iter().flat_map(Case::restart_times)
+    }
+
+    pub fn node_count(&self) -> usize {
+        self.nodes.len()
+    }
+
+    pub fn events(&self) -> impl Iterator<Item = &Arc<Event>> {
+        self.events.all()
+    }
+
+    /// Newest first.
+    pub fn events_about(&self, object: &ObjectRef) -> Vec<&Arc<Event>> {
+        self.events.about(object)
+    }
+
+    pub fn dropped_events(&self) -> usize {
+        self.events.dropped
+    }
+
+    pub fn manifest(&self, object: &ObjectRef) -> Option<&Manifest> {
+        self.manifests.get(object)
+    }
+
+    pub fn streams(&self) -> impl Iterator<Item = &Stream> {
+        let in_scope =
+            |pod: &ObjectRef| self.coverage.scope(&pod.cluster).is_some_and(|scope| scope.contains(&pod.namespace));
+        self.logs.iter().flat_map(Logs::all).filter(move |stream| in_scope(&stream.id.container.pod))
+    }
+
+    pub fn streams_of(&self, pod: &ObjectRef) -> &[Stream] {
+        self.logs.as_ref().map_or(&[], |logs| logs.of(pod))
+    }
+}

@@ -1,0 +1,112 @@
+//! Everything that a key can do. Keymap files, hints and help all come from this one table.
+
+macro_rules! actions {
+    ($($variant:ident $name:literal $hint:literal $description:literal,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum Action {
+            $($variant,)*
+        }
+
+        impl Action {
+            pub const ALL: &[Self] = &[$(Self::$variant,)*];
+
+            /// As keymap files write it.
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$variant => $name,)* }
+            }
+
+            pub fn hint(self) -> &'static str {
+                match self { $(Self::$variant => $hint,)* }
+            }
+
+            pub fn description(self) -> &'static str {
+                match self { $(Self::$variant => $description,)* }
+            }
+        }
+    };
+}
+
+actions! {
+    Open "open" "open" "Open the selected row, or fold the selected log record",
+    Logs "logs" "logs" "Logs of the selection",
+    Previous "previous" "previous" "Log of the run that ended last",
+    Events "events" "events" "Events of the selection",
+    Yaml "yaml" "yaml" "YAML of the selection",
+    Describe "describe" "describe" "Describe the selection",
+    Search "search" "search" "Filter a list (! inverts), or search a log or page, by regex",
+    Command "command" "command" "Type a command",
+    Coverage "coverage" "coverage" "What is being read, and what is not",
+    TabTriage "tab-triage" "Triage" "Go to the findings",
+    TabPods "tab-pods" "Pods" "Go to the pods",
+    TabLogs "tab-logs" "Logs" "Go to the logs of the whole scope",
+    TabEvents "tab-events" "Events" "Go to the events",
+    Up "up" "up" "Move up",
+    Down "down" "down" "Move down",
+    PageUp "page-up" "page up" "Move up a page",
+    PageDown "page-down" "page down" "Move down a page",
+    Top "top" "top" "Go to the top",
+    Bottom "bottom" "bottom" "Go to the bottom, and follow a log again",
+    Left "left" "left" "Scroll left",
+    Right "right" "right" "Scroll right",
+    Help "help" "help" "This help",
+    Back "back" "back" "Clear the filter or search, or go back",
+    Close "close" "quit" "Go back, or quit from a tab",
+    Suspend "suspend" "suspend" "Suspend to the shell",
+    Quit "quit" "quit" "Quit",
+    SwitchPane "switch-pane" "pane" "Switch between findings and pods",
+    Mute "mute" "mute" "Mute or unmute the finding",
+    Info "info" "info" "Show or hide info and muted findings",
+    Faults "faults" "faults" "Only pods with a fault",
+    Warnings "warnings" "warnings" "Only warning events",
+    Sort "sort" "sort" "Sort pods by the next column",
+    Reverse "reverse" "reverse" "Reverse the order of pods",
+    Follow "follow" "pause" "Pause or follow",
+    Wrap "wrap" "wrap" "Wrap long lines",
+    Timestamps "timestamps" "time" "Show the kubelet's time",
+    NextMatch "next-match" "next" "Next match",
+    PreviousMatch "previous-match" "previous" "Previous match",
+    NextFault "next-fault" "fault" "Next error, signature or crash",
+    PreviousFault "previous-fault" "last fault" "Previous error, signature or crash",
+    Include "include" "include" "Only records that match a regex",
+    Exclude "exclude" "exclude" "No records that match a regex",
+    Level "level" "level" "Raise the lowest level shown",
+    Fold "fold" "unfold" "Fold or unfold all stacks",
+    Json "json" "json" "JSON lines as written, or made readable",
+    Patterns "patterns" "patterns" "The errors in this log as patterns, with counts",
+    Widen "widen" "widen" "Widen to the workload, then the whole scope",
+    FullScreen "full-screen" "full" "Nothing on screen but the log",
+    Owner "owner" "owner" "YAML of the owner",
+    ManagedFields "managed-fields" "managedFields" "Show or hide managedFields",
+    Save "save" "save" "Save to a file",
+}
+
+/// Where a key applies. Each has a section in a keymap file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Context {
+    Global,
+    List,
+    Logs,
+    Page,
+}
+
+impl Context {
+    pub const ALL: [Self; 4] = [Self::Global, Self::List, Self::Logs, Self::Page];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Global => "global",
+            Self::List => "list",
+            Self::Logs => "logs",
+            Self::Page => "page",
+        }
+    }
+
+    pub fn heading(self) -> &'static str {
+        match self {
+            Self::Global => "Everywhere",
+            Self::List => "In lists",
+            Self::Logs => "In logs",
+            Self::Page => "In YAML and other pages",
+        }
+    }
+}

@@ -1,0 +1,186 @@
+//! Fitting text to a width, measured in terminal cells.
+
+use std::borrow::Cow;
+
+use ratatui::{
+    buffer::Buffer,
+    layout::Rect,
+    style::Style,
+    text::{Line, Span},
+};
+use regex::Regex;
+use unicode_segmentation::UnicodeSegmentation;
+use unicode_width::UnicodeWidthStr;
+
+/// Exactly `width` cells: padded, or cut at the end.
+pub fn fit(text: &str, width: usize) -> String {
+    let text = expand_tabs(text);
+    let fitted = if text.width() <= width {
+        text.into_owned()
+    } else {
+        take(text.graphemes(true), width.saturating_sub(1)).concat() + &"…".repeat(width.min(1))
+    };
+    let padding = width.saturating_sub(fitted.width());
+    fitted + &" ".repeat(padding)
+}
+
+/// Cut in the middle, since it is the end that tells two pods apart.
+pub fn fit_name(name: &str, width: usize) -> String {
+    const END: usize = 5;
+    if name.width() <= width || width <= 2 * END {
+        return fit(name, width);
+    }
+    let mut end = take(name.graphemes(true).rev(), END);
+    end.reverse();
+    fit(&format!("{}…{}", take(name.graphemes(true), width - END - 1).concat(), end.concat()), width)
+}
+
+fn take<'a>(graphemes: impl Iterator<Item = &'a str>, width: usize) -> Vec<&'a str> {
+    let mut used = 0;
+    let fits = |grapheme: &&str| {
+        used += grapheme.width();
+        used <= width
+    };
+    graphemes.take_while(fits).collect()
+}
+
+/// ratatui drops tabs, and Go's frames would lose their indent.
+pub fn expand_tabs(text: &str) -> Cow<'_, str> {
+    if text.contains('\t') { Cow::Owned(text.replace('\t', "  ")) } else { Cow::Borrowed(text) }
+}
+
+type Cell<'a> = (&'a str, Style);
+
+fn cells<'a>(line: &'a Line<'_>) -> impl Iterator<Item = Cell<'a>> {
+    line.spans.iter().flat_map(|span| {
+        span.content
+            .graphemes(true)
+            .map(|grapheme| (if grapheme == "\t" { "  " } else { grapheme }, line.style.patch(span.style)))
+    })
+}
+
+fn assemble<'a>(cells: impl IntoIterator<Item = Cell<'a>>) -> Line<'static> {
+    let mut spans: Vec<Span<'static>> = Vec::new();
+    for (grapheme, style) in cells {
+        match spans.last_mut().filter(|last| last.style == style) {
+            Some(last) => last.content.to_mut().push_str(grapheme),
+            None => spans.push(Span::styled(grapheme.to_owned(), style)),
+        }
+    }
+    Line::from(spans)
+}
+
+/// The part of a line that shows when it is scrolled sideways, ending in an ellipsis if there is more.
+pub fn window(line: &Line<'_>, offset: usize, width: usize) -> Line<'static> {
+    let placed = cells(line).scan(0, |column, cell| {
+        *column += cell.0.width();
+        Some((*column, cell))
+    });
+    let mut visible: Vec<_> = placed
+        .skip_while(|(end, cell)| end - cell.0.width() < offset)
+        .take_while(|(end, _)| *end <= offset + width + 2)
+        .collect();
+    if let Some(&(_, (_, style))) = visible.last().filter(|(end, _)| *end > offset + width) {
+        visible.retain(|(end, _)| *end < offset + width);
+        visible.push((0, ("…", style)));
+    }
+    assemble(visible.into_iter().map(|(_, cell)| cell))
+}
+
+/// At most `limit` rows, broken at spaces where there are any. Later rows are indented by `hang`.
+pub fn wrap(line: &Line<'_>, width: usize, hang: usize, limit: usize) -> Vec<Line<'static>> {
+    let hang = hang.min(width / 2);
+    let indent = || vec![(" ", Style::new()); hang];
+    let (mut rows, mut row, mut used) = (Vec::new(), Vec::<Cell<'_>>::new(), 0);
+    for cell in cells(line) {
+        if used + cell.0.width() > width && used > hang {
+            if rows.len() + 1 >= limit {
+                row.pop();
+                row.push(("…", cell.1));
+                break;
+            }
+            let space = row
+                .iter()
+                .rposition(|(grapheme, _)| *grapheme == " ")
+                .filter(|&at| cell.0 != " " && at >= hang.max(row.len() / 2));
+            let carried = row.split_off(space.map_or(row.len(), |at| at + 1));
+            rows.push(assemble(std::mem::replace(&mut row, [indent(), carried].concat())));
+            used = row.iter().map(|(grapheme, _)| grapheme.width()).sum();
+            if cell.0 == " " {
+                continue;
+            }
+        }
+        used += cell.0.width();
+        row.push(cell);
+    }
+    rows.push(assemble(row));
+    rows
+}
+
+pub fn plain(line: &Line<'_>) -> String {
+    line.spans.iter().map(|span| &*span.content).collect()
+}
+
+pub fn highlight<'a>(line: Line<'a>, search: Option<&Regex>, style: Style) -> Line<'a> {
+    let Some(search) = search else { return line };
+    let text = plain(&line);
+    let mut matches = search.find_iter(&text).map(|found| found.range()).peekable();
+    let (mut spans, mut offset) = (Vec::new(), 0);
+    for span in &line.spans {
+        let end = offset + span.content.len();
+        while offset < end {
+            while matches.next_if(|found| found.end <= offset || found.is_empty()).is_some() {}
+            let (until, patch) = match matches.peek() {
+                Some(found) if found.start <= offset => (found.end, style),
+                Some(found) => (found.start, Style::new()),
+                None => (end, Style::new()),
+            };
+            spans.push(Span::styled(text[offset..until.min(end)].to_owned(), span.style.patch(patch)));
+            offset = until.min(end);
+        }
+    }
+    Line::from(spans).style(line.style)
+}
+
+/// One line to a row, from the top, cut to the area.
+pub fn paint<'a>(buffer: &mut Buffer, area: Rect, lines: impl IntoIterator<Item = Line<'a>>) {
+    for (row, line) in area.rows().zip(lines) {
+        buffer.set_line(row.x, row.y, &window(&line, 0, row.width.into()), row.width);
+    }
+}
+
+/// A count of rows or columns as a terminal measures it.
+pub fn length(count: usize) -> u16 {
+    u16::try_from(count).unwrap_or(u16::MAX)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_is_fitted_by_cells() {
+        assert_eq!(fit("日本語のログ", 8), "日本語… ");
+        assert_eq!(fit_name("multiclusterhub-operator-5c474997f9-z24x2", 20), "multiclusterhu…z24x2");
+        assert_eq!(plain(&window(&Line::from("a\tbcdefgh"), 3, 4)), "bcd…");
+    }
+
+    #[test]
+    fn wrapping_breaks_at_spaces_and_loses_nothing() {
+        let rows = |text: &str, limit| wrap(&Line::from(text), 10, 2, limit).iter().map(plain).collect::<Vec<_>>();
+        assert_eq!(rows("alpha beta gamma-delta-x", 9), ["alpha beta", "  gamma-de", "  lta-x"]);
+        assert_eq!(rows("alpha beta gamma", 1), ["alpha bet…"]);
+    }
+
+    #[test]
+    fn a_match_is_highlighted_across_spans() {
+        let line = highlight(
+            Line::from(vec![Span::raw("key: "), Span::raw("value")]),
+            Regex::new(": v").ok().as_ref(),
+            Style::new().bold(),
+        );
+        let bold: String =
+            line.spans.iter().filter(|span| span.style != Style::new()).map(|span| &*span.content).collect();
+        assert_eq!((plain(&line).as_str(), bold.as_str()), ("key: value", ": v"));
+    }
+}

@@ -1,0 +1,109 @@
+//! What a pane says when it has no rows. Loading, forbidden, disconnected, filtered and healthy must not look alike.
+
+use ratatui::{
+    buffer::Buffer,
+    layout::{Margin, Rect},
+    style::Style,
+    text::Line,
+};
+
+use super::{action::Action, cells, pane::View};
+use crate::{
+    model::{Gap, Link, text::counted},
+    report,
+};
+
+const GAPS_NAMED: usize = 3;
+
+pub struct Message {
+    headline: String,
+    style: Style,
+    details: Vec<String>,
+}
+
+impl Message {
+    pub fn plain(view: View<'_>, headline: impl Into<String>) -> Self {
+        Self { headline: headline.into(), style: view.theme.dim, details: Vec::new() }
+    }
+
+    pub fn filtered(view: View<'_>, what: &str, filter: &str, key: Action) -> Self {
+        Self {
+            headline: format!("No {what} match {filter}."),
+            style: view.theme.text,
+            details: vec![format!("Press {} to show them all.", view.key(key))],
+        }
+    }
+
+    /// Why nothing can be said about `what` (a resource's plural), if that is so.
+    pub fn unseen(view: View<'_>, what: &str) -> Option<Self> {
+        let (theme, coverage) = (view.theme, view.triage.coverage());
+        let outage = coverage.clusters().find_map(|(_, link)| match link {
+            Link::Down { why, advice, .. } => Some(Self {
+                headline: format!("✖ Disconnected: {why}"),
+                style: theme.critical,
+                details: vec![advice.clone()],
+            }),
+            _ => None,
+        });
+        let loading = || {
+            (!coverage.is_settled()).then(|| Self {
+                headline: "Loading…".to_owned(),
+                style: theme.accent,
+                details: Vec::new(),
+            })
+        };
+        outage.or_else(loading).or_else(|| {
+            let gaps = coverage.gaps();
+            // Events and logs are not even asked for where pods cannot be listed.
+            let blocking: Vec<_> = gaps
+                .iter()
+                .filter(|gap| {
+                    gap.what.starts_with(what) || view.triage.pods().next().is_none() && gap.what.starts_with("pods")
+                })
+                .collect();
+            let first = blocking.first()?;
+            let more = if blocking.len() > 1 { format!(", and {} more", blocking.len() - 1) } else { String::new() };
+            let (headline, advice) = if first.why == Gap::FORBIDDEN {
+                (
+                    format!("▲ Forbidden: you may not list {}{more}.", first.what),
+                    "Choose a namespace that you may read with :ns NAME, or ask for get, list and watch.",
+                )
+            } else {
+                (format!("▲ Could not read {}{more}: {}", first.what, first.why), "It is being tried again.")
+            };
+            Some(Self {
+                headline,
+                style: theme.warning,
+                details: vec![
+                    advice.to_owned(),
+                    format!("Press {} for all that was not seen.", view.key(Action::Coverage)),
+                ],
+            })
+        })
+    }
+
+    /// Nothing is above info. That is only good news if everything was read.
+    pub fn no_findings(view: View<'_>) -> Self {
+        let (read, gaps) = (report::what_was_read(view.triage), view.triage.coverage().gaps());
+        let quiet = if view.triage.findings().is_empty() { "No findings" } else { "Nothing above info" };
+        if gaps.is_empty() {
+            return Self { headline: format!("✓ {quiet} in {read}."), style: view.theme.good, details: Vec::new() };
+        }
+        let details = gaps.iter().take(GAPS_NAMED).map(|gap| format!("Not seen: {}: {}", gap.what, gap.why)).collect();
+        Self {
+            headline: format!("▲ {quiet} in {read}, but with {}.", counted(gaps.len(), "gap")),
+            style: view.theme.warning,
+            details,
+        }
+    }
+
+    pub fn rows(&self, view: View<'_>, width: u16) -> Vec<Line<'static>> {
+        let details = self.details.iter().map(|detail| Line::styled(format!("  {detail}"), view.theme.dim));
+        let lines = std::iter::once(Line::styled(self.headline.clone(), self.style)).chain(details);
+        lines.flat_map(|line| cells::wrap(&line, usize::from(width).saturating_sub(2), 2, 3)).collect()
+    }
+
+    pub fn draw(&self, buffer: &mut Buffer, area: Rect, view: View<'_>) {
+        cells::paint(buffer, area.inner(Margin::new(1, 0)), self.rows(view, area.width));
+    }
+}

@@ -1,0 +1,374 @@
+//! The keys and scrolling of the log view.
+//!
+//! While it follows, it holds just the last screenful. To pause is to take hold of every record and
+//! stop looking for new ones, so a paused view cannot move, even if the lines are dropped from the store.
+
+use std::fmt::Write;
+
+use ratatui::{buffer::Buffer, layout::Rect};
+
+use super::{
+    record::{self, Record, Sieve},
+    render::{self, Look, Wording},
+    sheet::{Position, Sheet},
+    source::Source,
+};
+use crate::{
+    analysis::Level,
+    model::{ContainerRef, Request},
+    triage::{Subject, Triage},
+    ui::{
+        action::{Action, Context},
+        cells,
+        chrome::{self, Title},
+        empty::Message,
+        pages::{Page, PatternsPage},
+        pane::{self, Effect, Outbox, Pane, Question, View},
+    },
+};
+
+/// More records than any terminal has rows.
+const SCREENFUL: usize = 250;
+const SIDEWAYS_STEP: usize = 16;
+/// Older lines are fetched for a view of at most this many runs, since each takes a request.
+const OLDER_LIMIT: usize = 12;
+
+pub struct Logs {
+    source: Source,
+    /// What `source` was before it was widened.
+    origin: Source,
+    sieve: Sieve,
+    look: Look,
+    sheet: Sheet,
+    /// `None` while it follows.
+    cursor: Option<Position>,
+    top: Position,
+    page: usize,
+    is_full_screen: bool,
+    built_from: Option<u64>,
+    /// How many answers its streams had had when older lines were asked for.
+    awaits_older: Option<usize>,
+}
+
+impl Logs {
+    pub fn boxed(source: Source) -> Box<dyn Pane> {
+        Box::new(Self {
+            origin: source.clone(),
+            source,
+            sieve: Sieve::default(),
+            look: Look::default(),
+            sheet: Sheet::default(),
+            cursor: None,
+            top: Position::default(),
+            page: 10,
+            is_full_screen: false,
+            built_from: None,
+            awaits_older: None,
+        })
+    }
+
+    /// Takes hold of every record, keeping what is on screen in its place.
+    fn pause(&mut self, triage: &Triage) -> Position {
+        let cursor = self.cursor.or(self.sheet.end()).unwrap_or_default();
+        let records = record::merge(&self.source.streams(triage), &self.sieve, usize::MAX);
+        let [top, cursor] = self.sheet.replace(records, [self.top, cursor]);
+        let cursor = cursor.or(self.sheet.end()).unwrap_or_default();
+        self.top = top.unwrap_or_default();
+        *self.cursor.insert(cursor)
+    }
+
+    fn paused(&mut self, triage: &Triage) -> Position {
+        self.cursor.unwrap_or_else(|| self.pause(triage))
+    }
+
+    fn follow(&mut self) {
+        (self.cursor, self.built_from, self.awaits_older) = (None, None, None);
+    }
+
+    fn scroll(&mut self, action: Action, triage: &Triage, out: &mut Outbox) {
+        let from = self.paused(triage);
+        let steps = if matches!(action, Action::Up | Action::Down) { 1 } else { self.page };
+        let to = match action {
+            Action::Up | Action::PageUp => self.sheet.backwards(from).take(steps + 1).last(),
+            Action::Down | Action::PageDown => self.sheet.forwards(from).take(steps + 1).last(),
+            _ => None,
+        };
+        self.cursor = Some(to.unwrap_or_default());
+        if from == Position::default() && !matches!(action, Action::Down | Action::PageDown) {
+            self.ask_for_older(triage, out);
+        }
+    }
+
+    fn answers(&self, triage: &Triage) -> usize {
+        self.source.streams(triage).iter().map(|stream| stream.older_answers).sum()
+    }
+
+    fn ask_for_older(&mut self, triage: &Triage, out: &mut Outbox) {
+        let mut streams = self.source.streams(triage);
+        streams.retain(|stream| !stream.at_start);
+        let notice = match streams.len() {
+            _ if triage.coverage().is_offline() && streams.iter().any(|stream| stream.dropped > 0) => {
+                "Earlier lines were analysed, but there was no room to keep them."
+            }
+            _ if triage.coverage().is_offline() => "This is the start of the file.",
+            0 => "There are no older lines to be had.",
+            1..=OLDER_LIMIT => {
+                out.effects.extend(streams.iter().map(|stream| Effect::Request(Request::Older(stream.older()))));
+                self.awaits_older = Some(self.answers(triage));
+                "Asking for older lines…"
+            }
+            _ => "Older lines are fetched for one container or workload at a time.",
+        };
+        out.notice = Some(notice.to_owned());
+    }
+
+    fn jump(&mut self, is_forwards: bool, triage: &Triage, wanted: impl Fn(&Record) -> Vec<usize>) -> bool {
+        // Coming from the end of the log, the last line counts too.
+        let from = self.cursor.unwrap_or_else(|| Position { line: usize::MAX, ..self.pause(triage) });
+        let Some(found) = self.sheet.find(from, is_forwards, wanted) else { return false };
+        if found.line > 0 && self.sheet.is_folded(found.record) {
+            self.sheet.toggle(found.record);
+        }
+        self.cursor = Some(found);
+        true
+    }
+
+    fn jump_to_match(&mut self, is_forwards: bool, triage: &Triage, out: &mut Outbox) {
+        let Some(search) = self.look.search.clone() else { return };
+        let wanted = |record: &Record| {
+            record.lines().enumerate().filter(|(_, line)| search.is_match(line.text)).map(|(index, _)| index).collect()
+        };
+        if !self.jump(is_forwards, triage, wanted) {
+            out.notice = Some(format!("Nothing matches /{search}."));
+        }
+    }
+
+    fn sieve_changed(&mut self, triage: &Triage) {
+        self.built_from = None;
+        if self.cursor.is_some() {
+            self.pause(triage);
+        }
+    }
+
+    fn everything(&self, triage: &Triage) -> Vec<Record> {
+        if self.cursor.is_some() {
+            self.sheet.records.clone()
+        } else {
+            record::merge(&self.source.streams(triage), &self.sieve, usize::MAX)
+        }
+    }
+
+    fn as_text(&self, triage: &Triage) -> String {
+        let mut text = String::new();
+        for record in self.everything(triage) {
+            let ContainerRef { pod, name } = &record.stream.container;
+            let whose = if self.source.is_merged() && pod.is_pod() {
+                format!("[pod/{}/{name}] ", pod.name)
+            } else {
+                String::new()
+            };
+            for line in record.lines() {
+                let stamp = line
+                    .time
+                    .map(|time| format!("{} ", time.to_rfc3339_opts(chrono::SecondsFormat::Nanos, true)))
+                    .unwrap_or_default();
+                let _ = writeln!(text, "{whose}{stamp}{}", line.text);
+            }
+        }
+        text
+    }
+
+    fn title(&self, triage: &Triage) -> Title {
+        let search = self.look.search.as_ref().map(|search| format!("/{search}"));
+        let detail: Vec<_> =
+            std::iter::once(self.source.label(triage)).chain(self.sieve.describe()).chain(search).collect();
+        let mode = self.cursor.map_or_else(
+            || "following".to_owned(),
+            |cursor| {
+                format!("paused {}/{}", (cursor.record + 1).min(self.sheet.records.len()), self.sheet.records.len())
+            },
+        );
+        let offset = (self.look.offset > 0 && !self.look.wraps).then(|| format!("column {}", self.look.offset + 1));
+        let status: Vec<_> = [self.source.freshness(triage)]
+            .into_iter()
+            .filter(|part| !part.is_empty())
+            .chain(offset)
+            .chain([mode])
+            .collect();
+        Title { name: "Logs".into(), detail: detail.join(" · "), status: status.join(" · "), is_focused: true }
+    }
+}
+
+impl Pane for Logs {
+    fn context(&self) -> Context {
+        Context::Logs
+    }
+
+    fn hints(&self) -> Vec<Action> {
+        use Action::{
+            Exclude, Fold, Follow, Include, Level, Previous, PreviousFault, Save, Search, Timestamps, Widen, Wrap,
+        };
+        vec![Follow, Search, PreviousFault, Fold, Wrap, Include, Exclude, Level, Timestamps, Previous, Widen, Save]
+    }
+
+    fn refresh(&mut self, view: View<'_>, out: &mut Outbox) {
+        let triage = view.triage;
+        let revision = Some(triage.revisions().logs);
+        if std::mem::replace(&mut self.built_from, revision) == revision {
+            return;
+        }
+        if self.cursor.is_none() {
+            [self.top] = self
+                .sheet
+                .replace(record::merge(&self.source.streams(triage), &self.sieve, SCREENFUL), [self.top])
+                .map(Option::unwrap_or_default);
+        } else if self.awaits_older.is_some_and(|before| self.answers(triage) > before) {
+            self.awaits_older = Some(self.answers(triage));
+            let older = self.pause(triage).record;
+            out.notice = Some(if older == 0 {
+                "There are no older lines to be had.".to_owned()
+            } else {
+                format!("{older} older records are above.")
+            });
+        }
+    }
+
+    fn act(&mut self, action: Action, view: View<'_>, out: &mut Outbox) -> bool {
+        let triage = view.triage;
+        let current = |regex: &Option<regex::Regex>| regex.as_ref().map(ToString::to_string).unwrap_or_default();
+        match action {
+            Action::Up | Action::Down | Action::PageUp | Action::PageDown | Action::Top => {
+                self.scroll(action, triage, out)
+            }
+            Action::Follow if self.cursor.is_none() => drop(self.pause(triage)),
+            Action::Follow | Action::Bottom => self.follow(),
+            Action::Left => self.look.offset = self.look.offset.saturating_sub(SIDEWAYS_STEP),
+            Action::Right => self.look.offset += SIDEWAYS_STEP,
+            Action::Wrap => self.look.wraps = !self.look.wraps,
+            Action::Timestamps => self.look.has_times = !self.look.has_times,
+            Action::Json => {
+                self.look.wording =
+                    if self.look.wording == Wording::AsWritten { Wording::ReadableJson } else { Wording::AsWritten }
+            }
+            Action::FullScreen => self.is_full_screen = !self.is_full_screen,
+            Action::Fold => self.sheet.toggle_all(),
+            Action::Open if !self.sheet.records.is_empty() => {
+                let cursor = self.paused(triage);
+                self.sheet.toggle(cursor.record);
+            }
+            Action::Search => out.ask = Some((Question::Search, String::new())),
+            Action::Include => out.ask = Some((Question::Include, current(&self.sieve.include))),
+            Action::Exclude => out.ask = Some((Question::Exclude, current(&self.sieve.exclude))),
+            Action::Save => {
+                out.ask = Some((Question::FileName, pane::file_name(&self.source.label(triage), "log", triage)))
+            }
+            Action::NextMatch | Action::PreviousMatch => self.jump_to_match(action == Action::NextMatch, triage, out),
+            Action::NextFault | Action::PreviousFault => {
+                if !self.jump(action == Action::NextFault, triage, |record| {
+                    record.is_fault().then_some(0).into_iter().collect()
+                }) {
+                    out.notice = Some("There is no fault in these lines.".to_owned());
+                }
+            }
+            Action::Level => {
+                self.sieve.level = [Level::Info, Level::Warning, Level::Error]
+                    .into_iter()
+                    .find(|&level| Some(level) > self.sieve.level);
+                self.sieve_changed(triage);
+            }
+            Action::Patterns => {
+                out.open = Some(Page::boxed(PatternsPage::new(self.source.label(triage), &self.everything(triage))))
+            }
+            Action::Widen => {
+                self.source =
+                    if self.source == Source::Scope { self.origin.clone() } else { self.source.wider(triage) };
+                self.follow();
+            }
+            Action::Back if self.is_full_screen => self.is_full_screen = false,
+            Action::Back if self.look.search.is_some() => self.look.search = None,
+            Action::Back if !self.sieve.describe().is_empty() => {
+                self.sieve = Sieve::default();
+                self.sieve_changed(triage);
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    fn answer(&mut self, question: Question, text: &str, view: View<'_>, out: &mut Outbox) -> Result<(), String> {
+        let triage = view.triage;
+        match question {
+            Question::Search => {
+                self.look.search = pane::pattern(text)?;
+                self.jump_to_match(false, triage, out);
+            }
+            Question::Include | Question::Exclude => {
+                *(if question == Question::Include { &mut self.sieve.include } else { &mut self.sieve.exclude }) =
+                    pane::pattern(text)?;
+                self.sieve_changed(triage);
+            }
+            _ => out.effects.push(Effect::Save {
+                path: text.to_owned(),
+                text: self.as_text(triage),
+                remark: " (those held and shown; older ones may exist)",
+            }),
+        }
+        Ok(())
+    }
+
+    fn subject(&self, _: &Triage) -> Option<Subject> {
+        let record = self.cursor.or(self.sheet.end()).and_then(|position| self.sheet.records.get(position.record));
+        record
+            .filter(|_| self.source.is_merged())
+            .map(|record| Subject::of(&record.stream.container))
+            .or_else(|| self.source.subject())
+    }
+
+    fn watching(&self, triage: &Triage) -> Vec<ContainerRef> {
+        self.source.containers(triage)
+    }
+
+    fn is_full_screen(&self) -> bool {
+        self.is_full_screen
+    }
+
+    fn draw(&mut self, buffer: &mut Buffer, area: Rect, view: View<'_>) {
+        let area = if self.is_full_screen { area } else { chrome::rule(buffer, area, view, &self.title(view.triage)) };
+        let Some(end) = self.sheet.end() else {
+            let filters = self.sieve.describe();
+            let message = if filters.is_empty() {
+                render::silence(&self.source, view)
+            } else {
+                Message::filtered(view, "lines", &filters.join(" "), Action::Back)
+            };
+            return message.draw(buffer, area, view);
+        };
+        if self.cursor.is_none() || self.look.label_width > 0 {
+            self.look.label_width = render::label_width(&self.source, view, area.width);
+        }
+        self.cursor = self.cursor.map(|cursor| self.sheet.clamp(cursor));
+        let rows = |Position { record, line }| {
+            self.look.rows(view, area, &self.sheet.records[record], line, self.sheet.is_folded(record))
+        };
+
+        let (focus, mut room) = (self.cursor.unwrap_or(end), Some(usize::from(area.height)));
+        let fits = |position: &Position| {
+            room = room.and_then(|room| room.checked_sub(rows(*position).len()));
+            room.is_some()
+        };
+        let highest = self.sheet.backwards(focus).take_while(fits).last().unwrap_or(focus);
+        self.top = if self.cursor.is_some() { self.sheet.clamp(self.top).clamp(highest, focus) } else { highest };
+
+        let mut shown = 0;
+        let lines = self.sheet.forwards(self.top).flat_map(|position| {
+            shown += 1;
+            let mut rows = rows(position);
+            for row in &mut rows {
+                row.spans.insert(0, chrome::marker(view, self.cursor == Some(position)));
+            }
+            rows
+        });
+        cells::paint(buffer, area, lines);
+        self.page = shown.max(2) - 1;
+    }
+}

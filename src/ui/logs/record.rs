@@ -1,0 +1,128 @@
+//! Records, gathered from the stored lines and merged by time. They share the lines and copy none.
+
+use std::{collections::BinaryHeap, ops::Range, sync::Arc};
+
+use regex::Regex;
+
+use crate::{
+    analysis::{Level, Mark},
+    model::{Line, StreamRef, Time},
+    triage::{Chunk, Stream},
+};
+
+type Span = (Arc<Chunk>, Range<usize>);
+
+/// A line and those that continue it.
+#[derive(Clone)]
+pub struct Record {
+    pub stream: Arc<StreamRef>,
+    pub level: Option<Level>,
+    pub mark: Mark,
+    head: Span,
+    /// Where it runs on into later chunks.
+    rest: Vec<Span>,
+}
+
+/// Stays the same for as long as the record is held anywhere.
+pub type RecordId = (usize, usize);
+
+impl Record {
+    pub fn id(&self) -> RecordId {
+        (Arc::as_ptr(&self.head.0).addr(), self.head.1.start)
+    }
+
+    pub fn line_count(&self) -> usize {
+        self.spans().map(|(_, range)| range.len()).sum()
+    }
+
+    pub fn first(&self) -> Line<'_> {
+        self.head.0.lines.get(self.head.1.start)
+    }
+
+    pub fn lines(&self) -> impl Iterator<Item = Line<'_>> {
+        self.spans().flat_map(|(chunk, range)| range.clone().map(|index| chunk.lines.get(index)))
+    }
+
+    /// An error that is not known to be routine, a signature or a crash.
+    pub fn is_fault(&self) -> bool {
+        self.mark >= Mark::Signature || self.mark == Mark::None && self.level >= Some(Level::Error)
+    }
+
+    fn spans(&self) -> impl Iterator<Item = &Span> {
+        std::iter::once(&self.head).chain(&self.rest)
+    }
+}
+
+#[derive(Default)]
+pub struct Sieve {
+    pub include: Option<Regex>,
+    pub exclude: Option<Regex>,
+    pub level: Option<Level>,
+}
+
+impl Sieve {
+    fn admits(&self, record: &Record) -> bool {
+        let matches = |regex: &Regex| record.lines().any(|line| regex.is_match(line.text));
+        let is_severe = record.mark >= Mark::Marker || record.level.or(Some(Level::Info)) >= self.level;
+        is_severe && self.include.as_ref().is_none_or(matches) && !self.exclude.as_ref().is_some_and(matches)
+    }
+
+    pub fn describe(&self) -> Vec<String> {
+        let level = self.level.map(|level| format!("{} and above", level.word()));
+        [
+            self.include.as_ref().map(|regex| format!("+/{regex}")),
+            self.exclude.as_ref().map(|regex| format!("-/{regex}")),
+            level,
+        ]
+        .into_iter()
+        .flatten()
+        .collect()
+    }
+}
+
+/// The newest `limit` records that pass the sieve, oldest first.
+pub fn merge(streams: &[&Stream], sieve: &Sieve, limit: usize) -> Vec<Record> {
+    let mut sources: Vec<_> =
+        streams.iter().map(|stream| newest_first(stream).filter(|record| sieve.admits(record)).peekable()).collect();
+    let mut queue: BinaryHeap<(Option<Time>, usize)> = sources
+        .iter_mut()
+        .enumerate()
+        .filter_map(|(index, source)| Some((source.peek()?.first().time, index)))
+        .collect();
+    let mut merged = Vec::new();
+    while merged.len() < limit
+        && let Some((_, index)) = queue.pop()
+    {
+        merged.extend(sources[index].next());
+        queue.extend(sources[index].peek().map(|next| (next.first().time, index)));
+    }
+    merged.reverse();
+    merged
+}
+
+fn newest_first(stream: &Stream) -> impl Iterator<Item = Record> {
+    let mut chunks = stream.chunks().rev();
+    // The chunk being read, and how many of its lines are left.
+    let mut current: Option<(Arc<Chunk>, usize)> = None;
+    std::iter::from_fn(move || {
+        let mut rest = Vec::new();
+        let head = loop {
+            let next = current.take().filter(|(_, left)| *left > 0).or_else(|| {
+                chunks.find(|chunk| !chunk.notes.is_empty()).map(|chunk| (chunk.clone(), chunk.notes.len()))
+            });
+            // The first line of the oldest record may have been dropped.
+            let Some((chunk, end)) = next else { break rest.pop()? };
+            match chunk.notes[..end].iter().rposition(|note| note.starts_record) {
+                Some(start) => {
+                    current = Some((chunk.clone(), start));
+                    break (chunk, start..end);
+                }
+                None => rest.push((chunk, 0..end)),
+            }
+        };
+        rest.reverse();
+        let notes = std::iter::once(&head).chain(&rest).flat_map(|(chunk, range): &Span| &chunk.notes[range.clone()]);
+        let (level, mark) = (head.0.notes[head.1.start].level, notes.map(|note| note.mark).max()?);
+        Some(Record { stream: stream.id.clone(), level, mark, head, rest })
+    })
+}

@@ -1,0 +1,189 @@
+//! An object laid out for reading, with its events.
+
+use ratatui::style::Style;
+use serde_json::Value;
+
+use super::{Writer, yaml};
+use crate::{
+    model::{ObjectRef, Pod, Role, text},
+    ui::{containers, events, pane::View},
+};
+
+const LABEL: usize = 16;
+
+pub fn write(page: &mut Writer<'_>, view: View<'_>, id: &ObjectRef, object: &Value) {
+    let theme = view.theme;
+    let (metadata, spec, status) = (&object["metadata"], &object["spec"], &object["status"]);
+    page.heading(id.kind.to_string());
+    fields(
+        page,
+        theme.text,
+        &[
+            ("Name", &metadata["name"]),
+            ("Namespace", &metadata["namespace"]),
+            ("Created", &metadata["creationTimestamp"]),
+            ("Deleted by", &metadata["deletionTimestamp"]),
+        ],
+    );
+    list(
+        page,
+        theme.text,
+        "Controlled by",
+        items(&metadata["ownerReferences"]).map(|owner| format!("{}/{}", word(&owner["kind"]), word(&owner["name"]))),
+    );
+    for (label, key) in [("Labels", "labels"), ("Annotations", "annotations")] {
+        list(
+            page,
+            theme.text,
+            label,
+            metadata[key]
+                .as_object()
+                .into_iter()
+                .flatten()
+                .map(|(key, value)| text::shorten(&format!("{}={}", text::clean(key), word(value)), 200)),
+        );
+    }
+    list(page, theme.text, "Finalizers", items(&metadata["finalizers"]).map(word));
+
+    match view.triage.pod(id) {
+        Some(pod) => write_pod(page, view, pod, spec, status),
+        None => {
+            for (heading, section, omitted) in [("Spec", spec, "template"), ("Status", status, "conditions")] {
+                let mut section = section.as_object().cloned().unwrap_or_default();
+                section.retain(|key, _| key != omitted && key != "images");
+                if !section.is_empty() {
+                    page.heading(heading);
+                    yaml::write(page, view, &section.into(), 2);
+                }
+            }
+        }
+    }
+
+    if items(&status["conditions"]).next().is_some() {
+        page.heading("Conditions");
+    }
+    for condition in items(&status["conditions"]) {
+        let detail = ["status", "reason", "message"].map(|key| word(&condition[key])).join("  ");
+        page.field(&word(&condition["type"]), 26, detail.trim_end(), theme.text);
+    }
+    page.heading("Events");
+    let events = view.triage.events_about(id);
+    if events.is_empty() {
+        page.text("None were seen.", theme.dim);
+    }
+    for event in events {
+        let label = format!("{:>4} ago {:>4}×", events::age(event.last_seen, view.triage.now()), event.count);
+        page.field(
+            &label,
+            LABEL,
+            format!("{}: {}", event.reason, event.message),
+            if event.warning { theme.warning } else { theme.text },
+        );
+    }
+}
+
+fn write_pod(page: &mut Writer<'_>, view: View<'_>, pod: &Pod, spec: &Value, status: &Value) {
+    let theme = view.theme;
+    page.field("Status", LABEL, format!("{}, {} ready", pod.columns.status, pod.columns.ready_text()), theme.text);
+    fields(
+        page,
+        theme.text,
+        &[
+            ("Message", &status["message"]),
+            ("Node", &spec["nodeName"]),
+            ("IP", &status["podIP"]),
+            ("Service account", &spec["serviceAccountName"]),
+            ("QoS class", &status["qosClass"]),
+            ("Priority class", &spec["priorityClassName"]),
+            ("Node selector", &spec["nodeSelector"]),
+        ],
+    );
+    list(page, theme.text, "Tolerations", items(&spec["tolerations"]).map(word));
+
+    for container in &pod.containers {
+        let group = match container.role {
+            Role::Init | Role::Sidecar => "initContainers",
+            Role::Regular => "containers",
+            Role::Ephemeral => "ephemeralContainers",
+        };
+        let own = items(&spec[group]).find(|own| own["name"] == *container.name).unwrap_or(&Value::Null);
+        page.heading(format!("Container {} ({})", container.name, container.role.word()));
+        let (state, style) = containers::state(view, container);
+        page.field("State", LABEL, state, style);
+        list(
+            page,
+            theme.text,
+            "Last state",
+            container.last.iter().map(|last| containers::ending(last, view.triage.now())),
+        );
+        page.field("Restarts", LABEL, container.restarts.to_string(), theme.text);
+        fields(
+            page,
+            theme.text,
+            &[
+                ("Image", &own["image"]),
+                ("Command", &own["command"]),
+                ("Args", &own["args"]),
+                ("Requests", &own["resources"]["requests"]),
+                ("Limits", &own["resources"]["limits"]),
+                ("Liveness", &own["livenessProbe"]),
+                ("Readiness", &own["readinessProbe"]),
+                ("Startup", &own["startupProbe"]),
+            ],
+        );
+        list(page, theme.text, "Ports", items(&own["ports"]).map(word));
+        let variable = |variable: &Value| match variable.get("valueFrom") {
+            Some(source) => format!("{} from {}", word(&variable["name"]), word(source)),
+            None => format!("{}={}", word(&variable["name"]), word(&variable["value"])),
+        };
+        list(page, theme.text, "Environment", items(&own["envFrom"]).map(word).chain(items(&own["env"]).map(variable)));
+        list(
+            page,
+            theme.text,
+            "Mounts",
+            items(&own["volumeMounts"])
+                .map(|mount| format!("{} from {}", word(&mount["mountPath"]), word(&mount["name"]))),
+        );
+    }
+
+    if items(&spec["volumes"]).next().is_some() {
+        page.heading("Volumes");
+    }
+    for volume in items(&spec["volumes"]) {
+        let mut source = volume.as_object().cloned().unwrap_or_default();
+        let name = source.shift_remove("name").unwrap_or_default();
+        page.field(&word(&name), LABEL, text::shorten(&word(&source.into()), 200), theme.text);
+    }
+}
+
+fn fields(page: &mut Writer<'_>, style: Style, fields: &[(&str, &Value)]) {
+    for (label, value) in fields.iter().filter(|(_, value)| !value.is_null()) {
+        page.field(label, LABEL, word(value), style);
+    }
+}
+
+fn list(page: &mut Writer<'_>, style: Style, label: &str, entries: impl Iterator<Item = String>) {
+    for (index, entry) in entries.enumerate() {
+        page.field(if index == 0 { label } else { "" }, LABEL, entry, style);
+    }
+}
+
+fn items(value: &Value) -> impl Iterator<Item = &Value> {
+    value.as_array().into_iter().flatten()
+}
+
+/// Any value on one line: `httpGet=(path=/healthz port=80) periodSeconds=10`.
+fn word(value: &Value) -> String {
+    let nested = |value: &Value| if value.is_object() { format!("({})", word(value)) } else { word(value) };
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => text::clean(text).into_owned(),
+        Value::Array(items) => items.iter().map(nested).collect::<Vec<_>>().join(" "),
+        Value::Object(entries) => entries
+            .iter()
+            .map(|(key, value)| format!("{}={}", text::clean(key), nested(value)))
+            .collect::<Vec<_>>()
+            .join(" "),
+        other => other.to_string(),
+    }
+}

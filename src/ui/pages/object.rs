@@ -1,0 +1,142 @@
+//! One whole object, as YAML or described. It is fetched when the page opens, and again when a pod changes.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::{Content, Page, Writer, describe, yaml};
+use crate::{
+    model::{Manifest, ObjectRef, Pod, Request, TypedRef, text},
+    triage::{Subject, Triage},
+    ui::{
+        action::Action,
+        pane::{Effect, Outbox, View},
+    },
+};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Form {
+    Yaml { with_managed_fields: bool },
+    Described,
+}
+
+pub struct ObjectPage {
+    wanted: TypedRef,
+    form: Form,
+    is_requested: bool,
+    /// The status at the time of the last request.
+    pod: Option<Arc<Pod>>,
+}
+
+impl ObjectPage {
+    pub fn yaml(object: ObjectRef, triage: &Triage) -> Self {
+        // Only an event tells the API version of a kind that is not watched.
+        let known = triage.events_about(&object).first().map(|event| event.about.api_version.clone());
+        Self::new(
+            TypedRef { api_version: known.unwrap_or_else(|| "v1".into()), object },
+            Form::Yaml { with_managed_fields: false },
+        )
+    }
+
+    pub fn describe(object: ObjectRef, triage: &Triage) -> Self {
+        Self { form: Form::Described, ..Self::yaml(object, triage) }
+    }
+
+    fn new(wanted: TypedRef, form: Form) -> Self {
+        Self { wanted, form, is_requested: false, pod: None }
+    }
+
+    fn value(&self, triage: &Triage) -> Result<Value, String> {
+        match triage.manifest(&self.wanted.object) {
+            Some(Manifest::Json(json)) => {
+                serde_json::from_str(json).map_err(|error| format!("The server's answer is not JSON: {error}"))
+            }
+            Some(Manifest::NotFound) => Err("It no longer exists, and no copy was kept.".to_owned()),
+            Some(Manifest::Unreadable(why)) => Err(format!("Cannot get {}: {why}.", self.wanted.object)),
+            None => Err("Loading…".to_owned()),
+        }
+    }
+
+    fn owner(&self, triage: &Triage) -> Option<TypedRef> {
+        let value = self.value(triage).ok()?;
+        let owners = value["metadata"]["ownerReferences"].as_array()?;
+        let owner = owners.iter().find(|owner| owner["controller"] == true).or(owners.first())?;
+        let part = |key: &str| text::clean(owner[key].as_str().unwrap_or_default()).into();
+        Some(TypedRef {
+            api_version: part("apiVersion"),
+            object: ObjectRef {
+                kind: part("kind"),
+                name: part("name"),
+                uid: part("uid"),
+                ..self.wanted.object.clone()
+            },
+        })
+    }
+}
+
+impl Content for ObjectPage {
+    fn title(&self, triage: &Triage) -> (&'static str, String) {
+        let remark = if triage.is_deleted(&self.wanted.object) { " (deleted)" } else { "" };
+        (if self.form == Form::Described { "Describe" } else { "YAML" }, format!("{}{remark}", self.wanted.object))
+    }
+
+    fn write(&self, page: &mut Writer<'_>, view: View<'_>) {
+        match (self.value(view.triage), self.form) {
+            (Err(why), _) => page.text(&why, view.theme.dim),
+            (Ok(value), Form::Described) => describe::write(page, view, &self.wanted.object, &value),
+            (Ok(value), Form::Yaml { with_managed_fields }) => {
+                // The items of a list come without these two.
+                let mut whole = serde_json::Map::from_iter([
+                    ("apiVersion".to_owned(), (*self.wanted.api_version).into()),
+                    ("kind".to_owned(), (*self.wanted.object.kind).into()),
+                ]);
+                whole.extend(value.as_object().cloned().unwrap_or_default());
+                if let Some(metadata) =
+                    whole.get_mut("metadata").and_then(Value::as_object_mut).filter(|_| !with_managed_fields)
+                {
+                    metadata.shift_remove("managedFields");
+                }
+                yaml::write(page, view, &whole.into(), 0);
+            }
+        }
+    }
+
+    fn hints(&self) -> Vec<Action> {
+        match self.form {
+            Form::Described => vec![Action::Owner, Action::Yaml, Action::Logs, Action::Events],
+            Form::Yaml { .. } => vec![Action::Owner, Action::ManagedFields, Action::Describe, Action::Events],
+        }
+    }
+
+    fn refresh(&mut self, triage: &Triage, out: &mut Outbox) {
+        let pod = triage.pod(&self.wanted.object);
+        if !self.is_requested || self.pod.as_ref().map(Arc::as_ptr) != pod.map(Arc::as_ptr) {
+            (self.is_requested, self.pod) = (true, pod.cloned());
+            out.effects.push(Effect::Request(Request::Manifest(self.wanted.clone())));
+        }
+    }
+
+    fn act(&mut self, action: Action, triage: &Triage, out: &mut Outbox) -> bool {
+        match (action, self.form) {
+            (Action::ManagedFields, Form::Yaml { with_managed_fields }) => {
+                self.form = Form::Yaml { with_managed_fields: !with_managed_fields }
+            }
+            (Action::Yaml, _) => self.form = Form::Yaml { with_managed_fields: false },
+            (Action::Describe, _) => self.form = Form::Described,
+            (Action::Owner, _) => match self.owner(triage) {
+                Some(owner) => out.open = Some(Page::boxed(Self::new(owner, self.form))),
+                None => out.notice = Some("It has no owner.".to_owned()),
+            },
+            _ => return false,
+        }
+        true
+    }
+
+    fn subject(&self, _: &Triage) -> Option<Subject> {
+        Some(Subject::whole(self.wanted.object.clone()))
+    }
+
+    fn file_ending(&self) -> &'static str {
+        if self.form == Form::Described { "txt" } else { "yaml" }
+    }
+}

@@ -1,0 +1,61 @@
+//! The warnings and errors of a log, grouped with their variable parts masked.
+
+use std::{cmp::Reverse, collections::HashMap};
+
+use ratatui::text::Span;
+
+use super::{Content, Writer};
+use crate::{
+    analysis::{Level, Mark, message, pattern},
+    model::text::counted,
+    triage::Triage,
+    ui::{logs::Record, pane::View},
+};
+
+const LISTED: usize = 500;
+
+pub struct PatternsPage {
+    source: String,
+    /// The commonest first, each with its count and whether it is a fault.
+    patterns: Vec<(String, (usize, bool))>,
+}
+
+impl PatternsPage {
+    pub fn new(source: String, records: &[Record]) -> Self {
+        let mut counts = HashMap::<String, (usize, bool)>::new();
+        for record in
+            records.iter().filter(|record| record.level >= Some(Level::Warning) || record.mark >= Mark::Signature)
+        {
+            let (count, is_fault) = counts.entry(pattern::mask(&message::essence(record.first().text))).or_default();
+            (*count, *is_fault) = (*count + 1, *is_fault || record.is_fault());
+        }
+        let mut patterns: Vec<_> = counts.into_iter().collect();
+        patterns.sort_by(|(a, (a_count, _)), (b, (b_count, _))| (Reverse(a_count), a).cmp(&(Reverse(b_count), b)));
+        Self { source, patterns }
+    }
+}
+
+impl Content for PatternsPage {
+    fn title(&self, _: &Triage) -> (&'static str, String) {
+        ("Patterns", format!("{} · {}", self.patterns.len(), self.source))
+    }
+
+    fn write(&self, page: &mut Writer<'_>, view: View<'_>) {
+        let theme = view.theme;
+        if self.patterns.is_empty() {
+            page.text("There are no warnings or errors in these lines.", theme.dim);
+        }
+        for (pattern, (count, is_fault)) in self.patterns.iter().take(LISTED) {
+            page.line(
+                vec![
+                    Span::styled(format!("{count:>7}×  "), if *is_fault { theme.error } else { theme.dim }),
+                    Span::raw(pattern.clone()),
+                ],
+                10,
+            );
+        }
+        if self.patterns.len() > LISTED {
+            page.text(&format!("and {}", counted(self.patterns.len() - LISTED, "rarer pattern")), theme.dim);
+        }
+    }
+}

@@ -1,0 +1,157 @@
+//! What every screen is given, and what it may ask for.
+
+use ratatui::{buffer::Buffer, layout::Rect};
+use regex::{Regex, RegexBuilder};
+
+use super::{
+    action::{Action, Context},
+    keymap::Keymap,
+    theme::Theme,
+};
+use crate::{
+    model::{ContainerRef, Request},
+    triage::{Subject, Triage},
+};
+
+/// Work for whoever runs the dashboard.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Effect {
+    Request(Request),
+    ToggleMute(String),
+    /// Names and globs, `all`, or nothing for the usual scope.
+    SwitchNamespaces(String),
+    /// With no name, only say which there are.
+    SwitchContext(String),
+    Save {
+        path: String,
+        text: String,
+        remark: &'static str,
+    },
+    Suspend,
+    Quit,
+}
+
+#[derive(Clone, Copy)]
+pub struct View<'a> {
+    pub triage: &'a Triage,
+    pub theme: &'a Theme,
+    pub keymap: &'a Keymap,
+}
+
+impl View<'_> {
+    /// The key for an action in a list, for use in a sentence.
+    pub fn key(&self, action: Action) -> String {
+        Context::ALL
+            .iter()
+            .find_map(|&context| self.keymap.key(context, action))
+            .map_or_else(|| format!("<{}>", action.name()), |key| key.to_string())
+    }
+}
+
+/// What the user is asked to type. Each has a history of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Question {
+    Command,
+    Filter,
+    Search,
+    Include,
+    Exclude,
+    FileName,
+}
+
+#[derive(Default)]
+pub struct Outbox {
+    pub effects: Vec<Effect>,
+    pub open: Option<Box<dyn Pane>>,
+    /// With the text to start from.
+    pub ask: Option<(Question, String)>,
+    pub notice: Option<String>,
+}
+
+pub trait Pane {
+    fn context(&self) -> Context;
+
+    /// The most useful first.
+    fn hints(&self) -> Vec<Action>;
+
+    /// Catches up with the state. It is called before every action and every frame.
+    fn refresh(&mut self, view: View<'_>, out: &mut Outbox);
+
+    /// Says whether the action meant anything here.
+    fn act(&mut self, action: Action, view: View<'_>, out: &mut Outbox) -> bool;
+
+    fn answer(&mut self, _question: Question, _text: &str, _view: View<'_>, _out: &mut Outbox) -> Result<(), String> {
+        Ok(())
+    }
+
+    /// What logs, events, YAML and describe would be about.
+    fn subject(&self, triage: &Triage) -> Option<Subject>;
+
+    /// The containers whose logs are on screen.
+    fn watching(&self, _triage: &Triage) -> Vec<ContainerRef> {
+        Vec::new()
+    }
+
+    fn is_full_screen(&self) -> bool {
+        false
+    }
+
+    fn draw(&mut self, buffer: &mut Buffer, area: Rect, view: View<'_>);
+}
+
+/// What the user typed, as an expression that ignores case unless it has a capital. Nothing typed is `None`.
+pub fn pattern(text: &str) -> Result<Option<Regex>, String> {
+    let has_capital = text
+        .chars()
+        .zip(std::iter::once(' ').chain(text.chars()))
+        .any(|(character, before)| character.is_uppercase() && before != '\\');
+    let built = (!text.is_empty()).then(|| RegexBuilder::new(text).case_insensitive(!has_capital).build()).transpose();
+    built.map_err(|error| {
+        format!("not a regex: {}", error.to_string().lines().last().unwrap_or_default().trim_start_matches("error: "))
+    })
+}
+
+/// A list's filter. A leading `!` inverts it.
+#[derive(Default)]
+pub struct Filter {
+    pub text: String,
+    regex: Option<Regex>,
+}
+
+impl Filter {
+    pub fn parse(text: &str) -> Result<Self, String> {
+        Ok(Self { text: text.to_owned(), regex: pattern(text.strip_prefix('!').unwrap_or(text))? })
+    }
+
+    pub fn admits(&self, fields: &[&str]) -> bool {
+        self.regex
+            .as_ref()
+            .is_none_or(|regex| fields.iter().any(|field| regex.is_match(field)) != self.text.starts_with('!'))
+    }
+
+    /// Handles the keys that set and clear it.
+    pub fn act(&mut self, action: Action, out: &mut Outbox) -> bool {
+        match action {
+            Action::Search => out.ask = Some((Question::Filter, String::new())),
+            Action::Back if !self.text.is_empty() => *self = Self::default(),
+            _ => return false,
+        }
+        true
+    }
+
+    /// For a title: `15`, or `3 / 15 · /text`.
+    pub fn tally(&self, shown: usize, total: usize) -> String {
+        let count = if shown == total { total.to_string() } else { format!("{shown} / {total}") };
+        if self.text.is_empty() { count } else { format!("{count} · /{}", self.text) }
+    }
+}
+
+/// A name to offer for a saved file, safe whatever the cluster calls things.
+pub fn file_name(subject: &str, ending: &str, triage: &Triage) -> String {
+    let words: Vec<_> = subject
+        .split(|character: char| !character.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .take(10)
+        .collect();
+    format!("{}-{}.{ending}", words.join("-"), triage.now().format("%H%M%S"))
+}

@@ -1,0 +1,146 @@
+//! Styles by role, read from TOML, and the glyphs that say the same without colour.
+
+use std::collections::BTreeMap;
+
+use ratatui::{
+    buffer::Buffer,
+    style::{Color, Modifier, Style},
+    text::Span,
+};
+use toml::Spanned;
+
+use crate::{
+    model::text,
+    toml_file::{FileError, TomlFile},
+    triage::Severity,
+};
+
+macro_rules! theme {
+    ($($field:ident $name:literal,)*) => {
+        #[derive(Clone, Default)]
+        pub struct Theme {
+            $(pub(super) $field: Style,)*
+            is_ascii: bool,
+        }
+
+        impl Theme {
+            const ROLES: &[&str] = &[$($name,)*];
+
+            fn styles(&mut self) -> impl Iterator<Item = (&'static str, &mut Style)> {
+                [$(($name, &mut self.$field),)*].into_iter()
+            }
+        }
+    };
+}
+
+theme! {
+    text "text", dim "dim", strong "strong", accent "accent", border "border", focus "focus", selection "selection",
+    critical "critical", error "error", warning "warning", good "good", matched "match",
+    key "key", string "string", number "number",
+    source_1 "source-1", source_2 "source-2", source_3 "source-3", source_4 "source-4",
+}
+
+impl Theme {
+    pub fn load(overlay: Option<&TomlFile>) -> Result<Self, FileError> {
+        let mut theme = Self::default();
+        for file in std::iter::once(&TomlFile::built_in("default.toml", include_bytes!("../../themes/default.toml")))
+            .chain(overlay)
+        {
+            for (name, words) in file.parse::<BTreeMap<Spanned<String>, String>>()? {
+                let role = file.choose("role", &name, Self::ROLES, |role| role)?;
+                let parsed = parse_style(&words).map_err(|problem| file.error(name.span().start, problem))?;
+                theme.styles().filter(|(known, _)| *known == role).for_each(|(_, style)| *style = parsed);
+            }
+        }
+        Ok(theme)
+    }
+
+    #[must_use]
+    pub fn without_colour(mut self) -> Self {
+        // A selection that was only a background would otherwise vanish.
+        self.selection = self.selection.add_modifier(Modifier::REVERSED);
+        self.matched = self.matched.add_modifier(Modifier::REVERSED);
+        self.styles().for_each(|(_, style)| (style.fg, style.bg) = (None, None));
+        self
+    }
+
+    #[must_use]
+    pub fn in_ascii(self) -> Self {
+        Self { is_ascii: true, ..self }
+    }
+
+    pub(super) fn severity(&self, severity: Severity) -> Style {
+        match severity {
+            Severity::Critical => self.critical,
+            Severity::Warning => self.warning,
+            Severity::Info => self.dim,
+        }
+    }
+
+    pub(super) fn badge(&self, severity: Severity) -> Span<'static> {
+        let glyph = match severity {
+            Severity::Critical => "✖",
+            Severity::Warning => "▲",
+            Severity::Info => "·",
+        };
+        Span::styled(glyph, self.severity(severity))
+    }
+
+    pub(super) fn source(&self, name: &str) -> Style {
+        [self.source_1, self.source_2, self.source_3, self.source_4]
+            [usize::from(text::stable_hash([name]).to_be_bytes()[1]) % 4]
+    }
+
+    /// Works on the finished frame, so that no pane, and no text from a cluster, can slip past it.
+    pub(super) fn finish(&self, buffer: &mut Buffer) {
+        for cell in buffer.content.iter_mut().filter(|cell| self.is_ascii && !cell.symbol().is_ascii()) {
+            cell.set_char(match cell.symbol() {
+                "✖" => 'X',
+                "▲" => '!',
+                "▸" | "→" => '>',
+                "─" | "·" => '-',
+                "│" => '|',
+                "┬" => '+',
+                "…" => '~',
+                "×" => 'x',
+                "✓" => '+',
+                "▁" => '_',
+                "▃" => '.',
+                "▅" => 'o',
+                "▇" => 'O',
+                _ => '?',
+            });
+        }
+    }
+}
+
+fn parse_style(text: &str) -> Result<Style, String> {
+    let colour = |word: &str| {
+        word.parse::<Color>().map_err(|_| format!("\"{word}\" is not bold, dim, italic, underlined, reversed, or a colour such as red, light-blue, 208 or #rrggbb"))
+    };
+    let mut style = Style::new();
+    let mut words = text.split_whitespace();
+    while let Some(word) = words.next() {
+        style = match Modifier::from_name(&word.to_uppercase()) {
+            Some(modifier) => style.add_modifier(modifier),
+            None if word == "on" => style.bg(colour(words.next().unwrap_or_default())?),
+            None => style.fg(colour(word)?),
+        };
+    }
+    Ok(style)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_overlay_restyles_a_role_or_says_what_is_wrong() {
+        let load = |text: &str| Theme::load(Some(&TomlFile::new("mine.toml", text)));
+        let theme = load("warning = 'bold #ff8800 on black'").unwrap();
+        assert_eq!(theme.warning, Style::new().bold().fg(Color::Rgb(255, 136, 0)).bg(Color::Black));
+        assert_eq!(theme.error, Style::new().red());
+        assert!(load("\nwarning = 'rde'").err().unwrap().to_string().starts_with("mine.toml:2: \"rde\" is not"));
+        assert!(load("warn = 'red'").err().unwrap().to_string().contains("The choices are: text, dim"));
+    }
+}
