@@ -145,7 +145,8 @@ fn column_level(word: &[u8], follows_time: bool) -> Option<Level> {
     let length = name.iter().take_while(|byte| byte.is_ascii_alphabetic()).count();
     let (name, rest) = name.split_at(length);
     let shouted = name.iter().all(u8::is_ascii_uppercase);
-    let marked = matches!(rest.first(), Some(b']' | b':' | b'['));
+    // logrus writes "INFO[0000]", whereas "Trace[7]:" goes on from a klog record.
+    let marked = matches!(rest.first(), Some(b']' | b':')) || shouted && rest.starts_with(b"[");
     // Go's own "panic:" heads a crash and is no logger's level.
     let plausible = name != b"panic" && (marked || (rest.is_empty() && (shouted || follows_time)));
     plausible.then(|| Level::from_word(name))?
@@ -184,6 +185,8 @@ mod tests {
             ("2020/06/04 03:24:07 an error is not a level", None),
             ("error budget is fine", None),
             ("panic: boom", None),
+            ("INFO[0000] started", Some(Info)),
+            ("Trace[877137556]: [1m8s] END", None),
         ] {
             assert_eq!(header(line).and_then(|header| header.level), expected, "{line}");
         }

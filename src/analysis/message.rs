@@ -17,7 +17,12 @@ pub fn essence(line: &str) -> String {
         None => return line.trim().to_owned(),
         Some(Style::Fields) => any_field(MESSAGE_KEYS).unwrap_or_else(|| line.to_owned()),
         Some(Style::Klog) => {
+            // client-go names the informer's source line before each of its messages.
             let body = body(line);
+            let body = body
+                .split_once(": ")
+                .filter(|(place, _)| place.contains(".go:") && !place.contains(' '))
+                .map_or(body, |(_, rest)| rest);
             field(body, "msg").or_else(|| body.strip_prefix('"').map(quoted)).unwrap_or_else(|| body.to_owned())
         }
         Some(Style::Columns(_)) => {

@@ -19,7 +19,7 @@ pub fn mask(message: &str) -> String {
         }
         match word.split_once('=') {
             Some((key, _)) if key.chars().all(|c| c.is_ascii_alphabetic() || c == '_') => {
-                pattern.extend([key, "=", MASK])
+                pattern.extend([key, "=", MASK]);
             }
             _ if varies => pattern.push_str(MASK),
             _ => pattern.push_str(word),

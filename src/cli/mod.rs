@@ -24,8 +24,7 @@ const FAILURE: u8 = 2;
 /// Runs the command line of the current process.
 #[must_use]
 pub fn main() -> ExitCode {
-    let args = Args::parse();
-    match run(args) {
+    match run(&Args::parse()) {
         Ok(code) => code,
         // Whoever was reading has seen enough.
         Err(error)
@@ -40,7 +39,7 @@ pub fn main() -> ExitCode {
     }
 }
 
-fn run(args: Args) -> Result<ExitCode> {
+fn run(args: &Args) -> Result<ExitCode> {
     install_hooks()?;
     if let Some(Command::Completions { shell }) = args.command {
         let mut script = Vec::new();
@@ -55,15 +54,15 @@ fn run(args: Args) -> Result<ExitCode> {
         match &args.command {
             None => {
                 dashboard::run(
-                    &args,
+                    args,
                     &config,
                     if args.paths.is_empty() { dashboard::Subject::Cluster } else { dashboard::Subject::Files },
                 )
                 .await
             }
-            Some(Command::Demo) => dashboard::run(&args, &config, dashboard::Subject::Demo).await,
-            Some(Command::Scan(scan)) => scan::run(&args, scan, &config).await,
-            Some(Command::Tail(tail)) => tail::run(&args, tail, &config).await,
+            Some(Command::Demo) => dashboard::run(args, &config, dashboard::Subject::Demo).await,
+            Some(Command::Scan(scan)) => scan::run(args, scan, &config).await,
+            Some(Command::Tail(tail)) => tail::run(args, tail, &config).await,
             Some(Command::Signatures(command)) => signatures::run(command, &config),
             Some(Command::Completions { .. }) => Ok(ExitCode::SUCCESS),
         }

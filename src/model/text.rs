@@ -26,7 +26,7 @@ pub fn clean(text: &str) -> Cow<'_, str> {
 
 /// Has no early exit, so that it compiles to vector instructions.
 pub fn is_plain(bytes: &[u8]) -> bool {
-    bytes.iter().fold(true, |plain, &byte| plain & ((b' '..=b'~').contains(&byte) | (byte == b'\t')))
+    bytes.iter().fold(true, |plain, &byte| plain & matches!(byte, b' '..=b'~' | b'\t'))
 }
 
 fn is_invisible(character: char) -> bool {

@@ -90,7 +90,7 @@ impl Coverage {
             match state {
                 LogState::Unread { place, why } => *unread.entry((place.as_str(), why.as_str())).or_default() += 1,
                 LogState::Queued if self.settled => {
-                    *unread.entry(("in scope", "their turn has not come yet")).or_default() += 1
+                    *unread.entry(("in scope", "their turn has not come yet")).or_default() += 1;
                 }
                 _ => {}
             }

@@ -204,7 +204,7 @@ impl Screens {
             Action::Coverage => self.out.open = Some(Page::boxed(CoveragePage)),
             Action::Logs | Action::Previous | Action::Events | Action::Yaml | Action::Describe => {
                 match self.drill_down(action, view.triage) {
-                    Ok(page) => self.out.open = Some(page),
+                    Ok(opened) => self.out.open = Some(opened),
                     Err(why) => self.out.notice = Some(why.to_owned()),
                 }
             }

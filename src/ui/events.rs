@@ -142,7 +142,7 @@ impl Pane for Events {
             Action::Warnings => self.warnings_only = !self.warnings_only,
             Action::Open if self.about.is_none() => {
                 out.open =
-                    self.subject(view.triage).map(|subject| Box::new(Self::about(subject.object)) as Box<dyn Pane>)
+                    self.subject(view.triage).map(|subject| Box::new(Self::about(subject.object)) as Box<dyn Pane>);
             }
             _ if self.filter.act(action, out) => {}
             _ => return self.cursor.act(action, &self.rows, |event| event.id.clone()),

@@ -134,7 +134,7 @@ impl Pane for Home {
         let [pods, why, log] = if area.width >= WIDE_FROM && !is_offline {
             let [middle, log] =
                 Layout::vertical([Length(self.pods.height().max(9).min(rest.height * 3 / 5)), Fill(1)]).areas(rest);
-            let [pods, border, why] = Layout::horizontal([Fill(3), Length(1), Fill(2)]).areas(middle);
+            let [pods, border, why] = Layout::horizontal([Fill(5), Length(1), Fill(3)]).areas(middle);
             cells::paint(
                 buffer,
                 border,

@@ -36,13 +36,13 @@ impl TryFrom<String> for Key {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        let modified = MODIFIERS.iter().find_map(|(prefix, modifier)| Some((text.strip_prefix(prefix)?, *modifier)));
-        let (name, modifier) = modified.unwrap_or((&text, KeyModifiers::NONE));
-        let named = NAMED_KEYS.iter().find(|(known, _)| *known == name).map(|(_, code)| *code);
+        let prefixed = MODIFIERS.iter().find_map(|(prefix, modifier)| Some((text.strip_prefix(prefix)?, *modifier)));
+        let (name, modifier) = prefixed.unwrap_or((&text, KeyModifiers::NONE));
+        let special = NAMED_KEYS.iter().find(|(known, _)| *known == name).map(|(_, code)| *code);
         let function =
             || name.strip_prefix('f')?.parse().ok().filter(|number| (1..=12).contains(number)).map(KeyCode::F);
         let character = || name.parse().ok().filter(|character: &char| !character.is_control()).map(KeyCode::Char);
-        let code = named.or_else(function).or_else(character).ok_or_else(|| {
+        let code = special.or_else(function).or_else(character).ok_or_else(|| {
             format!(
                 "\"{text}\" is not a key. Use one character, f1 to f12 or one of {}, perhaps after ctrl- or alt-",
                 NAMED_KEYS.map(|(name, _)| name).join(", ")

@@ -24,6 +24,7 @@ use crate::{
     triage::{Severity, Subject, Triage},
 };
 
+const NARROW_RESTARTS: &str = "RSTS";
 const SPARK_CELLS: usize = 6;
 const SPARK_STEP: TimeDelta = TimeDelta::minutes(5);
 
@@ -175,9 +176,9 @@ impl Pods {
     /// Gives the name a fair share, then adds whole columns while they fit.
     fn widths(&self, available: usize) -> Widths {
         let mut widths = Widths {
-            name: self.widest.name.min(24),
+            name: self.widest.name.min(22),
             status: self.widest.status,
-            restarts: "RESTARTS".len(),
+            restarts: NARROW_RESTARTS.len(),
             ..Widths::default()
         };
         let mut spare = available.saturating_sub(3 + widths.name + 7 + widths.status + 2 + widths.restarts + 2);
@@ -194,7 +195,7 @@ impl Pods {
             grow(&mut widths.restarts, self.widest.restarts, usize::MAX);
         }
         grow(&mut widths.spark, SPARK_CELLS, usize::MAX);
-        grow(&mut widths.name, self.widest.name.min(36), 0);
+        grow(&mut widths.name, self.widest.name.min(30), 0);
         grow(&mut widths.node, self.widest.node.min(12), usize::MAX);
         grow(&mut widths.namespace, self.widest.namespace.min(20), 12);
         grow(&mut widths.name, self.widest.name, 0);
@@ -349,7 +350,8 @@ impl Pane for Pods {
             return self.message(view).draw(buffer, area, view);
         }
         let widths = self.widths(area.width.into());
-        let headings = ["NAMESPACE", "NAME", "READY", "STATUS", "RESTARTS", "30m", "AGE", "NODE"]
+        let restarts = if widths.restarts == self.widest.restarts { "RESTARTS" } else { NARROW_RESTARTS };
+        let headings = ["NAMESPACE", "NAME", "READY", "STATUS", restarts, "30m", "AGE", "NODE"]
             .map(|heading| (heading, view.theme.dim));
         let visible = self.cursor.visible(self.rows.len(), usize::from(area.height).saturating_sub(1));
         let rows = visible.map(|index| self.render(view, widths, index));

@@ -175,7 +175,7 @@ fn workload(metadata: &Metadata, node: &str) -> Workload {
 fn container(role: Role, spec: &ContainerSpec, status: Option<&ContainerStatus>) -> Container {
     let state = match status.map(|status| (status, &status.state)) {
         Some((status, WireState { terminated: Some(end), .. })) => {
-            State::Terminated(termination(end, &status.container_id))
+            State::Terminated(termination(end, &status.container_id).into())
         }
         Some((status, WireState { running: Some(run), .. })) => {
             State::Running { instance: status.container_id.name(), started: run.started_at }
@@ -193,19 +193,19 @@ fn container(role: Role, spec: &ContainerSpec, status: Option<&ContainerStatus>)
         ready: status.is_some_and(|status| status.ready),
         restarts: status.map_or(0, |status| status.restart_count),
         state,
-        last: status.and_then(|status| status.last_state.terminated.as_ref()).map(|end| termination(end, "")),
+        last: status.and_then(|status| status.last_state.terminated.as_ref()).map(|end| termination(end, "").into()),
     }
 }
 
-fn termination(end: &Phase, fallback_id: &str) -> Box<Termination> {
+fn termination(end: &Phase, fallback_id: &str) -> Termination {
     // A container that could not start has 1970 for its start.
     let real = |time: &Time| time.timestamp() > 0;
-    Box::new(Termination {
+    Termination {
         instance: end.container_id.non_empty().unwrap_or_else(|| fallback_id.into()),
         exit_code: end.exit_code,
         reason: end.reason.to_string(),
         message: end.message.to_string(),
         started: end.started_at.filter(real),
         finished: end.finished_at.filter(real),
-    })
+    }
 }

@@ -66,11 +66,11 @@ impl Actor {
         }
         match self.role.behaviour {
             Behaviour::Repeats { from, every, log } if second >= from && (second - from) % every == 0 => {
-                self.log(second, log, out)
+                self.log(second, log, out);
             }
             Behaviour::CrashesOnce { at, log } if second == at => self.die(second, 2, log, out),
             Behaviour::CrashLoops { runs_for, log } if second == self.started + runs_for => {
-                self.die(second, 1, log, out)
+                self.die(second, 1, log, out);
             }
             Behaviour::InitFails { log, .. } => self.die(second, 1, log, out),
             _ if second == self.started.max(0)

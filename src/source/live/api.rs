@@ -87,7 +87,7 @@ impl Url {
     /// `/api/v1` or `/apis/GROUP/VERSION`.
     pub fn group(api_version: &str) -> Self {
         let root = Self { text: if api_version.contains('/') { "/apis" } else { "/api" }.to_owned(), is_secret: false };
-        api_version.splitn(2, '/').fold(root, |url, segment| url.segment(segment))
+        api_version.splitn(2, '/').fold(root, Url::segment)
     }
 
     pub fn root() -> Self {

@@ -101,7 +101,8 @@ impl Planner {
             Namespaces::All => return everything("all namespaces"),
             _ if self.needs_listing() && self.listing == Listing::Pending => return None,
             Namespaces::Named(patterns) => {
-                chosen.extend(patterns.iter().filter(|pattern| !is_glob(pattern)).map(|name| Name::from(name.as_str())))
+                chosen
+                    .extend(patterns.iter().filter(|pattern| !is_glob(pattern)).map(|name| Name::from(name.as_str())));
             }
             Namespaces::Usual if self.listing == Listing::Refused => {
                 chosen.extend(discovery::NAMES.map(Name::from).into_iter().chain([self.own.clone()]));

@@ -183,7 +183,7 @@ impl Supervisor {
                 self.tasks.spawn(async move {
                     outlet
                         .send(Observation::Manifest(wanted.object.clone(), objects::manifest(&api, &wanted).await))
-                        .await
+                        .await;
                 });
             }
             Request::Older(wanted) => self.logs.fetch_older(wanted),
@@ -357,7 +357,7 @@ impl Supervisor {
         match target.resource {
             Resource::Namespaces if is_given_up => self.start(Target::whole(Resource::Projects)),
             Resource::Projects if is_given_up && self.planner.listing == Listing::Pending => {
-                self.planner.listing = Listing::Refused
+                self.planner.listing = Listing::Refused;
             }
             Resource::Pods if target.namespace.is_none() && is_refusal => self.planner.is_confined = true,
             _ => {}

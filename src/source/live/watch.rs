@@ -25,14 +25,16 @@ const SUSTAINED: Duration = Duration::from_secs(10);
 /// etcd holds no object near this size.
 const EVENT_LIMIT: usize = 16 << 20;
 
+/// Is given an object's JSON, and whether it is being deleted.
+type Decoder<T> = Box<dyn Fn(&str, bool) -> T + Send + Sync>;
+
 pub struct Watch<K, T> {
     pub key: K,
     pub url: Url,
     pub metadata_only: bool,
     /// Stop after the list.
     pub once: bool,
-    /// Is told whether the object is being deleted.
-    pub decode: Box<dyn Fn(&str, bool) -> T + Send + Sync>,
+    pub decode: Decoder<T>,
     pub changes: mpsc::Sender<(K, Change<T>)>,
 }
 

@@ -39,7 +39,7 @@ fn read_all(paths: &[PathBuf], outlet: &Outlet) {
         match open::decoded(path) {
             Ok(input) => read_one(&name, input, &mut send),
             Err(error) => {
-                drop(send(Observation::Gap(Gap { what: name, why: text::clean(&error.to_string()).into_owned() })))
+                send(Observation::Gap(Gap { what: name, why: text::clean(&error.to_string()).into_owned() }));
             }
         }
     }

@@ -71,7 +71,9 @@ fn examine(patient: &Patient<'_>) -> Vec<Finding> {
                 .filter(|hit| hit.primary().kind != crate::analysis::signature::Kind::Noise);
             extend_unique(
                 &mut worst.signatures,
-                hit.iter().flat_map(|hit| hit.signatures()).map(|signature| signature.id.clone()),
+                hit.iter()
+                    .flat_map(super::super::analysis::signature::Hit::signatures)
+                    .map(|signature| signature.id.clone()),
             );
         }
     }

@@ -238,7 +238,7 @@ impl Pane for Logs {
         let current = |regex: &Option<regex::Regex>| regex.as_ref().map(ToString::to_string).unwrap_or_default();
         match action {
             Action::Up | Action::Down | Action::PageUp | Action::PageDown | Action::Top => {
-                self.scroll(action, triage, out)
+                self.scroll(action, triage, out);
             }
             Action::Follow if self.cursor.is_none() => drop(self.pause(triage)),
             Action::Follow | Action::Bottom => self.follow(),
@@ -260,7 +260,7 @@ impl Pane for Logs {
             Action::Include => out.ask = Some((Question::Include, current(&self.sieve.include))),
             Action::Exclude => out.ask = Some((Question::Exclude, current(&self.sieve.exclude))),
             Action::Save => {
-                out.ask = Some((Question::FileName, pane::file_name(&self.source.label(triage), "log", triage)))
+                out.ask = Some((Question::FileName, pane::file_name(&self.source.label(triage), "log", triage)));
             }
             Action::NextMatch | Action::PreviousMatch => self.jump_to_match(action == Action::NextMatch, triage, out),
             Action::NextFault | Action::PreviousFault => {
@@ -277,7 +277,7 @@ impl Pane for Logs {
                 self.sieve_changed(triage);
             }
             Action::Patterns => {
-                out.open = Some(Page::boxed(PatternsPage::new(self.source.label(triage), &self.everything(triage))))
+                out.open = Some(Page::boxed(PatternsPage::new(self.source.label(triage), &self.everything(triage))));
             }
             Action::Widen => {
                 self.source =

@@ -12,6 +12,9 @@ use crate::{
 const LISTED: usize = 200;
 const LABEL: usize = 12;
 
+/// A heading, and which logs go under it.
+type Group = (&'static str, fn(&LogState) -> bool);
+
 pub struct CoveragePage;
 
 impl Content for CoveragePage {
@@ -58,7 +61,7 @@ impl Content for CoveragePage {
 
         let mut states: Vec<_> = coverage.log_states().collect();
         states.sort_unstable_by_key(|(container, _)| *container);
-        let groups: [(&str, fn(&LogState) -> bool); 5] = [
+        let groups: [Group; 5] = [
             ("Cannot be read", |state| matches!(state, LogState::Unread { .. })),
             ("Followed", |state| *state == LogState::Followed),
             ("Polled in turn", |state| matches!(state, LogState::Polled(_))),

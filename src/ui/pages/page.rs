@@ -152,7 +152,7 @@ impl<C: Content + 'static> Page<C> {
             (1..=count).map(|steps| (from + if is_forwards { steps } else { count - steps }) % count).find(has_match);
         match self.found {
             Some(row) if !(self.top..self.top + self.height).contains(&row) => {
-                self.top = row.saturating_sub(self.height / 3)
+                self.top = row.saturating_sub(self.height / 3);
             }
             Some(_) => {}
             None => out.notice = Some(format!("Nothing matches /{search}.")),

@@ -94,8 +94,9 @@ impl Trace for GoTrace {
                     || matches!(line.trim(), "" | ">" | "\"")
                     || line.starts_with("exit status "));
         }
-        let taken = self.take_preamble(line, next.as_ref());
-        (taken || next.is_none()) && self.stack.read(line) || taken
+        let is_preamble = self.take_preamble(line, next.as_ref());
+        let has_frames = (is_preamble || next.is_none()) && self.stack.read(line);
+        is_preamble || has_frames
     }
 
     fn patience(&self) -> usize {

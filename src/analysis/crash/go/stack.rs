@@ -27,12 +27,12 @@ pub(super) struct Stack {
     bare_name: Option<String>,
     has_goroutine: bool,
     /// The scheduler's own stack, which some fatal errors print first.
-    in_system_stack: bool,
+    is_scheduler: bool,
 }
 
 impl Stack {
     pub fn has_begun(&self) -> bool {
-        self.current.is_some() || self.in_system_stack
+        self.current.is_some() || self.is_scheduler
     }
 
     pub fn has_goroutine(&self) -> bool {
@@ -84,7 +84,7 @@ impl Stack {
             fold(&mut self.finished, thread);
         }
         let heading = heading.filter(|(id, _)| *id != "0");
-        self.in_system_stack = heading.is_none();
+        self.is_scheduler = heading.is_none();
         self.has_goroutine |= heading.is_some();
         self.current = heading.map(|(id, state)| Thread::new(format!("goroutine {id} [{state}]")));
         (self.awaits_file, self.bare_name) = (false, None);
@@ -128,7 +128,7 @@ impl Stack {
     }
 
     fn add_frame(&mut self, function: String, location: String) {
-        if !self.in_system_stack {
+        if !self.is_scheduler {
             let owner = if function.is_empty() { owner::of_file(&location) } else { owner::of_function(&function) };
             self.current.get_or_insert_with(|| Thread::new("goroutine")).push(Frame { function, location, owner });
         }

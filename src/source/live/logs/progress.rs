@@ -124,18 +124,18 @@ mod tests {
         Time::from_timestamp(1_000_000 + second, 0).unwrap()
     }
 
-    fn died(instance: &str, from: i64, to: i64) -> Box<Termination> {
-        Box::new(Termination {
+    fn died(instance: &str, from: i64, to: i64) -> Termination {
+        Termination {
             instance: instance.into(),
             exit_code: 1,
             reason: String::new(),
             message: String::new(),
             started: Some(at(from)),
             finished: Some(at(to)),
-        })
+        }
     }
 
-    fn running(instance: &str, from: i64, last: Option<Box<Termination>>) -> Container {
+    fn running(instance: &str, from: i64, last: Option<Termination>) -> Container {
         let state = State::Running { instance: instance.into(), started: Some(at(from)) };
         Container {
             name: "c".into(),
@@ -145,7 +145,7 @@ mod tests {
             ready: true,
             restarts: 0,
             state,
-            last,
+            last: last.map(Box::new),
         }
     }
 
@@ -161,7 +161,7 @@ mod tests {
         assert_eq!(begin_next(&mut progress, &container), "a previous");
         progress.finish();
         assert_eq!(begin_next(&mut progress, &container), "b");
-        container.state = State::Terminated(died("b", 10, 20));
+        container.state = State::Terminated(died("b", 10, 20).into());
         assert_eq!(begin_next(&mut Progress::default(), &container), "b");
     }
 

@@ -183,7 +183,7 @@ impl Reader {
                 Some(Sought::NotYet) => continue,
                 Some(Sought::Missing) => return Ok(Pass::AnchorMissing),
                 Some(Sought::Found(index)) => {
-                    (lines, seek, found_anchor) = (lines.iter().skip(index).collect(), None, true)
+                    (lines, seek, found_anchor) = (lines.iter().skip(index).collect(), None, true);
                 }
                 None => {}
             }

@@ -203,7 +203,7 @@ impl Scheduler {
                 Slot::Reading { instance, hold }
                     if self.following.contains(&key) && container.running_instance() != Some(instance) =>
                 {
-                    *hold = None
+                    *hold = None;
                 }
                 Slot::Reading { .. } => {}
                 _ if is_new || has_changed => {
@@ -348,7 +348,7 @@ impl Scheduler {
         match obstacle.filter(|_| has_work) {
             Some(why) => self.report(key, LogState::Unread { place: format!("on node {node}"), why }).await,
             None if self.container(key).is_some_and(|(_, container)| container.terminations().next().is_some()) => {
-                self.report(key, LogState::Complete).await
+                self.report(key, LogState::Complete).await;
             }
             None => {}
         }
@@ -548,7 +548,7 @@ impl Scheduler {
             {
                 self.change_kubelet(&node, |kubelet| {
                     if kubelet.failing.is_none() {
-                        kubelet.fail(&failure)
+                        kubelet.fail(&failure);
                     }
                 })
                 .await;
