@@ -8,7 +8,7 @@ pub mod message;
 pub mod pattern;
 pub mod signature;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 
 pub use analyzer::{Analysis, Analyzer, Cause, Mark, Note, Sighting};
 pub use format::Level;

@@ -4,7 +4,7 @@ mod open;
 mod prefix;
 mod router;
 #[cfg(test)]
-pub mod tests;
+mod tests;
 
 use std::{io::Read, path::PathBuf};
 

@@ -48,7 +48,7 @@ impl GoTrace {
         };
         let completes = from_runtime && self.headline.message.is_empty();
         if completes {
-            self.headline.message = next.map_or(line.trim(), |next| &next.message).to_owned();
+            next.map_or(line.trim(), |next| &next.message).clone_into(&mut self.headline.message);
         }
         self.preamble += 1;
         (belongs || completes) && self.preamble <= PREAMBLE_LIMIT

@@ -1,0 +1,12 @@
+//! The binary, on files, in a terminal, and against an API server on loopback. None of it needs a cluster.
+#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
+
+mod api_server;
+mod architecture;
+mod cluster;
+mod files;
+mod login;
+mod streams;
+#[path = "../support/mod.rs"]
+mod support;
+mod terminal;

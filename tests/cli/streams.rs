@@ -1,0 +1,132 @@
+//! Log streams, through `tail`, in the cases that a real kubelet cannot be made to show on demand.
+
+use std::{
+    io::{BufRead, BufReader},
+    process::Stdio,
+};
+
+use serde_json::json;
+
+use crate::{
+    api_server::{ApiServer, Reply, Request, log, pod, stamp},
+    support::{Outcome, Running, eventually},
+};
+
+/// The pod's log requests get these replies in turn.
+fn serving(reply: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> ApiServer {
+    ApiServer::start(vec![pod("web")], move |request| request.is_log().then(|| reply(request)))
+}
+
+fn tail(server: &ApiServer) -> Running {
+    Running::start(&mut server.ktriage(&["tail", "-n", "a", "-o", "raw"]))
+}
+
+#[test]
+fn a_cut_stream_resumes_amid_equal_times_and_true_repeats() {
+    const LINES: [(i64, &str); 6] = [(0, "a"), (5, "same"), (5, "same"), (5, "same"), (4, "earlier"), (9, "end")];
+    let server = serving(|request| match request.repeat {
+        0 => Reply::Whole(log(&LINES[..3]) + &stamp(5) + " sa"),
+        _ => Reply::Open(log(&LINES)),
+    });
+    assert_eq!(tail(&server).await_output("end"), LINES.map(|(_, text)| text));
+    let resume = &server.requests(Request::is_log)[1].query;
+    assert!(resume.contains("sinceTime=") && !resume.contains("tailLines"), "{resume}");
+}
+
+#[test]
+fn rotation_is_a_visible_gap() {
+    let server = serving(|request| match request.repeat {
+        0 => Reply::Whole(log(&[(0, "before")])),
+        _ if request.query.contains("previous") => Reply::Status(400, "previous terminated container not found"),
+        _ => Reply::Open(log(&[(9000, "after")])),
+    });
+    let tail = tail(&server);
+    assert_eq!(tail.await_output("after"), ["before", "after"]);
+    tail.await_complaint("gap: lines of a/web c may be missing");
+}
+
+#[test]
+fn a_restart_that_the_status_does_not_show_yet_loses_no_last_words() {
+    let server = serving(|request| match request.repeat {
+        0 => Reply::Whole(log(&[(0, "before")])),
+        _ if request.query.contains("previous") => Reply::Whole(log(&[(0, "before")]) + &stamp(1) + " last words"),
+        _ => Reply::Open(log(&[(9000, "next run")])),
+    });
+    assert_eq!(tail(&server).await_output("last words"), ["before", "last words"]);
+}
+
+#[test]
+fn a_kubelet_error_in_the_body_is_no_line_and_turns_follows_into_polls() {
+    let server = serving(|request| {
+        if request.query.contains("follow=true") {
+            Reply::Whole(log(&[(0, "one")]) + "failed to create fsnotify watcher: too many open files")
+        } else {
+            Reply::Whole(log(&[(0, "one"), (1, "two")]))
+        }
+    });
+    assert_eq!(tail(&server).await_output("two"), ["one", "two"]);
+
+    let gone = serving(|_| Reply::Whole("unable to retrieve container logs for containerd://1".to_owned()));
+    let outcome = Outcome::of(&mut gone.ktriage(&["tail", "-n", "a", "--no-follow"]));
+    assert_eq!((outcome.code, outcome.stdout.as_str()), (3, ""));
+    assert!(outcome.stderr.contains("gap: logs of 1 container in a: unable to retrieve"), "{}", outcome.stderr);
+}
+
+#[test]
+fn follows_are_capped_for_each_node_and_the_rest_are_polled() {
+    let server = ApiServer::start((0..8).map(|index| pod(&format!("web-{index}"))).collect(), |request| {
+        let body = log(&[(0, &request.path)]);
+        request
+            .is_log()
+            .then(|| if request.query.contains("follow=true") { Reply::Open(body) } else { Reply::Whole(body) })
+    });
+    let config = server.write("config.toml", "limits.follows_per_node = 3");
+    let tail = Running::start(server.ktriage(&["tail", "-n", "a", "--config"]).arg(config));
+    (0..8).for_each(|index| drop(tail.await_output(&format!("web-{index}/log"))));
+    assert_eq!(server.requests(|request| request.query.contains("follow=true")).len(), 3);
+}
+
+#[test]
+fn sterns_flags_filter_and_format() {
+    let server = ApiServer::start(vec![pod("web"), pod("web-canary"), pod("db")], |request| {
+        request.is_log().then(|| {
+            Reply::Whole(log(&[(0, "keep \x1b[2Jme"), (1, "keep not"), (2, "other"), (3, "panic: keep calm")]))
+        })
+    });
+    let run = |more: &[&str]| {
+        Outcome::of(
+            server
+                .ktriage(&[
+                    "tail",
+                    "web",
+                    "-n",
+                    "a",
+                    "--no-follow",
+                    "--exclude-pod",
+                    "canary",
+                    "-i",
+                    "keep",
+                    "-e",
+                    "not",
+                ])
+                .args(more),
+        )
+        .stdout
+    };
+    assert_eq!(run(&["-t"]), format!("a/web c {} keep me\na/web c {} panic: keep calm\n", stamp(0), stamp(3)));
+    let last: serde_json::Value = serde_json::from_str(run(&["-o", "json"]).lines().last().unwrap()).unwrap();
+    assert_eq!(
+        (&last["podName"], &last["message"], &last["fault"]),
+        (&json!("web"), &json!("panic: keep calm"), &json!("crash"))
+    );
+}
+
+#[test]
+fn it_ends_quietly_when_its_reader_leaves_even_if_the_log_is_silent() {
+    let server = serving(|_| Reply::Open(log(&[(0, "only line")])));
+    let mut child = server.ktriage(&["tail", "-n", "a"]).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    assert_eq!(BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap(), "a/web c only line");
+    eventually(|| child.try_wait().unwrap().ok_or("still running".to_owned()));
+    let output = child.wait_with_output().unwrap();
+    assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
+}

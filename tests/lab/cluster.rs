@@ -1,0 +1,100 @@
+//! The test cluster, as its administrator. It can only be the one that `run` started.
+#![allow(dead_code, reason = "the tests and the benchmark each use a part of it")]
+
+use std::{
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use kube::{Client, Config, config::Kubeconfig};
+use serde_json::{Value, json};
+use tokio::runtime::Runtime;
+
+use crate::support::{Outcome, eventually, ktriage};
+
+pub struct Lab {
+    pub folder: PathBuf,
+    runtime: Runtime,
+    client: Client,
+}
+
+impl Lab {
+    pub fn connect() -> Self {
+        let folder =
+            PathBuf::from(std::env::var_os("LAB_DIR").unwrap_or_else(|| panic!("start this with tests/lab/run")));
+        let runtime = Runtime::new().unwrap();
+        let config = Config::try_from(Kubeconfig::read_from(folder.join("admin.kubeconfig")).unwrap()).unwrap();
+        let client = runtime.block_on(async { Client::try_from(config).unwrap() });
+        Self { folder, runtime, client }
+    }
+
+    /// As `sre`, who may read everything, or `tenant`, who may read one namespace.
+    pub fn ktriage(&self, user: &str, arguments: &[&str]) -> Command {
+        let mut command = ktriage(arguments);
+        command.env("KUBECONFIG", self.folder.join(format!("{user}.kubeconfig")));
+        command
+    }
+
+    pub fn scan(&self, user: &str, arguments: &[&str]) -> Value {
+        Outcome::of(self.ktriage(user, &["scan", "-o", "json"]).args(arguments)).json()
+    }
+
+    /// Such as `signal kubelet STOP` or `start apiserver`.
+    pub fn control(&self, words: &str) {
+        let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/lab/lab");
+        assert!(Command::new(script).args(words.split(' ')).env("LAB_DIR", &self.folder).status().unwrap().success());
+    }
+
+    /// Creates or updates it, with its status if it has one.
+    pub fn apply(&self, object: &Value) {
+        let (version, kind) = (object["apiVersion"].as_str().unwrap(), object["kind"].as_str().unwrap().to_lowercase());
+        let group = if version == "v1" { "/api/v1".to_owned() } else { format!("/apis/{version}") };
+        let namespace =
+            object["metadata"]["namespace"].as_str().map(|name| format!("/namespaces/{name}")).unwrap_or_default();
+        let path = format!("{group}{namespace}/{kind}s/{}", object["metadata"]["name"].as_str().unwrap());
+        self.send(
+            "PATCH",
+            &format!("{path}?fieldManager=scene&force=true"),
+            ("content-type", "application/apply-patch+yaml"),
+            object,
+        );
+        if let Some(status) = object.get("status") {
+            self.send(
+                "PATCH",
+                &format!("{path}/status"),
+                ("content-type", "application/merge-patch+json"),
+                &json!({"status": status}),
+            );
+        }
+    }
+
+    /// Makes the objects for `0..count`, several at a time.
+    pub fn apply_each(&self, count: usize, make: impl Fn(usize) -> Value + Sync) {
+        const THREADS: usize = 8;
+        std::thread::scope(|scope| {
+            for first in 0..THREADS {
+                let make = &make;
+                scope.spawn(move || (first..count).step_by(THREADS).for_each(|index| self.apply(&make(index))));
+            }
+        });
+    }
+
+    pub fn delete(&self, path: &str) {
+        self.send("DELETE", path, ("content-type", "application/json"), &json!({}));
+    }
+
+    pub fn get(&self, path: &str) -> Value {
+        self.send("GET", path, ("accept", "application/json"), &Value::Null)
+    }
+
+    pub fn send(&self, method: &str, path: &str, (header, value): (&str, &str), body: &Value) -> Value {
+        eventually(|| {
+            let body = if body.is_null() { Vec::new() } else { body.to_string().into_bytes() };
+            let request = http::Request::builder().method(method).uri(path).header(header, value).body(body).unwrap();
+            match self.runtime.block_on(self.client.request(request)) {
+                Err(kube::Error::Api(status)) if matches!(status.code, 400 | 422) => panic!("{path}: {status}"),
+                other => other.map_err(|error| format!("{path}: {error}")),
+            }
+        })
+    }
+}

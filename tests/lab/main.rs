@@ -1,0 +1,11 @@
+//! The binary on a real cluster. `tests/lab/run` starts one and runs these on it, one at a time.
+#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
+
+mod cluster;
+mod columns;
+mod faults;
+mod incidents;
+mod outages;
+mod scenes;
+#[path = "../support/mod.rs"]
+mod support;
