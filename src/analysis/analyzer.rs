@@ -110,8 +110,11 @@ impl Analyzer {
         let mut mark = if part.proves_crash() { Mark::Crash } else { Mark::None };
         let mut sight =
             |cause| sightings.push(Sighting { cause, time: line.time, line: text::shorten(line.text, QUOTE_LIMIT) });
-        if let Some(hit) =
-            self.catalogue.find(&Probe { origin: &self.origin, earlier: &self.earlier, ..Probe::text(line.text) })
+        let is_chatter = level == Some(Level::Debug);
+        if let Some(hit) = self
+            .catalogue
+            .find(&Probe { origin: &self.origin, earlier: &self.earlier, ..Probe::text(line.text) })
+            .filter(|_| !is_chatter)
         {
             mark = mark.max(if hit.primary().kind == Kind::Noise { Mark::Noise } else { Mark::Signature });
             self.remember(&hit);

@@ -123,7 +123,7 @@ fn columns(bytes: &[u8]) -> Option<Header> {
     let mut seen = 0;
     for word in bytes.split(|byte| matches!(byte, b' ' | b'\t')) {
         offset = bytes.len().min(offset + word.len() + 1);
-        if word.is_empty() {
+        if matches!(word, b"" | b"-" | b"|") {
             continue;
         }
         if word.iter().take(2).any(u8::is_ascii_digit) {

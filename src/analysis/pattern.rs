@@ -39,7 +39,7 @@ mod tests {
     fn names_numbers_and_addresses_are_masked() {
         assert_eq!(
             mask(r#"sync of ns-a/web failed after 30s: no pod "a b c" at 10.0.0.1:443 id=abc"#),
-            "sync of * failed after *: no pod * at *"
+            "sync of * failed after *: no pod * at * id=*"
         );
         assert_eq!(mask("retry user=alice"), mask("retry user=bob"));
         assert_ne!(mask("cannot read"), mask("cannot write"));

@@ -85,11 +85,32 @@ fn one_death_with_two_traces_is_one_crash_and_two_deaths_are_two() {
 }
 
 #[test]
+fn a_panic_that_a_reconciler_turns_into_an_error_is_one_recovered_crash() {
+    let fields =
+        format!(r#"{{"panic": "boom", "stacktrace": "{}"}}"#, HANDLER.replace('\n', "\\n").replace('\t', "\\t"));
+    let zap_stack =
+        "runtime.gopanic\n\t/go/src/runtime/panic.go:1\nsigs.k8s.io/controller-runtime/pkg.Reconcile\n\t/m/c.go:2";
+    let error = "2025-01-01T10:00:00Z\tERROR";
+    let text = format!(
+        "{error}\tObserved a panic\t{fields}\n{zap_stack}\n{error}\tReconciler error\t{{\"error\": \"panic: boom [recovered]\"}}\n{zap_stack}"
+    );
+    check(&text, &["boom in Get, recovered"]);
+}
+
+#[test]
+fn a_file_named_in_the_message_is_no_frame() {
+    let message = "no kind is registered in scheme \"pkg/runtime/scheme.go:100\"";
+    check(&format!("panic: {message}\n\n{TRACE}"), &[&format!("{message} in Get")]);
+}
+
+#[test]
 fn what_only_looks_like_a_crash_is_none() {
     for text in [
         format!("SIGQUIT: quit\nPC=0x46 m=0 sigcode=0\n\n{TRACE}"),
         format!("E{KLOG} request failed\n{TRACE}"),
         format!("I{KLOG} Running with recover-panic=true\nI{KLOG} \"state\" value=\"panic: none\""),
+        "options:\n  panic: false".to_owned(),
+        "ERROR:asyncio:never retrieved\nfuture: x\nTraceback (most recent call last):\n  File \"a.py\", line 3, in f\nKeyError: 1".to_owned(),
         "fatal error: Unable to locate credentials".to_owned(),
         "Exception in thread \"pool-1\" java.lang.IllegalStateException: x\n\tat a.B.c(B.java:1)".to_owned(),
         "ERROR:root:failed\nTraceback (most recent call last):\n  File \"a.py\", line 3, in handle\n    x()\nValueError: x".to_owned(),

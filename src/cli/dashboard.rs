@@ -64,8 +64,8 @@ pub async fn run(args: &Args, config: &Config, subject: Subject) -> Result<ExitC
         Subject::Files => (text::read(args.paths.clone())?, None),
         Subject::Cluster => {
             let cluster = Cluster::log_in(args.cluster.login(), Prompting::Allowed).await?;
-            timeout(FIRST_ANSWER, cluster.check()).await.unwrap_or(Ok(()))?;
             let (login, options) = (cluster.login(), args.cluster.options(config.limits));
+            timeout(FIRST_ANSWER, cluster.check(&options)).await.unwrap_or(Ok(()))?;
             (cluster.read(options.clone()), Some((login, options)))
         }
     };
@@ -210,7 +210,7 @@ impl Dashboard {
         self.switching = JoinSet::new();
         self.switching.spawn(async move {
             let cluster = Cluster::log_in(login, Prompting::Never).await?;
-            cluster.check().await?;
+            cluster.check(&options).await?;
             Ok((cluster, options))
         });
         "Switching…".to_owned()

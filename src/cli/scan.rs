@@ -35,8 +35,9 @@ pub async fn run(args: &Args, scan: &ScanArgs, config: &Config) -> Result<ExitCo
     let paths = [&args.paths[..], &scan.paths].concat();
     let feed = if paths.is_empty() {
         let cluster = Cluster::log_in(args.cluster.login(), Prompting::Allowed).await?;
-        cluster.check().await?;
-        cluster.read(Options { follow: false, ..args.cluster.options(config.limits) })
+        let options = Options { follow: false, ..args.cluster.options(config.limits) };
+        cluster.check(&options).await?;
+        cluster.read(options)
     } else {
         text::read(paths)?
     };

@@ -41,7 +41,7 @@ pub async fn run(args: &Args, tail: &TailArgs, config: &Config) -> Result<ExitCo
         options.limits.first_pass = std::time::Duration::from_hours(24);
     }
     let cluster = Cluster::log_in(args.cluster.login(), Prompting::Allowed).await?;
-    cluster.check().await?;
+    cluster.check(&options).await?;
     let mut feed = cluster.read(options);
 
     let colour = match args.settings.color.into() {
@@ -154,7 +154,7 @@ impl Tailer<'_> {
                 ));
             }
             LogEvent::End => drop(self.analyzers.remove(&stream)),
-            LogEvent::Older(_) => {}
+            LogEvent::Older(..) => {}
         }
         Ok(())
     }

@@ -29,8 +29,8 @@ pub enum Observation {
 #[derive(Clone, Debug)]
 pub enum LogEvent {
     Lines(Lines),
-    /// Lines from before the first one held, in answer to [`Request::Older`]. Empty if there are none.
-    Older(Lines),
+    /// Lines from before the first one held, with the request that they answer. Empty if there are none.
+    Older(Box<Older>, Lines),
     /// Lines are missing at this point, for this reason.
     Break(Time, String),
     /// No more lines will come.

@@ -16,12 +16,17 @@ const TALLY_LIMIT: usize = 64;
 const RESTART_LIMIT: usize = 64;
 const LAST_ERRORS_LIMIT: usize = 6;
 
+/// The first status that is seen may already be from after that final deletion.
+const DELETION_SLACK: TimeDelta = TimeDelta::seconds(10);
+
 #[derive(Default)]
 pub struct Case {
     /// The last status seen. A log from a file has none.
     pub pod: Option<Arc<Pod>>,
     pub deleted: Option<Time>,
     pub histories: Vec<History>,
+    /// The earliest that was seen, since the kubelet's final deletion moves it on.
+    deletion_asked: Option<Time>,
 }
 
 /// One container, across its restarts.
@@ -67,12 +72,13 @@ impl Case {
     }
 
     pub fn update(&mut self, pod: Arc<Pod>, thresholds: &Thresholds) {
+        self.deletion_asked = self.deletion_asked.or(pod.deletion.map(|(asked, _)| asked - DELETION_SLACK));
+        let asked = self.deletion_asked;
         for container in pod.containers.iter().filter(|container| container.terminations().next().is_some()) {
             let history = self.history_mut(&container.name);
             // An exit that the deletion itself asked for is no failure.
-            let before_deletion = |end: &&Termination| {
-                pod.deletion.is_none_or(|(asked, _)| end.finished.is_some_and(|finished| finished < asked))
-            };
+            let before_deletion =
+                |end: &&Termination| asked.is_none_or(|asked| end.finished.is_some_and(|finished| finished < asked));
             for end in container.terminations().filter(before_deletion) {
                 history.record_end(end, thresholds);
             }

@@ -142,9 +142,13 @@ impl Logs {
         });
     }
 
-    pub fn prepend(&mut self, id: &StreamRef, chunk: Arc<Chunk>) {
-        self.change(id, |stream| {
+    pub fn prepend(&mut self, request: &Older, chunk: Arc<Chunk>) {
+        self.change(&request.stream, |stream| {
             stream.older_answers += 1;
+            // They fit only in front of the line that was first when they were asked for.
+            if stream.older().first != request.first {
+                return;
+            }
             stream.limit = stream.limit.max(WIDENED_LIMIT);
             stream.at_start = chunk.lines.is_empty() || stream.memory + chunk.memory() > stream.limit;
             if !stream.at_start {

@@ -255,10 +255,10 @@ impl Triage {
                     logs.append(stream, Chunk::new(lines, analysis.notes));
                 }
             }
-            LogEvent::Older(lines) => {
+            LogEvent::Older(request, lines) => {
                 if let Some(logs) = &mut self.logs {
                     let notes = new_analyzer().feed(&lines).notes;
-                    logs.prepend(stream, Chunk::new(lines, notes));
+                    logs.prepend(&request, Chunk::new(lines, notes));
                 }
             }
             LogEvent::Break(time, why) => {

@@ -8,6 +8,7 @@ use ratatui::{
         Layout,
     },
     text::Line,
+    widgets::{Clear, Widget},
 };
 
 use super::{
@@ -236,14 +237,14 @@ impl Screens {
             ));
             return cells::paint(buffer, area, cells::wrap(&need, area.width.into(), 0, area.height.into()));
         }
-        let notice = self
-            .notice
-            .as_ref()
-            .filter(|(_, since)| view.triage.now() - *since < NOTICE_TIME)
-            .map(|(notice, _)| Line::styled(format!(" {notice}"), view.theme.accent));
+        let notice =
+            self.notice.as_ref().filter(|(_, since)| view.triage.now() - *since < NOTICE_TIME && self.prompt.is_none());
+        let notice = notice.map(|(notice, _)| {
+            cells::wrap(&Line::styled(format!(" {notice}"), view.theme.accent), area.width.into(), 1, 3)
+        });
         let outage = chrome::outage(view);
         let frame = u16::from(!self.pane().0.is_full_screen());
-        let footer = frame.max(u16::from(self.prompt.is_some() || notice.is_some()));
+        let footer = frame.max(u16::from(self.prompt.is_some()));
         let [header, tabs, banner, body, footer] =
             Layout::vertical([Length(frame), Length(frame), Length(outage.is_some().into()), Fill(1), Length(footer)])
                 .areas(area);
@@ -256,7 +257,12 @@ impl Screens {
         let (context, hints) = (pane.context(), pane.hints());
         match (&self.prompt, notice) {
             (Some(prompt), _) => prompt.draw(buffer, footer, view),
-            (None, Some(notice)) => cells::paint(buffer, footer, [notice]),
+            (None, Some(notice)) => {
+                // It lies over the pane, so that nothing in there moves.
+                let [_, over] = Layout::vertical([Fill(1), Length(cells::length(notice.len()))]).areas(area);
+                Clear.render(over, buffer);
+                cells::paint(buffer, over, notice);
+            }
             (None, None) => chrome::hints(buffer, footer, view, context, &hints),
         }
     }

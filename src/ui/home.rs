@@ -128,7 +128,8 @@ impl Pane for Home {
 
     fn draw(&mut self, buffer: &mut Buffer, area: Rect, view: View<'_>) {
         let triage = view.triage;
-        let wanted = self.findings.height(view, area.width).min(area.height / 2);
+        let wanted =
+            self.findings.height(view, area.width).min((area.height / 2).max(area.height.saturating_sub(8).min(15)));
         let [findings, rest] = Layout::vertical([Length(wanted), Fill(1)]).areas(area);
         let is_offline = triage.coverage().is_offline();
         let [pods, why, log] = if area.width >= WIDE_FROM && !is_offline {

@@ -65,7 +65,7 @@ impl Screen {
         for effect in self.app.take_effects() {
             match (effect, &self.hub) {
                 (Effect::Request(request), Some(hub)) => {
-                    hub.answer(request).into_iter().for_each(|answer| self.cluster.0.observe(answer))
+                    hub.answer(request).into_iter().for_each(|answer| self.cluster.0.observe(answer));
                 }
                 (Effect::ToggleMute(id), _) => self.cluster.0.toggle_mute(&id),
                 (effect, _) => self.effects.push(effect),
@@ -206,14 +206,10 @@ fn search_filters_and_fault_keys_find_their_lines() {
 fn scrolling_past_the_top_fetches_older_lines() {
     let mut screen = Screen::with_log(&["newer"]);
     screen.press("3k");
-    assert!(
-        matches!(screen.effects.last(), Some(Effect::Request(Request::Older(older))) if older.held == 1 && older.first == Some((at(0), 1)))
-    );
-    screen.cluster.stream(
-        "web-0",
-        "run",
-        LogEvent::Older([Line { time: Some(at(-5)), text: "older" }].into_iter().collect()),
-    );
+    let Some(Effect::Request(Request::Older(request))) = screen.effects.pop() else { panic!("nothing was asked for") };
+    assert_eq!((request.held, request.first), (1, Some((at(0), 1))));
+    let answer = LogEvent::Older(request.into(), [Line { time: Some(at(-5)), text: "older" }].into_iter().collect());
+    screen.cluster.stream("web-0", "run", answer.clone()).stream("web-0", "run", answer);
     assert_eq!(body(&screen.press("k")), ["▸  older", "newer"]);
 }
 

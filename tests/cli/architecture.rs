@@ -38,6 +38,8 @@ fn mentions(module: &str, forbidden: &[&str]) -> Vec<String> {
             .flat_map(str::lines)
             .filter(|line| !line.trim_start().starts_with("//"))
             .collect();
+        // A name in quotes is data, such as the start of a frame.
+        let code = code.replace("\"tokio::\"", "");
         found.extend(
             forbidden.iter().filter(|word| code.contains(**word)).map(|word| format!("{}: {word}", path.display())),
         );

@@ -40,7 +40,7 @@ fn a_quiet_cluster_is_read_in_pages_with_get_requests_that_say_who_sends_them() 
         server
             .requests(crate::api_server::Request::lists_pods)
             .iter()
-            .all(|list| list.query.contains("labelSelector=app%20in%20%28x%29&limit=500"))
+            .all(|list| list.query.contains("labelSelector=app%20in%20%28x%29&limit="))
     );
 }
 

@@ -58,7 +58,7 @@ impl Lab {
             ("content-type", "application/apply-patch+yaml"),
             object,
         );
-        if let Some(status) = object.get("status") {
+        if let Some(status) = object.get("status").filter(|_| version == "v1") {
             self.send(
                 "PATCH",
                 &format!("{path}/status"),

@@ -25,13 +25,17 @@ fn a_crash_appears_while_the_dashboard_is_open_and_outlives_its_pod() {
 #[test]
 fn the_head_of_a_long_dump_is_reached_and_older_lines_come_on_scrolling() {
     let lab = Lab::connect();
+    // containerd drops output that it has not read by the time of the exit, hence the pause.
     let dump = r"printf 'fatal error: concurrent map writes\n\ngoroutine 1 [running]:\nmain.culprit()\n\t/m.go:1 +0x1\n'
         for n in $(seq 2 6000); do printf '\ngoroutine %d [select]:\nmain.idle()\n\t/m.go:2 +0x1\n' $n; done";
     deploy(
         &lab,
         "dump",
         "app",
-        &spec("app", &format!("[ -e /state/ran ] && exec workload count 5000 1500; echo >/state/ran; {dump}; exit 2")),
+        &spec(
+            "app",
+            &format!("[ -e /state/ran ] && exec workload count 5000 1500; echo >/state/ran; {dump}; sleep 1; exit 2"),
+        ),
     );
     eventually(|| {
         Some(lab.scan("sre", &["-n", "dump"])).filter(|report| report["pods"][0]["restarts"] == 1).ok_or(String::new())
@@ -42,7 +46,7 @@ fn the_head_of_a_long_dump_is_reached_and_older_lines_come_on_scrolling() {
     std::thread::sleep(std::time::Duration::from_secs(3));
     let mut terminal = Terminal::run(&lab.ktriage("sre", &["-n", "dump"]), 120, 36);
     terminal.await_text(&["culprit", "live"]);
-    terminal.press("lxgoroutine|ended\r").await_text(&["seq=1500"]);
+    terminal.press("lxgoroutine|ended|analysed\r").await_text(&["seq=1500"]);
     terminal.press("g").await_text(&["seq=501\n"]);
     terminal.press("k").await_text(&["500 older records"]);
     terminal.press("g").await_text(&["seq=1\n"]);

@@ -113,6 +113,38 @@ pub fn noise(lab: &Lab) {
     });
 }
 
+/// A large hub: a namespace and four add-ons for each managed cluster, and idle pods.
+pub fn fleet(lab: &Lab, clusters: usize, pods: usize) {
+    let (cluster_group, add_on_group) = ("cluster.open-cluster-management.io", "addon.open-cluster-management.io");
+    for (kind, group, scope) in
+        [("ManagedCluster", cluster_group, "Cluster"), ("ManagedClusterAddOn", add_on_group, "Namespaced")]
+    {
+        let plural = format!("{}s", kind.to_lowercase());
+        let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+        lab.apply(&json!({
+            "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": {"name": format!("{plural}.{group}")},
+            "spec": {"group": group, "scope": scope, "names": {"kind": kind, "plural": plural}, "versions": [{"name": "v1", "served": true, "storage": true, "schema": schema}]},
+        }));
+    }
+    let name = |index: usize| format!("vm{:05}", index % clusters);
+    let available = |group: &str, kind: &str, metadata: Value| json!({"apiVersion": format!("{group}/v1"), "kind": kind, "metadata": metadata, "status": {"conditions": [{"type": "Available", "status": "True"}]}});
+    lab.apply(&far_node());
+    lab.apply_each(clusters, |index| {
+        let mut namespace = namespace(&name(index));
+        namespace["metadata"]["labels"] = json!({format!("{cluster_group}/managedCluster"): name(index)});
+        namespace
+    });
+    lab.apply_each(clusters, |index| available(cluster_group, "ManagedCluster", json!({"name": name(index)})));
+    lab.apply_each(4 * clusters, |index| {
+        available(
+            add_on_group,
+            "ManagedClusterAddOn",
+            json!({"name": format!("add-on-{}", index / clusters), "namespace": name(index)}),
+        )
+    });
+    lab.apply_each(pods, |index| stand_in(&name(index), &format!("idle-{index}"), "r0-n0", "far"));
+}
+
 pub fn node(name: &str, kubelet_port: u16, ready: &str) -> Value {
     json!({
         "apiVersion": "v1", "kind": "Node", "metadata": {"name": name}, "spec": {"taints": [{"key": "lab.invalid/stand-in", "effect": "NoSchedule"}]},

@@ -2,6 +2,7 @@
 #![allow(dead_code, reason = "each program that includes this uses a part of it")]
 
 pub mod pty;
+pub mod usage;
 
 use std::{
     io::{BufRead, BufReader, Read},
@@ -80,7 +81,7 @@ impl Running {
             let lines = Arc::<Mutex<Vec<String>>>::default();
             let shared = lines.clone();
             std::thread::spawn(move || {
-                BufReader::new(pipe).lines().map_while(Result::ok).for_each(|line| shared.lock().unwrap().push(line))
+                BufReader::new(pipe).lines().map_while(Result::ok).for_each(|line| shared.lock().unwrap().push(line));
             });
             lines
         }

@@ -40,7 +40,7 @@ impl Terminal {
 
     pub fn screen(&self) -> String {
         let parser = self.parser.lock().unwrap();
-        parser.screen().rows(0, u16::MAX).collect::<Vec<_>>().join("\n")
+        parser.screen().rows(0, u16::MAX).map(|row| row.trim_end().to_owned()).collect::<Vec<_>>().join("\n")
     }
 
     pub fn press(&mut self, keys: &str) -> &mut Self {

@@ -11,10 +11,10 @@ use crate::{
     static_regex,
 };
 
-/// A second trace this close to the first can be the same fault told again.
-const RETELLING_DISTANCE: usize = 50;
-/// This many records after a trace show that the process went on.
-const SIGNS_OF_LIFE: usize = 3;
+/// A second trace this many lines after the first can be the same fault told again.
+const RETELLING_DISTANCE: usize = 300;
+/// A logger puts its traceback at most this many lines below its message.
+const MESSAGE_LINES: u8 = 4;
 
 /// The text of what may be a crash.
 pub(super) trait Trace: Send {
@@ -23,22 +23,42 @@ pub(super) trait Trace: Send {
     /// How many lines of other output in a row it outlasts.
     fn patience(&self) -> usize;
     /// Whether the text so far proves a crash.
-    fn is_crash(&self, went_on: bool) -> bool;
-    fn crash(&self, went_on: bool) -> Crash;
-    /// How it was printed, which decides whether it retells the trace before it.
-    fn telling(&self) -> Telling {
-        Telling::Final
+    fn is_crash(&self, aftermath: Aftermath) -> bool;
+    fn crash(&self, aftermath: Aftermath) -> Crash;
+
+    fn teller(&self) -> Teller {
+        Teller::Runtime
+    }
+
+    /// Whether it only tells of that crash again.
+    fn retells(&self, _earlier: &Crash, _teller: Teller) -> bool {
+        false
     }
 }
 
+/// Who printed a trace.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Telling {
-    /// By a handler, which may raise the panic again or return it as an error.
-    Logged,
-    /// As the error that a handler turned it into.
-    Returned,
-    /// By the runtime, on the way out.
-    Final,
+pub(super) enum Teller {
+    /// A handler that may raise the panic again.
+    Observer,
+    /// A handler that kept it.
+    Handler,
+    Runtime,
+}
+
+/// What has come since a trace's last line.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Aftermath {
+    pub lines: usize,
+    records: usize,
+}
+
+impl Aftermath {
+    const SIGNS_OF_LIFE: usize = 3;
+
+    pub fn went_on(self) -> bool {
+        self.records >= Self::SIGNS_OF_LIFE
+    }
 }
 
 #[derive(Default)]
@@ -48,7 +68,8 @@ pub struct Detector {
     held: Option<Reading>,
     settled: Vec<Found>,
     changed: bool,
-    after_error_record: bool,
+    /// Counts down from the last warning or error record.
+    error_message_lines: u8,
 }
 
 #[derive(Debug)]
@@ -77,37 +98,40 @@ struct Reading {
     time: Option<Time>,
     headline: String,
     proven: bool,
-    lines_since: usize,
-    records_since: usize,
-    /// It began close enough to the held crash to be a retelling.
-    follows_closely: bool,
-    /// A later line showed that the process handled it.
-    handled: bool,
+    aftermath: Aftermath,
+    /// Who told of it last, and whether by that account it was survived, if that was another trace.
+    retold: Option<(Teller, bool)>,
 }
 
 impl Reading {
+    fn crash(&self) -> Crash {
+        let crash = self.trace.crash(self.aftermath);
+        Crash { recovered: self.retold.map_or(crash.recovered, |(_, recovered)| recovered), ..crash }
+    }
+
     fn found(&self) -> Option<Found> {
-        let went_on = self.records_since >= SIGNS_OF_LIFE;
-        self.trace.is_crash(went_on).then(|| {
-            let mut crash = self.trace.crash(went_on);
-            crash.recovered |= self.handled;
-            Found { crash, time: self.time, headline: self.headline.clone() }
+        self.trace.is_crash(self.aftermath).then(|| Found {
+            crash: self.crash(),
+            time: self.time,
+            headline: self.headline.clone(),
         })
     }
 
-    fn retells(&self, earlier: &Self) -> bool {
-        self.follows_closely
-            && earlier.trace.telling() == Telling::Logged
-            && !earlier.handled
-            && self.trace.telling() != Telling::Logged
-            && self.trace.crash(false).has_message_of(&earlier.trace.crash(false))
+    /// If it retells `earlier`: whether its own frames are the ones to keep.
+    fn retelling(&self, earlier: &Self) -> Option<bool> {
+        let teller = earlier.retold.map_or(earlier.trace.teller(), |(teller, _)| teller);
+        let first = Some(earlier).filter(|earlier| earlier.aftermath.lines <= RETELLING_DISTANCE)?.crash();
+        self.trace
+            .retells(&first, teller)
+            .then(|| first.culprit().is_none_or(|frame| frame.function.is_empty()) && !self.crash().frames().is_empty())
     }
 
-    /// Counts a line that is not its own, and says whether that changed the verdict.
+    /// Counts a line that is not its own, and says whether that can change the verdict.
     fn pass(&mut self, header: Option<Header>) -> bool {
-        self.lines_since += 1;
-        self.records_since += usize::from(header.is_some());
-        self.proven && header.is_some() && self.records_since == SIGNS_OF_LIFE
+        let had_gone_on = self.aftermath.went_on();
+        self.aftermath.lines += 1;
+        self.aftermath.records += usize::from(header.is_some());
+        self.proven && (self.aftermath.lines == 1 || self.aftermath.went_on() != had_gone_on)
     }
 }
 
@@ -118,11 +142,15 @@ impl Detector {
             for reading in [&mut self.open, &mut self.held].into_iter().flatten() {
                 self.changed |= reading.pass(header);
             }
-            if self.open.as_ref().is_some_and(|open| open.lines_since > open.trace.patience()) {
+            if self.open.as_ref().is_some_and(|open| open.aftermath.lines > open.trace.patience()) {
                 self.close();
             }
         }
-        self.after_error_record = header.is_some_and(|header| header.level >= Some(Level::Warning));
+        self.error_message_lines = match header {
+            Some(header) if header.level >= Some(Level::Warning) => MESSAGE_LINES,
+            Some(_) => 0,
+            None => self.error_message_lines.saturating_sub(1),
+        };
         part.unwrap_or(Part::Other)
     }
 
@@ -137,20 +165,16 @@ impl Detector {
             return None;
         }
         let open = self.open.as_ref().filter(|open| open.proven);
-        Some(match (&self.held, open) {
-            (Some(held), Some(open)) if open.retells(held) => {
-                let mut found = if Self::tells_more(open) { open } else { held }.found();
-                if let Some(found) = &mut found {
-                    found.crash.recovered = open.trace.telling() == Telling::Returned;
-                }
-                found.into_iter().collect()
-            }
-            (held, open) => held.iter().chain(open).filter_map(Reading::found).collect(),
-        })
-    }
-
-    fn tells_more(retelling: &Reading) -> bool {
-        retelling.trace.crash(false).culprit.is_some()
+        if let Some((held, open)) = self.held.as_ref().zip(open)
+            && let Some(tells_more) = open.retelling(held)
+        {
+            let recovered = open.crash().recovered;
+            let found = if tells_more { open } else { held }.found();
+            return Some(
+                found.map(|found| Found { crash: Crash { recovered, ..found.crash }, ..found }).into_iter().collect(),
+            );
+        }
+        Some(self.held.iter().chain(open).filter_map(Reading::found).collect())
     }
 
     fn continue_trace(&mut self, text: &str, header: Option<Header>) -> Option<Part> {
@@ -158,8 +182,8 @@ impl Detector {
         if !open.trace.take(text, header) {
             return None;
         }
-        (open.lines_since, open.records_since) = (0, 0);
-        let proves_crash = !open.proven && open.trace.is_crash(false);
+        open.aftermath = Aftermath::default();
+        let proves_crash = !open.proven && open.trace.is_crash(open.aftermath);
         open.proven |= proves_crash;
         self.changed |= open.proven;
         Some(Part::Body { proves_crash })
@@ -167,42 +191,42 @@ impl Detector {
 
     fn begin_trace(&mut self, line: Line<'_>, header: Option<Header>) -> Option<Part> {
         static HINT: LazyLock<Regex> = static_regex!(
-            "panic|Panic|PANIC|fatal error: |SIG[SABIFT]|goroutine [0-9]|Traceback |Exception in thread|overflowed its|pplication|OutOfMemoryError"
+            "panic|Panic|PANIC|fatal e|SIG[SABIFT]|goroutine |Traceback |Fatal Python|Exception in thread|overflowed its|\
+             pplication (?:run|startup)|to start applic|OutOfMemoryError"
         );
         let text = line.text;
         if header.is_none_or(|header| header.level != Some(Level::Fatal)) && !HINT.is_match(text.as_bytes()) {
             return None;
         }
+        let follows_error = self.error_message_lines > 0;
         let trace = boxed(RustTrace::begin(text))
-            .or_else(|| boxed(PythonTrace::begin(text, header.is_some() || self.after_error_record)))
-            .or_else(|| boxed(JavaTrace::begin(text)))
+            .or_else(|| boxed(PythonTrace::begin(text, header.is_some() || follows_error)))
+            .or_else(|| boxed(JavaTrace::begin(text, header)))
             .or_else(|| boxed(GoTrace::begin(text, header)))?;
-        let proven = trace.is_crash(false);
-        // A line that only mentions a panic must not cut a real trace short.
+        let proven = trace.is_crash(Aftermath::default());
+        // A record that only mentions a panic must not cut a real trace short.
+        let is_under_way = |open: &Reading| {
+            open.proven && open.trace.patience() > 0 && (open.aftermath.lines == 0 || open.crash().culprit.is_none())
+        };
         if !proven
-            && self.open.as_ref().is_some_and(|open| {
-                open.proven && open.lines_since == 0 && header.is_some() && open.trace.patience() > 0
-            })
+            && header.is_some_and(|header| header.level < Some(Level::Fatal))
+            && self.open.as_ref().is_some_and(is_under_way)
         {
             return None;
         }
         self.close();
-        let follows_closely = self.held.as_ref().is_some_and(|held| held.lines_since <= RETELLING_DISTANCE);
         self.open = Some(Reading {
             trace,
             time: line.time,
             headline: text.to_owned(),
             proven,
-            lines_since: 0,
-            records_since: 0,
-            follows_closely,
-            handled: false,
+            aftermath: Aftermath::default(),
+            retold: None,
         });
         self.changed |= proven;
-        let belongs_above = header.is_none()
-            && (text.starts_with([' ', '\t'])
-                || text.starts_with("goroutine ")
-                || (text.starts_with("Traceback") && self.after_error_record));
+        let belongs_above = text.starts_with([' ', '\t'])
+            || text.starts_with("goroutine ")
+            || text.starts_with("Traceback") && follows_error;
         Some(if belongs_above && !proven {
             Part::Body { proves_crash: false }
         } else {
@@ -211,25 +235,21 @@ impl Detector {
     }
 
     fn close(&mut self) {
-        let Some(mut closed) = self.open.take().filter(|open| open.proven) else { return };
+        let Some(closed) = self.open.take().filter(|open| open.proven) else { return };
         self.changed = true;
-        match self.held.take() {
-            Some(mut held) if closed.retells(&held) => {
-                if closed.trace.telling() == Telling::Returned {
-                    held.handled = true;
-                    closed = held;
-                } else if !Self::tells_more(&closed) {
-                    // The log ends before the second trace's frames, so the first one's stand.
-                    self.settled.extend(held.found().map(|mut found| {
-                        found.crash.recovered = false;
-                        found
-                    }));
-                    return;
-                }
+        let retelling = self.held.as_ref().and_then(|held| closed.retelling(held));
+        self.held = Some(match (self.held.take(), retelling) {
+            (Some(held), Some(false)) => Reading {
+                retold: Some((closed.trace.teller(), closed.crash().recovered)),
+                aftermath: closed.aftermath,
+                ..held
+            },
+            (Some(held), None) => {
+                self.settled.extend(held.found());
+                closed
             }
-            held => self.settled.extend(held.and_then(|held| held.found())),
-        }
-        self.held = Some(closed);
+            _ => closed,
+        });
     }
 }
 

@@ -4,7 +4,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Crash, Frame, Language, Owner, Thread, detector::Trace};
+use super::{
+    Crash, Frame, Language, Owner, Thread,
+    detector::{Aftermath, Trace},
+};
 use crate::{
     analysis::{format::Header, message},
     static_regex,
@@ -17,17 +20,23 @@ pub(super) struct JavaTrace {
     /// The exceptions that wrap it, innermost first.
     wrappers: Vec<Thread>,
     in_suppressed: bool,
+    /// A logger said that it could not start, which an application server can survive.
+    is_logged: bool,
 }
 
 impl JavaTrace {
-    pub(super) fn begin(line: &str) -> Option<Self> {
+    pub(super) fn begin(line: &str, header: Option<Header>) -> Option<Self> {
         // An exception on any other thread ends that thread alone.
         static HEADLINE: LazyLock<Regex> = static_regex!(
-            r#"Exception in thread "main":? *|Application (?:run|startup) failed|Failed to start application(?: \([^)]*\))?:? *|Terminating due to "#
+            r#"Exception in thread "main":? *|Application (?:run|startup) failed|Failed to start application(?: \([^)]*\))?:? *|Terminating due to |Exiting [A-Za-z]+ due to fatal exception|(java.lang.OutOfMemoryError) thrown from the UncaughtExceptionHandler in thread "main"|A (fatal error) has been detected by the Java Runtime"#
         );
         let line = message::unescape(line);
-        let rest = &line[HEADLINE.find(&line)?.end()..];
-        let mut trace = Self { exception: None, root: Thread::new(""), wrappers: Vec::new(), in_suppressed: false };
+        let headline = HEADLINE.captures(&line)?;
+        let rest = &line[headline.get_match().end()..];
+        let exception = headline.get(1).or(headline.get(2)).map(|words| words.as_str().to_owned());
+        let is_logged = header.is_some() && headline[0].contains("pplication");
+        let mut trace =
+            Self { exception, is_logged, root: Thread::new(""), wrappers: Vec::new(), in_suppressed: false };
         for piece in rest.lines() {
             trace.take(piece, None);
         }
@@ -76,15 +85,19 @@ impl Trace for JavaTrace {
     }
 
     fn patience(&self) -> usize {
-        if self.root.frames.is_empty() { 10 } else { 0 }
+        if self.root.frames.is_empty() { 10 } else { 2 }
     }
 
-    fn is_crash(&self, _went_on: bool) -> bool {
-        self.exception.is_some()
+    fn is_crash(&self, aftermath: Aftermath) -> bool {
+        self.exception.is_some() && !(self.is_logged && aftermath.went_on())
     }
 
-    fn crash(&self, _went_on: bool) -> Crash {
-        let threads = std::iter::once(&self.root).chain(&self.wrappers).cloned().collect();
+    fn crash(&self, _: Aftermath) -> Crash {
+        let mut threads: Vec<_> = std::iter::once(&self.root).chain(&self.wrappers).cloned().collect();
+        // The frames that a cause shares with its wrapper are printed under the wrapper only.
+        if self.root.frames.iter().all(|frame| frame.owner == Owner::Runtime) {
+            self.wrappers.iter().flat_map(|wrapper| &wrapper.frames).for_each(|frame| threads[0].push(frame.clone()));
+        }
         Crash::new(Language::Java, self.exception.as_deref().unwrap_or_default(), threads, 0, false)
     }
 }

@@ -4,11 +4,20 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Crash, Frame, Language, Owner, Thread, detector::Trace};
+use super::{
+    Crash, Frame, Language, Owner, Thread,
+    detector::{Aftermath, Teller, Trace},
+};
 use crate::{
     analysis::{format::Header, message},
     static_regex,
 };
+
+static PLACE: LazyLock<Regex> = static_regex!(r"([!-&(-~]+\.rs:[0-9]+)(?::[0-9]+)?:?");
+
+/// These follow from a panic that was printed just before.
+const KNOCK_ONS: [&str; 5] =
+    ["JoinError::Panic", "PoisonError", "Any { .. }", "cannot unwind", "panic in a destructor"];
 
 pub(super) struct RustTrace {
     /// Since 1.73 it stands on the line after the headline.
@@ -19,13 +28,20 @@ pub(super) struct RustTrace {
 
 impl RustTrace {
     pub(super) fn begin(line: &str) -> Option<Self> {
-        static HEADLINE: LazyLock<Regex> =
-            static_regex!(r"(thread '[^']*')(?: \([0-9]+\))? (?:panicked at |(has overflowed its stack))");
-        static PLACE: LazyLock<Regex> = static_regex!(r"([!-&(-~]+\.rs:[0-9]+)(?::[0-9]+)?:?");
+        static HEADLINE: LazyLock<Regex> = static_regex!(
+            r"(thread '[^']*')(?: \([0-9]+\))? (?:panicked at |(has overflowed its stack))|panicked at |The application panicked \(crashed\)\."
+        );
         let line = message::unescape(line);
         let headline = HEADLINE.captures(&line)?;
         let rest = &line[headline.get_match().end()..];
-        let mut trace = Self { message: None, location: String::new(), thread: Thread::new(&headline[1]) };
+        let mut trace = Self {
+            message: None,
+            location: String::new(),
+            thread: Thread::new(headline.get(1).map_or("thread", |name| name.as_str())),
+        };
+        if headline.get(1).is_none() && line.contains("panicked at") && !PLACE.is_match(rest) {
+            return None;
+        }
         let mut tail = rest;
         if headline.get(2).is_some() {
             trace.message = Some("stack overflow".to_owned());
@@ -78,8 +94,16 @@ impl Trace for RustTrace {
             return false;
         }
         let (words, frames) = line.split_once("stack backtrace:").unwrap_or((line, ""));
+        // A message of several lines, and color-eyre's report, put the place last.
+        let place =
+            line.split_once("', ").or_else(|| line.split_once("Location: ")).and_then(|(_, rest)| PLACE.captures(rest));
+        if let Some(place) = place.filter(|_| self.location.is_empty()) {
+            place[1].clone_into(&mut self.location);
+            return true;
+        }
         if self.message.is_none() {
-            self.message = words.split("note: run with").next().map(|text| text.trim().to_owned());
+            let text = words.split("note: run with").next().unwrap_or_default().trim_start_matches("Message:").trim();
+            self.message = Some(text.to_owned()).filter(|text| !text.is_empty());
             self.read_frames(frames);
             return true;
         }
@@ -91,11 +115,11 @@ impl Trace for RustTrace {
         10
     }
 
-    fn is_crash(&self, _went_on: bool) -> bool {
+    fn is_crash(&self, _: Aftermath) -> bool {
         true
     }
 
-    fn crash(&self, _went_on: bool) -> Crash {
+    fn crash(&self, _: Aftermath) -> Crash {
         let mut thread = self.thread.clone();
         match thread.frames.iter_mut().find(|frame| frame.owner != Owner::Runtime) {
             Some(culprit) if culprit.location.is_empty() => culprit.location.clone_from(&self.location),
@@ -108,6 +132,11 @@ impl Trace for RustTrace {
             _ => {}
         }
         Crash::new(Language::Rust, self.message.as_deref().unwrap_or("panic"), vec![thread], 0, false)
+    }
+
+    fn retells(&self, earlier: &Crash, _: Teller) -> bool {
+        earlier.language == Language::Rust
+            && self.message.as_ref().is_some_and(|message| KNOCK_ONS.iter().any(|words| message.contains(words)))
     }
 }
 

@@ -3,6 +3,18 @@
 use super::pod::{ContainerStatus, Phase, WirePod};
 use crate::model::{Columns, Time};
 
+/// The server's minor version, since its steps have changed over time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Release(pub u32);
+
+impl Release {
+    pub const LATEST: Self = Self(u32::MAX);
+    /// A finished pod that is being deleted no longer shows as Terminating.
+    const FINISHED_OVER_TERMINATING: Self = Self(31);
+    /// A container that completed no longer hides one that failed.
+    const ERROR_OVER_COMPLETED: Self = Self(35);
+}
+
 #[derive(Clone, Copy, Default)]
 struct Restarts {
     count: u32,
@@ -16,7 +28,7 @@ impl Restarts {
     }
 }
 
-pub(super) fn of(pod: &WirePod) -> Columns {
+pub(super) fn of(pod: &WirePod, release: Release) -> Columns {
     let (spec, status) = (&pod.spec, &pod.status);
     let holds = |kind: &str| status.conditions.iter().any(|condition| &*condition.kind == kind && condition.is_true());
     let is_gated = status
@@ -72,14 +84,17 @@ pub(super) fn of(pod: &WirePod) -> Columns {
         }
         if text == "Completed" {
             let running = (has_running && holds("Ready")).then(|| "Running".to_owned());
-            text = running.or(error).or_else(|| has_running.then(|| "NotReady".to_owned())).unwrap_or(text);
+            text = running
+                .or(error.filter(|_| release >= Release::ERROR_OVER_COMPLETED))
+                .or_else(|| has_running.then(|| "NotReady".to_owned()))
+                .unwrap_or(text);
         }
     }
 
     if pod.metadata.deletion_timestamp.is_some() {
         if &*status.reason == "NodeLost" {
             "Unknown".clone_into(&mut text);
-        } else if !matches!(&*status.phase, "Succeeded" | "Failed") {
+        } else if !matches!(&*status.phase, "Succeeded" | "Failed") || release < Release::FINISHED_OVER_TERMINATING {
             "Terminating".clone_into(&mut text);
         }
     }

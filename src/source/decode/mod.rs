@@ -6,6 +6,7 @@ mod node;
 mod pod;
 mod wire;
 
+pub use columns::Release;
 pub use event::event;
 pub use node::node;
 pub use pod::pod;

@@ -4,7 +4,7 @@ use chrono::TimeDelta;
 use serde::Deserialize;
 
 use super::{
-    columns,
+    columns::{self, Release},
     wire::{Metadata, Text, WireCondition, or_default},
 };
 use crate::model::{Container, Name, Pod, Role, State, Termination, Time, Workload};
@@ -114,7 +114,7 @@ pub(super) struct Phase {
     pub finished_at: Option<Time>,
 }
 
-pub fn pod(cluster: &Name, json: &str) -> serde_json::Result<Pod> {
+pub fn pod(cluster: &Name, json: &str, release: Release) -> serde_json::Result<Pod> {
     let wire: WirePod = serde_json::from_str(json)?;
     let WirePod { metadata, spec, status } = &wire;
     let groups = [
@@ -150,7 +150,7 @@ pub fn pod(cluster: &Name, json: &str) -> serde_json::Result<Pod> {
             .collect(),
         always_restarts: matches!(&*spec.restart_policy, "" | "Always"),
         containers,
-        columns: columns::of(&wire),
+        columns: columns::of(&wire, release),
     })
 }
 

@@ -156,7 +156,9 @@ impl Actor {
 
     fn report_status(&self, out: &mut Vec<Observation>) {
         out.extend(
-            decode::pod(&self.id.cluster, &self.pod().to_string()).ok().map(|pod| Observation::Pod(Arc::new(pod))),
+            decode::pod(&self.id.cluster, &self.pod().to_string(), decode::Release::LATEST)
+                .ok()
+                .map(|pod| Observation::Pod(Arc::new(pod))),
         );
     }
 

@@ -74,7 +74,9 @@ impl Hub {
                     found.map_or(Manifest::NotFound, |json| Manifest::Json(json.to_string().into())),
                 ))
             }
-            Request::Older(wanted) => Some(Observation::Log(wanted.stream, LogEvent::Older(Lines::default()))),
+            Request::Older(wanted) => {
+                Some(Observation::Log(wanted.stream.clone(), LogEvent::Older(wanted.into(), Lines::default())))
+            }
             Request::Focus(_) => None,
         }
     }

@@ -4,7 +4,7 @@ use std::{
     fmt::{self, Write},
     sync::{
         Arc, PoisonError, RwLock,
-        atomic::{AtomicI64, Ordering},
+        atomic::{AtomicI64, AtomicU32, Ordering},
     },
     time::Duration,
 };
@@ -24,7 +24,10 @@ use super::{
     budget::Budget,
     login::{ConnectError, Prompting, Session},
 };
-use crate::model::{Name, Time, text};
+use crate::{
+    model::{Name, Time, text},
+    source::decode::Release,
+};
 
 pub const JSON: &str = "application/json";
 /// The server gives up on a list after 60 s.
@@ -39,6 +42,9 @@ pub struct Api {
     /// Wakes the probe when a request fails in a way that may be an outage.
     pub(super) doubt: Notify,
     skew_seconds: AtomicI64,
+    minor_version: AtomicU32,
+    /// Since the last outage, which may have been an upgrade.
+    knows_version: tokio::sync::Mutex<bool>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -86,12 +92,12 @@ impl Url {
 
     /// `/api/v1` or `/apis/GROUP/VERSION`.
     pub fn group(api_version: &str) -> Self {
-        let root = Self { text: if api_version.contains('/') { "/apis" } else { "/api" }.to_owned(), is_secret: false };
+        let root = Self::top(if api_version.contains('/') { "/apis" } else { "/api" });
         api_version.splitn(2, '/').fold(root, Url::segment)
     }
 
-    pub fn root() -> Self {
-        Self { text: "/api".to_owned(), is_secret: false }
+    pub fn top(path: &'static str) -> Self {
+        Self { text: path.to_owned(), is_secret: false }
     }
 
     pub fn collection(api_version: &str, namespace: Option<&str>, plural: &str) -> Self {
@@ -133,6 +139,8 @@ impl Api {
             is_up: watch::Sender::new(true),
             doubt: Notify::new(),
             skew_seconds: AtomicI64::new(0),
+            minor_version: AtomicU32::new(Release::LATEST.0),
+            knows_version: false.into(),
         }
     }
 
@@ -152,8 +160,30 @@ impl Api {
         Utc::now() + TimeDelta::seconds(self.skew_seconds.load(Ordering::Relaxed))
     }
 
-    pub fn set_up(&self, is_up: bool) {
+    pub fn release(&self) -> Release {
+        Release(self.minor_version.load(Ordering::Relaxed))
+    }
+
+    /// Asks the server for its version, unless that is known.
+    pub async fn learn_release(&self) {
+        let mut is_known = self.knows_version.lock().await;
+        if *is_known {
+            return;
+        }
+        self.admit().await;
+        let reply = self.fetch(&Url::top("/version"), JSON).await;
+        *is_known = matches!(reply, Ok(_) | Err(Failure::Status(403 | 404, _)));
+        let version: serde_json::Value = serde_json::from_slice(&reply.unwrap_or_default()).unwrap_or_default();
+        if let Some(minor) = version["minor"].as_str().and_then(|minor| minor.trim_end_matches('+').parse().ok()) {
+            self.minor_version.store(minor, Ordering::Relaxed);
+        }
+    }
+
+    pub async fn set_up(&self, is_up: bool) {
         self.is_up.send_replace(is_up);
+        if !is_up {
+            *self.knows_version.lock().await = false;
+        }
     }
 
     pub fn is_up(&self) -> bool {

@@ -32,10 +32,10 @@ pub async fn monitor(api: Arc<Api>, outlet: Outlet) {
             outcome = probe(&api).await;
         }
         if let Err(failure) = outcome {
-            api.set_up(false);
+            api.set_up(false).await;
             wait_for_return(&api, failure, &outlet).await;
             api.budget.surge(budget::SURGE);
-            api.set_up(true);
+            api.set_up(true).await;
         }
         outlet.send(Observation::Link(api.cluster.clone(), Link::Live)).await;
         sleep(Duration::from_millis(500)).await;
@@ -82,7 +82,7 @@ pub async fn probe(api: &Api) -> Result<(), Failure> {
 
 /// Any logged-in user may read `/api`, and nobody else, so it tests the login too.
 async fn ask(api: &Api) -> Result<(), Failure> {
-    match timeout(PROBE_TIMEOUT, api.fetch(&Url::root(), JSON)).await.unwrap_or(Err(Failure::TimedOut)) {
+    match timeout(PROBE_TIMEOUT, api.fetch(&Url::top("/api"), JSON)).await.unwrap_or(Err(Failure::TimedOut)) {
         Ok(_) | Err(Failure::Status(404 | 429, _)) => Ok(()),
         Err(failure) => Err(failure),
     }

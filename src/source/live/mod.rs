@@ -88,12 +88,25 @@ impl Cluster {
         Ok(Self(Arc::new(api::Api::new(login.open(prompting).await?))))
     }
 
-    /// Makes one request, to turn a wrong address or an expired login into a clear message.
-    pub async fn check(&self) -> Result<(), ConnectError> {
-        link::probe(&self.0).await.map_err(|failure| {
-            let (why, advice) = link::describe(&self.0, &failure);
+    /// Turns a wrong address, an expired login or a malformed selector into a clear message.
+    pub async fn check(&self, options: &Options) -> Result<(), ConnectError> {
+        let api = &self.0;
+        link::probe(api).await.map_err(|failure| {
+            let (why, advice) = link::describe(api, &failure);
             ConnectError::new(why, advice)
-        })
+        })?;
+        let Some(selector) = &options.selector else { return Ok(()) };
+        let url = objects::Resource::Pods
+            .url(Some(&api.session().namespace))
+            .with("labelSelector", selector)
+            .with("limit", 1);
+        match api.fetch(&url, api::JSON).await {
+            Err(api::Failure::Status(400, why)) => Err(ConnectError::new(
+                format!("the selector is not valid: {why}"),
+                "Write it as in kubectl, such as -l app=web,tier!=db",
+            )),
+            _ => Ok(()),
+        }
     }
 
     /// The login, with its context pinned.

@@ -69,13 +69,14 @@ impl Resource {
         Url::collection(api_version, namespace, self.plural())
     }
 
-    pub fn decode(self, cluster: &Name, json: &str, is_deleted: bool) -> (ObjectRef, Item) {
+    pub fn decode(self, api: &Api, json: &str, is_deleted: bool) -> (ObjectRef, Item) {
         #[derive(Deserialize)]
         struct Named {
             metadata: Metadata,
         }
+        let cluster = &api.cluster;
         let decoded = match self {
-            Self::Pods => decode::pod(cluster, json).map(|pod| {
+            Self::Pods => decode::pod(cluster, json, api.release()).map(|pod| {
                 let whole = (is_deleted || !pod.is_spotless()).then(|| json.into());
                 (pod.id.clone(), Item::Pod(Arc::new(pod), whole))
             }),

@@ -57,6 +57,8 @@ pub struct Planner {
     pub is_discovering: bool,
     /// Pods cannot be listed across the cluster.
     pub is_confined: bool,
+    /// Namespaces whose pods cannot be listed.
+    pub forbidden: BTreeSet<Name>,
     /// Nothing usual was found at the start. Finding something later must not take pods off the screen.
     fell_back: bool,
 }
@@ -106,7 +108,7 @@ impl Planner {
             }
             Namespaces::Usual if self.listing == Listing::Refused => {
                 chosen.extend(discovery::NAMES.map(Name::from).into_iter().chain([self.own.clone()]));
-                remark = " tried by name";
+                remark = " (found by name)";
             }
             Namespaces::Usual => {
                 let pointed = self.pointers.values().flatten().filter(|name| self.existing.contains_key(*name));
@@ -128,9 +130,11 @@ impl Planner {
                 }
             }
         }
-        let label = match chosen.first() {
-            Some(only) if chosen.len() == 1 => format!("{only}{remark}"),
-            _ => format!("{}{remark}", text::counted(chosen.len(), "namespace")),
+        let is_guessing = self.wanted == Namespaces::Usual && self.listing == Listing::Refused;
+        let named: Vec<_> = chosen.iter().filter(|name| !is_guessing || !self.forbidden.contains(*name)).collect();
+        let label = match named.as_slice() {
+            [only] => format!("{only}{remark}"),
+            _ => format!("{}{remark}", text::counted(named.len(), "namespace")),
         };
         Some(Plan {
             watches_whole_cluster: chosen.len() > SEPARATE_WATCH_LIMIT && !self.is_confined,

@@ -22,7 +22,7 @@ use super::{
     watch::{Change, Watch},
 };
 use crate::{
-    model::{Gap, Manifest, Name, ObjectRef, Observation, Request, Scope, TypedRef},
+    model::{Gap, Manifest, Name, ObjectRef, Observation, Request, Scope, TypedRef, text},
     source::Outlet,
 };
 
@@ -195,7 +195,7 @@ impl Supervisor {
         if self.watches.contains_key(&target) {
             return;
         }
-        let (resource, cluster) = (target.resource, self.api.cluster.clone());
+        let (resource, api) = (target.resource, self.api.clone());
         let selector = match resource {
             Resource::Pods => self.options.selector.as_deref(),
             Resource::Namespaces | Resource::Projects if self.options.namespaces == Namespaces::Usual => {
@@ -209,7 +209,7 @@ impl Supervisor {
             metadata_only: resource == Resource::Namespaces,
             // Even a single pass follows pods, since a container may restart while its log is being read.
             once: !self.options.follow && resource != Resource::Pods,
-            decode: Box::new(move |json, is_deleted| resource.decode(&cluster, json, is_deleted)),
+            decode: Box::new(move |json, is_deleted| resource.decode(&api, json, is_deleted)),
             changes: self.changes.clone(),
         };
         let task = self.tasks.spawn(watch.run(self.api.clone()));
@@ -331,6 +331,7 @@ impl Supervisor {
         match (target.resource, &target.namespace) {
             (Resource::Namespaces | Resource::Projects, _) => self.planner.listing = Listing::Known,
             (Resource::Pods, namespace) => {
+                self.planner.forbidden.retain(|name| Some(name) != namespace.as_ref());
                 if self.options.evidence {
                     self.start(Target { resource: Resource::Events, namespace: namespace.clone() });
                 }
@@ -359,7 +360,10 @@ impl Supervisor {
             Resource::Projects if is_given_up && self.planner.listing == Listing::Pending => {
                 self.planner.listing = Listing::Refused;
             }
-            Resource::Pods if target.namespace.is_none() && is_refusal => self.planner.is_confined = true,
+            Resource::Pods if is_refusal => match &target.namespace {
+                Some(namespace) => self.planner.forbidden.extend([namespace.clone()]),
+                None => self.planner.is_confined = true,
+            },
             _ => {}
         }
         let is_beside_the_point = match target.resource {
@@ -452,7 +456,13 @@ impl Supervisor {
         let client = if is_openshift { "oc" } else { "kubectl" };
         let scope = Scope {
             cluster: self.api.cluster.clone(),
-            label: self.plan.as_ref().map(|plan| plan.label.clone()).unwrap_or_default(),
+            label: self
+                .plan
+                .iter()
+                .map(|plan| text::clean(&plan.label))
+                .chain(self.options.selector.as_deref().map(text::clean))
+                .collect::<Vec<_>>()
+                .join(", "),
             namespaces: self
                 .plan
                 .as_ref()

@@ -133,7 +133,9 @@ impl<K: Clone + Send + Sync, T: Send> Watch<K, T> {
         let accept = self.accept("PartialObjectMetadataList");
         let url = self.url.clone().with("limit", PAGE_SIZE);
         self.send(Change::Listing).await;
-        let mut body = api.fetch(&url, &accept).await?;
+        // How a pod is decoded depends on the server's version.
+        let (first_page, ()) = tokio::join!(api.fetch(&url, &accept), api.learn_release());
+        let mut body = first_page?;
         loop {
             let page: Page<'_> = serde_json::from_slice(&body)
                 .map_err(|error| Failure::Unreachable(format!("the list was cut short or is not JSON: {error}")))?;

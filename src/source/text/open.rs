@@ -36,7 +36,15 @@ pub(super) fn check(path: &Path) -> Result<(), OpenError> {
     if is_stdin(path) {
         return Ok(());
     }
-    match path.metadata().map_err(describe)? {
+    let may_be_command = path.components().count() == 1 && path.extension().is_none();
+    let hint = |error: OpenError| {
+        if may_be_command {
+            fail(format!("{}\nIf a command was meant, see: ktriage --help", error.problem))
+        } else {
+            error
+        }
+    };
+    match path.metadata().map_err(describe).map_err(hint)? {
         metadata if metadata.is_dir() => Err(fail("it is a folder; name the log files in it".to_owned())),
         // Looking into a pipe would take its first bytes away.
         metadata if metadata.is_file() => decoded(path).map(drop).or_else(|error| match error.kind() {

@@ -49,6 +49,11 @@ impl Stripper {
                 | [b'I' | b'W' | b'E' | b'F', b'0' | b'1', ..]
                 | [b't', b'i', b'm', b'e', b'=', ..] => None,
                 [b'>', b' ', rest @ ..] => Some(rest),
+                // The border of a pane, as k9s pastes.
+                [0xe2, 0x94, 0x82, rest @ ..] => {
+                    let inner = rest.trim_ascii_end().strip_suffix("│".as_bytes()).unwrap_or(rest);
+                    Some(inner.strip_prefix(b" ").unwrap_or(inner).trim_ascii_end())
+                }
                 [b'>'] => Some(&[][..]),
                 [b'[', ..] => Self::kubectl(&mut line),
                 [b' ' | b'|', ..] => Self::table_cell(line.text).or_else(|| self.number(line.text)),

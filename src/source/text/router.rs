@@ -1,7 +1,8 @@
 //! Sorts a file's lines by whose they are, since one file can hold many containers' output mixed together.
 
-use std::{borrow::Cow, collections::HashMap};
+use std::{borrow::Cow, collections::HashMap, sync::LazyLock};
 
+use memchr::memmem::Finder;
 use serde::Deserialize;
 
 use super::prefix::{Speaker, Stripper};
@@ -38,7 +39,7 @@ struct Stream {
     partial: [Splitter; 2],
 }
 
-/// A line of Docker's own log files.
+/// A line of Docker's own log files, or of a collector that keeps their shape.
 #[derive(Deserialize)]
 struct DockerLine<'a> {
     #[serde(borrow)]
@@ -121,8 +122,9 @@ impl Sorter {
     }
 
     fn sort_clean(&mut self, raw: &[u8]) {
-        let docker =
-            raw.starts_with(b"{\"log\":").then(|| serde_json::from_slice::<DockerLine<'_>>(raw).ok()).flatten();
+        static STREAM_FIELD: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(r#""stream":"std"#));
+        let is_wrapped = raw.starts_with(b"{\"log\":") || raw.starts_with(b"{") && STREAM_FIELD.find(raw).is_some();
+        let docker = is_wrapped.then(|| serde_json::from_slice::<DockerLine<'_>>(raw).ok()).flatten();
         let mut line = self.stripper.strip(raw);
         if let Some(docker) = &docker {
             (line.text, line.time) = (docker.log.trim_end_matches(['\n', '\r']).as_bytes(), docker.time);

@@ -5,7 +5,7 @@ use chrono::TimeDelta;
 use super::{World, world};
 use crate::{
     model::{Event, Manifest},
-    triage::{Finding, Severity, Source},
+    triage::{Finding, Severity},
 };
 
 /// A controller's retries grow to about 17 minutes apart.
@@ -30,7 +30,7 @@ fn is_unresolved(world: &World<'_>, event: &Event) -> bool {
     let still_wants_pods = match world.manifests.get(object) {
         Some(Manifest::NotFound) => false,
         // A ReplicaSet says so itself. Other controllers have no such condition.
-        Some(Manifest::Json(json)) if &*object.kind == "ReplicaSet" => return json.contains("\"ReplicaFailure\""),
+        Some(Manifest::Json(json)) if &*object.kind == "ReplicaSet" => json.contains("\"ReplicaFailure\""),
         _ => true,
     };
     still_wants_pods && world.is_within(event.last_seen, LONGEST_RETRY) && !has_created()
@@ -44,14 +44,12 @@ fn describe(world: &World<'_>, event: &Event) -> Finding {
     let mut finding =
         site.finding("cannot-create", Severity::Critical, format!("cannot create pods: {}", world::gist(reason)));
     finding.explain("The API server refuses the pods that this workload asks for, so they are in no list of pods.");
-    finding.count = event.count.into();
-    finding.seen(event.first_seen);
-    finding.seen(event.last_seen);
-    finding.quote(Source::Event, event.last_seen, world::event_text(event));
+
     site.suggest(&mut finding, "oc describe -n {namespace} {kind}/{name}");
     if reason.contains("quota") {
         site.suggest(&mut finding, "oc describe resourcequota -n {namespace}");
     }
+    site.cite_event(&mut finding, event);
     site.annotate_status(&mut finding, &event.reason, &event.message);
     finding
 }

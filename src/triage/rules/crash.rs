@@ -4,7 +4,10 @@ use chrono::TimeDelta;
 
 use super::Site;
 use crate::{
-    analysis::{Cause, crash::Crash},
+    analysis::{
+        Cause,
+        crash::{Crash, Language},
+    },
     triage::{Finding, Severity, Source, case::History, tally::Tally},
 };
 
@@ -60,6 +63,10 @@ pub(super) fn check(site: &Site<'_>, history: &History) -> Vec<Finding> {
 fn describe(site: &Site<'_>, history: &History, tally: &Tally) -> Option<Finding> {
     let Cause::Crash(crash, hit) = &tally.last.cause else { return None };
     let recovered = was_survived(site, history, tally, crash);
+    // These two print a caught exception just as they print a fatal one.
+    if recovered && matches!(crash.language, Language::Python | Language::Java) {
+        return None;
+    }
     let message = crash.message.strip_prefix("runtime error: ").unwrap_or(&crash.message);
     let message = crate::model::text::shorten(message, 120);
     let mut title =

@@ -114,7 +114,11 @@ fn escalate(
     let (world, thresholds) = (site.world, site.world.thresholds);
     let severity = match course {
         Course::Looping | Course::Down if !site.workload.is_job() || course == Course::Looping => Severity::Critical,
-        _ if end.is_lost() || course == Course::Failed && has_since_succeeded(site) => Severity::Info,
+        _ if end.is_lost()
+            || course == Course::Failed && site.has_succeeded_since(site.pod().and_then(|pod| pod.created)) =>
+        {
+            Severity::Info
+        }
         Course::Deleted if finding.crash.is_none() && !end.is_oom_kill() => {
             Severity::warning_if(world.is_within(end.finished, thresholds.silent_after))
         }
@@ -161,19 +165,6 @@ fn escalate(
     site.suggest_logs(finding, &run.instance);
     crate::triage::finding::extend_unique(&mut finding.next, others);
     site.suggest_describe(finding);
-}
-
-/// A later pod of the same job has finished well.
-fn has_since_succeeded(site: &Site<'_>) -> bool {
-    let created = site.pod().and_then(|pod| pod.created);
-    let mut pods = site.world.cases.values().filter_map(|case| case.pod.as_ref());
-    site.workload.is_job()
-        && pods.any(|pod| {
-            pod.has_succeeded()
-                && pod.workload == site.workload
-                && pod.id.namespace == site.object.namespace
-                && pod.created >= created
-        })
 }
 
 /// The errors that a run logged on its way down are evidence of its exit, not more rows.

@@ -90,9 +90,10 @@ fn unknown(site: &Site<'_>, run: &Run, end: &Termination) -> Finding {
             format!("{exit}: {}", world::gist(&message::essence(line))),
             "No signature knows its last error, which is the likely cause.".to_owned(),
         ),
-        _ if !end.message.is_empty() => {
-            (format!("{exit}: {}", world::gist(&end.message)), "This is the reason in its status.".to_owned())
-        }
+        _ if !end.message.is_empty() => (
+            format!("{exit}: {}", world::gist(innermost(&end.message))),
+            "This is the reason in its status.".to_owned(),
+        ),
         Some((_, line)) => (
             format!("{exit}, last line: {}", world::gist(&message::essence(line))),
             "It logged no error, so its last line may have nothing to do with it.".to_owned(),
@@ -108,6 +109,15 @@ fn unknown(site: &Site<'_>, run: &Run, end: &Termination) -> Finding {
         site.suggest(&mut finding, "oc image info {image}");
     }
     finding
+}
+
+/// The runtime wraps its reason for not starting a container in five of its own.
+fn innermost(message: &str) -> &str {
+    message
+        .find("exec: ")
+        .or_else(|| message.find("error mounting"))
+        .map_or(message, |at| &message[at..])
+        .trim_end_matches(": unknown")
 }
 
 fn silent(site: &Site<'_>, run: &Run, end: &Termination) -> (String, String) {

@@ -17,7 +17,8 @@ const REASONS: [&str; 7] = [
 ];
 
 /// What registries and runtimes say, and what it means.
-const CAUSES: [(&[&str], &str); 7] = [
+const CAUSES: [(&[&str], &str); 8] = [
+    (&["pull policy of never"], "it is not on the node, and its pull policy is Never"),
     (&["toomanyrequests", "rate limit"], "the registry is rate-limiting"),
     (&["unauthorized", "authentication required", "denied", "403 forbidden"], "the registry refuses access"),
     (&["no match for platform", "no image found in", "no matching manifest"], "it has no build for this node's CPU"),

@@ -7,6 +7,7 @@ mod crash_loop;
 mod evicted;
 mod exit_cause;
 mod image_pull;
+mod job_failed;
 mod node;
 mod oom_kill;
 mod probes;
@@ -20,6 +21,7 @@ pub use world::World;
 use world::{Patient, Site};
 
 use super::{Finding, Severity, Source, case::History, finding::extend_unique};
+use crate::analysis::signature::{Hit, Kind};
 
 /// Every sighting of every cause. Those of one cause share an id.
 pub fn run(world: &World<'_>) -> Vec<Finding> {
@@ -32,6 +34,8 @@ pub fn run(world: &World<'_>) -> Vec<Finding> {
     }
     findings.extend(nodes.into_findings());
     findings.extend(cannot_create::check(world));
+    let jobs = job_failed::check(world, &findings);
+    findings.extend(jobs);
     let from_events = signature::in_events(world, &findings);
     findings.extend(from_events);
     findings
@@ -65,15 +69,11 @@ fn examine(patient: &Patient<'_>) -> Vec<Finding> {
     {
         for event in patient.world.events.about(patient.id).into_iter().filter(|event| event.warning).take(3) {
             worst.quote(Source::Event, event.last_seen, world::event_text(event));
-            let hit = patient
-                .world
-                .lookup(&event.message, &event.reason)
-                .filter(|hit| hit.primary().kind != crate::analysis::signature::Kind::Noise);
+            let hit =
+                patient.world.lookup(&event.message, &event.reason).filter(|hit| hit.primary().kind != Kind::Noise);
             extend_unique(
                 &mut worst.signatures,
-                hit.iter()
-                    .flat_map(super::super::analysis::signature::Hit::signatures)
-                    .map(|signature| signature.id.clone()),
+                hit.iter().flat_map(Hit::signatures).map(|signature| signature.id.clone()),
             );
         }
     }

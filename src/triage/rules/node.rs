@@ -90,7 +90,13 @@ fn explains(
     *host == node.name
         && match trouble {
             Trouble::Down => finding.crash.is_none() && finding.common_id.is_none() && !is_rule(&["oom-kill"]),
-            Trouble::Draining => is_rule(&["stuck-terminating", "evicted"]),
+            Trouble::Draining => {
+                let began_with_it = finding
+                    .first_seen
+                    .zip(about_node.first_seen)
+                    .is_none_or(|(first, drain)| first >= drain - SHUTDOWN_TIME);
+                began_with_it && is_rule(&["stuck-terminating"])
+            }
             Trouble::Rebooted(at) => {
                 let began_with_it = finding.first_seen.is_some_and(|first| first >= at - SHUTDOWN_TIME);
                 let is_settling = is_rule(&["crash-loop", "probe", "stuck-pending", "evicted"])

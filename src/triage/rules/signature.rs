@@ -1,13 +1,13 @@
 //! A known failure, or known noise, in a log or an event.
 
-use super::{Site, World, crash, world};
+use super::{Site, World, crash};
 use crate::{
     analysis::{
         Cause,
         signature::{Hit, Kind},
     },
     triage::{
-        Finding, Severity, Source,
+        Finding, Severity,
         case::History,
         finding::make_id,
         tally::{self, Tally},
@@ -94,11 +94,7 @@ pub(super) fn in_events(world: &World<'_>, known: &[Finding]) -> Vec<Finding> {
             event.reason == "FailedCreate" || site.is_deleted() || site.pod().is_some_and(crate::model::Pod::is_well);
         let mut finding =
             describe(&site, hit, often && !is_over && world.is_within(event.last_seen, world.thresholds.silent_after));
-        finding.count = event.count.into();
-        finding.seen(event.first_seen);
-        finding.seen(event.last_seen);
-        finding.quote(Source::Event, event.last_seen, world::event_text(event));
-        site.suggest(&mut finding, "oc get events -n {namespace} --field-selector involvedObject.name={name}");
+        site.cite_event(&mut finding, event);
         findings.push(finding);
     }
     findings

@@ -8,7 +8,7 @@ use crate::{
     analysis::signature::{self, Catalogue, Hit, Kind, Origin, Probe},
     model::{Container, Event, Link, Name, ObjectRef, Pod, Role, State, Time, Workload},
     triage::{
-        Coverage, Finding, Severity, Subject, Thresholds,
+        Coverage, Finding, Severity, Source, Subject, Thresholds,
         case::Case,
         command,
         events::Events,
@@ -252,6 +252,24 @@ impl Site<'_> {
         if let Some(hit) = self.recognise(reason, message, None) {
             self.annotate(finding, &hit);
         }
+    }
+
+    /// Makes an event the finding's evidence, with its count and its times.
+    pub fn cite_event(&self, finding: &mut Finding, event: &Event) {
+        finding.count = event.count.into();
+        finding.seen(event.first_seen);
+        finding.seen(event.last_seen);
+        finding.quote(Source::Event, event.last_seen, event_text(event));
+        self.suggest(finding, "oc get events -n {namespace} --field-selector involvedObject.name={name}");
+    }
+
+    /// A pod of the same job, created no earlier than this, has finished well.
+    pub fn has_succeeded_since(&self, time: Option<Time>) -> bool {
+        let is_later_run = |pod: &Pod| {
+            pod.workload == self.workload && pod.id.namespace == self.object.namespace && pod.created >= time
+        };
+        let mut pods = self.world.cases.values().filter_map(|case| case.pod.as_deref());
+        self.workload.is_job() && pods.any(|pod| pod.has_succeeded() && is_later_run(pod))
     }
 
     /// Its events with this reason, newest first. One that names no container is about them all.

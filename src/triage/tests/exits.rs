@@ -128,6 +128,30 @@ fn finished_jobs_and_exits_on_deletion_are_no_faults() {
 }
 
 #[test]
+fn a_rollout_is_no_fault_though_the_final_deletion_moves_its_time_on() {
+    let deleting = |status, deadline, grace| {
+        with(
+            pod("web-0", status),
+            &json!({"metadata": {"deletionTimestamp": at(deadline), "deletionGracePeriodSeconds": grace}}),
+        )
+    };
+    let mut cluster = Cluster::new();
+    cluster.pod(&deleting(running("old", -99), 30, 30)).at(60).pod(&deleting(
+        json!({"state": ended("old", 2, -99, 1)}),
+        60,
+        0,
+    ));
+    cluster.observe(Observation::Deleted(pod_id("web-0"))).expect(&[]);
+}
+
+#[test]
+fn a_failed_job_whose_pods_are_gone_is_still_found() {
+    let mut cluster = Cluster::new();
+    cluster.event("Job/report", "DeadlineExceeded", "Job was active longer than specified deadline", 1, 0);
+    cluster.expect(&["warning report: job failed: Job was active longer than specified deadline"]);
+}
+
+#[test]
 fn workloads_that_exit_because_the_api_server_was_away_are_one_finding() {
     let last_words = "E0102 15:04:05.000000 1 a.go:1] error retrieving resource lock: Get \"https://192.0.2.1:443/apis/x\": connection refused\n\
         F0102 15:04:05.000000 1 a.go:1] leader election lost";

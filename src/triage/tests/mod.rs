@@ -94,7 +94,9 @@ impl Cluster {
     }
 
     pub fn pod(&mut self, json: &Value) -> &mut Self {
-        self.observe(Observation::Pod(Arc::new(decode::pod(&"hub".into(), &json.to_string()).unwrap())))
+        self.observe(Observation::Pod(Arc::new(
+            decode::pod(&"hub".into(), &json.to_string(), decode::Release::LATEST).unwrap(),
+        )))
     }
 
     pub fn node(&mut self, patch: &Value) -> &mut Self {

@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     analysis::Level,
-    model::{ContainerRef, Request},
+    model::{ContainerRef, Request, Time},
     triage::{Subject, Triage},
     ui::{
         action::{Action, Context},
@@ -48,6 +48,7 @@ pub struct Logs {
     built_from: Option<u64>,
     /// How many answers its streams had had when older lines were asked for.
     awaits_older: Option<usize>,
+    asked_at: Option<Time>,
 }
 
 impl Logs {
@@ -64,6 +65,7 @@ impl Logs {
             is_full_screen: false,
             built_from: None,
             awaits_older: None,
+            asked_at: None,
         })
     }
 
@@ -112,7 +114,10 @@ impl Logs {
             }
             _ if triage.coverage().is_offline() => "This is the start of the file.",
             0 => "There are no older lines to be had.",
+            // A key that is held down must not become a stream of requests.
+            _ if self.asked_at == Some(triage.now()) => return,
             1..=OLDER_LIMIT => {
+                self.asked_at = Some(triage.now());
                 out.effects.extend(streams.iter().map(|stream| Effect::Request(Request::Older(stream.older()))));
                 self.awaits_older = Some(self.answers(triage));
                 "Asking for older lines…"

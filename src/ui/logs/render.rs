@@ -129,7 +129,8 @@ fn label(view: View<'_>, ContainerRef { pod, name }: &ContainerRef) -> String {
 pub fn label_width(source: &Source, view: View<'_>, width: u16) -> usize {
     let streams = source.streams(view.triage);
     let has_several = source.is_merged() && streams.windows(2).any(|pair| pair[0].id.container != pair[1].id.container);
-    if has_several { (usize::from(width) / 4).min(40) } else { 0 }
+    let widest = streams.iter().take(200).map(|stream| label(view, &stream.id.container).len()).max();
+    widest.filter(|_| has_several).unwrap_or(0).min(usize::from(width) / 4)
 }
 
 /// Why a source has no lines.

@@ -28,14 +28,19 @@ impl Source {
         }
     }
 
-    /// The run that ended last, a failed one if there is any.
+    /// The run that a finding is about, or else the one that ended last, a failed one if there is any.
     pub fn previous(subject: &Subject, triage: &Triage) -> Option<Self> {
         let ended = Self::all_runs(subject, triage)?
             .streams(triage)
             .into_iter()
             .filter_map(|stream| Some((stream, stream.end.as_ref()?)));
-        let (stream, _) =
-            ended.max_by_key(|(_, end)| (subject.container.is_some() || end.is_failure(), end.finished))?;
+        let (stream, _) = ended.max_by_key(|(_, end)| {
+            (
+                subject.instance.as_ref() == Some(&end.instance),
+                subject.container.is_some() || end.is_failure(),
+                end.finished,
+            )
+        })?;
         Some(Self::Run(StreamRef::clone(&stream.id)))
     }
 
@@ -51,7 +56,9 @@ impl Source {
             .subject()
             .and_then(|subject| triage.pod(&subject.object))
             .filter(|_| !matches!(self, Self::Workload(..)));
-        workload.map_or(Self::Scope, |pod| Self::Workload(pod.id.clone(), pod.workload.clone()))
+        workload
+            .filter(|pod| &*pod.workload.kind != "Pod" || !self.is_merged())
+            .map_or(Self::Scope, |pod| Self::Workload(pod.id.clone(), pod.workload.clone()))
     }
 
     pub fn subject(&self) -> Option<Subject> {

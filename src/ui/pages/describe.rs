@@ -22,7 +22,7 @@ pub fn write(page: &mut Writer<'_>, view: View<'_>, id: &ObjectRef, object: &Val
             ("Name", &metadata["name"]),
             ("Namespace", &metadata["namespace"]),
             ("Created", &metadata["creationTimestamp"]),
-            ("Deleted by", &metadata["deletionTimestamp"]),
+            ("Deletion due", &metadata["deletionTimestamp"]),
         ],
     );
     list(

@@ -4,13 +4,18 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::stack::Stack;
 use crate::{
     analysis::{
-        format::{Header, Level},
+        format::{self, Header, Level, Style},
         message,
     },
     static_regex,
 };
+
+/// Where another line began, even if its line break was lost or escaped.
+static NEXT_LINE: LazyLock<Regex> =
+    static_regex!(r"\\n|\n| \[recovered|\[signal |goroutine [0-9]+ (?:gp=|\[)|runtime stack:|\tpanic: |PC=0x|``");
 
 pub(super) struct Headline {
     pub form: Form,
@@ -18,7 +23,7 @@ pub(super) struct Headline {
     /// It is marked `[recovered]`, so the runtime goes on to print the panic that followed.
     pub raised_again: bool,
     /// Where in the line it starts.
-    pub offset: usize,
+    offset: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,6 +58,12 @@ impl Form {
 }
 
 impl Headline {
+    /// What its line holds beyond the message. A message can name files and calls that are no frames.
+    pub fn rest<'l>(&self, line: &'l str) -> &'l str {
+        let text = &line[self.offset..];
+        NEXT_LINE.find(text).map_or("", |next| &text[next.start()..])
+    }
+
     pub fn parse(line: &str, header: Option<Header>) -> Option<Self> {
         static HANDLED: LazyLock<Regex> = static_regex!(
             r"(?i-u)http2?: panic serving [!-~]+: |recover(?:ed|ing) from (?:a )?panic\b[:!,]? *|panic recovered\b[:!,]? *"
@@ -69,7 +80,11 @@ impl Headline {
         {
             return runtime;
         }
-        if let Some((before, after)) = line.split_once("Observed a panic") {
+        // Only controller-runtime logs it as mere information.
+        let observed = line.split_once("Observed a panic");
+        if let Some((before, after)) =
+            observed.filter(|(_, after)| level != Some(Level::Info) || after.starts_with(" in "))
+        {
             return match after.strip_prefix(" in reconciler: ") {
                 Some(value) => new(Form::Reraised, before.len(), logged_value(value, before)),
                 None => new(Form::Observed, before.len(), observed_value(line, before, after)),
@@ -78,9 +93,9 @@ impl Headline {
         if let Some(found) =
             HANDLED.find(line).filter(|found| level != Some(Level::Info) || found.as_str().starts_with("http"))
         {
-            let inline =
-                Some(logged_value(&line[found.end()..], &line[..found.start()])).filter(|value| !value.is_empty());
-            return new(Form::Handled, found.start(), inline.unwrap_or_else(|| mentioned_value(line)));
+            let inline = logged_value(&line[found.end()..], &line[..found.start()]);
+            let message = if inline.is_empty() { field_value(line).unwrap_or_default() } else { inline };
+            return new(Form::Handled, found.start(), message);
         }
         if runtime.is_some() {
             return runtime;
@@ -88,15 +103,14 @@ impl Headline {
         if level == Some(Level::Fatal) {
             return new(Form::FatalRecord, 0, first_line(&message::essence(line)).to_owned());
         }
-        if let Some(signal) = SIGNAL.find(line).filter(|_| !line.contains("[signal ")) {
-            return new(Form::Signal, signal.start(), first_line(&line[signal.start()..]).to_owned());
+        if let Some(signal) = SIGNAL.find(line).filter(|_| header.is_none()) {
+            return new(Form::Signal, signal.start(), signal.as_str().trim_end_matches(" code").trim().to_owned());
         }
         let stack = GOROUTINE.find(line).map(|found| found.start());
         let words = &line[..stack.unwrap_or(line.len())];
-        if ["panic", "Panic", "PANIC"].iter().any(|word| words.contains(word))
-            && !words.contains("panic(")
-            && !words.contains("panic.go")
-        {
+        // A frame such as runtime.gopanic has the word in it too.
+        let is_sentence = words.trim().contains(' ') && !Stack::is_whole_line(words);
+        if is_sentence && ["panic", "Panic", "PANIC"].iter().any(|word| words.contains(word)) {
             return new(Form::Mention, 0, mentioned_value(line));
         }
         let message =
@@ -114,15 +128,19 @@ impl Headline {
         );
         let opening = OPENING.find(line)?;
         let (before, rest) = (&line[..opening.start()], &line[opening.end()..]);
-        // Racing goroutines can print their headlines through each other.
+        // Other goroutines can print their records, or their own headlines, into the middle of it.
+        let is_interrupted = format::header(rest).is_some_and(|next| next.style == Style::Klog);
+        let rest = if is_interrupted { "" } else { rest };
         let race =
             MAP_RACE.find(rest).filter(|_| opening.as_str().starts_with('f')).map(|race| race.as_str().to_owned());
         let message = race
             .unwrap_or_else(|| if header.is_some() { logged_value(rest, before) } else { first_line(rest).to_owned() });
         let raised_again = rest.contains(" [recovered");
-        let leads = before.trim().is_empty();
+        let leads = matches!(before.trim(), "" | "#011");
         // Compilers and shell tools print "fatal error:" too, and prose says "panic:".
-        let believable = leads && opening.as_str().starts_with('p')
+        let is_go_wording = opening.as_str().starts_with('p')
+            || !message.starts_with(char::is_uppercase) && !message.contains("No such");
+        let believable = before.is_empty() && is_go_wording
             || RUNTIME_WORDS.is_match(&message) && (leads || before.ends_with([' ', '`', '\t']));
         let form = match header.and_then(|header| header.level) {
             Some(Level::Error) if raised_again && !rest.contains("goroutine ") => Form::Returned,
@@ -135,12 +153,8 @@ impl Headline {
     }
 }
 
-/// Cuts where the next line began, even if its line break was lost.
 fn first_line(text: &str) -> &str {
-    static NEXT: LazyLock<Regex> = static_regex!(
-        r"\\n|\n| \[recovered|\[signal |goroutine [0-9]+ (?:gp=|\[)|runtime stack:|[ \t]panic: |PC=0x|``"
-    );
-    text[..NEXT.find(text).map_or(text.len(), |next| next.start())].trim()
+    text[..NEXT_LINE.find(text).map_or(text.len(), |next| next.start())].trim()
 }
 
 /// A value inside a log message, which ends where the message's quotes or its column do.
@@ -167,7 +181,11 @@ fn observed_value(line: &str, before: &str, after: &str) -> String {
     text.unwrap_or(&value).trim_matches('"').to_owned()
 }
 
+fn field_value(line: &str) -> Option<String> {
+    let value = ["panic", "recovered", "recover", "error", "err"].iter().find_map(|key| message::field(line, key))?;
+    Some(first_line(&value).to_owned())
+}
+
 fn mentioned_value(line: &str) -> String {
-    let value = ["panic", "recovered", "recover"].iter().find_map(|key| message::field(line, key));
-    first_line(&value.unwrap_or_else(|| message::essence(line))).to_owned()
+    field_value(line).unwrap_or_else(|| first_line(&message::essence(line)).to_owned())
 }

@@ -64,7 +64,8 @@ impl Stack {
         static GOROUTINE: LazyLock<Regex> =
             static_regex!(r"goroutine ([0-9]+) (?:gp=[ -Z_-z]+)?\[([^\]]*)\]+:?|runtime stack:");
         static GLUED: LazyLock<Regex> = static_regex!(r"([0-9a-f}?_.(]\)|\+0x[0-9a-f]+|\.go:[0-9]+)([/g-w])");
-        let text = message::unescape(text);
+        // syslog writes a tab as #011.
+        let text = message::unescape(text.strip_prefix("#011").unwrap_or(text));
         let text = GLUED.replace_all(&text, "$1 $2");
         let (mut read_any, mut start) = (false, 0);
         for heading in GOROUTINE.captures_iter(&text) {
@@ -76,11 +77,13 @@ impl Stack {
         let remark = ["frames elided", "stack unavailable", "non-Go function", "originating from"]
             .iter()
             .any(|remark| text.contains(remark));
-        self.read_frames(&text[start..]) || read_any || remark
+        // Registers and words of memory follow the scheduler's frames.
+        self.read_frames(&text[start..]) || read_any || remark || self.is_scheduler && text.contains("00")
     }
 
     fn begin_goroutine(&mut self, heading: Option<(&str, &str)>) {
-        if let Some(thread) = self.current.take() {
+        // Whatever looked like frames above the first heading was part of the message.
+        if let Some(thread) = self.current.take().filter(|_| self.has_goroutine) {
             fold(&mut self.finished, thread);
         }
         let heading = heading.filter(|(id, _)| *id != "0");
@@ -157,7 +160,8 @@ fn location(word: &str) -> Option<&str> {
 fn call(word: &str) -> Option<&str> {
     let (function, arguments) = word.rsplit_once('(')?;
     let arguments = arguments.trim_start_matches('{');
-    let plausible = ["0x", ")", "...", "_", "}"].iter().any(|start| arguments.starts_with(start));
+    let plausible =
+        arguments.is_empty() || ["0x", ")", "...", "_", "}", "…"].iter().any(|start| arguments.starts_with(start));
     (plausible && (function == "panic" || is_name(function))).then_some(function)
 }
 

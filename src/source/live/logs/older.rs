@@ -4,13 +4,28 @@ use std::collections::VecDeque;
 
 use super::kubelet::{self, Reply};
 use crate::{
-    model::{Line, Lines, Older},
-    source::live::api::{Api, Failure},
+    model::{Line, Lines, LogEvent, Observation, Older},
+    source::{
+        Outlet,
+        live::api::{Api, Failure},
+    },
 };
 
 const PAGE: usize = 2000;
 
-pub async fn fetch(api: &Api, wanted: &Older, previous: bool) -> Result<Lines, Failure> {
+/// `previous` is `None` for a run that the kubelet can no longer be asked for.
+pub async fn answer(api: &Api, outlet: &Outlet, wanted: Older, previous: Option<bool>) {
+    let lines = match previous {
+        Some(previous) => fetch(api, &wanted, previous).await,
+        None => Ok(Lines::default()),
+    };
+    // After a failure the user can simply scroll there again.
+    if let Ok(lines) = lines {
+        outlet.send(Observation::Log(wanted.stream.clone(), LogEvent::Older(wanted.into(), lines))).await;
+    }
+}
+
+async fn fetch(api: &Api, wanted: &Older, previous: bool) -> Result<Lines, Failure> {
     let mut tail = wanted.held + PAGE;
     // A busy container pushes the wanted lines further from the end meanwhile.
     for _ in 0..3 {

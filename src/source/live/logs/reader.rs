@@ -162,13 +162,13 @@ impl Reader {
         let mut seek = cursor.seek();
         let (mut delivered, mut found_anchor, mut held, mut is_last) = (0, false, Lines::default(), false);
         while !is_last {
-            let mut lines = match self.receive(&mut reply, previous).await? {
-                Some(lines) => lines,
-                None => match (reply.rest(), is_last = true).0 {
-                    Rest::Error(error) => return Ok(Pass::Over(Outcome::Unavailable(error))),
-                    Rest::Line(last) if has_ended => last,
-                    Rest::Line(_) | Rest::Nothing => Lines::default(),
-                },
+            let received = self.receive(&mut reply, previous).await?;
+            is_last = received.is_none();
+            let mut lines = match received.map_or_else(|| reply.rest(), Rest::Line) {
+                Rest::Error(error) => return Ok(Pass::Over(Outcome::Unavailable(error))),
+                // Only a run that has ended can have a last line with no newline.
+                Rest::Line(lines) if has_ended || !is_last => lines,
+                Rest::Line(_) | Rest::Nothing => Lines::default(),
             };
             let first_time = lines.iter().next().and_then(|line| line.time);
             if has_ended
@@ -211,22 +211,22 @@ impl Reader {
             // Nothing else would notice that the other end of a quiet follow has vanished.
             None => Duration::from_secs(fastrand::u64(300..600)),
         };
-        let received = reply.next(patience).await;
-        match received {
-            Err(Failure::TimedOut) if is_following => {
-                Ok(self.on_open.take().map(|on_open| (on_open(), Lines::default()).1))
-            }
+        let (received, is_caught_up) = match reply.next(patience).await {
+            Err(Failure::TimedOut) if is_following => (self.on_open.is_some().then(Lines::default), true),
             Ok(Some(lines)) => {
                 self.heard.store(true, Ordering::Relaxed);
                 let is_live = lines
                     .last()
                     .and_then(|line| line.time)
                     .is_some_and(|time| self.api.now() - time < TimeDelta::seconds(1));
-                self.on_open.take_if(|_| is_following && is_live).into_iter().for_each(|on_open| on_open());
-                Ok(Some(lines))
+                (Some(lines), is_live)
             }
-            other => other,
+            other => return other,
+        };
+        if let Some(on_open) = self.on_open.take_if(|_| is_following && is_caught_up) {
+            on_open();
         }
+        Ok(received)
     }
 
     async fn deliver(&self, cursor: &mut Cursor, lines: Lines) {

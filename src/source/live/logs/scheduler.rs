@@ -1,7 +1,7 @@
 //! Decides which container's log is read next, and whether it is followed or polled.
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
+    collections::{BTreeMap, HashMap, HashSet},
     sync::Arc,
     time::Duration,
 };
@@ -14,22 +14,21 @@ use tokio::{
 };
 
 use super::{
+    job::{self, Finished},
     nodes::{self, Kubelet},
     older,
-    progress::{Interest, Progress, Step},
-    reader::{Outcome, Reader, Start},
+    progress::Step,
+    queue::{Key, Queue, Rank},
+    reader::Reader,
+    track::{self, Activity, Track, Verdict},
 };
 use crate::{
-    model::{
-        Container, ContainerRef, LogEvent, LogState, Name, ObjectRef, Observation, Older, Pod, State, StreamRef, Time,
-    },
+    model::{Container, ContainerRef, LogState, Name, ObjectRef, Observation, Older, Pod, StreamRef, Time},
     source::{
         Outlet,
         live::{
             Options,
             api::{Api, Failure},
-            budget::back_off,
-            discovery,
         },
     },
 };
@@ -40,42 +39,7 @@ const READ_LIMIT: usize = 48;
 const SPARE_FILES: u64 = 200;
 const POLL_INTERVAL: Duration = Duration::from_secs(10);
 const FOCUSED_POLL_INTERVAL: Duration = Duration::from_secs(2);
-/// How long a container counts as newly changed.
-const FRESH: chrono::TimeDelta = chrono::TimeDelta::minutes(5);
-/// The status may be a moment behind the kubelet, so a missing log is asked for this often.
-const TRIES_FOR_DEAD_INSTANCE: u32 = 3;
-
-type Key = Arc<ContainerRef>;
-
-/// Who goes first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Rank {
-    Focused,
-    Sick,
-    Changed,
-    Operator,
-    Other,
-}
-
-struct Track {
-    pod: Arc<Pod>,
-    /// `None` while a reader has it.
-    progress: Option<Box<Progress>>,
-    slot: Slot,
-    failures: u32,
-}
-
-enum Slot {
-    /// Nothing to read, or its node is down.
-    Idle,
-    Waiting(Instant),
-    Ready(Rank, Instant),
-    Reading {
-        instance: Name,
-        /// Dropping it interrupts the reader.
-        hold: Option<oneshot::Sender<()>>,
-    },
-}
+const INSPECTION_INTERVAL: Duration = Duration::from_millis(500);
 
 pub enum Due {
     /// The budget allows one request.
@@ -86,12 +50,11 @@ pub enum Due {
     Probed(Name, Result<(), Failure>),
 }
 
-pub struct Finished {
-    key: Key,
-    node: Name,
-    step: Step,
-    progress: Box<Progress>,
-    outcome: Outcome,
+enum Room {
+    Follow,
+    Poll,
+    /// A follow of lower rank is being ended for it.
+    Soon,
 }
 
 pub struct Scheduler {
@@ -100,8 +63,7 @@ pub struct Scheduler {
     options: Options,
     began: Time,
     tracks: BTreeMap<Key, Track>,
-    waiting: BTreeSet<(Instant, Key)>,
-    ready: BTreeSet<(Rank, Instant, Key)>,
+    queue: Queue,
     following: HashSet<Key>,
     reads: usize,
     /// Polled containers that outrank the rest.
@@ -113,25 +75,22 @@ pub struct Scheduler {
     next_inspection: Instant,
     /// At most one task, which holds a place in the budget's queue. Who uses the turn is decided when it comes.
     turn: JoinSet<()>,
-    tasks: JoinSet<()>,
-    reports: (mpsc::UnboundedSender<Due>, mpsc::UnboundedReceiver<Due>),
+    tasks: JoinSet<Option<Due>>,
+    opened: (mpsc::UnboundedSender<Key>, mpsc::UnboundedReceiver<Key>),
 }
 
 impl Scheduler {
     pub fn new(api: Arc<Api>, options: &Options, outlet: Outlet) -> Self {
         let mut options = options.clone();
-        let files = getrlimit(Resource::Nofile)
-            .current
-            .map_or(usize::MAX, |limit| usize::try_from(limit.saturating_sub(SPARE_FILES)).unwrap_or(usize::MAX));
-        options.limits.follows = options.limits.follows.min(files);
+        let files = getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX).saturating_sub(SPARE_FILES);
+        options.limits.follows = options.limits.follows.min(usize::try_from(files).unwrap_or(usize::MAX));
         Self {
             began: api.now(),
             api,
             outlet,
             options,
             tracks: BTreeMap::new(),
-            waiting: BTreeSet::new(),
-            ready: BTreeSet::new(),
+            queue: Queue::default(),
             following: HashSet::new(),
             reads: 0,
             favoured: HashSet::new(),
@@ -141,7 +100,7 @@ impl Scheduler {
             next_inspection: Instant::now(),
             turn: JoinSet::new(),
             tasks: JoinSet::new(),
-            reports: mpsc::unbounded_channel(),
+            opened: mpsc::unbounded_channel(),
         }
     }
 
@@ -151,17 +110,18 @@ impl Scheduler {
 
     /// Waits for something to [`attend`](Self::attend) to. Safe to cancel.
     pub async fn next(&mut self) -> Due {
-        while self.tasks.try_join_next().is_some() {}
-        let wants_turn = !self.ready.is_empty() && self.reads < READ_LIMIT;
-        let api = self.api.clone();
-        if wants_turn && self.turn.is_empty() {
+        if self.turn.is_empty() && self.reads < READ_LIMIT && self.queue.first_ready().is_some() {
+            let api = self.api.clone();
             self.turn.spawn(async move { api.admit().await });
         }
-        let timer = self.waiting.first().map_or(self.next_inspection, |(due, _)| self.next_inspection.min(*due));
+        let timer = self.queue.first_waiting().map_or(self.next_inspection, |(due, _)| self.next_inspection.min(due));
         tokio::select! {
-            Some(report) = self.reports.1.recv() => report,
-            () = sleep_until(timer) => Due::Timer,
+            // A follow must be known to have opened before it is known to have ended.
+            biased;
+            Some(key) = self.opened.1.recv() => Due::Opened(key),
+            Some(done) = self.tasks.join_next() => done.ok().flatten().unwrap_or(Due::Timer),
             Some(_) = self.turn.join_next() => Due::Turn,
+            () = sleep_until(timer) => Due::Timer,
         }
     }
 
@@ -169,10 +129,7 @@ impl Scheduler {
         match due {
             Due::Turn => self.dispatch().await,
             Due::Timer => self.wake(),
-            Due::Opened(key) => {
-                self.unread.remove(&key);
-                self.report(&key, LogState::Followed).await;
-            }
+            Due::Opened(key) => self.report(&key, LogState::Followed).await,
             Due::Finished(finished) => self.finished(*finished).await,
             Due::Probed(node, Ok(())) => self.change_kubelet(&node, Kubelet::recover).await,
             Due::Probed(node, Err(failure)) => self.change_kubelet(&node, |kubelet| kubelet.fail(&failure)).await,
@@ -180,39 +137,32 @@ impl Scheduler {
     }
 
     pub async fn update(&mut self, pod: &Arc<Pod>) {
-        for container in &pod.containers {
+        for (index, container) in pod.containers.iter().enumerate() {
             if !self.options.containers.admits(&container.name) || pod.node.is_none() {
                 continue;
             }
             let key = Arc::new(pod.container_ref(container));
-            let key = self.tracks.get_key_value(&key).map_or(key.clone(), |(known, _)| known.clone());
-            let track = self.tracks.entry(key.clone()).or_insert_with(|| Track {
+            let new = || Track {
                 pod: pod.clone(),
-                progress: Some(Box::default()),
-                slot: Slot::Idle,
+                index,
+                activity: Activity::Resting(Box::default()),
                 failures: 0,
-            });
-            let is_new = Arc::ptr_eq(&track.pod, pod);
-            let has_changed = track
-                .pod
-                .container(&container.name)
-                .is_none_or(|old| (&old.state, &old.last) != (&container.state, &container.last));
+                is_reported: false,
+            };
+            let track = self.tracks.entry(key.clone()).or_insert_with(new);
+            let is_same = |old: &Container| (&old.state, &old.last) == (&container.state, &container.last);
+            let has_changed = Arc::ptr_eq(&track.pod, pod) || !track.container().is_some_and(is_same);
             track.pod = pod.clone();
-            match &mut track.slot {
-                // If its instance has ended, what is left of it is read by name and not by luck.
-                Slot::Reading { instance, hold }
-                    if self.following.contains(&key) && container.running_instance() != Some(instance) =>
-                {
-                    *hold = None;
+            match &track.activity {
+                // What is left of a run that has ended is asked for anew, since the follow may have moved on.
+                Activity::Reading { instance, .. } if self.following.contains(&key) && !track.is_running(instance) => {
+                    _ = track.interrupt();
                 }
-                Slot::Reading { .. } => {}
-                _ if is_new || has_changed => {
+                Activity::Resting(_) if has_changed => {
                     track.failures = 0;
-                    if self.schedule(&key, Duration::ZERO).await {
-                        self.unread.insert(key.clone());
-                        if is_new {
-                            self.report(&key, LogState::Queued).await;
-                        }
+                    let is_reported = track.is_reported;
+                    if self.schedule(&key, Duration::ZERO).await && !is_reported {
+                        self.report(&key, LogState::Queued).await;
                     }
                 }
                 _ => {}
@@ -225,7 +175,7 @@ impl Scheduler {
         let keys: Vec<_> =
             self.tracks.range(first..).map(|(key, _)| key.clone()).take_while(|key| key.pod == *pod).collect();
         for key in keys {
-            self.place(&key, Slot::Idle);
+            self.queue.remove(&key);
             self.tracks.remove(&key);
             self.unread.remove(&key);
             self.favoured.remove(&key);
@@ -237,146 +187,83 @@ impl Scheduler {
     }
 
     pub fn focus(&mut self, containers: Vec<ContainerRef>) {
-        let unfocused = std::mem::replace(&mut self.focused, containers.into_iter().collect());
-        let changed: Vec<_> = self
-            .focused
-            .symmetric_difference(&unfocused)
-            .filter_map(|container| self.tracks.get_key_value(container))
-            .collect();
-        let queued = changed
-            .into_iter()
-            .filter(|(_, track)| matches!(track.slot, Slot::Waiting(_) | Slot::Ready(..)) && track.failures == 0);
-        for key in queued.map(|(key, _)| key.clone()).collect::<Vec<_>>() {
-            self.place(&key, Slot::Ready(self.rank(&key), Instant::now()));
+        let before = std::mem::replace(&mut self.focused, containers.into_iter().collect());
+        let changed: Vec<_> = self.focused.symmetric_difference(&before).cloned().map(Arc::new).collect();
+        for key in changed {
+            if self.tracks.get(&key).is_some_and(|track| track.failures == 0) && self.queue.remove(&key) {
+                self.queue.line_up(&key, self.rank(&key));
+            }
         }
     }
 
     pub fn fetch_older(&mut self, wanted: Older) {
-        let container = self
-            .tracks
-            .get(&wanted.stream.container)
-            .and_then(|track| track.pod.container(&wanted.stream.container.name));
-        let is = |instance: &Name| *instance == wanted.stream.instance;
-        let previous = container.and_then(|container| match &container.state {
-            State::Running { instance, .. } if is(instance) => Some(false),
-            State::Terminated(end) if is(&end.instance) => Some(false),
-            _ => container.last.as_ref().is_some_and(|last| is(&last.instance)).then_some(true),
-        });
+        let previous =
+            self.tracks.get(&wanted.stream.container).and_then(|track| track.is_previous(&wanted.stream.instance));
         let (api, outlet) = (self.api.clone(), self.outlet.clone());
         self.tasks.spawn(async move {
-            let lines = match previous {
-                Some(previous) => older::fetch(&api, &wanted, previous).await,
-                None => Ok(crate::model::Lines::default()),
-            };
-            // After a failure the user can simply scroll there again.
-            if let Ok(lines) = lines {
-                outlet.send(Observation::Log(wanted.stream, LogEvent::Older(lines))).await;
-            }
+            older::answer(&api, &outlet, wanted, previous).await;
+            None
         });
-    }
-
-    fn container(&self, key: &Key) -> Option<(&Track, &Container)> {
-        let track = self.tracks.get(key)?;
-        Some((track, track.pod.container(&key.name)?))
-    }
-
-    fn node(&self, key: &Key) -> Name {
-        self.tracks.get(key).and_then(|track| track.pod.node.clone()).unwrap_or_default()
     }
 
     fn next_step(&self, key: &Key) -> Option<Step> {
-        let (track, container) = self.container(key)?;
-        let window = if self.options.window.tail == Some(0) { Duration::ZERO } else { self.options.window.since };
-        // With no use for evidence, a run that has been followed by another is old news unless we saw it.
-        let since = if self.options.evidence || container.running_instance().is_none() {
-            self.began - window
-        } else {
-            self.began
-        };
-        track
-            .progress
-            .as_ref()?
-            .next_step(container, Interest { since, evidence_at: self.options.evidence.then(|| self.api.now()) })
+        self.tracks.get(key)?.next_step(&self.options, self.began)
     }
 
     fn rank(&self, key: &Key) -> Rank {
-        let Some((track, container)) = self.container(key) else { return Rank::Other };
-        let is_fresh = |time: Option<Time>| time.is_some_and(|time| time > self.began && self.api.now() - time < FRESH);
-        let has_unread_death = self.next_step(key).is_some_and(|step| step.end.is_some_and(|end| end.is_failure()));
-        match container.state {
+        match self.tracks.get(key) {
             _ if self.focused.contains(&**key) => Rank::Focused,
-            _ if has_unread_death || !track.pod.is_well() => Rank::Sick,
-            State::Running { started, .. } if is_fresh(started) => Rank::Changed,
-            State::Running { .. } if discovery::is_well_known(&key.pod.namespace) => Rank::Operator,
-            _ => Rank::Other,
-        }
-    }
-
-    /// Moves a track to a slot, keeping the queues in step.
-    fn place(&mut self, key: &Key, slot: Slot) {
-        let Some(track) = self.tracks.get_mut(key) else { return };
-        match std::mem::replace(&mut track.slot, slot) {
-            Slot::Waiting(due) => drop(self.waiting.remove(&(due, key.clone()))),
-            Slot::Ready(rank, since) => drop(self.ready.remove(&(rank, since, key.clone()))),
-            Slot::Idle | Slot::Reading { .. } => {}
-        }
-        match track.slot {
-            Slot::Waiting(due) => drop(self.waiting.insert((due, key.clone()))),
-            Slot::Ready(rank, since) => drop(self.ready.insert((rank, since, key.clone()))),
-            Slot::Idle | Slot::Reading { .. } => {}
+            Some(track) => track.rank(self.next_step(key).as_ref(), self.began, self.api.now()),
+            None => Rank::Other,
         }
     }
 
     /// Queues it, and says so, if it has something to read that can be read.
     async fn schedule(&mut self, key: &Key, delay: Duration) -> bool {
-        let node = self.node(key);
+        let Some(track) = self.tracks.get(key) else { return false };
+        let (node, has_ended) =
+            (track.node(), track.container().is_some_and(|container| container.terminations().next().is_some()));
         let obstacle = self.kubelets.get(&node).and_then(Kubelet::obstacle).map(str::to_owned);
-        let has_work = self.next_step(key).is_some();
-        if has_work && obstacle.is_none() {
-            self.place(
-                key,
-                if delay.is_zero() {
-                    Slot::Ready(self.rank(key), Instant::now())
-                } else {
-                    Slot::Waiting(Instant::now() + delay)
-                },
-            );
-            return true;
-        }
-        self.place(key, Slot::Idle);
-        self.unread.remove(key);
-        match obstacle.filter(|_| has_work) {
-            Some(why) => self.report(key, LogState::Unread { place: format!("on node {node}"), why }).await,
-            None if self.container(key).is_some_and(|(_, container)| container.terminations().next().is_some()) => {
-                self.report(key, LogState::Complete).await;
+        self.queue.remove(key);
+        match (self.next_step(key), obstacle) {
+            (Some(_), None) if delay.is_zero() => {
+                self.unread.insert(key.clone());
+                self.queue.line_up(key, self.rank(key));
+                return true;
             }
-            None => {}
+            (Some(_), None) => {
+                self.queue.wait(key, Instant::now() + delay);
+                return true;
+            }
+            (Some(_), Some(why)) => self.report(key, LogState::Unread { place: format!("on node {node}"), why }).await,
+            (None, _) if has_ended => self.report(key, LogState::Complete).await,
+            (None, _) => _ = self.unread.remove(key),
         }
         false
     }
 
     fn wake(&mut self) {
         let now = Instant::now();
-        while let Some((due, key)) = self.waiting.first().filter(|(due, _)| *due <= now).cloned() {
-            self.place(&key, Slot::Ready(self.rank(&key), due));
+        while let Some((_, key)) = self.queue.first_waiting().filter(|(due, _)| *due <= now) {
+            self.queue.line_up(&key, self.rank(&key));
         }
         if self.next_inspection > now {
             return;
         }
-        self.next_inspection = now + Duration::from_millis(500);
+        self.next_inspection = now + INSPECTION_INTERVAL;
         for (node, kubelet) in &mut self.kubelets {
             if !self.options.follow || !kubelet.take_probe(now) {
                 continue;
             }
-            let is_witness = |(key, track): &(&Key, &Track)| {
+            let runs_there = |track: &Track| {
                 track.pod.node.as_ref() == Some(node)
-                    && track.pod.container(&key.name).and_then(Container::running_instance).is_some()
+                    && track.container().and_then(Container::running_instance).is_some()
             };
-            let witness = self.tracks.iter().find(is_witness).map(|(key, _)| key.clone());
-            let (api, node, reports) = (self.api.clone(), node.clone(), self.reports.0.clone());
+            let witness = self.tracks.iter().find(|(_, track)| runs_there(track)).map(|(key, _)| key.clone());
+            let (api, node) = (self.api.clone(), node.clone());
             self.tasks.spawn(async move {
                 let outcome = if let Some(witness) = witness { nodes::probe(&api, &witness).await } else { Ok(()) };
-                let _ = reports.send(Due::Probed(node, outcome));
+                Some(Due::Probed(node, outcome))
             });
         }
     }
@@ -388,190 +275,119 @@ impl Scheduler {
         if kubelet.obstacle().is_some() == was_blocked {
             return;
         }
-        let keys: Vec<_> = self
-            .tracks
-            .iter()
-            .filter(|(_, track)| track.pod.node.as_ref() == Some(node))
-            .map(|(key, _)| key.clone())
-            .collect();
-        for key in keys {
-            if let Some(Track { slot: Slot::Reading { hold, .. }, .. }) = self.tracks.get_mut(&key) {
-                *hold = None;
-            } else if self.schedule(&key, Duration::ZERO).await {
+        let hosted = self.tracks.iter_mut().filter(|(_, track)| track.pod.node.as_ref() == Some(node));
+        let resting: Vec<_> = hosted.filter_map(|(key, track)| (!track.interrupt()).then(|| key.clone())).collect();
+        for key in resting {
+            if self.schedule(&key, Duration::ZERO).await {
                 self.report(&key, LogState::Queued).await;
             }
         }
     }
 
     async fn dispatch(&mut self) {
-        let Some((rank, _, key)) = self.ready.first().cloned() else { return };
-        let Some(step) = self.next_step(&key) else {
+        let Some((rank, key)) = self.queue.first_ready() else { return };
+        let Some((step, node)) = self.next_step(&key).zip(self.tracks.get(&key).map(Track::node)) else {
             self.schedule(&key, Duration::ZERO).await;
             return;
         };
-        let node = self.node(&key);
-        let follow = self.options.follow && step.end.is_none() && self.claim_follow(&key, &node, rank);
-        let Some(mut progress) = self.tracks.get_mut(&key).and_then(|track| track.progress.take()) else { return };
-        let stream = |instance: Name| StreamRef { container: ContainerRef::clone(&key), instance };
-        let abandoned = progress.begin(&step).map(|(instance, time)| (stream(instance), time));
-        let (hold, interrupted) = oneshot::channel::<()>();
-        self.place(&key, Slot::Reading { instance: step.instance.clone(), hold: Some(hold) });
-        self.reads += usize::from(!follow);
+        let follow = match self.find_room(&key, &step, &node, rank) {
+            Room::Soon => return self.queue.wait(&key, Instant::now() + Duration::from_millis(20)),
+            room => matches!(room, Room::Follow),
+        };
+        self.queue.remove(&key);
+        let (hold, interrupted) = oneshot::channel();
+        let reading = Activity::Reading { instance: step.instance.clone(), hold: Some(hold) };
+        let Some(Activity::Resting(progress)) =
+            self.tracks.get_mut(&key).map(|track| std::mem::replace(&mut track.activity, reading))
+        else {
+            return;
+        };
 
-        let (reports, opened) = (self.reports.0.clone(), (self.reports.0.clone(), key.clone()));
-        let mut reader = Reader {
+        let kubelet = self.kubelets.entry(node.clone()).or_default();
+        if follow {
+            kubelet.follows += 1;
+            self.favoured.remove(&key);
+            self.following.insert(key.clone());
+        } else {
+            self.reads += 1;
+        }
+        let (opened, own_key) = (self.opened.0.clone(), key.clone());
+        let reader = Reader {
             api: self.api.clone(),
             outlet: self.outlet.clone(),
-            stream: stream(step.instance.clone()),
-            start: self.start_of(&step),
+            stream: StreamRef { container: ContainerRef::clone(&key), instance: step.instance.clone() },
+            start: track::start_of(&step, &self.options, self.began),
             step,
             follow,
-            heard: self.kubelets.entry(node.clone()).or_default().heard.clone(),
-            on_open: Some(Box::new(move || drop(opened.0.send(Due::Opened(opened.1))))),
+            heard: kubelet.heard.clone(),
+            on_open: Some(Box::new(move || drop(opened.send(own_key)))),
         };
-        self.tasks.spawn(async move {
-            let (api, outlet) = (reader.api.clone(), reader.outlet.clone());
-            if let Some((stream, time)) = abandoned {
-                outlet
-                    .send(Observation::Log(
-                        stream,
-                        LogEvent::Break(time, "it restarted more than once while it could not be read".to_owned()),
-                    ))
-                    .await;
-            }
-            let outcome = tokio::select! {
-                outcome = api.unless_down(reader.run(&mut progress.cursor)) => outcome.unwrap_or(Outcome::Interrupted),
-                _ = interrupted => Outcome::Interrupted,
-            };
-            if matches!(outcome, Outcome::Complete) {
-                outlet.send(Observation::Log(reader.stream, LogEvent::End)).await;
-            }
-            let _ = reports.send(Due::Finished(Box::new(Finished { key, node, step: reader.step, progress, outcome })));
-        });
+        self.tasks
+            .spawn(async move { Some(Due::Finished(job::run(key, node, reader, progress, interrupted).await.into())) });
     }
 
-    fn start_of(&self, step: &Step) -> Start {
-        match &step.end {
-            _ if self.options.follow && step.started > Some(self.began - chrono::TimeDelta::seconds(1)) => {
-                Start::Beginning
-            }
-            Some(end) if self.options.evidence && (end.is_failure() || step.previous) => {
-                Start::Evidence { at_least: self.options.window.tail }
-            }
-            _ => Start::Window(self.options.window),
-        }
-    }
-
-    /// If there is no room, a follow of lower rank is ended, so that there is room at the next poll.
-    fn claim_follow(&mut self, key: &Key, node: &Name, rank: Rank) -> bool {
+    fn find_room(&mut self, key: &Key, step: &Step, node: &Name, rank: Rank) -> Room {
         let (kubelet, limits) = (self.kubelets.entry(node.clone()).or_default(), self.options.limits);
         let node_is_full = kubelet.follows >= limits.follows_per_node;
-        if kubelet.no_follows_until > Instant::now() {
-            return false;
+        if !self.options.follow || step.end.is_some() || kubelet.no_follows_until > Instant::now() {
+            return Room::Poll;
         }
         if !node_is_full && self.following.len() < limits.follows {
-            kubelet.follows += 1;
+            return Room::Follow;
+        }
+        if rank == Rank::Other {
             self.favoured.remove(key);
-            return self.following.insert(key.clone());
+            return Room::Poll;
         }
-        if rank < Rank::Other {
-            self.favoured.insert(key.clone());
-            let rivals = self.following.iter().filter(|rival| !node_is_full || self.node(rival) == *node);
-            let lowest =
-                rivals.map(|rival| (self.rank(rival), rival.clone())).max().filter(|(lowest, _)| *lowest > rank);
-            if let Some(Track { slot: Slot::Reading { hold, .. }, .. }) =
-                lowest.and_then(|(_, rival)| self.tracks.get_mut(&rival))
-            {
-                *hold = None;
-            }
+        let rivals = self
+            .following
+            .iter()
+            .filter(|rival| !node_is_full || self.tracks.get(*rival).is_some_and(|track| track.node() == *node));
+        let lowest = rivals.map(|rival| (self.rank(rival), rival.clone())).max().filter(|(lowest, _)| *lowest > rank);
+        if lowest.and_then(|(_, rival)| self.tracks.get_mut(&rival)).is_some_and(Track::interrupt) {
+            return Room::Soon;
         }
-        false
+        self.favoured.insert(key.clone());
+        Room::Poll
     }
 
-    async fn finished(&mut self, Finished { key, node, step, mut progress, outcome }: Finished) {
-        let was_following = self.following.remove(&key);
+    async fn finished(&mut self, finished: Finished) {
+        let (key, node, instance) = (finished.key.clone(), finished.node.clone(), finished.step.instance.clone());
         let kubelet = self.kubelets.entry(node.clone()).or_default();
-        kubelet.follows -= usize::from(was_following);
-        self.reads -= usize::from(!was_following);
+        if finished.was_follow {
+            self.following.remove(&key);
+            kubelet.follows -= 1;
+        } else {
+            self.reads -= 1;
+        }
         let Some(track) = self.tracks.get_mut(&key) else { return };
-        let status_is_same = track
-            .pod
-            .container(&key.name)
-            .is_some_and(|container| container.running_instance() == Some(&step.instance));
-        let is_trouble = matches!(outcome, Outcome::Failed(_) | Outcome::Unavailable(_))
-            || was_following && matches!(outcome, Outcome::CaughtUp) && progress.seemed_to_end;
-        track.failures = if is_trouble { track.failures + 1 } else { 0 };
-        let failures = track.failures;
-        let retry = back_off(Duration::from_millis(500), Duration::from_secs(8), failures);
-        progress.seemed_to_end |= was_following && matches!(outcome, Outcome::CaughtUp);
-        let may_have_lost_lines = !progress.seemed_to_end;
-        let is_gone = step.end.is_some()
-            && matches!(outcome, Outcome::Unavailable(_) | Outcome::Failed(Failure::Status(400 | 404, _)))
-            && (failures >= TRIES_FOR_DEAD_INSTANCE || !may_have_lost_lines);
-        if is_gone || matches!(outcome, Outcome::Complete) {
-            progress.finish();
-        }
-        (track.progress, track.slot) = (Some(progress), Slot::Idle);
-
-        let unread = |why: String| Some(LogState::Unread { place: format!("in {}", key.pod.namespace), why });
-        let (delay, state) = match outcome {
-            _ if is_gone => {
-                let time = step.end.and_then(|end| end.finished).unwrap_or_else(|| self.api.now());
-                let event = if may_have_lost_lines {
-                    LogEvent::Break(time, "the kubelet no longer has the log of a run that ended".to_owned())
-                } else {
-                    LogEvent::End
-                };
+        let (mut delay, mut state) = (Duration::ZERO, None);
+        match track.conclude(finished, self.api.now(), self.api.is_up()) {
+            Verdict::Continue(after) => delay = after,
+            Verdict::Gone(event) => {
                 self.outlet
-                    .send(Observation::Log(
-                        StreamRef { container: ContainerRef::clone(&key), instance: step.instance },
-                        event,
-                    ))
+                    .send(Observation::Log(StreamRef { container: ContainerRef::clone(&key), instance }, event))
                     .await;
-                (Duration::ZERO, None)
             }
-            Outcome::Complete => (Duration::ZERO, None),
-            Outcome::CaughtUp | Outcome::Interrupted if !status_is_same => (Duration::ZERO, None),
-            Outcome::CaughtUp if was_following => (retry.max(Duration::from_secs(1)), None),
-            Outcome::CaughtUp => (self.poll_interval(&key), Some(LogState::Polled(self.api.now()))),
-            // In an outage it is queued at once, and waits there for the server.
-            Outcome::Interrupted if self.api.is_up() => (POLL_INTERVAL, Some(LogState::Polled(self.api.now()))),
-            Outcome::Interrupted => (Duration::ZERO, Some(LogState::Queued)),
-            Outcome::Unavailable(why) if why.contains("fsnotify") || why.contains("too many open files") => {
-                kubelet.no_follows_until = Instant::now() + Duration::from_mins(5);
-                (retry, None)
+            Verdict::Requeue => state = Some(LogState::Queued),
+            Verdict::CannotFollow => kubelet.no_follows_until = Instant::now() + Duration::from_mins(5),
+            Verdict::KubeletFailed(failure) if kubelet.failing.is_none() => {
+                self.change_kubelet(&node, |kubelet| kubelet.fail(&failure)).await;
             }
-            Outcome::Failed(failure)
-                if nodes::blames_kubelet(&failure)
-                    && self.api.is_up()
-                    && (failures > 1 || failure == Failure::TimedOut) =>
-            {
-                self.change_kubelet(&node, |kubelet| {
-                    if kubelet.failing.is_none() {
-                        kubelet.fail(&failure);
-                    }
-                })
-                .await;
-                (retry, None)
-            }
-            Outcome::Failed(failure) if failure.code() == Some(403) => {
-                (back_off(Duration::from_secs(2), Duration::from_mins(5), failures), unread(failure.to_string()))
-            }
-            _ if failures < TRIES_FOR_DEAD_INSTANCE => (retry, None),
-            Outcome::Failed(failure) => (retry * 4, unread(failure.to_string())),
-            Outcome::Unavailable(why) => (retry * 4, unread(why)),
-        };
-        if let Some(state) = state {
-            let is_answer = state != LogState::Queued;
-            self.report(&key, state).await;
-            if is_answer {
-                self.unread.remove(&key);
-                if !self.options.follow {
-                    return;
-                }
+            Verdict::KubeletFailed(_) => {}
+            Verdict::Polled => (delay, state) = (self.poll_interval(&key), Some(LogState::Polled(self.api.now()))),
+            Verdict::Unreadable { why, retry } => {
+                (delay, state) = (retry, Some(LogState::Unread { place: format!("in {}", key.pod.namespace), why }));
             }
         }
-        self.schedule(&key, delay).await;
+        // A single pass reads each log once.
+        let is_done = !self.options.follow && state.as_ref().is_some_and(|state| *state != LogState::Queued);
+        if let Some(state) = state {
+            self.report(&key, state).await;
+        }
+        if !is_done {
+            self.schedule(&key, delay).await;
+        }
     }
 
     /// However many favoured containers are polled, they leave half of the budget to the rest.
@@ -583,6 +399,11 @@ impl Scheduler {
     }
 
     async fn report(&mut self, key: &Key, state: LogState) {
+        let Some(track) = self.tracks.get_mut(key) else { return };
+        track.is_reported = true;
+        if state != LogState::Queued {
+            self.unread.remove(key);
+        }
         self.outlet.send(Observation::LogState(ContainerRef::clone(key), state)).await;
     }
 }
