@@ -80,17 +80,18 @@ fn start(lab: &Lab) {
 
 /// From the kubelet's stamp on the panic to its culprit on screen.
 fn crash(lab: &Lab) {
-    lab.apply(&namespace("crash"));
-    for _ in 0..RUNS {
-        let (terminal, _) = open(&lab.ktriage("sre", &["-n", "crash"]), &["0 pods"]);
-        let tail = Running::start(&mut lab.ktriage("sre", &["tail", "-n", "crash", "-t", "-o", "raw", "-i", "^panic"]));
-        lab.apply(&scenes::pod("crash", "victim", &scenes::spec("app", "exec workload nilptr 5")));
+    for run in 0..RUNS {
+        let space = &format!("crash-{run}");
+        lab.apply(&namespace(space));
+        let (terminal, _) = open(&lab.ktriage("sre", &["-n", space]), &["0 pods"]);
+        let tail = Running::start(&mut lab.ktriage("sre", &["tail", "-n", space, "-t", "-o", "raw", "-i", "^panic"]));
+        lab.apply(&scenes::pod(space, "victim", &scenes::spec("app", "exec workload nilptr 5")));
         terminal.await_text(&["in ensureLabels"]);
         let shown = chrono::Utc::now();
         let crashed: chrono::DateTime<chrono::Utc> =
             tail.await_output("panic")[0].split(' ').next().unwrap().parse().unwrap();
         println!("on screen {} ms after the crash", (shown - crashed).num_milliseconds());
-        lab.delete("/api/v1/namespaces/crash/pods/victim?gracePeriodSeconds=0");
+        lab.delete(&format!("/api/v1/namespaces/{space}"));
     }
 }
 

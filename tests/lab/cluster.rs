@@ -80,7 +80,7 @@ impl Lab {
     }
 
     pub fn delete(&self, path: &str) {
-        self.send("DELETE", path, ("content-type", "application/json"), &json!({}));
+        self.send("DELETE", path, ("content-type", "application/json"), &json!({"gracePeriodSeconds": 0}));
     }
 
     pub fn get(&self, path: &str) -> Value {

@@ -26,7 +26,7 @@ fn the_dashboard_shows_the_five_causes_with_no_key_pressed_and_only_reads() {
     let lab = staged();
     let mut terminal = Terminal::run(&lab.ktriage("sre", &[]), 120, 36);
     terminal.await_text(&FIVE_CAUSES);
-    terminal.press("p").await_text(&["problem running manager", "ended: exit 1"]);
+    terminal.press("/Secret lists\rp").await_text(&["problem running manager", "ended: exit 1"]);
     terminal.press("qv").await_text(&["Started"]);
     terminal.press("qy").await_text(&["kind: Pod"]);
     terminal.press("o").await_text(&["apiVersion: apps/v1\n kind: ReplicaSet"]);

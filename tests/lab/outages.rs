@@ -84,7 +84,7 @@ fn across_a_killed_api_server_with_a_restart_and_a_deletion_meanwhile() {
     // Held still, so that the pod is certain to go while it is not watching.
     rustix::process::kill_process(pid, rustix::process::Signal::STOP).unwrap();
     lab.control("start apiserver");
-    lab.delete("/api/v1/namespaces/bystander/pods/doomed?gracePeriodSeconds=0");
+    lab.delete("/api/v1/namespaces/bystander/pods/doomed");
     rustix::process::kill_process(pid, rustix::process::Signal::CONT).unwrap();
     terminal.await_text(&["live", "Pods 0,"]);
     counting.assert_unbroken();

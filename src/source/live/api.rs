@@ -63,6 +63,11 @@ impl Failure {
         }
     }
 
+    /// Forbidden or not there, so that asking again soon is of no use.
+    pub fn is_refusal(&self) -> bool {
+        matches!(self.code(), Some(403 | 404))
+    }
+
     pub fn from_error(error: &(dyn std::error::Error + 'static)) -> Self {
         let root = std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string();
         Self::Unreachable(text::clean(root.split(" (os error").next().unwrap_or_default()).into_owned())

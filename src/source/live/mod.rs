@@ -9,6 +9,7 @@ mod logs;
 mod objects;
 mod scope;
 mod supervisor;
+mod target;
 mod watch;
 
 use std::{sync::Arc, time::Duration};

@@ -19,7 +19,8 @@ use super::{
     logs::Scheduler,
     objects::{self, Item, Resource},
     scope::{Listing, Plan, Planner},
-    watch::{Change, Watch},
+    target::{Message, Target},
+    watch::Change,
 };
 use crate::{
     model::{Gap, Manifest, Name, ObjectRef, Observation, Request, Scope, TypedRef, text},
@@ -31,28 +32,6 @@ const FAILURES_TO_GIVE_UP: u32 = 3;
 /// A single pass does not wait out an outage longer than this.
 const OUTAGE_PATIENCE: Duration = Duration::from_secs(15);
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-struct Target {
-    resource: Resource,
-    namespace: Option<Name>,
-}
-
-impl Target {
-    fn whole(resource: Resource) -> Self {
-        Self { resource, namespace: None }
-    }
-
-    fn what(&self) -> String {
-        match (&self.namespace, self.resource) {
-            (Some(namespace), resource) => format!("{} in {namespace}", resource.plural()),
-            (None, resource @ (Resource::Pods | Resource::Events)) => {
-                format!("{} in all namespaces", resource.plural())
-            }
-            (None, resource) => resource.plural().to_owned(),
-        }
-    }
-}
-
 struct Running {
     task: AbortHandle,
     /// It has neither been listed nor given up on.
@@ -61,8 +40,6 @@ struct Running {
     /// The value of the clock when its latest list began.
     listed_from: u64,
 }
-
-type Message = (Target, Change<(ObjectRef, Item)>);
 
 struct Supervisor {
     api: Arc<Api>,
@@ -195,23 +172,7 @@ impl Supervisor {
         if self.watches.contains_key(&target) {
             return;
         }
-        let (resource, api) = (target.resource, self.api.clone());
-        let selector = match resource {
-            Resource::Pods => self.options.selector.as_deref(),
-            Resource::Namespaces | Resource::Projects if self.options.namespaces == Namespaces::Usual => {
-                Some(discovery::NOT_PER_CLUSTER)
-            }
-            _ => None,
-        };
-        let watch = Watch {
-            key: target.clone(),
-            url: resource.url(target.namespace.as_deref()).with_some("labelSelector", selector),
-            metadata_only: resource == Resource::Namespaces,
-            // Even a single pass follows pods, since a container may restart while its log is being read.
-            once: !self.options.follow && resource != Resource::Pods,
-            decode: Box::new(move |json, is_deleted| resource.decode(&api, json, is_deleted)),
-            changes: self.changes.clone(),
-        };
+        let watch = target.watch(self.api.clone(), &self.options, self.changes.clone());
         let task = self.tasks.spawn(watch.run(self.api.clone()));
         self.watches.insert(target, Running { task, is_pending: true, has_gap: false, listed_from: 0 });
     }
@@ -320,10 +281,7 @@ impl Supervisor {
     }
 
     async fn listed(&mut self, target: &Target, from: u64) {
-        let covers = |id: &ObjectRef| {
-            &*id.kind == target.resource.kind()
-                && target.namespace.as_ref().is_none_or(|namespace| *namespace == id.namespace)
-        };
+        let covers = |id: &ObjectRef| target.covers(id);
         self.remove_all(|_, id, seen| seen < from && covers(id)).await;
         if !self.options.follow {
             self.close_gap(target).await;
@@ -354,29 +312,19 @@ impl Supervisor {
 
     async fn failed(&mut self, target: &Target, failure: &Failure) {
         let is_given_up = self.watches.get(target).is_some_and(|watch| !watch.is_pending);
-        let is_refusal = matches!(failure.code(), Some(403 | 404));
         match target.resource {
             Resource::Namespaces if is_given_up => self.start(Target::whole(Resource::Projects)),
             Resource::Projects if is_given_up && self.planner.listing == Listing::Pending => {
                 self.planner.listing = Listing::Refused;
             }
-            Resource::Pods if is_refusal => match &target.namespace {
+            Resource::Pods if failure.is_refusal() => match &target.namespace {
                 Some(namespace) => self.planner.forbidden.extend([namespace.clone()]),
                 None => self.planner.is_confined = true,
             },
             _ => {}
         }
-        let is_beside_the_point = match target.resource {
-            Resource::Projects => true,
-            // A kind that is not installed points nowhere, and the usual names are read regardless.
-            Resource::Pointer(_) => is_refusal,
-            Resource::Nodes => {
-                !self.options.evidence || is_refusal && matches!(self.options.namespaces, Namespaces::Named(_))
-            }
-            _ => false,
-        };
         // In an outage everything fails, and the outage is the one gap.
-        if !is_beside_the_point && self.api.is_up() {
+        if target.is_gap(failure, &self.options) && self.api.is_up() {
             self.open_gap(target, failure).await;
         }
     }

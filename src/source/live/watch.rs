@@ -113,7 +113,7 @@ impl<K: Clone + Send + Sync, T: Send> Watch<K, T> {
             if matches!(code, Some(403 | 404 | 410 | 504)) {
                 version = None;
             }
-            let is_refusal = matches!(code, Some(403 | 404));
+            let is_refusal = outcome.as_ref().is_err_and(Failure::is_refusal);
             if let Err(failure) = outcome
                 && (code != Some(410) || is_list)
                 && (failures > 1 || !has_worked)

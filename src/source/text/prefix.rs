@@ -69,8 +69,8 @@ impl Stripper {
             };
             let Some(rest) = layer else { break };
             line.text = rest;
-            // Whatever follows the runtime's own prefix is the program's.
-            if line.cri.is_some() {
+            // Whatever follows the kubelet's stamp is the program's.
+            if line.time.is_some() {
                 break;
             }
         }
@@ -79,7 +79,7 @@ impl Stripper {
 
     /// `2024-03-13T15:41:16.899136935Z `, perhaps with `stderr F `. A program's own time has fewer digits.
     fn kubelet<'a>(&mut self, line: &mut Stripped<'a>) -> Option<&'a [u8]> {
-        let stamped = self.stamps.split(line.text).filter(|_| line.time.is_none())?;
+        let stamped = self.stamps.split(line.text)?;
         let mut text = stamped.text;
         if let [b's', b't', b'd', stream, _, _, b' ', flag @ (b'F' | b'P'), rest @ ..] = text
             && matches!(rest, [] | [b' ' | b'\r', ..])
