@@ -59,7 +59,7 @@ impl TomlFile {
             return Err(FileError::new(&name, format!("is larger than the limit of {} MiB", SIZE_LIMIT >> 20)));
         }
         match String::from_utf8(bytes) {
-            Ok(text) => Ok(Self::new(name, text.replace("\r\n", "\n").replace('\r', "\n"))),
+            Ok(text) => Ok(Self::new(name, as_typed(&text))),
             Err(error) => {
                 let line =
                     memchr::memchr_iter(b'\n', &error.as_bytes()[..error.utf8_error().valid_up_to()]).count() + 1;
@@ -103,6 +103,13 @@ impl TomlFile {
     pub fn error(&self, offset: usize, problem: impl fmt::Display) -> FileError {
         FileError::new(&self.place(offset), problem)
     }
+}
+
+/// Undoes what copying from a web page or a chat adds, keeping every line's number.
+fn as_typed(pasted: &str) -> String {
+    let text = pasted.replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " ");
+    let is_fenced = text.trim_start().starts_with("```");
+    text.split_inclusive('\n').map(|line| if is_fenced && line.starts_with("```") { "\n" } else { line }).collect()
 }
 
 /// Lets a list of one be written without its brackets.

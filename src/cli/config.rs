@@ -106,3 +106,18 @@ fn toml_files_in(folder: &Path) -> Result<Vec<PathBuf>, FileError> {
     paths.sort();
     Ok(paths)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_manuals_sample_is_the_defaults() {
+        let sample = include_str!("../../docs/configuration.md")
+            .split("```toml")
+            .nth(1)
+            .and_then(|rest| rest.split("```").next());
+        let config: Config = TomlFile::new("sample", sample.unwrap()).parse().unwrap();
+        assert_eq!((config.thresholds, config.limits), (Thresholds::default(), Limits::default()));
+    }
+}

@@ -6,7 +6,7 @@ use crate::model::{Observation, Request};
 
 const OBJECT_BACKLOG: usize = 1024;
 /// In batches of up to 64 KiB. When it is full, reading slows down and nothing is dropped.
-const LOG_BACKLOG: usize = 32;
+const LOG_BACKLOG: usize = 8;
 
 /// The reader's end. Dropping it stops the source.
 pub struct Feed {

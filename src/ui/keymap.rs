@@ -38,7 +38,7 @@ impl TryFrom<String> for Key {
     fn try_from(text: String) -> Result<Self, String> {
         let prefixed = MODIFIERS.iter().find_map(|(prefix, modifier)| Some((text.strip_prefix(prefix)?, *modifier)));
         let (name, modifier) = prefixed.unwrap_or((&text, KeyModifiers::NONE));
-        let special = NAMED_KEYS.iter().find(|(known, _)| *known == name).map(|(_, code)| *code);
+        let special = NAMED_KEYS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, code)| *code);
         let function =
             || name.strip_prefix('f')?.parse().ok().filter(|number| (1..=12).contains(number)).map(KeyCode::F);
         let character = || name.parse().ok().filter(|character: &char| !character.is_control()).map(KeyCode::Char);

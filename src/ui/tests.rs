@@ -179,6 +179,14 @@ fn a_paused_log_never_moves_even_when_its_lines_are_dropped() {
 }
 
 #[test]
+fn scrolling_up_goes_on_past_the_first_screenfuls() {
+    let lines: Vec<_> = (0..1000).map(|number| format!("line {number}")).collect();
+    let mut screen = Screen::with_log(&[&lines.join("\n")]);
+    let drawn = screen.press(&format!("3{}", "b".repeat(30)));
+    assert!(drawn.contains("paused, 570 from the end") && drawn.contains("▸  line 429\n"), "{drawn}");
+}
+
+#[test]
 fn logs_merge_by_time_and_keep_a_record_whole_across_batches() {
     let mut screen = Screen::with_log(&["first", "panic: boom", "goroutine 1 [running]:", "last"]);
     screen.cluster.pod(&pod("db-0", running("run", 0))).log("db-0", "run", 2, "between");

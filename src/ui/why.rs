@@ -19,7 +19,7 @@ use crate::{
 
 pub fn draw(buffer: &mut Buffer, area: Rect, view: View<'_>, finding: Option<&Finding>, pod: Option<&Pod>) {
     let theme = view.theme;
-    let name = if finding.is_some() { "Why" } else { "Containers" };
+    let name = if finding.is_none() && pod.is_some() { "Containers" } else { "Why" };
     let area =
         chrome::rule(buffer, area, view, &Title { name: name.into(), ..Title::default() }).inner(Margin::new(1, 0));
     let (width, height) = (usize::from(area.width), usize::from(area.height));

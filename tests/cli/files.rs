@@ -110,7 +110,11 @@ fn a_users_signature_is_matched_checked_shown_and_muted() {
     let manual = fs::read_to_string("docs/signatures.md").unwrap();
     let example = manual.split("```toml\n").nth(1).unwrap().split("```").next().unwrap();
     fs::create_dir_all(folder.path().join("ktriage/signatures")).unwrap();
-    file(&folder, "ktriage/signatures/mine.toml", format!("\u{feff}{}", example.replace('\n', "\r\n")));
+    file(
+        &folder,
+        "ktriage/signatures/mine.toml",
+        format!("\u{feff}```toml\n{example}```").replace('\n', "\r\n").replace(" = ", "\u{a0}= "),
+    );
     let log = file(&folder, "log", "vault prod-1 is sealed\n");
     let run = |arguments: &[&str]| Outcome::of(ktriage(arguments).env("XDG_CONFIG_HOME", folder.path()));
     assert_eq!(run(&["signatures", "check"]).code, 0);

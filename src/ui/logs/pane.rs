@@ -1,14 +1,14 @@
 //! The keys and scrolling of the log view.
 //!
-//! While it follows, it holds just the last screenful. To pause is to take hold of every record and
-//! stop looking for new ones, so a paused view cannot move, even if the lines are dropped from the store.
+//! It always shows a snapshot. To follow is to keep taking new ones, and to pause is to stop, so a paused view
+//! cannot move. Records are gathered from the end of the snapshot only as far back as they are needed.
 
 use std::fmt::Write;
 
 use ratatui::{buffer::Buffer, layout::Rect};
 
 use super::{
-    record::{self, Record, Sieve},
+    record::{Record, Sieve, Snapshot},
     render::{self, Look, Wording},
     sheet::{Position, Sheet},
     source::Source,
@@ -39,7 +39,10 @@ pub struct Logs {
     origin: Source,
     sieve: Sieve,
     look: Look,
+    snapshot: Snapshot,
     sheet: Sheet,
+    /// The sheet has every record of the snapshot.
+    is_whole: bool,
     /// `None` while it follows.
     cursor: Option<Position>,
     top: Position,
@@ -58,7 +61,9 @@ impl Logs {
             source,
             sieve: Sieve::default(),
             look: Look::default(),
+            snapshot: Snapshot::default(),
             sheet: Sheet::default(),
+            is_whole: false,
             cursor: None,
             top: Position::default(),
             page: 10,
@@ -69,18 +74,22 @@ impl Logs {
         })
     }
 
-    /// Takes hold of every record, keeping what is on screen in its place.
-    fn pause(&mut self, triage: &Triage) -> Position {
-        let cursor = self.cursor.or(self.sheet.end()).unwrap_or_default();
-        let records = record::merge(&self.source.streams(triage), &self.sieve, usize::MAX);
-        let [top, cursor] = self.sheet.replace(records, [self.top, cursor]);
-        let cursor = cursor.or(self.sheet.end()).unwrap_or_default();
+    /// Fills the sheet anew, keeping what is on screen in its place.
+    fn gather(&mut self, limit: usize) {
+        let records = self.snapshot.records(&self.sieve, limit);
+        self.is_whole = records.len() < limit;
+        let [top, cursor] = self.sheet.replace(records, [self.top, self.cursor.unwrap_or_default()]);
         self.top = top.unwrap_or_default();
-        *self.cursor.insert(cursor)
+        self.cursor = self.cursor.map(|_| cursor.or(self.sheet.end()).unwrap_or_default());
     }
 
-    fn paused(&mut self, triage: &Triage) -> Position {
-        self.cursor.unwrap_or_else(|| self.pause(triage))
+    /// Returns the cursor, with at least this many records above it, if there are so many.
+    fn pause(&mut self, above: usize) -> Position {
+        let cursor = *self.cursor.get_or_insert(self.sheet.end().unwrap_or_default());
+        if cursor.record < above && !self.is_whole {
+            self.gather(above.saturating_add(4 * self.sheet.records.len()));
+        }
+        self.cursor.unwrap_or(cursor)
     }
 
     fn follow(&mut self) {
@@ -88,7 +97,7 @@ impl Logs {
     }
 
     fn scroll(&mut self, action: Action, triage: &Triage, out: &mut Outbox) {
-        let from = self.paused(triage);
+        let from = self.pause(if action == Action::Top { usize::MAX } else { SCREENFUL });
         let steps = if matches!(action, Action::Up | Action::Down) { 1 } else { self.page };
         let to = match action {
             Action::Up | Action::PageUp => self.sheet.backwards(from).take(steps + 1).last(),
@@ -127,9 +136,11 @@ impl Logs {
         out.notice = Some(notice.to_owned());
     }
 
-    fn jump(&mut self, is_forwards: bool, triage: &Triage, wanted: impl Fn(&Record) -> Vec<usize>) -> bool {
+    fn jump(&mut self, is_forwards: bool, wanted: impl Fn(&Record) -> Vec<usize>) -> bool {
         // Coming from the end of the log, the last line counts too.
-        let from = self.cursor.unwrap_or_else(|| Position { line: usize::MAX, ..self.pause(triage) });
+        let was_following = self.cursor.is_none();
+        let from = self.pause(usize::MAX);
+        let from = if was_following { Position { line: usize::MAX, ..from } } else { from };
         let Some(found) = self.sheet.find(from, is_forwards, wanted) else { return false };
         if found.line > 0 && self.sheet.is_folded(found.record) {
             self.sheet.toggle(found.record);
@@ -138,34 +149,27 @@ impl Logs {
         true
     }
 
-    fn jump_to_match(&mut self, is_forwards: bool, triage: &Triage, out: &mut Outbox) {
+    fn jump_to_match(&mut self, is_forwards: bool, out: &mut Outbox) {
         let Some(search) = self.look.search.clone() else { return };
         let wanted = |record: &Record| {
             record.lines().enumerate().filter(|(_, line)| search.is_match(line.text)).map(|(index, _)| index).collect()
         };
-        if !self.jump(is_forwards, triage, wanted) {
+        if !self.jump(is_forwards, wanted) {
             out.notice = Some(format!("Nothing matches /{search}."));
         }
     }
 
-    fn sieve_changed(&mut self, triage: &Triage) {
-        self.built_from = None;
-        if self.cursor.is_some() {
-            self.pause(triage);
-        }
+    fn sieve_changed(&mut self) {
+        self.gather(if self.cursor.is_some() { usize::MAX } else { SCREENFUL });
     }
 
-    fn everything(&self, triage: &Triage) -> Vec<Record> {
-        if self.cursor.is_some() {
-            self.sheet.records.clone()
-        } else {
-            record::merge(&self.source.streams(triage), &self.sieve, usize::MAX)
-        }
+    fn everything(&self) -> Vec<Record> {
+        self.snapshot.records(&self.sieve, usize::MAX)
     }
 
-    fn as_text(&self, triage: &Triage) -> String {
+    fn as_text(&self) -> String {
         let mut text = String::new();
-        for record in self.everything(triage) {
+        for record in self.everything() {
             let ContainerRef { pod, name } = &record.stream.container;
             let whose = if self.source.is_merged() && pod.is_pod() {
                 format!("[pod/{}/{name}] ", pod.name)
@@ -189,9 +193,7 @@ impl Logs {
             std::iter::once(self.source.label(triage)).chain(self.sieve.describe()).chain(search).collect();
         let mode = self.cursor.map_or_else(
             || "following".to_owned(),
-            |cursor| {
-                format!("paused {}/{}", (cursor.record + 1).min(self.sheet.records.len()), self.sheet.records.len())
-            },
+            |cursor| format!("paused, {} from the end", self.sheet.records.len().saturating_sub(cursor.record + 1)),
         );
         let offset = (self.look.offset > 0 && !self.look.wraps).then(|| format!("column {}", self.look.offset + 1));
         let status: Vec<_> = [self.source.freshness(triage)]
@@ -223,13 +225,13 @@ impl Pane for Logs {
             return;
         }
         if self.cursor.is_none() {
-            [self.top] = self
-                .sheet
-                .replace(record::merge(&self.source.streams(triage), &self.sieve, SCREENFUL), [self.top])
-                .map(Option::unwrap_or_default);
+            self.snapshot = Snapshot::of(&self.source.streams(triage));
+            self.gather(SCREENFUL);
         } else if self.awaits_older.is_some_and(|before| self.answers(triage) > before) {
             self.awaits_older = Some(self.answers(triage));
-            let older = self.pause(triage).record;
+            self.snapshot = Snapshot::of(&self.source.streams(triage));
+            self.gather(usize::MAX);
+            let older = self.pause(0).record;
             out.notice = Some(if older == 0 {
                 "There are no older lines to be had.".to_owned()
             } else {
@@ -245,7 +247,7 @@ impl Pane for Logs {
             Action::Up | Action::Down | Action::PageUp | Action::PageDown | Action::Top => {
                 self.scroll(action, triage, out);
             }
-            Action::Follow if self.cursor.is_none() => drop(self.pause(triage)),
+            Action::Follow if self.cursor.is_none() => _ = self.pause(0),
             Action::Follow | Action::Bottom => self.follow(),
             Action::Left => self.look.offset = self.look.offset.saturating_sub(SIDEWAYS_STEP),
             Action::Right => self.look.offset += SIDEWAYS_STEP,
@@ -258,7 +260,7 @@ impl Pane for Logs {
             Action::FullScreen => self.is_full_screen = !self.is_full_screen,
             Action::Fold => self.sheet.toggle_all(),
             Action::Open if !self.sheet.records.is_empty() => {
-                let cursor = self.paused(triage);
+                let cursor = self.pause(0);
                 self.sheet.toggle(cursor.record);
             }
             Action::Search => out.ask = Some((Question::Search, String::new())),
@@ -267,11 +269,11 @@ impl Pane for Logs {
             Action::Save => {
                 out.ask = Some((Question::FileName, pane::file_name(&self.source.label(triage), "log", triage)));
             }
-            Action::NextMatch | Action::PreviousMatch => self.jump_to_match(action == Action::NextMatch, triage, out),
+            Action::NextMatch | Action::PreviousMatch => self.jump_to_match(action == Action::NextMatch, out),
             Action::NextFault | Action::PreviousFault => {
-                if !self.jump(action == Action::NextFault, triage, |record| {
-                    record.is_fault().then_some(0).into_iter().collect()
-                }) {
+                if !self
+                    .jump(action == Action::NextFault, |record| record.is_fault().then_some(0).into_iter().collect())
+                {
                     out.notice = Some("There is no fault in these lines.".to_owned());
                 }
             }
@@ -279,10 +281,10 @@ impl Pane for Logs {
                 self.sieve.level = [Level::Info, Level::Warning, Level::Error]
                     .into_iter()
                     .find(|&level| Some(level) > self.sieve.level);
-                self.sieve_changed(triage);
+                self.sieve_changed();
             }
             Action::Patterns => {
-                out.open = Some(Page::boxed(PatternsPage::new(self.source.label(triage), &self.everything(triage))));
+                out.open = Some(Page::boxed(PatternsPage::new(self.source.label(triage), &self.everything())));
             }
             Action::Widen => {
                 self.source =
@@ -293,28 +295,27 @@ impl Pane for Logs {
             Action::Back if self.look.search.is_some() => self.look.search = None,
             Action::Back if !self.sieve.describe().is_empty() => {
                 self.sieve = Sieve::default();
-                self.sieve_changed(triage);
+                self.sieve_changed();
             }
             _ => return false,
         }
         true
     }
 
-    fn answer(&mut self, question: Question, text: &str, view: View<'_>, out: &mut Outbox) -> Result<(), String> {
-        let triage = view.triage;
+    fn answer(&mut self, question: Question, text: &str, _: View<'_>, out: &mut Outbox) -> Result<(), String> {
         match question {
             Question::Search => {
                 self.look.search = pane::pattern(text)?;
-                self.jump_to_match(false, triage, out);
+                self.jump_to_match(false, out);
             }
             Question::Include | Question::Exclude => {
                 *(if question == Question::Include { &mut self.sieve.include } else { &mut self.sieve.exclude }) =
                     pane::pattern(text)?;
-                self.sieve_changed(triage);
+                self.sieve_changed();
             }
             _ => out.effects.push(Effect::Save {
                 path: text.to_owned(),
-                text: self.as_text(triage),
+                text: self.as_text(),
                 remark: " (those held and shown; older ones may exist)",
             }),
         }

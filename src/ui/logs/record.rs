@@ -80,10 +80,33 @@ impl Sieve {
     }
 }
 
-/// The newest `limit` records that pass the sieve, oldest first.
-pub fn merge(streams: &[&Stream], sieve: &Sieve, limit: usize) -> Vec<Record> {
-    let mut sources: Vec<_> =
-        streams.iter().map(|stream| newest_first(stream).filter(|record| sieve.admits(record)).peekable()).collect();
+/// The lines of some streams as they were at one moment, which stay even if the store drops them.
+#[derive(Default)]
+pub struct Snapshot(Vec<(Arc<StreamRef>, Vec<Arc<Chunk>>)>);
+
+impl Snapshot {
+    pub fn of(streams: &[&Stream]) -> Self {
+        Self(streams.iter().map(|stream| (stream.id.clone(), stream.chunks().collect())).collect())
+    }
+
+    /// The newest `limit` records that pass the sieve, oldest first.
+    pub fn records(&self, sieve: &Sieve, limit: usize) -> Vec<Record> {
+        merge(
+            self.0
+                .iter()
+                .map(|(id, chunks)| newest_first(id, chunks.iter().cloned()).filter(|record| sieve.admits(record))),
+            limit,
+        )
+    }
+}
+
+/// The newest `limit` records, oldest first, without taking hold of the rest.
+pub fn latest(streams: &[&Stream], limit: usize) -> Vec<Record> {
+    merge(streams.iter().map(|stream| newest_first(&stream.id, stream.chunks())), limit)
+}
+
+fn merge(sources: impl Iterator<Item = impl Iterator<Item = Record>>, limit: usize) -> Vec<Record> {
+    let mut sources: Vec<_> = sources.map(Iterator::peekable).collect();
     let mut queue: BinaryHeap<(Option<Time>, usize)> = sources
         .iter_mut()
         .enumerate()
@@ -100,8 +123,11 @@ pub fn merge(streams: &[&Stream], sieve: &Sieve, limit: usize) -> Vec<Record> {
     merged
 }
 
-fn newest_first(stream: &Stream) -> impl Iterator<Item = Record> {
-    let mut chunks = stream.chunks().rev();
+fn newest_first(
+    stream: &Arc<StreamRef>,
+    chunks: impl DoubleEndedIterator<Item = Arc<Chunk>>,
+) -> impl Iterator<Item = Record> {
+    let mut chunks = chunks.rev();
     // The chunk being read, and how many of its lines are left.
     let mut current: Option<(Arc<Chunk>, usize)> = None;
     std::iter::from_fn(move || {
@@ -123,6 +149,6 @@ fn newest_first(stream: &Stream) -> impl Iterator<Item = Record> {
         rest.reverse();
         let notes = std::iter::once(&head).chain(&rest).flat_map(|(chunk, range): &Span| &chunk.notes[range.clone()]);
         let (level, mark) = (head.0.notes[head.1.start].level, notes.map(|note| note.mark).max()?);
-        Some(Record { stream: stream.id.clone(), level, mark, head, rest })
+        Some(Record { stream: stream.clone(), level, mark, head, rest })
     })
 }

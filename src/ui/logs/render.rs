@@ -9,7 +9,7 @@ use ratatui::{
 use regex::Regex;
 
 use super::{
-    record::{self, Record, Sieve},
+    record::{self, Record},
     source::Source,
 };
 use crate::{
@@ -163,7 +163,7 @@ pub fn preview(buffer: &mut Buffer, area: Rect, view: View<'_>, source: &Source)
     };
     let area = chrome::rule(buffer, area, view, &title);
     let height = usize::from(area.height);
-    let records = record::merge(&source.streams(view.triage), &Sieve::default(), height + 50);
+    let records = record::latest(&source.streams(view.triage), height + 50);
     if records.is_empty() {
         return silence(source, view).draw(buffer, area, view);
     }

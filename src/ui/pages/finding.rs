@@ -61,7 +61,7 @@ impl Content for FindingPage {
         page.text(&finding.explanation, theme.text);
         if !finding.next.is_empty() {
             page.heading("Next (these only read)");
-            finding.next.iter().for_each(|command| page.line(vec![Span::raw(format!("  {command}"))], 4));
+            finding.next.iter().for_each(|command| page.command(command));
         }
         if finding.remedy.is_some() || finding.link.is_some() {
             page.heading("Remedy");

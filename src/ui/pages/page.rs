@@ -50,6 +50,7 @@ pub trait Content {
 
 pub struct Writer<'a> {
     theme: &'a Theme,
+    width: usize,
     /// Each with the indent of the rows that it wraps on to.
     lines: Vec<(Line<'static>, usize)>,
 }
@@ -68,6 +69,19 @@ impl Writer<'_> {
 
     pub fn text(&mut self, text: &str, style: Style) {
         self.line(vec![Span::styled(format!("  {text}"), style)], 2);
+    }
+
+    /// Broken as a shell expects, so that it still runs when it is copied off the screen.
+    pub fn command(&mut self, command: &str) {
+        // Between quotes, a backslash would become part of the word.
+        let width = if command.contains(['\'', '"']) { usize::MAX } else { self.width.saturating_sub(" \\".len()) };
+        let options = textwrap::Options::new(width).initial_indent("  ").subsequent_indent("    ");
+        let rows =
+            textwrap::wrap(command, options.break_words(false).word_splitter(textwrap::WordSplitter::NoHyphenation));
+        for (index, row) in rows.iter().enumerate() {
+            let joint = if index + 1 < rows.len() { " \\" } else { "" };
+            self.line(vec![Span::raw(row.to_string()), Span::styled(joint, self.theme.dim)], 0);
+        }
     }
 
     /// A dim label in a column of this width, then the text.
@@ -109,14 +123,14 @@ impl<C: Content + 'static> Page<C> {
         })
     }
 
-    fn lines(&self, view: View<'_>) -> Vec<(Line<'static>, usize)> {
-        let mut writer = Writer { theme: view.theme, lines: Vec::new() };
+    fn lines(&self, view: View<'_>, width: u16) -> Vec<(Line<'static>, usize)> {
+        let mut writer = Writer { theme: view.theme, width: width.into(), lines: Vec::new() };
         self.content.write(&mut writer, view);
         writer.lines
     }
 
     fn build(&mut self, view: View<'_>, width: u16) {
-        let rows = self.lines(view).into_iter().flat_map(|(line, hang)| {
+        let rows = self.lines(view, width).into_iter().flat_map(|(line, hang)| {
             let line = cells::highlight(line, self.search.as_ref(), view.theme.matched);
             if self.wraps && line.width() > width.into() {
                 cells::wrap(&line, width.into(), hang, usize::MAX)
@@ -215,7 +229,7 @@ impl<C: Content + 'static> Pane for Page<C> {
 
     fn answer(&mut self, question: Question, text: &str, view: View<'_>, out: &mut Outbox) -> Result<(), String> {
         if question == Question::FileName {
-            let lines = self.lines(view).iter().map(|(line, _)| cells::plain(line) + "\n").collect();
+            let lines = self.lines(view, u16::MAX).iter().map(|(line, _)| cells::plain(line) + "\n").collect();
             out.effects.push(Effect::Save { path: text.to_owned(), text: lines, remark: "" });
         } else {
             (self.search, self.found) = (pane::pattern(text)?, None);

@@ -17,7 +17,7 @@ use crate::{
 
 /// How long a kubelet may take to answer, or to send more of a log that is not followed.
 pub const PATIENCE: Duration = Duration::from_secs(12);
-const BATCH_SIZE: usize = 48 << 10;
+const BATCH_SIZE: usize = 16 << 10;
 
 pub fn url(container: &ContainerRef) -> Url {
     let pod = &container.pod;
