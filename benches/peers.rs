@@ -195,7 +195,12 @@ fn fleet(lab: &Lab) {
                 &[
                     ("2", "NAMESPACE"),
                     ("s", "by name"),
-                    ("ssssss", "worst first"),
+                    ("s", "by namespace"),
+                    ("s", "by status"),
+                    ("s", "by restarts"),
+                    ("s", "by age"),
+                    ("s", "by node"),
+                    ("s", "worst first"),
                     ("j", "2 of"),
                     ("k", "1 of"),
                     ("1", "─ Findings"),

@@ -138,8 +138,8 @@ impl Dashboard {
                     draws_now = true;
                 }
                 observation = self.feed.next(), if self.is_feeding => {
-                    self.take_in(observation);
-                    due = due.or(Some(last_frame + FRAME));
+                    let is_news = self.take_in(observation);
+                    due = due.or(is_news.then(|| last_frame + FRAME));
                 }
             }
             // A frame can ask for things too, such as the object that it is to show.
@@ -161,13 +161,17 @@ impl Dashboard {
         }
     }
 
-    fn take_in(&mut self, first: Option<Observation>) {
+    /// Says whether any of it is worth a frame. How a log is being read can wait for the next tick.
+    fn take_in(&mut self, first: Option<Observation>) -> bool {
         self.is_feeding = first.is_some();
+        let mut is_news = false;
         let (end, mut next) = (Instant::now() + BATCH, first);
         while let Some(observation) = next {
+            is_news |= !matches!(observation, Observation::LogState(..));
             self.triage.observe(observation);
             next = (Instant::now() < end).then(|| self.feed.ready()).flatten();
         }
+        is_news
     }
 
     fn carry_out(&mut self, effect: Effect) {

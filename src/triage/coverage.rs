@@ -85,15 +85,16 @@ impl Coverage {
         let mut gaps: Vec<_> =
             outages.chain(self.gaps.iter().map(|(what, why)| Gap { what: what.clone(), why: why.clone() })).collect();
 
-        let mut unread = BTreeMap::<_, usize>::new();
+        let (mut unread, mut queued) = (BTreeMap::<_, usize>::new(), 0);
         for state in self.logs.values() {
             match state {
                 LogState::Unread { place, why } => *unread.entry((place.as_str(), why.as_str())).or_default() += 1,
-                LogState::Queued if self.settled => {
-                    *unread.entry(("in scope", "their turn has not come yet")).or_default() += 1;
-                }
+                LogState::Queued => queued += 1,
                 _ => {}
             }
+        }
+        if self.settled && queued > 0 {
+            unread.insert(("in scope", "their turn has not come yet"), queued);
         }
         gaps.extend(unread.into_iter().map(|((place, why), count)| Gap {
             what: format!("logs of {} {place}", text::counted(count, "container")),
