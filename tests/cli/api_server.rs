@@ -37,6 +37,10 @@ impl Request {
         self.path.ends_with("/log")
     }
 
+    pub fn is_follow(&self) -> bool {
+        self.query.contains("follow=true")
+    }
+
     pub fn lists_pods(&self) -> bool {
         self.path == PODS && !self.is_watch()
     }
@@ -76,7 +80,7 @@ impl ApiServer {
         };
         let answer = Arc::new(move |request: &Request| {
             script(request).unwrap_or_else(|| match request.path.as_str() {
-                _ if request.is_watch() || request.query.contains("follow=true") => Reply::Open(String::new()),
+                _ if request.is_watch() || request.is_follow() => Reply::Open(String::new()),
                 _ if request.is_log() => Reply::Whole(String::new()),
                 PODS | "/api/v1/pods" => Reply::list(&pods),
                 "/api/v1/namespaces" => Reply::list(&[json!({"metadata": {"name": "a"}})]),

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use crate::{
-    api_server::{ApiServer, PODS, Reply, log, pod, stamp},
+    api_server::{ApiServer, PODS, Reply, Request, log, pod, stamp},
     support::{Outcome, eventually, pty::Terminal, titles},
 };
 
@@ -38,7 +38,7 @@ fn a_quiet_cluster_is_read_in_pages_with_get_requests_that_say_who_sends_them() 
     );
     assert!(
         server
-            .requests(crate::api_server::Request::lists_pods)
+            .requests(Request::lists_pods)
             .iter()
             .all(|list| list.query.contains("labelSelector=app%20in%20%28x%29&limit="))
     );
@@ -106,7 +106,7 @@ fn a_list_that_is_cut_or_throttled_is_asked_for_again_no_sooner_than_allowed() {
     });
     let (code, report) = scan(&server, &["-n", "a"]);
     assert_eq!((code, pod_names(&report)), (0, vec!["web"]));
-    let lists = server.requests(crate::api_server::Request::lists_pods);
+    let lists = server.requests(Request::lists_pods);
     assert!(lists[2].at - lists[1].at >= Duration::from_secs(2));
 }
 

@@ -2,14 +2,14 @@
 
 use std::{
     io::{BufRead, BufReader},
-    process::Stdio,
+    process::{Command, Stdio},
 };
 
 use serde_json::json;
 
 use crate::{
     api_server::{ApiServer, Reply, Request, log, pod, stamp},
-    support::{Outcome, Running, eventually},
+    support::{BINARY, Outcome, Running, eventually, pty::Terminal},
 };
 
 /// The pod's log requests get these replies in turn.
@@ -58,7 +58,7 @@ fn a_restart_that_the_status_does_not_show_yet_loses_no_last_words() {
 #[test]
 fn a_kubelet_error_in_the_body_is_no_line_and_turns_follows_into_polls() {
     let server = serving(|request| {
-        if request.query.contains("follow=true") {
+        if request.is_follow() {
             Reply::Whole(log(&[(0, "one")]) + "failed to create fsnotify watcher: too many open files")
         } else {
             Reply::Whole(log(&[(0, "one"), (1, "two")]))
@@ -72,18 +72,39 @@ fn a_kubelet_error_in_the_body_is_no_line_and_turns_follows_into_polls() {
     assert!(outcome.stderr.contains("gap: logs of 1 container in a: unable to retrieve"), "{}", outcome.stderr);
 }
 
-#[test]
-fn follows_are_capped_for_each_node_and_the_rest_are_polled() {
-    let server = ApiServer::start((0..8).map(|index| pod(&format!("web-{index}"))).collect(), |request| {
+/// Eight pods on one node, each of which logs its own name.
+fn crowded() -> ApiServer {
+    ApiServer::start((0..8).map(|index| pod(&format!("web-{index}"))).collect(), |request| {
         let body = log(&[(0, &request.path)]);
-        request
-            .is_log()
-            .then(|| if request.query.contains("follow=true") { Reply::Open(body) } else { Reply::Whole(body) })
+        request.is_log().then(|| if request.is_follow() { Reply::Open(body) } else { Reply::Whole(body) })
+    })
+}
+
+#[test]
+fn follows_are_capped_by_node_and_by_open_files_and_the_rest_are_polled() {
+    for (config, files, follows) in [("limits.follows_per_node = 3", "1024", 3), ("", "205", 5)] {
+        let server = crowded();
+        let mut shell = Command::new("/bin/sh");
+        shell
+            .args(["-c", "ulimit -n $1; exec \"$0\" tail -n a --config \"$2\"", BINARY, files])
+            .arg(server.write("config.toml", config));
+        let tail = Running::start(shell.env_clear().env("HOME", "/nonexistent").env("KUBECONFIG", server.kubeconfig()));
+        (0..8).for_each(|index| drop(tail.await_output(&format!("web-{index}/log"))));
+        assert_eq!(server.requests(Request::is_follow).len(), follows);
+    }
+}
+
+#[test]
+fn the_selected_container_takes_over_a_follow() {
+    let server = crowded();
+    let config = server.write("config.toml", "limits.follows_per_node = 1");
+    let mut terminal = Terminal::run(server.ktriage(&["-n", "a", "--config"]).arg(config), 120, 36);
+    terminal.await_text(&["logs 8/8"]);
+    terminal.press("GC").await_text(&["Followed: 1 log", "Polled in turn: 7 logs"]);
+    terminal.press("q").await_text(&["web-7/log"]);
+    eventually(|| {
+        server.requests(Request::is_follow).pop().filter(|last| last.path.contains("web-7")).ok_or(String::new())
     });
-    let config = server.write("config.toml", "limits.follows_per_node = 3");
-    let tail = Running::start(server.ktriage(&["tail", "-n", "a", "--config"]).arg(config));
-    (0..8).for_each(|index| drop(tail.await_output(&format!("web-{index}/log"))));
-    assert_eq!(server.requests(|request| request.query.contains("follow=true")).len(), 3);
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod exec;
 mod proxy;
+mod transport;
 
 use std::{
     fmt,
@@ -107,7 +108,7 @@ impl Login {
 
         let server = text::clean(config.cluster_url.to_string().trim_end_matches('/')).into_owned();
         let namespace = text::clean(&config.default_namespace).into();
-        let client = Client::try_from(config).map_err(|error| {
+        let client = transport::client(config).map_err(|error| {
             ConnectError::new(
                 format!("context \"{name}\" cannot be used: {error}"),
                 "Check its certificates and credentials.",
