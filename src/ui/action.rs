@@ -60,7 +60,7 @@ actions! {
     Warnings "warnings" "warnings" "Only warning events",
     Sort "sort" "sort" "Sort pods by the next column",
     Reverse "reverse" "reverse" "Reverse the order of pods",
-    Follow "follow" "pause" "Pause or follow",
+    Follow "follow" "follow" "Pause or follow",
     Wrap "wrap" "wrap" "Wrap long lines",
     Timestamps "timestamps" "time" "Show the kubelet's time",
     NextMatch "next-match" "next" "Next match",

@@ -196,6 +196,12 @@ fn logs_merge_by_time_and_keep_a_record_whole_across_batches() {
 }
 
 #[test]
+fn a_trace_that_other_output_cuts_into_is_not_folded_under_that() {
+    let mut screen = Screen::with_log(&["panic: boom", "INFO meanwhile", "goroutine 1 [running]:", "main.f()"]);
+    assert_eq!(body(&screen.press("3")), ["✖ panic: boom", "INFO meanwhile", "✖ goroutine 1 [running]: [+1 line]"]);
+}
+
+#[test]
 fn search_filters_and_fault_keys_find_their_lines() {
     let mut screen =
         Screen::with_log(&["INFO one", PANIC, "WARN two", r#"{"level":"error","msg":"three","n":3}"#, "INFO four"]);

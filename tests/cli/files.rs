@@ -118,7 +118,7 @@ fn a_users_signature_is_matched_checked_shown_and_muted() {
     let log = file(&folder, "log", "vault prod-1 is sealed\n");
     let run = |arguments: &[&str]| Outcome::of(ktriage(arguments).env("XDG_CONFIG_HOME", folder.path()));
     assert_eq!(run(&["signatures", "check"]).code, 0);
-    assert!(run(&["signatures", "show", "vault-sealed"]).stdout.contains("mine.toml:1"));
+    assert!(run(&["signatures", "show", "vault-sealed"]).stdout.contains("mine.toml:2"));
     assert_eq!(
         run(&["scan", "-o", "json", log.to_str().unwrap()]).json()["findings"][0]["title"],
         "Vault prod-1 is sealed"

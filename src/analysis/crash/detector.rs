@@ -182,11 +182,19 @@ impl Detector {
         if !open.trace.take(text, header) {
             return None;
         }
-        open.aftermath = Aftermath::default();
+        // After other output it goes on as a record of its own, so that it is not folded away under that.
+        let resumes = std::mem::take(&mut open.aftermath).lines > 0
+            && open.proven
+            && !text.is_empty()
+            && !text.starts_with([' ', '\t']);
         let proves_crash = !open.proven && open.trace.is_crash(open.aftermath);
         open.proven |= proves_crash;
         self.changed |= open.proven;
-        Some(Part::Body { proves_crash })
+        Some(if resumes {
+            Part::Head { proves_crash: text.contains("goroutine ") }
+        } else {
+            Part::Body { proves_crash }
+        })
     }
 
     fn begin_trace(&mut self, line: Line<'_>, header: Option<Header>) -> Option<Part> {

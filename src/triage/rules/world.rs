@@ -160,12 +160,13 @@ impl Site<'_> {
     }
 
     fn place(&self) -> String {
-        let workload = &self.workload.name;
+        // Of a file's path, the last part is enough.
+        let workload = self.workload.name.rsplit('/').next().unwrap_or_default();
         let among_others = self
             .pod()
             .is_some_and(|pod| pod.containers.iter().filter(|container| container.role == Role::Regular).count() > 1);
         match self.status() {
-            Some(Container { name, role: Role::Regular, .. }) if among_others && name != workload => {
+            Some(Container { name, role: Role::Regular, .. }) if among_others && **name != *workload => {
                 format!("{workload}/{name}")
             }
             Some(Container { role: Role::Regular, .. }) | None => workload.to_string(),
