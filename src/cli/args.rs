@@ -4,11 +4,13 @@ use std::{path::PathBuf, time::Duration};
 
 use anstream::ColorChoice;
 use clap::{Parser, Subcommand, ValueEnum};
+use color_eyre::{Result, eyre::ensure};
 use regex::Regex;
 
+use super::{clusters::Clusters, config::Config};
 use crate::{
     report::lines,
-    source::live::{Limits, Login, NameFilter, Namespaces, Options, Window},
+    source::live::{Limits, Login, NameFilter, Namespaces, Options, SpokePattern, Window},
     toml_file::parse_duration,
     triage::Severity,
 };
@@ -49,12 +51,15 @@ pub enum Command {
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Cluster")]
 pub struct ClusterArgs {
-    /// The kubeconfig file, instead of KUBECONFIG or ~/.kube/config
+    /// A kubeconfig file, instead of KUBECONFIG or ~/.kube/config. Repeat it, or quote a glob, for several clusters
     #[arg(long, global = true, value_name = "FILE")]
     kubeconfig: Vec<PathBuf>,
-    /// The context, instead of the current one
-    #[arg(long, global = true, value_name = "NAME")]
-    context: Option<String>,
+    /// Contexts, instead of the current one
+    #[arg(long, global = true, value_name = "A,B", value_delimiter = ',')]
+    context: Vec<String>,
+    /// Where a managed cluster's kubeconfig is, such as 'DIR/{cluster}/kubeconfig', for attaching it from the Fleet tab
+    #[arg(long, global = true, value_name = "PATTERN", value_parser = |text: &str| SpokePattern::try_from(text.to_owned()))]
+    pub spoke_kubeconfig: Option<SpokePattern>,
     /// Namespaces, by name or glob [default: those of agents and operators]
     #[arg(short, long, global = true, value_name = "A,B", value_delimiter = ',')]
     namespace: Vec<String>,
@@ -99,6 +104,9 @@ pub struct SettingsArgs {
     /// Draw with ASCII characters only
     #[arg(long, global = true)]
     pub ascii: bool,
+    /// Ring the terminal's bell when a finding turns critical
+    #[arg(long, global = true)]
+    pub bell: bool,
     /// When to use colour
     #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
     pub color: When,
@@ -132,6 +140,15 @@ pub struct ScanArgs {
     /// The least severity that gives exit code 1
     #[arg(long, value_name = "SEVERITY", default_value = "warning")]
     pub fail_on: Severity,
+    /// Watch for this long before reporting
+    #[arg(long = "for", value_name = "DURATION", value_parser = parse_duration)]
+    pub duration: Option<Duration>,
+    /// Wait until an upgrade is complete with nothing critical open, and exit with 1 if the time runs out first
+    #[arg(long)]
+    pub until_upgraded: bool,
+    /// Exit with 0, and not 3, when there are only gaps
+    #[arg(long)]
+    pub allow_gaps: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -183,17 +200,32 @@ pub enum SignaturesCommand {
 }
 
 impl ClusterArgs {
-    pub fn login(&self) -> Login {
-        Login {
-            files: self.kubeconfig.clone(),
-            context: self.context.clone(),
+    pub fn clusters(&self, config: &Config) -> Result<Clusters> {
+        let common = Login {
             impersonate: self.impersonate.clone(),
             insecure: self.insecure_skip_tls_verify,
-        }
+            ..Login::default()
+        };
+        Ok(Clusters::new(common, self.kubeconfig.clone(), &self.context, self.options(config.limits))?)
+    }
+
+    /// A glob that the shell has expanded leaves all but its first match as paths.
+    pub fn refuse_with(&self, paths: &[PathBuf]) -> Result<()> {
+        let is_alike = |path: &PathBuf| {
+            self.kubeconfig.iter().any(|file| {
+                file.file_name() == path.file_name()
+                    || file.parent() == path.parent() && file.extension() == path.extension()
+            })
+        };
+        ensure!(
+            paths.is_empty() || !paths.iter().all(is_alike),
+            "--kubeconfig takes one file, and more were given\nPut the pattern in quotes: --kubeconfig 'DIR/*/kubeconfig'"
+        );
+        Ok(())
     }
 
     /// Those for findings, kept up to date.
-    pub fn options(&self, limits: Limits) -> Options {
+    fn options(&self, limits: Limits) -> Options {
         Options {
             namespaces: if self.all_namespaces {
                 Namespaces::All

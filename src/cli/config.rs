@@ -12,7 +12,7 @@ use serde::Deserialize;
 use super::args::SettingsArgs;
 use crate::{
     analysis::signature::Catalogue,
-    source::live::Limits,
+    source::live::{Limits, SpokePattern},
     toml_file::{FileError, TomlFile},
     triage::{Thresholds, Triage},
 };
@@ -25,6 +25,8 @@ pub struct Config {
     mutes: Vec<String>,
     theme: Option<String>,
     keymap: Option<String>,
+    pub bell: bool,
+    pub spoke_kubeconfig: Option<SpokePattern>,
     thresholds: Thresholds,
     pub limits: Limits,
     #[serde(skip)]
@@ -44,6 +46,7 @@ impl Config {
         Ok(Self {
             theme: args.theme.clone().or(config.theme),
             keymap: args.keymap.clone().or(config.keymap),
+            bell: args.bell || config.bell,
             signature_paths: in_folder("signatures").into_iter().chain(args.signatures.iter().cloned()).collect(),
             folder,
             ..config

@@ -13,19 +13,20 @@ use color_eyre::Result;
 use tokio::{
     signal::unix::{SignalKind, signal},
     task::JoinSet,
-    time::{Instant, sleep_until, timeout},
+    time::{Instant, sleep_until},
 };
 
 use super::{
     args::{Args, When},
+    clusters::{self, Clusters},
     config::Config,
     terminal::{self, Screen},
 };
 use crate::{
-    model::{Observation, text::counted},
+    model::{Name, Observation, text::counted},
     source::{
         Feed, demo,
-        live::{Cluster, ConnectError, Login, Namespaces, Options, Prompting},
+        live::{Cluster, ConnectError, Namespaces, Options, Prompting, SpokePattern},
         text,
     },
     triage::Triage,
@@ -39,6 +40,14 @@ const BATCH: Duration = Duration::from_millis(4);
 /// A server that is merely slow is waited for on the dashboard, and not before it.
 const FIRST_ANSWER: Duration = Duration::from_millis(1500);
 
+/// An attached cluster shares the open files with the hub.
+const SPOKE_FOLLOWS: usize = 50;
+
+enum Connection {
+    Switched(Box<(Feed, Clusters)>),
+    Attached(Cluster),
+}
+
 #[derive(Clone, Copy)]
 pub enum Subject {
     Cluster,
@@ -51,32 +60,40 @@ struct Dashboard {
     triage: Triage,
     feed: Feed,
     is_feeding: bool,
-    /// What is being read, if that is a cluster.
-    cluster: Option<(Login, Options)>,
-    /// A switch of context or namespaces that is under way. The old view stays until it succeeds.
-    switching: JoinSet<Result<(Cluster, Options), ConnectError>>,
+    /// What is being read, unless that is files.
+    clusters: Option<Clusters>,
+    spokes: Option<SpokePattern>,
+    /// A switch or an attachment that is under way. The old view stays until it succeeds.
+    connecting: JoinSet<Result<Connection, ConnectError>>,
+    has_bell: bool,
+    alarms_rung: u64,
 }
 
 pub async fn run(args: &Args, config: &Config, subject: Subject) -> Result<ExitCode> {
     let (theme, keymap) = (theme(args, config)?, Keymap::load(config.keymap()?.as_ref())?);
-    let (feed, cluster) = match subject {
+    args.cluster.refuse_with(&args.paths)?;
+    let (feed, clusters) = match subject {
         Subject::Demo => (demo::read(), None),
         Subject::Files => (text::read(args.paths.clone())?, None),
         Subject::Cluster => {
-            let cluster = Cluster::log_in(args.cluster.login(), Prompting::Allowed).await?;
-            let (login, options) = (cluster.login(), args.cluster.options(config.limits));
-            timeout(FIRST_ANSWER, cluster.check(&options)).await.unwrap_or(Ok(()))?;
-            (cluster.read(options.clone()), Some((login, options)))
+            let mut clusters = args.cluster.clusters(config)?;
+            (clusters.read(Prompting::Allowed, FIRST_ANSWER).await?, Some(clusters))
         }
     };
-    let app = App::new(theme, keymap, cluster.iter().flat_map(|(login, _)| login.contexts()).collect());
+    let spokes =
+        args.cluster.spoke_kubeconfig.clone().or(config.spoke_kubeconfig.clone()).filter(|_| clusters.is_some());
+    let app =
+        App::new(theme, keymap, clusters.iter().flat_map(Clusters::contexts).collect()).attaching(spokes.is_some());
     let dashboard = Dashboard {
         app,
         triage: config.triage()?.keeping_logs(),
         feed,
         is_feeding: true,
-        cluster,
-        switching: JoinSet::new(),
+        clusters,
+        spokes,
+        connecting: JoinSet::new(),
+        has_bell: config.bell,
+        alarms_rung: 0,
     };
     dashboard.run().await
 }
@@ -133,8 +150,8 @@ impl Dashboard {
                     (draws_now, due) = (keys.is_empty(), Some(Instant::now()));
                 }
                 () = sleep_until(due.unwrap_or(last_frame)), if due.is_some() => draws_now = true,
-                Some(Ok(switched)) = self.switching.join_next() => {
-                    self.finish_switch(switched);
+                Some(Ok(connection)) = self.connecting.join_next() => {
+                    self.finish_connecting(connection);
                     draws_now = true;
                 }
                 observation = self.feed.next(), if self.is_feeding => {
@@ -155,6 +172,11 @@ impl Dashboard {
                     break;
                 }
                 self.triage.judge();
+                if std::mem::replace(&mut self.alarms_rung, self.triage.alarms()) < self.triage.alarms()
+                    && self.has_bell
+                {
+                    screen.ring()?;
+                }
                 screen.draw(|buffer| self.app.draw(buffer, &self.triage))?;
                 (due, last_frame) = (None, Instant::now());
             }
@@ -175,8 +197,8 @@ impl Dashboard {
     }
 
     fn carry_out(&mut self, effect: Effect) {
-        let notice = match (effect, self.cluster.clone()) {
-            (Effect::Request(request), _) => return self.feed.request(request),
+        let notice = match (effect, self.clusters.clone()) {
+            (Effect::Request(request), _) => return self.feed.request(&request),
             (Effect::ToggleMute(id), _) => {
                 self.triage.toggle_mute(&id);
                 self.triage.judge();
@@ -191,44 +213,80 @@ impl Dashboard {
                 Ok(()) => format!("Saved {} to {path}{remark}", counted(text.lines().count(), "line")),
                 Err(error) => format!("Not saved: {path}: {error}"),
             },
-            (Effect::SwitchContext(name), Some((login, _))) if name.is_empty() => {
-                format!("Contexts: {}", login.contexts().join(", "))
+            (Effect::ToggleBell, _) => {
+                self.has_bell = !self.has_bell;
+                format!("The bell for a new critical finding is {}.", if self.has_bell { "on" } else { "off" })
             }
-            (Effect::SwitchContext(name), Some((login, options))) => {
-                self.begin_switch(Login { context: Some(name), ..login }, options)
+            (Effect::Attach(name), Some(clusters)) => {
+                self.begin_attach(&name, &clusters).unwrap_or_else(|error| format!("Not attached: {}", error.why))
             }
-            (Effect::SwitchNamespaces(names), Some((login, options))) => {
-                let namespaces = if matches!(names.as_str(), "all" | "-A") {
+            (Effect::SwitchContext(names), Some(clusters)) if names.is_empty() => {
+                format!("Contexts: {}", clusters.contexts().join(", "))
+            }
+            (Effect::SwitchContext(names), Some(clusters)) => {
+                let names: Vec<_> = names.split(',').map(|name| name.trim().to_owned()).collect();
+                self.begin_switch(clusters.with_contexts(&names))
+            }
+            (Effect::SwitchNamespaces(names), Some(mut clusters)) => {
+                clusters.options.namespaces = if matches!(names.as_str(), "all" | "-A") {
                     Namespaces::All
                 } else {
                     Namespaces::named(names.split([',', ' ']))
                 };
-                self.begin_switch(login, Options { namespaces, ..options })
+                self.begin_switch(Ok(clusters))
             }
             _ => "There is no cluster behind this view to switch.".to_owned(),
         };
         self.app.notify(&notice);
     }
 
-    fn begin_switch(&mut self, login: Login, options: Options) -> String {
-        self.switching = JoinSet::new();
-        self.switching.spawn(async move {
-            let cluster = Cluster::log_in(login, Prompting::Never).await?;
-            cluster.check(&options).await?;
-            Ok((cluster, options))
+    fn begin_switch(&mut self, clusters: Result<Clusters, ConnectError>) -> String {
+        self.connecting = JoinSet::new();
+        self.connecting.spawn(async move {
+            let mut clusters = clusters?;
+            Ok(Connection::Switched(Box::new((clusters.read(Prompting::Never, Duration::MAX).await?, clusters))))
         });
         "Switching…".to_owned()
     }
 
-    fn finish_switch(&mut self, switched: Result<(Cluster, Options), ConnectError>) {
-        match switched {
-            Ok((cluster, options)) => {
-                self.cluster = Some((cluster.login(), options.clone()));
-                (self.feed, self.is_feeding) = (cluster.read(options), true);
+    fn begin_attach(&mut self, name: &Name, clusters: &Clusters) -> Result<String, ConnectError> {
+        let Some(pattern) = &self.spokes else { return Ok(String::new()) };
+        if self.triage.coverage().scope(name).is_some() {
+            return Ok(format!("{name} is attached already."));
+        }
+        if clusters.logins.len() >= clusters::FOLLOWED_LIMIT {
+            return Ok(format!("No more than {} clusters can be followed together.", clusters::FOLLOWED_LIMIT));
+        }
+        let login = pattern.login(name, clusters.is_insecure())?;
+        self.connecting.spawn(async move {
+            let cluster = Cluster::log_in(login, Prompting::Never).await?;
+            cluster.check(&Options::default()).await?;
+            Ok(Connection::Attached(cluster))
+        });
+        Ok(format!("Attaching {name}…"))
+    }
+
+    fn finish_connecting(&mut self, connection: Result<Connection, ConnectError>) {
+        match (connection, &mut self.clusters) {
+            (Ok(Connection::Switched(switched)), _) => {
+                (self.feed, self.clusters, self.is_feeding) = (switched.0, Some(switched.1), true);
                 self.triage.start_over();
                 self.app.start_over();
             }
-            Err(error) => self.app.notify(&format!("Not switched: {}. {}", error.why, error.advice)),
+            (Ok(Connection::Attached(cluster)), Some(clusters))
+                if clusters.logins.iter().all(|login| login.name.as_ref() != Some(cluster.name())) =>
+            {
+                clusters::make_room();
+                self.app
+                    .notify(&format!("Attached {}. Its findings and pods are now among the others.", cluster.name()));
+                clusters.logins.push(cluster.login());
+                // What was asked of the hub by name says nothing of where a spoke's agents are.
+                let mut options = Options { namespaces: Namespaces::Usual, selector: None, ..clusters.options.clone() };
+                options.limits.follows = options.limits.follows.min(SPOKE_FOLLOWS);
+                cluster.join(&mut self.feed, options);
+            }
+            (Ok(Connection::Attached(_)), _) => {}
+            (Err(error), _) => self.app.notify(&format!("Not connected: {}. {}", error.why, error.advice)),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Flags, configuration, and the loops that wire the other modules together.
 
 mod args;
+mod clusters;
 mod config;
 mod dashboard;
 mod scan;

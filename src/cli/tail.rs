@@ -23,7 +23,7 @@ use crate::{
     },
     model::{Gap, Line, Link, LogEvent, Observation, StreamRef, time},
     report::lines::Printer,
-    source::live::{Cluster, NameFilter, Prompting},
+    source::live::{NameFilter, Prompting},
     triage::{Thresholds, Triage},
 };
 
@@ -32,7 +32,8 @@ const WRITE_SIZE: usize = 64 << 10;
 
 pub async fn run(args: &Args, tail: &TailArgs, config: &Config) -> Result<ExitCode> {
     let catalogue = config.catalogue(&[])?;
-    let mut options = args.cluster.options(config.limits);
+    let mut clusters = args.cluster.clusters(config)?;
+    let options = &mut clusters.options;
     options.pods = NameFilter { include: tail.pod.clone(), exclude: tail.exclude_pod.clone() };
     options.containers.exclude.clone_from(&tail.exclude_container);
     (options.follow, options.evidence) = (!tail.no_follow, false);
@@ -40,9 +41,7 @@ pub async fn run(args: &Args, tail: &TailArgs, config: &Config) -> Result<ExitCo
         // Every line was asked for, however long that takes.
         options.limits.first_pass = std::time::Duration::from_hours(24);
     }
-    let cluster = Cluster::log_in(args.cluster.login(), Prompting::Allowed).await?;
-    cluster.check(&options).await?;
-    let mut feed = cluster.read(options);
+    let mut feed = clusters.read(Prompting::Allowed, std::time::Duration::MAX).await?;
 
     let colour = match args.settings.color.into() {
         ColorChoice::Auto => AutoStream::choice(&io::stdout()),
@@ -50,7 +49,12 @@ pub async fn run(args: &Args, tail: &TailArgs, config: &Config) -> Result<ExitCo
     };
     let mut tailer = Tailer {
         args: tail,
-        printer: Printer { format: tail.output, timestamps: tail.timestamps, colour: colour != ColorChoice::Never },
+        printer: Printer {
+            format: tail.output,
+            timestamps: tail.timestamps,
+            colour: colour != ColorChoice::Never,
+            names_cluster: clusters.logins.len() > 1,
+        },
         state: Triage::new(catalogue.clone(), Thresholds::default(), []),
         catalogue,
         analyzers: HashMap::new(),
@@ -89,7 +93,7 @@ impl Tailer<'_> {
         match observation {
             Observation::Log(stream, event) => return self.log(stream, event),
             Observation::Manifest(..) => {}
-            Observation::Tick(_) => {
+            Observation::Tick(..) => {
                 self.state.observe(observation);
                 self.analyzers.retain(|stream, _| {
                     self.state.pod(&stream.container.pod).is_some() && !self.state.is_deleted(&stream.container.pod)
@@ -99,10 +103,10 @@ impl Tailer<'_> {
                     return Err(io::ErrorKind::BrokenPipe.into());
                 }
             }
-            Observation::Settled => {
+            Observation::Settled(_) => {
                 self.state.observe(observation);
                 self.announce_gaps()?;
-                if self.state.pods().next().is_none() {
+                if self.state.coverage().is_settled() && self.state.pods().next().is_none() {
                     complain(if self.args.no_follow { "no pods match" } else { "no pods match yet; waiting for some" });
                 }
             }

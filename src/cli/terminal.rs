@@ -45,6 +45,10 @@ impl Screen {
         self.terminal.draw(|frame| render(frame.buffer_mut())).map(drop)
     }
 
+    pub fn ring(&mut self) -> io::Result<()> {
+        execute!(self.terminal.backend_mut(), crossterm::style::Print('\x07'))
+    }
+
     /// Returns when the shell resumes the process.
     pub fn suspend(&mut self) -> io::Result<()> {
         restore();

@@ -49,6 +49,24 @@ pub struct Gap {
 
 impl Gap {
     pub const FORBIDDEN: &str = "forbidden";
+
+    /// As it reads among those of other clusters.
+    #[must_use]
+    pub fn on(self, cluster: &str) -> Self {
+        let is_named = cluster.is_empty() || self.what.strip_prefix("cluster ") == Some(cluster);
+        if is_named { self } else { Self { what: format!("{} on cluster {cluster}", self.what), ..self } }
+    }
+}
+
+/// How far the reading of a kind has got.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Listing {
+    #[default]
+    Pending,
+    Known,
+    Refused,
+    /// The cluster has no such kind.
+    Absent,
 }
 
 /// How one container's log is being read.

@@ -2,19 +2,25 @@
 
 mod coverage;
 mod event;
+mod health;
+mod kind;
 mod lines;
 mod node;
 mod object;
 mod observation;
 mod pod;
+mod resource;
 pub mod text;
 pub mod time;
 
-pub use coverage::{Gap, Link, LogState, Scope};
+pub use coverage::{Gap, Link, Listing, LogState, Scope};
 pub use event::Event;
+pub use health::Weight;
+pub use kind::{Kind, Topic, group_of};
 pub use lines::{Line, Lines};
 pub use node::Node;
 pub use object::{ContainerRef, Name, ObjectRef, StreamRef, TypedRef};
 pub use observation::{LogEvent, Manifest, Observation, Older, Request};
 pub use pod::{Columns, Condition, Container, Pod, Role, State, Termination, Workload};
+pub use resource::{Component, Detail, Requirement, Resource};
 pub use time::Time;

@@ -20,9 +20,25 @@ impl ObjectRef {
     /// The kind of a log that was read from a file and belongs to no known pod.
     pub const FILE: &str = "File";
 
+    /// The key of another object in the same cluster.
+    pub fn neighbour(&self, kind: &str, namespace: &str, name: &str) -> Self {
+        Self {
+            cluster: self.cluster.clone(),
+            namespace: namespace.into(),
+            name: name.into(),
+            kind: kind.into(),
+            uid: Name::default(),
+        }
+    }
+
     /// The key that this object shares with its namesakes.
     pub fn by_name(&self) -> Self {
         Self { uid: Name::default(), ..self.clone() }
+    }
+
+    /// In the same namespace of the same cluster.
+    pub fn is_beside(&self, other: &Self) -> bool {
+        self.cluster == other.cluster && self.namespace == other.namespace
     }
 
     pub fn is_pod(&self) -> bool {

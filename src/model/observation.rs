@@ -3,27 +3,30 @@
 use std::sync::Arc;
 
 use super::{
-    ContainerRef, Event, Gap, Lines, Link, LogState, Name, Node, ObjectRef, Pod, Scope, StreamRef, Time, TypedRef,
+    ContainerRef, Event, Gap, Kind, Lines, Link, Listing, LogState, Name, Node, ObjectRef, Pod, Resource, Scope,
+    StreamRef, Time, TypedRef,
 };
 
 #[derive(Clone, Debug)]
 pub enum Observation {
-    /// The only clock that triage has.
-    Tick(Time),
+    /// The only clock that triage has. Each cluster has its own.
+    Tick(Name, Time),
     Scope(Scope),
     Link(Name, Link),
     Pod(Arc<Pod>),
     Node(Arc<Node>),
     Event(Arc<Event>),
+    Resource(Arc<Resource>),
+    Listing(Name, Kind, Listing),
     Deleted(ObjectRef),
     Manifest(ObjectRef, Manifest),
     Log(StreamRef, LogEvent),
     LogState(ContainerRef, LogState),
-    Gap(Gap),
+    Gap(Name, Gap),
     /// The gap with this `what` no longer holds.
-    GapClosed(String),
+    GapClosed(Name, String),
     /// Everything in scope has been read once, or has a gap.
-    Settled,
+    Settled(Name),
 }
 
 #[derive(Clone, Debug)]

@@ -8,6 +8,8 @@ use super::{ContainerRef, Name, ObjectRef, Time, time};
 pub struct Pod {
     pub id: ObjectRef,
     pub workload: Workload,
+    /// Tells the templates of one workload apart. Empty where it has none.
+    pub revision: Name,
     pub node: Option<Name>,
     pub created: Option<Time>,
     /// When its deletion was asked for, and when the grace period ends.
@@ -122,13 +124,22 @@ impl Columns {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Condition {
     pub kind: String,
     pub status: String,
     pub reason: String,
     pub message: String,
     pub since: Option<Time>,
+}
+
+/// `Available=False NoPods: it has none`.
+impl std::fmt::Display for Condition {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "{}={}", self.kind, self.status)?;
+        let mut parts = [(" ", &self.reason), (": ", &self.message)].into_iter().filter(|(_, part)| !part.is_empty());
+        parts.try_for_each(|(joint, part)| write!(formatter, "{joint}{part}"))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

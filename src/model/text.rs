@@ -60,9 +60,14 @@ pub fn shorten(text: &str, limit: usize) -> String {
     }
 }
 
-/// `1 pod`, `3 pods`.
+/// `1 pod`, `3,500 pods`.
 pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
+}
+
+/// `3,500`.
+pub fn grouped(count: usize) -> String {
+    if count < 1000 { count.to_string() } else { format!("{},{:03}", grouped(count / 1000), count % 1000) }
 }
 
 /// FNV-1a. Finding ids are made from it, so it must never change.

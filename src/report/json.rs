@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::{
     model::{Time, time},
-    triage::{self, Triage},
+    triage::{self, Chain, Verdict},
 };
 
 const SCHEMA: u32 = 1;
@@ -13,17 +13,57 @@ const SCHEMA: u32 = 1;
 pub struct Report<'a> {
     schema: u32,
     complete: bool,
-    gaps: Vec<Gap>,
+    gaps: Vec<Gap<'a>>,
     findings: Vec<Finding<'a>>,
     pods: Vec<Pod<'a>>,
-    upgrade: (),
-    fleet: (),
+    upgrade: Option<Upgrade<'a>>,
+    upgrades: Vec<Upgrade<'a>>,
+    fleet: Option<Fleet>,
 }
 
 #[derive(Serialize)]
-struct Gap {
-    what: String,
-    why: String,
+struct Gap<'a> {
+    what: &'a str,
+    why: &'a str,
+}
+
+#[derive(Serialize)]
+struct Upgrade<'a> {
+    state: &'static str,
+    from: Option<&'a str>,
+    to: Option<&'a str>,
+    blocked_by: &'a [String],
+    name: &'a str,
+    cluster: &'a str,
+    began: Option<String>,
+    steps: Vec<Step<'a>>,
+}
+
+#[derive(Serialize)]
+struct Step<'a> {
+    kind: &'a str,
+    namespace: Option<&'a str>,
+    name: &'a str,
+    state: &'static str,
+    status: Option<&'a str>,
+    message: Option<&'a str>,
+    from: Option<&'a str>,
+    to: Option<&'a str>,
+    since: Option<String>,
+    steps: Vec<Self>,
+}
+
+#[derive(Serialize)]
+struct Fleet {
+    clusters: usize,
+    available: usize,
+}
+
+#[derive(Serialize)]
+struct ImageChange<'a> {
+    from: &'a str,
+    to: &'a str,
+    time: String,
 }
 
 #[derive(Serialize)]
@@ -46,6 +86,8 @@ struct Finding<'a> {
     remedy: Option<&'a str>,
     fixed_in: Option<&'a str>,
     link: Option<&'a str>,
+    clusters: usize,
+    image_change: Option<ImageChange<'a>>,
 }
 
 #[derive(Serialize)]
@@ -85,12 +127,8 @@ struct Pod<'a> {
 }
 
 impl<'a> Report<'a> {
-    pub fn of(triage: &'a Triage) -> Self {
-        let gaps: Vec<_> =
-            triage.coverage().gaps().into_iter().map(|gap| Gap { what: gap.what, why: gap.why }).collect();
-        let mut pods: Vec<_> = triage.pods().collect();
-        pods.sort_by_key(|pod| &pod.id);
-        let pods = pods.into_iter().map(|pod| Pod {
+    pub fn of(verdict: &'a Verdict) -> Self {
+        let pods = verdict.pods.iter().map(|pod| Pod {
             cluster: &pod.id.cluster,
             namespace: &pod.id.namespace,
             name: &pod.id.name,
@@ -100,12 +138,50 @@ impl<'a> Report<'a> {
         });
         Self {
             schema: SCHEMA,
-            complete: gaps.is_empty(),
-            gaps,
-            findings: triage.findings().iter().map(Finding::of).collect(),
+            complete: verdict.gaps.is_empty(),
+            gaps: verdict.gaps.iter().map(|gap| Gap { what: &gap.what, why: &gap.why }).collect(),
+            findings: verdict.findings.iter().map(Finding::of).collect(),
             pods: pods.collect(),
-            upgrade: (),
-            fleet: (),
+            upgrade: Chain::headline(&verdict.upgrades).map(Upgrade::of),
+            upgrades: verdict
+                .upgrades
+                .iter()
+                .filter(|chain| chain.state != triage::UpgradeState::None)
+                .map(Upgrade::of)
+                .collect(),
+            fleet: verdict.fleet.map(|census| Fleet { clusters: census.clusters, available: census.available }),
+        }
+    }
+}
+
+impl<'a> Upgrade<'a> {
+    fn of(chain: &'a Chain) -> Self {
+        Self {
+            state: chain.state.word(),
+            from: chain.from.as_deref(),
+            to: chain.to.as_deref(),
+            blocked_by: &chain.blocked_by,
+            name: &chain.name,
+            cluster: &chain.cluster,
+            began: stamp(chain.began),
+            steps: chain.steps.iter().map(Step::of).collect(),
+        }
+    }
+}
+
+impl<'a> Step<'a> {
+    fn of(step: &'a triage::Step) -> Self {
+        Self {
+            kind: &step.object.kind,
+            namespace: known(&step.object.namespace),
+            name: &step.object.name,
+            state: step.progress.word(),
+            status: known(&step.status),
+            message: known(&step.note),
+            from: step.from.as_deref(),
+            to: step.to.as_deref(),
+            since: stamp(step.since),
+            steps: step.children.iter().map(Self::of).collect(),
         }
     }
 }
@@ -154,6 +230,12 @@ impl<'a> Finding<'a> {
             remedy: finding.remedy.as_deref(),
             fixed_in: finding.fixed_in.as_deref(),
             link: finding.link.as_deref(),
+            clusters: finding.clusters().iter().filter(|name| !name.is_empty()).count(),
+            image_change: finding.image_change.as_ref().map(|change| ImageChange {
+                from: &change.from,
+                to: &change.to,
+                time: time::rfc3339(change.time),
+            }),
         }
     }
 }

@@ -27,6 +27,7 @@ pub struct Printer {
     pub format: Format,
     pub timestamps: bool,
     pub colour: bool,
+    pub names_cluster: bool,
 }
 
 /// Named as stern names them, where it has them.
@@ -79,7 +80,8 @@ impl Printer {
         if self.format == Format::Raw {
             String::new()
         } else {
-            format!("{style}{}/{}{style:#} {name} ", pod.namespace, pod.name)
+            let cluster = if self.names_cluster { format!("{} ", pod.cluster) } else { String::new() };
+            format!("{cluster}{style}{}/{}{style:#} {name} ", pod.namespace, pod.name)
         }
     }
 }

@@ -6,23 +6,20 @@ pub mod signatures;
 pub mod text;
 
 use crate::{
-    model::text::counted,
-    triage::{Severity, Triage},
+    model::text::{counted, grouped},
+    triage::{LogCounts, Triage},
 };
 
-/// `15 pods, 1 node and 17 of 17 logs`. "No findings" is never said without it.
+/// "No findings" is never said without it.
 pub fn what_was_read(triage: &Triage) -> String {
-    let logs = triage.coverage().log_counts();
     if triage.coverage().is_offline() {
         return triage.coverage().clusters().map(|(scope, _)| scope.label.as_str()).collect::<Vec<_>>().join(", ");
     }
-    let nodes = Some(triage.node_count())
-        .filter(|&count| count > 0)
-        .map(|count| format!(", {}", counted(count, "node")))
-        .unwrap_or_default();
-    format!("{}{nodes} and {} of {}", counted(triage.pods().count(), "pod"), logs.read(), counted(logs.total(), "log"))
+    amounts(triage.pods().count(), triage.node_count(), triage.coverage().log_counts())
 }
 
-pub fn count(triage: &Triage, severity: Severity) -> usize {
-    triage.findings().iter().filter(|finding| finding.severity == severity).count()
+/// `15 pods, 1 node and 17 of 17 logs`.
+fn amounts(pods: usize, nodes: usize, logs: LogCounts) -> String {
+    let nodes = if nodes == 0 { String::new() } else { format!(", {}", counted(nodes, "node")) };
+    format!("{}{nodes} and {} of {}", counted(pods, "pod"), grouped(logs.read()), counted(logs.total(), "log"))
 }

@@ -7,24 +7,25 @@ use anstyle::{AnsiColor, Style};
 use crate::{
     analysis::message,
     model::{
-        text::{counted, shorten},
+        text::{counted, grouped, shorten},
         time,
     },
-    triage::{Finding, Severity, Source, Triage},
+    triage::{Finding, Severity, Source, UpgradeState, Verdict},
 };
 
 const WIDTH: usize = 100;
 const SUBJECTS_SHOWN: usize = 3;
+const UPGRADES_SHOWN: usize = 10;
 const EVIDENCE_SHOWN: usize = 4;
 const DIM: Style = Style::new().dimmed();
 const BOLD: Style = Style::new().bold();
 
 /// Writes colour codes always. The stream that it is given removes them where they are not wanted.
-pub fn write(out: &mut impl Write, triage: &Triage) -> io::Result<()> {
+pub fn write(out: &mut impl Write, verdict: &Verdict) -> io::Result<()> {
     let (loud, quiet): (Vec<_>, Vec<_>) =
-        triage.findings().iter().partition(|finding| finding.severity > Severity::Info);
+        verdict.findings.iter().partition(|finding| finding.severity > Severity::Info);
     for finding in &loud {
-        write_finding(out, triage, finding)?;
+        write_finding(out, verdict, finding)?;
     }
     for finding in &quiet {
         let label = if finding.muted { "muted" } else { "info" };
@@ -37,32 +38,63 @@ pub fn write(out: &mut impl Write, triage: &Triage) -> io::Result<()> {
             finding.id
         )?;
     }
-    let gaps = triage.coverage().gaps();
+    let has_summary = write_upgrades_and_fleet(out, verdict)?;
+    let gaps = &verdict.gaps;
     let style = AnsiColor::Yellow.on_default();
-    for gap in &gaps {
+    for gap in gaps {
         writeln!(out, "{style}not seen{style:#}  {}: {}", gap.what, gap.why)?;
     }
-    if !quiet.is_empty() || !gaps.is_empty() {
+    if has_summary || !quiet.is_empty() || !gaps.is_empty() {
         writeln!(out)?;
     }
 
     let counts = [Severity::Critical, Severity::Warning]
-        .map(|severity| format!("{} {}", super::count(triage, severity), severity.word()));
-    let verdict = match (loud.is_empty(), quiet.is_empty()) {
+        .map(|severity| format!("{} {}", verdict.count(severity), severity.word()));
+    let conclusion = match (loud.is_empty(), quiet.is_empty()) {
         (true, true) => "No findings".to_owned(),
         (true, false) => "Nothing above info".to_owned(),
         (false, _) => counts.join(", "),
     };
-    let places = triage
-        .coverage()
-        .clusters()
-        .filter(|(scope, _)| !scope.cluster.is_empty())
-        .map(|(scope, _)| format!(" ({}, {})", scope.cluster, scope.label));
+    let amounts = super::amounts(verdict.pods.len(), verdict.nodes, verdict.logs);
+    let read = match verdict.scopes.as_slice() {
+        [files] if verdict.is_timeless => files.label.clone(),
+        [only] => format!("{amounts} ({}, {})", only.cluster, only.label),
+        several => format!("{amounts} ({})", counted(several.len(), "cluster")),
+    };
     let caveat = if gaps.is_empty() { String::new() } else { format!(" Incomplete: {}.", counted(gaps.len(), "gap")) };
-    writeln!(out, "{BOLD}{verdict}{BOLD:#} in {}{}.{caveat}", super::what_was_read(triage), places.collect::<String>())
+    writeln!(out, "{BOLD}{conclusion}{BOLD:#} in {read}.{caveat}")
 }
 
-fn write_finding(out: &mut impl Write, triage: &Triage, finding: &Finding) -> io::Result<()> {
+/// Says whether there was anything to write.
+fn write_upgrades_and_fleet(out: &mut impl Write, verdict: &Verdict) -> io::Result<bool> {
+    let active: Vec<_> = verdict.upgrades.iter().filter(|chain| chain.state != UpgradeState::None).collect();
+    for chain in active.iter().take(UPGRADES_SHOWN) {
+        let cluster = if verdict.scopes.len() > 1 { format!(" on {}", chain.cluster) } else { String::new() };
+        let blockers =
+            if chain.blocked_by.is_empty() { String::new() } else { format!(" by {}", chain.blocked_by.join(", ")) };
+        writeln!(
+            out,
+            "{BOLD}upgrade{BOLD:#}   {} {}{cluster}: {}{blockers}",
+            chain.name,
+            chain.versions(),
+            chain.state.word()
+        )?;
+    }
+    if active.len() > UPGRADES_SHOWN {
+        writeln!(out, "          and {} more", active.len() - UPGRADES_SHOWN)?;
+    }
+    if let Some(fleet) = verdict.fleet {
+        writeln!(
+            out,
+            "{BOLD}fleet{BOLD:#}     {} of {} available",
+            grouped(fleet.available),
+            counted(fleet.clusters, "cluster")
+        )?;
+    }
+    Ok(!active.is_empty() || verdict.fleet.is_some())
+}
+
+fn write_finding(out: &mut impl Write, verdict: &Verdict, finding: &Finding) -> io::Result<()> {
     let style =
         if finding.severity == Severity::Critical { AnsiColor::Red } else { AnsiColor::Yellow }.on_default().bold();
     writeln!(
@@ -77,7 +109,8 @@ fn write_finding(out: &mut impl Write, triage: &Triage, finding: &Finding) -> io
         row(if index == 0 { "why" } else { "" }, line)?;
     }
     for subject in finding.subjects.iter().take(SUBJECTS_SHOWN) {
-        row("in", &subject.to_string())?;
+        let cluster = if verdict.scopes.len() > 1 { format!("{}: ", subject.object.cluster) } else { String::new() };
+        row("in", &format!("{cluster}{subject}"))?;
     }
     if let Some(more) = finding.subjects.len().checked_sub(SUBJECTS_SHOWN).filter(|&more| more > 0) {
         row("", &format!("and {more} more"))?;
@@ -101,8 +134,8 @@ fn write_finding(out: &mut impl Write, triage: &Triage, finding: &Finding) -> io
     }
     let last = finding
         .last_seen
-        .filter(|_| !triage.coverage().is_offline())
-        .map(|last| format!(", last {} ago", time::brief(triage.now() - last)));
+        .filter(|_| !verdict.is_timeless)
+        .map(|last| format!(", last {} ago", time::brief(verdict.now - last)));
     row("id", &format!("{}  {DIM}x{}{}{DIM:#}", finding.id, finding.count, last.unwrap_or_default()))?;
     writeln!(out)
 }

@@ -14,7 +14,10 @@ pub struct Feed {
     logs: mpsc::Receiver<Observation>,
     /// Taken from `logs`, and waiting for any object that was sent before it.
     held: Option<Observation>,
-    requests: mpsc::UnboundedSender<Request>,
+    /// One for each source. All get every request, and ignore those that are not theirs.
+    requests: Vec<mpsc::UnboundedSender<Request>>,
+    /// Weak, so that the feed still ends when its sources do.
+    senders: [mpsc::WeakSender<Observation>; 2],
 }
 
 #[derive(Clone)]
@@ -27,8 +30,16 @@ impl Feed {
     pub(super) fn open() -> (Self, Outlet, mpsc::UnboundedReceiver<Request>) {
         let (objects, logs, requests) =
             (mpsc::channel(OBJECT_BACKLOG), mpsc::channel(LOG_BACKLOG), mpsc::unbounded_channel());
-        let feed = Self { objects: objects.1, logs: logs.1, held: None, requests: requests.0 };
+        let senders = [objects.0.downgrade(), logs.0.downgrade()];
+        let feed = Self { objects: objects.1, logs: logs.1, held: None, requests: vec![requests.0], senders };
         (feed, Outlet { objects: objects.0, logs: logs.0 }, requests.1)
+    }
+
+    /// The ends for one more source, unless the feed has ended.
+    pub(super) fn branch(&mut self) -> Option<(Outlet, mpsc::UnboundedReceiver<Request>)> {
+        let (sender, receiver) = mpsc::unbounded_channel();
+        self.requests.push(sender);
+        Some((Outlet { objects: self.senders[0].upgrade()?, logs: self.senders[1].upgrade()? }, receiver))
     }
 
     /// `None` once the source has ended. Safe to cancel.
@@ -50,9 +61,11 @@ impl Feed {
         self.objects.try_recv().ok().or_else(|| self.held.take())
     }
 
-    pub fn request(&self, request: Request) {
-        // A source that has ended has nothing more to give.
-        let _ = self.requests.send(request);
+    pub fn request(&self, request: &Request) {
+        for source in &self.requests {
+            // A source that has ended has nothing more to give.
+            let _ = source.send(request.clone());
+        }
     }
 }
 
@@ -73,6 +86,6 @@ impl Outlet {
 
     fn channel(&self, observation: &Observation) -> &mpsc::Sender<Observation> {
         // "Settled" must not overtake the lines that it vouches for.
-        if matches!(observation, Observation::Log(..) | Observation::Settled) { &self.logs } else { &self.objects }
+        if matches!(observation, Observation::Log(..) | Observation::Settled(_)) { &self.logs } else { &self.objects }
     }
 }

@@ -1,17 +1,18 @@
 //! What was read and what was not, so that "no findings" can be trusted.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use crate::model::{ContainerRef, Gap, Link, LogState, Name, ObjectRef, Scope, text};
+use crate::model::{ContainerRef, Gap, Kind, Link, Listing, LogState, Name, ObjectRef, Scope, text};
 
 #[derive(Default)]
 pub struct Coverage {
     pub(super) clusters: BTreeMap<Name, (Scope, Link)>,
-    pub(super) gaps: BTreeMap<String, String>,
+    pub(super) gaps: BTreeMap<(Name, String), String>,
+    pub(super) listings: HashMap<(Name, Kind), Listing>,
     pub(super) logs: HashMap<ContainerRef, LogState>,
     /// The reason for the latest hole in each log that has one.
     pub(super) breaks: BTreeMap<ContainerRef, String>,
-    pub(super) settled: bool,
+    pub(super) settled: HashSet<Name>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -33,6 +34,16 @@ impl LogCounts {
     }
 }
 
+impl std::ops::AddAssign for LogCounts {
+    fn add_assign(&mut self, other: Self) {
+        self.followed += other.followed;
+        self.polled += other.polled;
+        self.complete += other.complete;
+        self.queued += other.queued;
+        self.unread += other.unread;
+    }
+}
+
 impl Coverage {
     pub fn clusters(&self) -> impl Iterator<Item = &(Scope, Link)> {
         self.clusters.values()
@@ -48,11 +59,25 @@ impl Coverage {
 
     /// Everything in scope has been read once, or has a gap.
     pub fn is_settled(&self) -> bool {
-        self.settled
+        // A cluster that is down must not keep the others loading.
+        let is_over =
+            |(scope, link): &(Scope, Link)| self.settled.contains(&scope.cluster) || matches!(link, Link::Down { .. });
+        !self.settled.is_empty() && self.clusters().all(is_over)
+    }
+
+    pub fn has_several(&self) -> bool {
+        self.clusters.len() > 1
+    }
+
+    /// How far the reading of this kind has got on each cluster.
+    pub fn listings(&self, kind: Kind) -> impl Iterator<Item = Listing> {
+        self.clusters
+            .keys()
+            .map(move |cluster| self.listings.get(&(cluster.clone(), kind)).copied().unwrap_or_default())
     }
 
     pub fn is_offline(&self) -> bool {
-        self.clusters().any(|(_, link)| *link == Link::Offline)
+        !self.clusters.is_empty() && self.clusters().all(|(_, link)| *link == Link::Offline)
     }
 
     pub fn log_state(&self, container: &ContainerRef) -> Option<&LogState> {
@@ -82,27 +107,30 @@ impl Coverage {
             Link::Down { why, .. } => Some(Gap { what: format!("cluster {}", scope.cluster), why: why.clone() }),
             _ => None,
         });
+        let gap = |cluster: &str, what: String, why: &str| {
+            Gap { what, why: why.to_owned() }.on(if self.has_several() { cluster } else { "" })
+        };
         let mut gaps: Vec<_> =
-            outages.chain(self.gaps.iter().map(|(what, why)| Gap { what: what.clone(), why: why.clone() })).collect();
-
-        let (mut unread, mut queued) = (BTreeMap::<_, usize>::new(), 0);
-        for state in self.logs.values() {
+            outages.chain(self.gaps.iter().map(|((cluster, what), why)| gap(cluster, what.clone(), why))).collect();
+        let mut unread = BTreeMap::<_, usize>::new();
+        let mut queued = BTreeMap::<&str, usize>::new();
+        for (container, state) in &self.logs {
+            let cluster = &*container.pod.cluster;
             match state {
-                LogState::Unread { place, why } => *unread.entry((place.as_str(), why.as_str())).or_default() += 1,
-                LogState::Queued => queued += 1,
+                LogState::Unread { place, why } => {
+                    *unread.entry((cluster, place.as_str(), why.as_str())).or_default() += 1
+                }
+                LogState::Queued => *queued.entry(cluster).or_default() += 1,
                 _ => {}
             }
         }
-        if self.settled && queued > 0 {
-            unread.insert(("in scope", "their turn has not come yet"), queued);
-        }
-        gaps.extend(unread.into_iter().map(|((place, why), count)| Gap {
-            what: format!("logs of {} {place}", text::counted(count, "container")),
-            why: why.to_owned(),
+        let late = queued.into_iter().filter(|(cluster, _)| self.settled.contains(*cluster));
+        unread.extend(late.map(|(cluster, count)| ((cluster, "in scope", "their turn has not come yet"), count)));
+        gaps.extend(unread.into_iter().map(|((cluster, place, why), count)| {
+            gap(cluster, format!("logs of {} {place}", text::counted(count, "container")), why)
         }));
-        gaps.extend(self.breaks.iter().map(|(container, why)| Gap {
-            what: format!("some lines of {}/{} {}", container.pod.namespace, container.pod.name, container.name),
-            why: why.clone(),
+        gaps.extend(self.breaks.iter().map(|(ContainerRef { pod, name }, why)| {
+            gap(&pod.cluster, format!("some lines of {}/{} {name}", pod.namespace, pod.name), why)
         }));
         gaps
     }

@@ -2,6 +2,7 @@
 
 use std::{fmt, sync::Arc};
 
+use super::rollouts::ImageChange;
 use crate::{
     analysis::{
         crash::Crash,
@@ -64,6 +65,8 @@ pub struct Finding {
     pub remedy: Option<String>,
     pub fixed_in: Option<String>,
     pub link: Option<String>,
+    /// The one that it was first seen soon after.
+    pub image_change: Option<ImageChange>,
     /// The match that it rests on.
     pub(super) hit: Option<Hit>,
     /// Its cause with the workload left out, which is the same for all that fail in this way.
@@ -134,6 +137,19 @@ impl Finding {
         }
     }
 
+    pub(super) fn is_about(&self, object: &ObjectRef) -> bool {
+        self.subjects.first().is_some_and(|subject| subject.object == *object)
+    }
+
+    /// The names of the clusters that have it, in order.
+    pub fn clusters(&self) -> Vec<&Name> {
+        let mut clusters: Vec<_> = self.subjects.iter().map(|subject| &subject.object.cluster).collect();
+        clusters.dedup();
+        clusters.sort_unstable();
+        clusters.dedup();
+        clusters
+    }
+
     pub(super) fn is_noise(&self) -> bool {
         self.hit.as_ref().is_some_and(|hit| hit.primary().kind == Kind::Noise)
     }
@@ -159,6 +175,13 @@ impl Finding {
 
     /// Takes in a symptom of this cause, which then needs no row of its own.
     pub(super) fn absorb(&mut self, symptom: Self) {
+        // However much evidence it has, a symptom leaves its first word.
+        if symptom.id != self.id
+            && self.evidence.len() == EVIDENCE_LIMIT
+            && symptom.evidence.first().is_some_and(|first| first.source == Source::Status)
+        {
+            self.evidence.remove(EVIDENCE_LIMIT / 2);
+        }
         for evidence in symptom.evidence {
             self.quote(evidence.source, evidence.time, evidence.text);
         }

@@ -8,7 +8,7 @@ use std::{
 use chrono::TimeDelta;
 
 use super::{
-    Finding, Severity,
+    Chain, Finding, Severity,
     rules::{self, World},
 };
 
@@ -17,20 +17,57 @@ const MANY_WORKLOADS: usize = 4;
 const AT_ONCE: TimeDelta = TimeDelta::minutes(5);
 const CHRONIC_AFTER: TimeDelta = TimeDelta::hours(1);
 
-pub fn findings(world: &World<'_>, mutes: &BTreeSet<String>) -> Vec<Finding> {
-    let mut findings = merge_outbreaks(merge_by_id(rules::run(world)));
+/// There is one world for each cluster.
+pub fn judge(worlds: &[World<'_>], mutes: &BTreeSet<String>) -> (Vec<Finding>, Vec<Chain>) {
+    let (mut sightings, mut chains) = (Vec::new(), Vec::new());
+    for world in worlds {
+        let mut own = rules::run(world);
+        chains.extend(rules::upgrade::assess(world, &mut own));
+        sightings.extend(own);
+    }
+    let mut findings = merge_outbreaks(merge_by_id(sightings));
     for finding in &mut findings {
-        finding.chronic |= !world.is_within(finding.first_seen, CHRONIC_AFTER);
+        if let Some(world) = worlds
+            .iter()
+            .find(|world| finding.subjects.first().is_some_and(|subject| subject.object.cluster == *world.cluster))
+        {
+            finding.chronic |= !world.is_within(finding.first_seen, CHRONIC_AFTER);
+            rules::image_change::annotate(world, finding);
+        }
         finding.muted = mutes.iter().any(|mute| silences(mute, finding));
         if finding.muted {
             finding.severity = Severity::Info;
         }
         finding.evidence.sort_by_key(|evidence| evidence.time);
     }
+    chains.sort_by_key(Chain::rank);
+    for chain in &mut chains {
+        name_blockers(chain, &mut findings);
+    }
+    sort(&mut findings);
+    (findings, chains)
+}
+
+pub fn sort(findings: &mut [Finding]) {
     findings.sort_by_cached_key(|finding| {
         (Reverse(finding.severity), finding.is_noise(), finding.chronic, finding.place(), finding.id.clone())
     });
-    findings
+}
+
+/// A finding may have a new id since the chain was laid out.
+fn name_blockers(chain: &mut Chain, findings: &mut [Finding]) {
+    const HOLDS_UP: &str = "It holds up the upgrade of";
+    for id in std::mem::take(&mut chain.blocked_by) {
+        let position = findings
+            .iter()
+            .position(|finding| finding.id == id)
+            .or_else(|| findings.iter().position(|finding| finding.answers_to(&id)));
+        let Some(finding) = position.map(|position| &mut findings[position]) else { continue };
+        if !finding.explanation.contains(HOLDS_UP) {
+            finding.explain(&format!("{}.", format!("{HOLDS_UP} {} {}", chain.name, chain.versions()).trim_end()));
+        }
+        super::finding::extend_unique(&mut chain.blocked_by, [finding.id.clone()]);
+    }
 }
 
 /// A mute names a finding, or the signature that one rests on.

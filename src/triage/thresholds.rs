@@ -32,6 +32,14 @@ pub struct Thresholds {
     /// Counted from the end of the grace period.
     #[serde(deserialize_with = "time_delta")]
     pub stuck_terminating: TimeDelta,
+    /// How long a step of an operator's upgrade, and one of OpenShift's, may go without progress.
+    #[serde(deserialize_with = "time_delta")]
+    pub stuck_upgrade: TimeDelta,
+    #[serde(deserialize_with = "time_delta")]
+    pub stuck_platform: TimeDelta,
+    /// How long an upgrade that has ended is still reported as complete.
+    #[serde(deserialize_with = "time_delta")]
+    pub recent_upgrade: TimeDelta,
 }
 
 impl Default for Thresholds {
@@ -48,6 +56,9 @@ impl Default for Thresholds {
             planned_reboot: TimeDelta::minutes(15),
             stuck_pending: TimeDelta::minutes(5),
             stuck_terminating: TimeDelta::minutes(2),
+            stuck_upgrade: TimeDelta::minutes(20),
+            stuck_platform: TimeDelta::minutes(45),
+            recent_upgrade: TimeDelta::hours(1),
         }
     }
 }

@@ -15,15 +15,18 @@ use super::{
     action::Action,
     cells, chrome,
     command::{self, Command},
-    events::Events,
+    fleet::FleetTab,
     home::Home,
     keymap::Keymap,
     logs::{Logs, Source},
+    mark::Mark,
     pages::{CoveragePage, HelpPage, ObjectPage, Page},
     pane::{Effect, Outbox, Pane, Question, View},
     pods::Pods,
     prompt::{Entry, History, Prompt},
     theme::Theme,
+    timeline::Timeline,
+    upgrade::Upgrade,
 };
 use crate::{
     model::{ContainerRef, Request, Time, text},
@@ -37,12 +40,14 @@ const PAGE_LIMIT: usize = 16;
 pub struct App {
     theme: Theme,
     keymap: Keymap,
+    can_attach: bool,
     screens: Screens,
 }
 
 /// Apart from the theme and keymap, so that it can change while they are borrowed.
 struct Screens {
-    tabs: [Box<dyn Pane>; 4],
+    tabs: [Box<dyn Pane>; chrome::TABS.len()],
+    mark: Mark,
     tab: usize,
     /// Opened over the tab, the last on top.
     pages: Vec<Box<dyn Pane>>,
@@ -54,8 +59,15 @@ struct Screens {
     out: Outbox,
 }
 
-fn new_tabs() -> [Box<dyn Pane>; 4] {
-    [Box::new(Home::default()), Box::new(Pods::focused()), Logs::boxed(Source::Scope), Box::new(Events::default())]
+fn new_tabs() -> [Box<dyn Pane>; chrome::TABS.len()] {
+    [
+        Box::new(Home::default()),
+        Box::new(Pods::focused()),
+        Logs::boxed(Source::Scope),
+        Box::new(Timeline::default()),
+        Box::new(Upgrade::default()),
+        Box::new(FleetTab::default()),
+    ]
 }
 
 impl App {
@@ -64,6 +76,7 @@ impl App {
         let screens = Screens {
             tabs: new_tabs(),
             tab: 0,
+            mark: Mark::default(),
             pages: Vec::new(),
             prompt: None,
             history: History::default(),
@@ -72,28 +85,42 @@ impl App {
             contexts,
             out: Outbox::default(),
         };
-        Self { theme, keymap, screens }
+        Self { theme, keymap, can_attach: false, screens }
+    }
+
+    #[must_use]
+    pub fn attaching(self, can_attach: bool) -> Self {
+        Self { can_attach, ..self }
+    }
+
+    fn split<'a>(&'a mut self, triage: &'a Triage) -> (&'a mut Screens, View<'a>) {
+        let mark = self.screens.mark;
+        let since = mark.time(triage).filter(|_| mark.hides_older);
+        (
+            &mut self.screens,
+            View { triage, theme: &self.theme, keymap: &self.keymap, mark, since, can_attach: self.can_attach },
+        )
     }
 
     pub fn input(&mut self, event: &Event, triage: &Triage) {
-        let view = View { triage, theme: &self.theme, keymap: &self.keymap };
-        self.screens.refresh(view);
-        match (event, &mut self.screens.prompt) {
-            (Event::Key(key), _) if key.kind != KeyEventKind::Release => self.screens.press(*key, view),
+        let (screens, view) = self.split(triage);
+        screens.refresh(view);
+        match (event, &mut screens.prompt) {
+            (Event::Key(key), _) if key.kind != KeyEventKind::Release => screens.press(*key, view),
             (Event::Paste(pasted), Some(prompt)) => {
                 prompt.paste(pasted);
-                self.screens.edited(Entry::Edited, view);
+                screens.edited(Entry::Edited, view);
             }
             _ => {}
         }
-        self.screens.collect(view);
+        screens.collect(view);
     }
 
     pub fn draw(&mut self, buffer: &mut Buffer, triage: &Triage) {
-        let view = View { triage, theme: &self.theme, keymap: &self.keymap };
-        self.screens.refresh(view);
-        self.screens.collect(view);
-        self.screens.draw(buffer, view);
+        let (screens, view) = self.split(triage);
+        screens.refresh(view);
+        screens.collect(view);
+        screens.draw(buffer, view);
         self.theme.finish(buffer);
     }
 
@@ -159,10 +186,7 @@ impl Screens {
         let (pane, out) = self.pane();
         let outcome = match (entry, question) {
             (Entry::Submitted, Question::Command) if !text.trim().is_empty() => {
-                command::parse(&text).map(|command| match command {
-                    Command::Act(action) => self.act(action, view),
-                    Command::Do(effect) => self.out.effects.push(effect),
-                })
+                command::parse(&text).and_then(|command| self.obey(command, view))
             }
             (Entry::Complete, Question::Command) => {
                 let namespaces: std::collections::BTreeSet<_> =
@@ -170,7 +194,8 @@ impl Screens {
                 prompt.set_text(&command::complete(&text, &Vec::from_iter(namespaces), &self.contexts));
                 Ok(())
             }
-            (_, Question::Command) => Ok(()),
+            (Entry::Submitted, Question::Mark) => self.mark.set(&text, view.triage),
+            (_, Question::Command | Question::Mark) => Ok(()),
             (Entry::Cancelled, Question::Filter) => pane.answer(question, "", view, out),
             // A list is filtered as the user types, and half of an expression is no mistake yet.
             (Entry::Edited, Question::Filter) => pane.answer(question, &text, view, out).or(Ok(())),
@@ -187,6 +212,15 @@ impl Screens {
         }
     }
 
+    fn obey(&mut self, command: Command, view: View<'_>) -> Result<(), String> {
+        match command {
+            Command::Act(action) => self.act(action, view),
+            Command::Do(effect) => self.out.effects.push(effect),
+            Command::Mark(text) => self.mark.set(&text, view.triage)?,
+        }
+        Ok(())
+    }
+
     fn act(&mut self, action: Action, view: View<'_>) {
         let (pane, out) = self.pane();
         if pane.act(action, view, out) {
@@ -201,6 +235,8 @@ impl Screens {
             Action::Close | Action::Quit => self.out.effects.push(Effect::Quit),
             Action::Suspend => self.out.effects.push(Effect::Suspend),
             Action::Command => self.out.ask = Some((Question::Command, String::new())),
+            Action::OnlyNew if view.mark.time(view.triage).is_some() => self.mark.hides_older = !self.mark.hides_older,
+            Action::Mark | Action::OnlyNew => self.out.ask = Some((Question::Mark, String::new())),
             Action::Help => self.out.open = Some(Page::boxed(HelpPage)),
             Action::Coverage => self.out.open = Some(Page::boxed(CoveragePage)),
             Action::Logs | Action::Previous | Action::Events | Action::Yaml | Action::Describe => {
@@ -221,7 +257,7 @@ impl Screens {
                 Logs::boxed(Source::previous(&subject, triage).ok_or("No run of it is known to have ended.")?)
             }
             _ if triage.coverage().is_offline() => return Err("A log file has no objects or events."),
-            Action::Events => Box::new(Events::about(subject.object)),
+            Action::Events => Box::new(Timeline::about(subject.object)),
             Action::Yaml => Page::boxed(ObjectPage::yaml(subject.object, triage)),
             _ => Page::boxed(ObjectPage::describe(subject.object, triage)),
         })

@@ -12,19 +12,19 @@ use super::{
     pane::View,
 };
 use crate::{
-    model::{Link, text::counted, time},
-    report,
-    triage::Severity,
+    model::{Link, Scope, text::counted, time},
+    triage::{Chain, Severity, UpgradeState},
 };
 
-pub const TABS: [Action; 4] = [Action::TabTriage, Action::TabPods, Action::TabLogs, Action::TabEvents];
+pub const TABS: [Action; 6] =
+    [Action::TabTriage, Action::TabPods, Action::TabLogs, Action::TabEvents, Action::TabUpgrade, Action::TabFleet];
 
 /// `ktriage  hub-1 · 7 namespaces · live        ✖ 2 critical  ▲ 3 warning`
 pub fn header(buffer: &mut Buffer, area: Rect, view: View<'_>) {
     let View { triage, theme, .. } = view;
     let mut counts = Vec::new();
     for severity in [Severity::Critical, Severity::Warning] {
-        let count = report::count(triage, severity);
+        let count = triage.findings().iter().filter(|finding| finding.severity == severity).count();
         if count > 0 {
             counts.extend([
                 theme.badge(severity),
@@ -34,43 +34,80 @@ pub fn header(buffer: &mut Buffer, area: Rect, view: View<'_>) {
     }
     let muted = triage.findings().iter().filter(|finding| finding.muted).count();
     counts.extend((muted > 0).then(|| Span::styled(format!("{muted} muted  "), theme.dim)));
+    counts.extend(view.since.map(|since| Span::styled(since.format("new since %H:%M:%S  ").to_string(), theme.focus)));
     let counts = Line::from(counts);
-
+    let (name, label, state) = source(view);
+    // The state of the connection must show, however long the names are.
+    let room = usize::from(area.width).saturating_sub(counts.width() + state.width() + 18);
+    let label = cells::fit(&label, room.saturating_sub(name.len()).max(room / 2)).trim_end().to_owned();
+    let name = cells::fit_name(&name, room.saturating_sub(label.chars().count())).trim_end().to_owned();
     let mut left = vec![Span::styled(" ktriage  ", theme.focus)];
-    for (scope, link) in triage.coverage().clusters() {
-        let state = match link {
-            Link::Connecting => Span::styled("connecting", theme.warning),
-            Link::Live if triage.coverage().is_settled() => Span::styled("live", theme.good),
-            Link::Offline if triage.coverage().is_settled() => Span::styled("read", theme.dim),
-            Link::Live | Link::Offline => Span::styled("loading", theme.warning),
-            Link::Down { since, .. } => {
-                Span::styled(format!("disconnected {}", time::brief(triage.now() - *since)), theme.critical)
-            }
-        };
-        // The state of the connection must show, however long the names are.
-        let room = usize::from(area.width).saturating_sub(counts.width() + state.width() + 18);
-        let label_room = room.saturating_sub(scope.cluster.len()).max(room / 2);
-        let label = cells::fit(&scope.label, label_room).trim_end().to_owned();
-        let cluster = cells::fit_name(&scope.cluster, room.saturating_sub(label.chars().count())).trim_end().to_owned();
-        for part in
-            [Span::styled(cluster, theme.strong), Span::raw(label)].into_iter().filter(|part| !part.content.is_empty())
-        {
-            left.extend([part, Span::styled(" · ", theme.dim)]);
-        }
-        left.push(state);
+    for part in [Span::styled(name, theme.strong), Span::raw(label)].into_iter().filter(|part| !part.content.is_empty())
+    {
+        left.extend([part, Span::styled(" · ", theme.dim)]);
     }
+    left.push(state);
     ends(buffer, area, Line::from(left), counts);
+}
+
+/// What is being read, how much of it, and how that is going.
+fn source(view: View<'_>) -> (String, String, Span<'static>) {
+    let View { triage, theme, .. } = view;
+    let all: Vec<_> = triage.coverage().clusters().collect();
+    let down = all.iter().filter(|(_, link)| matches!(link, Link::Down { .. })).count();
+    let state = match all.first().map(|(_, link)| link) {
+        _ if down > 0 && all.len() > 1 => Span::styled(format!("{down} disconnected"), theme.critical),
+        Some(Link::Down { since, .. }) => {
+            Span::styled(format!("disconnected {}", time::brief(triage.now() - *since)), theme.critical)
+        }
+        None | Some(Link::Connecting) => Span::styled("connecting", theme.warning),
+        _ if !triage.coverage().is_settled() => Span::styled("loading", theme.warning),
+        Some(Link::Live) => Span::styled("live", theme.good),
+        Some(Link::Offline) => Span::styled("read", theme.dim),
+    };
+    match all.as_slice() {
+        [] => (String::new(), String::new(), state),
+        [(Scope { cluster, label, .. }, _)] => (cluster.to_string(), label.clone(), state),
+        several => (
+            counted(several.len(), "cluster"),
+            several.iter().map(|(scope, _)| &*scope.cluster).collect::<Vec<_>>().join(", "),
+            state,
+        ),
+    }
+}
+
+/// The column that says whose a row is. It is there only among several clusters.
+pub fn cluster_cell(view: View<'_>, cluster: &str) -> Span<'static> {
+    let coverage = view.triage.coverage();
+    let widest = coverage.clusters().map(|(scope, _)| scope.cluster.len()).max().filter(|_| coverage.has_several());
+    let style = if coverage.scope(cluster).is_some() { view.theme.source(cluster) } else { view.theme.dim };
+    Span::styled(widest.map(|widest| cells::fit_name(cluster, widest.clamp(10, 16)) + "  ").unwrap_or_default(), style)
+}
+
+/// A kind as people say it.
+pub fn short_kind(kind: &str) -> &str {
+    match kind {
+        "ClusterServiceVersion" => "CSV",
+        "PodDisruptionBudget" => "PDB",
+        kind => kind,
+    }
 }
 
 /// `1 Triage  2 Pods  3 Logs  4 Events          2 gaps  logs 15/15  12:04:31Z`
 pub fn tabs(buffer: &mut Buffer, area: Rect, view: View<'_>, current: usize) {
     let View { triage, theme, .. } = view;
+    let upgrade = match Chain::headline(triage.upgrades()).map(|chain| chain.state) {
+        Some(UpgradeState::Blocked) => Span::styled("✖", theme.critical),
+        Some(UpgradeState::Progressing) => Span::styled("→", theme.accent),
+        Some(UpgradeState::Complete) => Span::styled("✓", theme.good),
+        Some(UpgradeState::None) | None => Span::raw(" "),
+    };
     let tab = |(index, action): (usize, &Action)| {
         let style = if index == current { theme.focus.underlined() } else { theme.text };
         [
             Span::styled(format!(" {} ", view.key(*action)), theme.dim),
             Span::styled(action.hint(), style),
-            Span::raw(" "),
+            if *action == Action::TabUpgrade { upgrade.clone() } else { Span::raw(" ") },
         ]
     };
     let (gaps, logs) = (triage.coverage().gaps().len(), triage.coverage().log_counts());
@@ -81,22 +118,32 @@ pub fn tabs(buffer: &mut Buffer, area: Rect, view: View<'_>, current: usize) {
         }),
     );
     if !triage.coverage().is_offline() {
-        right.push(Span::styled(
-            format!("logs {}/{}  {}  ", logs.read(), logs.total(), triage.now().format("%H:%M:%SZ")),
-            theme.dim,
-        ));
+        let parts =
+            [format!("logs {}/{}  ", logs.read(), logs.total()), triage.now().format("%H:%M:%SZ  ").to_string()];
+        right.extend(parts.map(|part| Span::styled(part, theme.dim)));
     }
-    ends(buffer, area, TABS.iter().enumerate().flat_map(tab).collect(), Line::from(right));
+    let left: Line<'_> = TABS.iter().enumerate().flat_map(tab).collect();
+    while right.len() > usize::from(gaps > 0)
+        && left.width() + right.iter().map(Span::width).sum::<usize>() > area.width.into()
+    {
+        right.pop();
+    }
+    ends(buffer, area, left, Line::from(right));
 }
 
 /// Says why the data on screen is stale, while it is.
 pub fn outage(view: View<'_>) -> Option<Line<'static>> {
     let now = view.triage.now();
-    view.triage.coverage().clusters().find_map(|(_, link)| {
+    view.triage.coverage().clusters().find_map(|(scope, link)| {
+        let whose =
+            if view.triage.coverage().has_several() { format!(" from {}", scope.cluster) } else { String::new() };
         let Link::Down { why, retry_at, since, .. } = link else { return None };
         let retry =
             if *retry_at > now { format!("retry in {}", time::brief(*retry_at - now)) } else { "retrying".to_owned() };
-        Some(Line::styled(format!(" Data is {} old, {retry}: {why}", time::brief(now - *since)), view.theme.critical))
+        Some(Line::styled(
+            format!(" Data{whose} is {} old, {retry}: {why}", time::brief(now - *since)),
+            view.theme.critical,
+        ))
     })
 }
 

@@ -5,6 +5,7 @@ use super::{action::Action, pane::Effect};
 pub enum Command {
     Act(Action),
     Do(Effect),
+    Mark(String),
 }
 
 pub struct Definition {
@@ -15,7 +16,7 @@ pub struct Definition {
     make: fn(String) -> Command,
 }
 
-pub static COMMANDS: [Definition; 9] = [
+pub static COMMANDS: [Definition; 13] = [
     Definition {
         names: &["ns", "namespace"],
         argument: "A,B | all",
@@ -24,8 +25,8 @@ pub static COMMANDS: [Definition; 9] = [
     },
     Definition {
         names: &["ctx", "context"],
-        argument: "NAME",
-        description: "Read another context; with none, list them",
+        argument: "A,B",
+        description: "Read these contexts; with none, list them",
         make: |name| Command::Do(Effect::SwitchContext(name)),
     },
     Definition {
@@ -51,6 +52,30 @@ pub static COMMANDS: [Definition; 9] = [
         argument: "",
         description: "Go to the events",
         make: |_| Command::Act(Action::TabEvents),
+    },
+    Definition {
+        names: &["upgrade"],
+        argument: "",
+        description: "Go to the upgrade",
+        make: |_| Command::Act(Action::TabUpgrade),
+    },
+    Definition {
+        names: &["fleet", "clusters"],
+        argument: "",
+        description: "Go to the fleet",
+        make: |_| Command::Act(Action::TabFleet),
+    },
+    Definition {
+        names: &["mark"],
+        argument: "TIME",
+        description: "Show only what is new since now, 10m, 14:05 or upgrade",
+        make: Command::Mark,
+    },
+    Definition {
+        names: &["bell"],
+        argument: "",
+        description: "Ring for a new critical finding, or stop that",
+        make: |_| Command::Do(Effect::ToggleBell),
     },
     Definition {
         names: &["coverage", "gaps"],

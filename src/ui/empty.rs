@@ -9,7 +9,7 @@ use ratatui::{
 
 use super::{action::Action, cells, pane::View};
 use crate::{
-    model::{Gap, Link, text::counted},
+    model::{Gap, Kind, Link, Listing, text::counted},
     report,
 };
 
@@ -34,10 +34,40 @@ impl Message {
         }
     }
 
+    pub fn nothing_new(view: View<'_>, what: &str) -> Self {
+        Self::filtered(view, what, "\"only what is new since the mark\"", Action::OnlyNew)
+    }
+
+    /// Why there is no object of any of these kinds, which `makers` would install.
+    pub fn none_of(view: View<'_>, kinds: &[Kind], makers: &str, what: &str) -> Self {
+        let coverage = view.triage.coverage();
+        let with = |wanted| kinds.iter().find(|&&kind| coverage.listings(kind).any(|listing| listing == wanted));
+        let explained = |headline: String, style, detail: String| Self { headline, style, details: vec![detail] };
+        match (with(Listing::Refused), with(Listing::Pending), with(Listing::Known)) {
+            _ if coverage.is_offline() => Self::plain(view, format!("A log file has no {what}.")),
+            (Some(kind), ..) => explained(
+                format!("▲ Could not list {}.", kind.resource()),
+                view.theme.warning,
+                "Ask for get, list and watch on it.".to_owned(),
+            ),
+            (None, Some(_), _) => Self::unseen(view, "cluster").unwrap_or_else(|| Self::plain(view, "Loading…")),
+            (None, None, Some(kind)) => {
+                Self::plain(view, format!("There is no {what}: no {} is in scope.", kind.name()))
+            }
+            (None, None, None) => explained(
+                format!("There is no {what}."),
+                view.theme.text,
+                format!("Nothing of {makers} was found here. If it is installed later, it shows up by itself."),
+            ),
+        }
+    }
+
     /// Why nothing can be said about `what` (a resource's plural), if that is so.
     pub fn unseen(view: View<'_>, what: &str) -> Option<Self> {
         let (theme, coverage) = (view.theme, view.triage.coverage());
-        let outage = coverage.clusters().find_map(|(_, link)| match link {
+        // While some cluster answers, those that do not are gaps.
+        let are_all_down = coverage.clusters().all(|(_, link)| matches!(link, Link::Down { .. }));
+        let outage = coverage.clusters().filter(|_| are_all_down).find_map(|(_, link)| match link {
             Link::Down { why, advice, .. } => Some(Self {
                 headline: format!("✖ Disconnected: {why}"),
                 style: theme.critical,

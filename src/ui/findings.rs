@@ -35,12 +35,14 @@ pub struct Findings {
 }
 
 impl Findings {
-    pub fn refresh(&mut self, triage: &Triage) {
+    pub fn refresh(&mut self, view: View<'_>) {
+        let triage = view.triage;
         let all = triage.findings();
         let shows_info = self.shows_info(triage);
         let is_shown = |finding: &Finding| {
             (shows_info || finding.severity > Severity::Info)
-                && self.filter.admits(&[&finding.title, &finding.places.join(" "), &finding.id])
+                && view.is_new(finding.first_seen)
+                && self.filter.admits(&[&finding.title, &finding.places.join(" "), &finding.id, &whose(finding)])
         };
         self.rows = (0..all.len()).filter(|&index| is_shown(&all[index])).collect();
         self.cursor.relocate(&self.rows, |&index, id| all[index].answers_to(id));
@@ -110,6 +112,7 @@ impl Findings {
 
     fn message(&self, view: View<'_>) -> Option<Message> {
         self.rows.is_empty().then(|| match self.filter.text.as_str() {
+            "" if view.since.is_some() => Message::nothing_new(view, "findings"),
             "" => Message::unseen(view, "cluster").unwrap_or_else(|| Message::no_findings(view)),
             text => Message::filtered(view, "findings", &format!("/{text}"), Action::Back),
         })
@@ -121,14 +124,17 @@ impl Findings {
         let widest =
             self.rows.iter().take(200).map(|&index| triage.findings()[index].place().width()).max().unwrap_or(0);
         let place_width = widest.min(usize::from(width) * 3 / 10);
-        let age =
-            finding.last_seen.filter(|_| !triage.coverage().is_offline()).map(|last| time::brief(triage.now() - last));
+        let age = finding.last_seen.filter(|_| !triage.coverage().is_offline()).map(|last| {
+            time::brief(triage.now_on(finding.subjects.first().map_or("", |subject| &subject.object.cluster)) - last)
+        });
+        let cluster = chrome::cluster_cell(view, &whose(finding));
+        let margin = cluster.width() + place_width + 5;
         let counts = if width >= COUNTS_FROM {
             format!("{:>7}× {:>4}", finding.count, age.unwrap_or_default())
         } else {
             String::new()
         };
-        let title_width = usize::from(width).saturating_sub(place_width + counts.width() + 6);
+        let title_width = usize::from(width).saturating_sub(margin + counts.width() + 1);
 
         let is_selected = row == self.cursor.index;
         let style = if finding.severity == Severity::Info { theme.dim } else { theme.text };
@@ -141,6 +147,7 @@ impl Findings {
                 chrome::marker(view, is_selected),
                 theme.badge(finding.severity),
                 Span::raw(" "),
+                cluster.clone(),
                 Span::styled(
                     cells::fit_name(&finding.place(), place_width),
                     if is_selected && is_focused {
@@ -153,8 +160,15 @@ impl Findings {
                 part,
                 Span::styled(counts.clone(), theme.dim),
             ]),
-            _ => Line::from(vec![Span::raw(" ".repeat(place_width + 5)), part]),
+            _ => Line::from(vec![Span::raw(" ".repeat(margin)), part]),
         };
         parts.enumerate().map(line).collect()
+    }
+}
+
+fn whose(finding: &Finding) -> String {
+    match finding.clusters().as_slice() {
+        [only] => only.to_string(),
+        several => crate::model::text::counted(several.len(), "cluster"),
     }
 }

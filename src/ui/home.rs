@@ -81,7 +81,7 @@ impl Pane for Home {
     }
 
     fn refresh(&mut self, view: View<'_>, out: &mut Outbox) {
-        self.findings.refresh(view.triage);
+        self.findings.refresh(view);
         self.pods.refresh(view, out);
         let finding = self.findings.selected(view.triage);
         // With no finding to move among, the keys go to the pods. A filter keeps them until it is cleared.

@@ -8,11 +8,13 @@ mod command;
 mod containers;
 mod cursor;
 mod empty;
-mod events;
 mod findings;
+mod fleet;
+mod histogram;
 mod home;
 mod keymap;
 mod logs;
+mod mark;
 mod pages;
 mod pane;
 mod pods;
@@ -20,6 +22,8 @@ mod prompt;
 #[cfg(test)]
 mod tests;
 mod theme;
+mod timeline;
+mod upgrade;
 mod why;
 
 pub use app::App;

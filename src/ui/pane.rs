@@ -6,10 +6,11 @@ use regex::{Regex, RegexBuilder};
 use super::{
     action::{Action, Context},
     keymap::Keymap,
+    mark::Mark,
     theme::Theme,
 };
 use crate::{
-    model::{ContainerRef, Request},
+    model::{ContainerRef, Name, Request, Time},
     triage::{Subject, Triage},
 };
 
@@ -18,9 +19,12 @@ use crate::{
 pub enum Effect {
     Request(Request),
     ToggleMute(String),
+    ToggleBell,
+    /// Reads this managed cluster too.
+    Attach(Name),
     /// Names and globs, `all`, or nothing for the usual scope.
     SwitchNamespaces(String),
-    /// With no name, only say which there are.
+    /// One or several. With none, only say which there are.
     SwitchContext(String),
     Save {
         path: String,
@@ -36,9 +40,17 @@ pub struct View<'a> {
     pub triage: &'a Triage,
     pub theme: &'a Theme,
     pub keymap: &'a Keymap,
+    pub mark: Mark,
+    /// Whatever is older is not to be shown.
+    pub since: Option<Time>,
+    pub can_attach: bool,
 }
 
 impl View<'_> {
+    /// Status has whole seconds, so the mark's own second counts.
+    pub fn is_new(&self, time: Option<Time>) -> bool {
+        self.since.is_none_or(|since| time.is_some_and(|time| time.timestamp() >= since.timestamp()))
+    }
     /// The key for an action in a list, for use in a sentence.
     pub fn key(&self, action: Action) -> String {
         Context::ALL
@@ -57,6 +69,7 @@ pub enum Question {
     Include,
     Exclude,
     FileName,
+    Mark,
 }
 
 #[derive(Default)]

@@ -20,10 +20,12 @@ use super::{
     pane::{Filter, Outbox, Pane, Question, View},
 };
 use crate::{
-    model::{ObjectRef, Pod, time},
+    model::{ObjectRef, Pod, Time, time},
     triage::{Severity, Subject, Triage},
 };
 
+/// After the name of the replica that holds a leader lease.
+const LEADER: &str = "*";
 const NARROW_RESTARTS: &str = "RSTS";
 const SPARK_CELLS: usize = 6;
 const SPARK_STEP: TimeDelta = TimeDelta::minutes(5);
@@ -64,7 +66,7 @@ pub struct Pods {
     /// The widest text in each column, over all rows, so that scrolling does not move them.
     widest: Widths,
     /// The revision that `rows` is from.
-    built_from: Option<u64>,
+    built_from: Option<(u64, Option<Time>)>,
 }
 
 struct Row {
@@ -103,7 +105,8 @@ impl Pods {
         cells::length(self.rows.len() + 2)
     }
 
-    fn rebuild(&mut self, triage: &Triage) {
+    fn rebuild(&mut self, view: View<'_>) {
+        let triage = view.triage;
         let present = triage.pods().map(|pod| (pod, false));
         let all = present.chain(triage.deleted_pods().map(|pod| (pod, true))).map(|(pod, is_deleted)| Row {
             pod: pod.clone(),
@@ -112,7 +115,9 @@ impl Pods {
         });
         let is_shown = |Row { pod, severity, .. }: &Row| {
             (!self.faults_only || severity.is_some() || !pod.is_well())
+                && view.is_new(pod.created.max(pod.columns.last_restart))
                 && self.filter.admits(&[
+                    &pod.id.cluster,
                     &pod.id.name,
                     &pod.id.namespace,
                     &pod.columns.status,
@@ -208,6 +213,7 @@ impl Pods {
         let View { triage, theme, .. } = view;
         let Row { pod, severity, is_deleted } = &self.rows[index];
         let is_selected = index == self.cursor.index;
+        let now = triage.now_on(&pod.id.cluster);
         let plain = if *is_deleted || pod.has_succeeded() { theme.dim } else { theme.text };
         let trouble = if pod.is_well() || *is_deleted {
             plain
@@ -215,12 +221,11 @@ impl Pods {
             severity.map_or(theme.warning, |severity| theme.severity(severity))
         };
         let restarts = if widths.restarts == self.widest.restarts {
-            pod.columns.restarts_text(triage.now())
+            pod.columns.restarts_text(now)
         } else {
             pod.columns.restarts.to_string()
         };
-        let age =
-            pod.created.map_or_else(|| "<unknown>".to_owned(), |created| time::kubectl_age(triage.now() - created));
+        let age = pod.created.map_or_else(|| "<unknown>".to_owned(), |created| time::kubectl_age(now - created));
         let cells = [
             (&*pod.id.namespace, theme.dim),
             (&pod.id.name, if is_selected && self.is_focused { theme.selection } else { plain }),
@@ -231,8 +236,11 @@ impl Pods {
             (&age, theme.dim),
             (pod.node.as_deref().unwrap_or("<none>"), theme.dim),
         ];
+        let badge = severity.map_or(Span::raw(" "), |severity| theme.badge(severity));
+        let leader = Span::styled(if triage.is_leader(&pod.id) { LEADER } else { " " }, theme.accent);
         row(
-            [chrome::marker(view, is_selected), severity.map_or(Span::raw(" "), |severity| theme.badge(severity))],
+            [chrome::marker(view, is_selected), badge, Span::raw(" "), chrome::cluster_cell(view, &pod.id.cluster)],
+            leader,
             widths,
             cells,
         )
@@ -243,6 +251,7 @@ impl Pods {
             "" if self.faults_only && self.total > 0 => {
                 Message::filtered(view, "pods", "\"faults only\"", Action::Faults)
             }
+            "" if self.total > 0 => Message::nothing_new(view, "pods"),
             "" if view.triage.coverage().is_offline() => Message::plain(view, "A log file has no pod status."),
             "" => Message::unseen(view, "pods").unwrap_or_else(|| Message::plain(view, "There are no pods in scope.")),
             text => Message::filtered(view, "pods", &format!("/{text}"), Action::Back),
@@ -250,7 +259,12 @@ impl Pods {
     }
 }
 
-fn row(margin: [Span<'static>; 2], widths: Widths, cells: [(&str, Style); 8]) -> Line<'static> {
+fn row(
+    margin: [Span<'static>; 4],
+    after_name: Span<'static>,
+    widths: Widths,
+    cells: [(&str, Style); 8],
+) -> Line<'static> {
     let widths = [
         widths.namespace,
         widths.name,
@@ -261,18 +275,25 @@ fn row(margin: [Span<'static>; 2], widths: Widths, cells: [(&str, Style); 8]) ->
         widths.age,
         widths.node,
     ];
-    let shown = widths.into_iter().zip(cells).filter(|(width, _)| *width > 0).enumerate();
-    let spans = shown.flat_map(|(index, (width, (text, style)))| {
-        [Span::raw(if index == 0 { " " } else { "  " }), Span::styled(cells::fit_name(text, width), style)]
+    let shown = widths.into_iter().zip(cells).enumerate().filter(|(_, (width, _))| *width > 0);
+    let spans = shown.flat_map(|(column, (width, (text, style)))| {
+        [
+            Span::styled(cells::fit_name(text, width), style),
+            if column == 1 { after_name.clone() } else { Span::raw(" ") },
+            Span::raw(" "),
+        ]
     });
-    margin.into_iter().chain(spans).collect()
+    let mut line: Line<'_> = margin.into_iter().chain(spans).collect();
+    line.spans.truncate(line.spans.len() - 2);
+    line
 }
 
 /// Restarts in the last half hour, five minutes to a cell. Blank if there were none.
 fn sparkline(triage: &Triage, pod: &ObjectRef) -> String {
     let mut counts = [0_usize; SPARK_CELLS];
     for time in triage.restart_times(pod) {
-        let steps_ago = usize::try_from((triage.now() - time).num_seconds() / SPARK_STEP.num_seconds()).unwrap_or(0);
+        let steps_ago =
+            usize::try_from((triage.now_on(&pod.cluster) - time).num_seconds() / SPARK_STEP.num_seconds()).unwrap_or(0);
         if let Some(count) = counts.iter_mut().rev().nth(steps_ago) {
             *count += 1;
         }
@@ -292,9 +313,9 @@ impl Pane for Pods {
     }
 
     fn refresh(&mut self, view: View<'_>, _: &mut Outbox) {
-        let revision = Some(view.triage.revisions().pods);
+        let revision = Some((view.triage.revisions().pods, view.since));
         if std::mem::replace(&mut self.built_from, revision) != revision {
-            self.rebuild(view.triage);
+            self.rebuild(view);
         }
     }
 
@@ -335,11 +356,14 @@ impl Pane for Pods {
             self.filter.tally(shown, self.total),
             order.into_iter().flatten().collect::<Vec<_>>().join(", ")
         );
-        let status = if self.height() > area.height {
-            format!("{} of {}", self.cursor.index + 1, self.rows.len())
-        } else {
-            String::new()
-        };
+        let position =
+            (self.height() > area.height).then(|| format!("{} of {}", self.cursor.index + 1, self.rows.len()));
+        let visible = self.cursor.visible(self.rows.len(), usize::from(area.height).saturating_sub(2));
+        let legend = self.rows[visible.clone()]
+            .iter()
+            .any(|row| view.triage.is_leader(&row.pod.id))
+            .then(|| format!("{LEADER} leader"));
+        let status = legend.into_iter().chain(position).collect::<Vec<_>>().join(" · ");
         let area = chrome::rule(
             buffer,
             area,
@@ -349,16 +373,23 @@ impl Pane for Pods {
         if self.rows.is_empty() {
             return self.message(view).draw(buffer, area, view);
         }
-        let widths = self.widths(area.width.into());
+        let cluster = chrome::cluster_cell(view, "CLUSTER");
+        let widths = self.widths(usize::from(area.width).saturating_sub(cluster.width()));
         let restarts = if widths.restarts == self.widest.restarts { "RESTARTS" } else { NARROW_RESTARTS };
         let headings = ["NAMESPACE", "NAME", "READY", "STATUS", restarts, "30m", "AGE", "NODE"]
             .map(|heading| (heading, view.theme.dim));
-        let visible = self.cursor.visible(self.rows.len(), usize::from(area.height).saturating_sub(1));
+
         let rows = visible.map(|index| self.render(view, widths, index));
         cells::paint(
             buffer,
             area,
-            std::iter::once(row([Span::raw(" "), Span::raw(" ")], widths, headings)).chain(rows),
+            std::iter::once(row(
+                [Span::raw(" "), Span::raw(" "), Span::raw(" "), cluster],
+                Span::raw(" "),
+                widths,
+                headings,
+            ))
+            .chain(rows),
         );
     }
 }

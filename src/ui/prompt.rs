@@ -105,6 +105,7 @@ impl Prompt {
             Question::Include => " include /",
             Question::Exclude => " exclude /",
             Question::FileName => " save as ",
+            Question::Mark => " mark (now, 10m, 14:05; empty for the upgrade's start) ",
         };
         let error =
             Line::styled(self.error.as_ref().map(|error| format!("{error} ")).unwrap_or_default(), view.theme.error);

@@ -85,7 +85,7 @@ fn body(screen: &str) -> Vec<&str> {
     rows[3..rows.len() - 1].iter().map(|row| row.trim()).filter(|row| !row.is_empty()).collect()
 }
 
-const TOUR: [(&str, &str); 11] = [
+const TOUR: [(&str, &str); 15] = [
     ("home", ""),
     ("finding", "jjj\r"),
     ("pods", "2"),
@@ -93,6 +93,10 @@ const TOUR: [(&str, &str); 11] = [
     ("logs", "3"),
     ("previous", "pz"),
     ("events", "4w"),
+    ("timeline", "4"),
+    ("upgrade", "5"),
+    ("fleet", "6"),
+    ("clusters", "6\r"),
     ("owner", "yoo"),
     ("describe", "d"),
     ("coverage", "C"),
@@ -133,7 +137,7 @@ fn the_five_empty_states_each_look_different() {
         Screen::of(Cluster::connecting()).press(""),
         Screen::with_log(&["hello"]).press(""),
         Screen::demo(80, 24).press("/nothing\r"),
-        after(Observation::Gap(Gap { what: "pods in hive".into(), why: "forbidden".into() })).press(""),
+        after(Observation::Gap("hub".into(), Gap { what: "pods in hive".into(), why: "forbidden".into() })).press(""),
         after(Observation::Link("hub".into(), outage)).press(""),
     ];
     insta::assert_snapshot!(
@@ -225,6 +229,36 @@ fn scrolling_past_the_top_fetches_older_lines() {
     let answer = LogEvent::Older(request.into(), [Line { time: Some(at(-5)), text: "older" }].into_iter().collect());
     screen.cluster.stream("web-0", "run", answer.clone()).stream("web-0", "run", answer);
     assert_eq!(body(&screen.press("k")), ["▸  older", "newer"]);
+}
+
+#[test]
+fn a_mark_hides_what_is_older_in_every_view() {
+    let mut screen = Screen::demo(120, 36);
+    assert!(screen.press("O").contains("new since 08:00:01"), "by default it is where the upgrade began");
+    let findings = screen.press("T08:00:20\r");
+    assert!(findings.contains("Findings 1 / 5") && findings.contains("transitionCSVState"), "{findings}");
+    assert!(screen.press("2").contains("Pods 3 / 15"));
+    assert!(screen.press("Tnonsense\r").contains("try now, 10m"));
+    for (tab, nothing) in [("3", "No lines match"), ("4", "No events match"), ("6", "No clusters match")] {
+        screen.hub = None;
+        screen.cluster.observe(Observation::Tick("demo-hub".into(), at(50)));
+        assert!(screen.press(&format!("\x1b:mark now\r{tab}")).contains(nothing), "{tab}");
+    }
+    assert!(screen.press("O1").contains("Findings 5 "));
+}
+
+#[test]
+fn the_upgrade_and_fleet_tabs_say_why_they_are_empty() {
+    use crate::model::{Kind, Listing};
+    for (listing, upgrade, fleet) in [
+        (Listing::Absent, "Nothing of OLM, ACM or OpenShift was found", "There is no fleet."),
+        (Listing::Refused, "Could not list subscriptions.operators.coreos.com", "Could not list managedclusters"),
+        (Listing::Pending, "Loading…", "Loading…"),
+    ] {
+        let mut screen = Screen::with_log(&[]);
+        Kind::ALL.iter().for_each(|&kind| screen.cluster.0.observe(Observation::Listing("hub".into(), kind, listing)));
+        assert!(screen.press("5").contains(upgrade) && screen.press("6").contains(fleet), "{listing:?}");
+    }
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use ratatui::{
     buffer::Buffer,
     layout::{Margin, Rect},
+    style::Style,
     text::{Line, Span},
 };
 
@@ -17,20 +18,29 @@ use crate::{
     triage::Finding,
 };
 
+pub fn labelled(
+    view: View<'_>,
+    label: &str,
+    text: String,
+    style: Style,
+    width: usize,
+    limit: usize,
+) -> Vec<Line<'static>> {
+    cells::wrap(
+        &Line::from(vec![Span::styled(format!("{label}: "), view.theme.accent), Span::styled(text, style)]),
+        width,
+        2,
+        limit,
+    )
+}
+
 pub fn draw(buffer: &mut Buffer, area: Rect, view: View<'_>, finding: Option<&Finding>, pod: Option<&Pod>) {
     let theme = view.theme;
     let name = if finding.is_none() && pod.is_some() { "Containers" } else { "Why" };
     let area =
         chrome::rule(buffer, area, view, &Title { name: name.into(), ..Title::default() }).inner(Margin::new(1, 0));
     let (width, height) = (usize::from(area.width), usize::from(area.height));
-    let labelled = |label: &str, text: String, style, limit| {
-        cells::wrap(
-            &Line::from(vec![Span::styled(format!("{label}: "), theme.accent), Span::styled(text, style)]),
-            width,
-            2,
-            limit,
-        )
-    };
+    let labelled = |label: &str, text, style, limit| labelled(view, label, text, style, width, limit);
 
     let mut rows = Vec::new();
     if let Some(finding) = finding {

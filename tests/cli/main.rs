@@ -4,6 +4,7 @@
 mod api_server;
 mod architecture;
 mod cluster;
+mod clusters;
 mod files;
 mod login;
 mod streams;

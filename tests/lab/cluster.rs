@@ -79,6 +79,32 @@ impl Lab {
         });
     }
 
+    /// Installs a custom resource that takes any fields.
+    pub fn define(&self, api_version: &str, kind: &str, scope: &str) {
+        let (plural, (group, version)) = (format!("{}s", kind.to_lowercase()), api_version.split_once('/').unwrap());
+        let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+        self.apply(&json!({
+        "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": {"name": format!("{plural}.{group}")},
+        "spec": {"group": group, "scope": scope, "names": {"kind": kind, "plural": plural}, "versions": [{"name": version, "served": true, "storage": true, "schema": schema}]},
+    }));
+    }
+
+    /// Defines the kind if need be, and applies one object of it.
+    pub fn custom(&self, api_version: &str, kind: &str, path: &str, mut body: Value) {
+        let (namespace, name) = path.split_once('/').map_or((None, path), |(namespace, name)| (Some(namespace), name));
+        self.define(api_version, kind, if namespace.is_some() { "Namespaced" } else { "Cluster" });
+        (body["apiVersion"], body["kind"]) = (api_version.into(), kind.into());
+        (body["metadata"]["name"], body["metadata"]["namespace"]) = (name.into(), namespace.into());
+        self.apply(&body);
+    }
+
+    /// Removes every custom resource, so that the next test starts on plain Kubernetes.
+    pub fn undefine_all(&self) {
+        let all = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
+        self.delete(all);
+        eventually(|| (self.get(all)["items"] == json!([])).then_some(()).ok_or("some are left".to_owned()));
+    }
+
     pub fn delete(&self, path: &str) {
         self.send("DELETE", path, ("content-type", "application/json"), &json!({"gracePeriodSeconds": 0}));
     }

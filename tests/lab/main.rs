@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
 mod cluster;
+mod clusters;
 mod columns;
 mod faults;
 mod incidents;
@@ -9,3 +10,4 @@ mod outages;
 mod scenes;
 #[path = "../support/mod.rs"]
 mod support;
+mod upgrades;

@@ -11,7 +11,7 @@ use crate::{
 pub const IMAGE: &str = "lab.invalid/workload:1";
 pub const AGENT: &str = "open-cluster-management-agent";
 const ADD_ONS: &str = "open-cluster-management-agent-addon";
-const HUB: &str = "open-cluster-management";
+pub const HUB: &str = "open-cluster-management";
 pub const ENGINE: &str = "multicluster-engine";
 const OLM: &str = "openshift-operator-lifecycle-manager";
 const UPDATES: &str = "openshift-update-service";
@@ -113,35 +113,68 @@ pub fn noise(lab: &Lab) {
     });
 }
 
-/// A large hub: a namespace and four add-ons for each managed cluster, and idle pods.
+pub const OLM_API: &str = "operators.coreos.com/v1alpha1";
+
+/// A hub's upgrade from 2.6.3 to 2.7.0, whose new CSV is in this phase.
+pub fn upgrade(lab: &Lab, phase: &str) {
+    let (old, new) = ("advanced-cluster-management.v2.6.3", "advanced-cluster-management.v2.7.0");
+    let is_done = phase == "Succeeded";
+    let product = |[busy, ready]: [&str; 2], from: &str, to: &str| json!({"status": {"phase": if is_done { ready } else { busy }, "currentVersion": if is_done { to } else { from }, "desiredVersion": to}});
+    let told = if phase == "Failed" { ["InstallCheckFailed", "install timeout"] } else { ["", ""] };
+    lab.apply(&namespace(HUB));
+    lab.custom(OLM_API, "ClusterServiceVersion", &format!("{HUB}/{new}"), json!({
+        "spec": {"version": "2.7.0", "replaces": old, "install": {"spec": {"deployments": [{"name": "multiclusterhub-operator"}]}}},
+        "status": {"phase": phase, "reason": told[0], "message": told[1]},
+    }));
+    lab.custom(
+        "operator.open-cluster-management.io/v1",
+        "MultiClusterHub",
+        &format!("{HUB}/multiclusterhub"),
+        product(["Updating", "Running"], "2.6.3", "2.7.0"),
+    );
+    lab.custom(
+        "multicluster.openshift.io/v1",
+        "MultiClusterEngine",
+        "multiclusterengine",
+        product(["Progressing", "Available"], "2.1.4", "2.2.0"),
+    );
+    lab.custom(OLM_API, "InstallPlan", &format!("{HUB}/install-k85n7"), json!({"status": {"phase": "Complete"}}));
+    lab.custom(OLM_API, "Subscription", &format!("{HUB}/acm"), json!({
+        "spec": {"name": "advanced-cluster-management"},
+        "status": {"state": "AtLatestKnown", "installedCSV": new, "currentCSV": new, "installPlanRef": {"name": "install-k85n7"}},
+    }));
+}
+
+pub fn condition(kind: &str, status: &str, reason: &str) -> Value {
+    json!({"type": kind, "status": status, "reason": reason, "lastTransitionTime": now()})
+}
+
+/// A large hub: a namespace and four add-ons for each managed cluster, and idle pods. Every hundredth has lost its lease.
 pub fn fleet(lab: &Lab, clusters: usize, pods: usize) {
-    let (cluster_group, add_on_group) = ("cluster.open-cluster-management.io", "addon.open-cluster-management.io");
-    for (kind, group, scope) in
-        [("ManagedCluster", cluster_group, "Cluster"), ("ManagedClusterAddOn", add_on_group, "Namespaced")]
-    {
-        let plural = format!("{}s", kind.to_lowercase());
-        let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
-        lab.apply(&json!({
-            "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": {"name": format!("{plural}.{group}")},
-            "spec": {"group": group, "scope": scope, "names": {"kind": kind, "plural": plural}, "versions": [{"name": "v1", "served": true, "storage": true, "schema": schema}]},
-        }));
-    }
+    let cluster_group = "cluster.open-cluster-management.io";
+    let (cluster_api, add_on_api) = (&format!("{cluster_group}/v1"), "addon.open-cluster-management.io/v1alpha1");
+    lab.define(cluster_api, "ManagedCluster", "Cluster");
+    lab.define(add_on_api, "ManagedClusterAddOn", "Namespaced");
     let name = |index: usize| format!("vm{:05}", index % clusters);
-    let available = |group: &str, kind: &str, metadata: Value| json!({"apiVersion": format!("{group}/v1"), "kind": kind, "metadata": metadata, "status": {"conditions": [{"type": "Available", "status": "True"}]}});
+    let status = |kind: &str, index: usize| {
+        let available = if index % clusters % 100 == 99 {
+            condition(kind, "Unknown", "ManagedClusterLeaseUpdateStopped")
+        } else {
+            condition(kind, "True", "Available")
+        };
+        json!({"conditions": [available]})
+    };
     lab.apply(&far_node());
     lab.apply_each(clusters, |index| {
         let mut namespace = namespace(&name(index));
         namespace["metadata"]["labels"] = json!({format!("{cluster_group}/managedCluster"): name(index)});
         namespace
     });
-    lab.apply_each(clusters, |index| available(cluster_group, "ManagedCluster", json!({"name": name(index)})));
+    lab.apply_each(clusters, |index| json!({"apiVersion": cluster_api, "kind": "ManagedCluster", "metadata": {"name": name(index)}, "status": status("ManagedClusterConditionAvailable", index)}));
     lab.apply_each(4 * clusters, |index| {
-        available(
-            add_on_group,
-            "ManagedClusterAddOn",
-            json!({"name": format!("add-on-{}", index / clusters), "namespace": name(index)}),
-        )
-    });
+    let metadata = json!({"name": format!("add-on-{}", index / clusters), "namespace": name(index)});
+    json!({"apiVersion": add_on_api, "kind": "ManagedClusterAddOn", "metadata": metadata, "status": status("Available", index)})
+});
     lab.apply_each(pods, |index| stand_in(&name(index), &format!("idle-{index}"), "r0-n0", "far"));
 }
 

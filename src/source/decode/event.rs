@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::wire::{Metadata, Text, or_default};
-use crate::model::{Event, Name, ObjectRef, Time, TypedRef, Workload};
+use crate::model::{Event, Kind, Name, ObjectRef, Time, TypedRef, Workload, group_of};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -44,11 +44,14 @@ struct Series {
 pub fn event(cluster: &Name, json: &str) -> serde_json::Result<Event> {
     let wire: WireEvent = serde_json::from_str(json)?;
     let about = &wire.involved_object;
+    // A namesake of one of our kinds must not be taken for it.
+    let group = group_of(&about.api_version);
+    let is_namesake = Kind::named(&about.kind).is_some_and(|kind| !group.is_empty() && kind.group() != group);
     let object = ObjectRef {
         cluster: cluster.clone(),
         namespace: about.namespace.name(),
         name: about.name.name(),
-        kind: about.kind.name(),
+        kind: if is_namesake { format!("{}.{group}", &*about.kind).into() } else { about.kind.name() },
         uid: about.uid.name(),
     };
     let first_seen = wire.first_timestamp.or(wire.event_time).or(wire.metadata.creation_timestamp);

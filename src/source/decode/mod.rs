@@ -4,10 +4,12 @@ mod columns;
 mod event;
 mod node;
 mod pod;
+mod resource;
 mod wire;
 
 pub use columns::Release;
 pub use event::event;
 pub use node::node;
 pub use pod::pod;
+pub use resource::resource;
 pub use wire::{Metadata, Text, identify};

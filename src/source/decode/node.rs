@@ -56,6 +56,7 @@ pub fn node(cluster: &Name, json: &str) -> serde_json::Result<Node> {
             .find(|taint| &*taint.key == "node.kubernetes.io/unschedulable")
             .and_then(|taint| taint.time_added),
         updating: &*metadata.annotations.machine_config_state == "Working",
+        config: metadata.annotations.machine_config.name(),
         boot_id: status.node_info.boot_id.name(),
         architecture: status.node_info.architecture.name(),
     })

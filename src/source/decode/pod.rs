@@ -133,6 +133,11 @@ pub fn pod(cluster: &Name, json: &str, release: Release) -> serde_json::Result<P
     Ok(Pod {
         id: metadata.id(cluster, "Pod"),
         workload: workload(metadata, &spec.node_name),
+        revision: ["pod-template-hash", "controller-revision-hash"]
+            .iter()
+            .find_map(|label| metadata.labels.get(*label))
+            .map(Text::name)
+            .unwrap_or_default(),
         node: spec.node_name.non_empty(),
         created: metadata.creation_timestamp,
         deletion: metadata

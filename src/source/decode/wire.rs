@@ -106,6 +106,12 @@ pub(super) struct Owner {
 pub(super) struct Annotations {
     #[serde(rename = "machineconfiguration.openshift.io/state")]
     pub machine_config_state: Text,
+    #[serde(rename = "machineconfiguration.openshift.io/desiredConfig")]
+    pub machine_config: Text,
+    #[serde(rename = "olm.operatorNamespace")]
+    pub operator_namespace: Text,
+    #[serde(rename = "deployment.kubernetes.io/revision")]
+    pub revision: Text,
 }
 
 #[derive(Default, Deserialize)]

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::{
     CLUSTER,
-    cast::{Behaviour, Role},
+    cast::{self, Behaviour, Role},
 };
 use crate::{
     model::{ContainerRef, Line, LogEvent, LogState, ObjectRef, Observation, StreamRef, Time, text},
@@ -175,8 +175,21 @@ impl Actor {
         );
     }
 
+    /// The set that the upgrade's new pod takes over from.
+    pub fn predecessor(&self) -> Option<Value> {
+        let Role { name, namespace, created, behaviour } = self.role;
+        let metadata = json!({"name": format!("{name}-6d4f8b7c9"), "namespace": namespace, "creationTimestamp": self.stamp(-86_400), "ownerReferences": owned_by("Deployment", name)});
+        let is_replaced = *created > 0 && !matches!(behaviour, Behaviour::InitFails { .. });
+        is_replaced
+            .then(|| json!({"metadata": metadata, "spec": {"template": {"spec": self.spec_of(cast::OLD_RELEASE)}}}))
+    }
+
     fn spec(&self) -> Value {
-        let container = |name: &str| json!({"name": name, "image": format!("registry.example.com/acm/{name}:v2.7.0"), "resources": {"limits": {"memory": "512Mi"}}});
+        self.spec_of(if self.role.created > 0 { cast::NEW_RELEASE } else { cast::OLD_RELEASE })
+    }
+
+    fn spec_of(&self, release: &str) -> Value {
+        let container = |name: &str| json!({"name": name, "image": format!("registry.example.com/acm/{name}:{release}"), "resources": {"limits": {"memory": "512Mi"}}});
         match self.role.behaviour {
             Behaviour::InitFails { container: init, .. } => {
                 json!({"initContainers": [container(init)], "containers": [container("graph-builder"), container("policy-engine")]})

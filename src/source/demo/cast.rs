@@ -31,10 +31,10 @@ pub enum Behaviour {
     },
 }
 
-const HUB: &str = "open-cluster-management";
+pub const HUB: &str = "open-cluster-management";
 const AGENT: &str = "open-cluster-management-agent";
 const ADD_ONS: &str = "open-cluster-management-agent-addon";
-const ENGINE: &str = "multicluster-engine";
+pub const ENGINE: &str = "multicluster-engine";
 const OLM: &str = "openshift-operator-lifecycle-manager";
 const UPDATES: &str = "openshift-update-service";
 const LONG_AGO: i64 = -(3 * 24 + 4) * 3600;
@@ -42,6 +42,9 @@ const LONG_AGO: i64 = -(3 * 24 + 4) * 3600;
 const fn role(namespace: &'static str, name: &'static str, created: i64, behaviour: Behaviour) -> Role {
     Role { namespace, name, created, behaviour }
 }
+
+pub const OLD_RELEASE: &str = "v2.6.3";
+pub const NEW_RELEASE: &str = "v2.7.0";
 
 pub static CAST: [Role; 15] = [
     role(

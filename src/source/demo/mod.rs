@@ -3,15 +3,18 @@
 
 mod actor;
 mod cast;
+mod custom;
 
-use std::{sync::Arc, time::Duration};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use actor::Actor;
 use chrono::{TimeDelta, Utc};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{Feed, decode};
-use crate::model::{Lines, Link, LogEvent, Manifest, Name, Observation, Request, Scope, Time, text};
+use crate::model::{
+    Kind, Lines, Link, Listing, LogEvent, Manifest, Name, ObjectRef, Observation, Request, Scope, Time, text,
+};
 
 const CLUSTER: &str = "demo-hub";
 const NODES: [&str; 3] = ["master-0", "master-1", "master-2"];
@@ -39,6 +42,7 @@ pub struct Hub {
     start: Time,
     second: i64,
     actors: Vec<Actor>,
+    resources: HashMap<ObjectRef, Value>,
 }
 
 impl Hub {
@@ -48,19 +52,32 @@ impl Hub {
             .enumerate()
             .map(|(index, role)| Actor::new(role, start, NODES[index % NODES.len()]))
             .collect();
-        Self { start, second: 0, actors }
+        Self { start, second: 0, actors, resources: HashMap::new() }
     }
 
     /// What happens in the next second.
     pub fn advance(&mut self) -> Vec<Observation> {
-        let mut observations = vec![Observation::Tick(self.start + TimeDelta::seconds(self.second))];
+        let mut observations = vec![Observation::Tick(CLUSTER.into(), self.start + TimeDelta::seconds(self.second))];
         if self.second == 0 {
             observations.extend(self.opening());
         }
         for actor in &mut self.actors {
             actor.advance(self.second, &mut observations);
         }
-        observations.extend((self.second == 0).then_some(Observation::Settled));
+        let old_sets = self
+            .actors
+            .iter()
+            .filter(|_| self.second == 0)
+            .filter_map(|actor| Some((Kind::ReplicaSet, actor.predecessor()?)));
+        for (kind, json) in old_sets.chain(custom::changes(self.start, self.second)) {
+            if let Ok(Some(resource)) =
+                decode::resource(&CLUSTER.into(), kind, &kind.api_version().into(), &json.to_string())
+            {
+                self.resources.insert(resource.id.clone(), json);
+                observations.push(Observation::Resource(Arc::new(resource)));
+            }
+        }
+        observations.extend((self.second == 0).then(|| Observation::Settled(CLUSTER.into())));
         self.second += 1;
         observations
     }
@@ -68,7 +85,11 @@ impl Hub {
     pub fn answer(&self, request: Request) -> Option<Observation> {
         match request {
             Request::Manifest(wanted) => {
-                let found = self.actors.iter().find_map(|actor| actor.manifest(&wanted.object));
+                let found = self
+                    .actors
+                    .iter()
+                    .find_map(|actor| actor.manifest(&wanted.object))
+                    .or_else(|| self.resources.get(&wanted.object).cloned());
                 Some(Observation::Manifest(
                     wanted.object,
                     found.map_or(Manifest::NotFound, |json| Manifest::Json(json.to_string().into())),
@@ -97,6 +118,11 @@ impl Hub {
             let json = json!({"metadata": {"name": name}, "status": {"conditions": [ready], "nodeInfo": {"architecture": "arm64"}}});
             decode::node(&cluster, &json.to_string()).ok().map(|node| Observation::Node(Arc::new(node)))
         });
-        [Observation::Scope(scope), Observation::Link(cluster.clone(), Link::Live)].into_iter().chain(nodes).collect()
+        let listings = Kind::ALL.iter().map(|&kind| Observation::Listing(cluster.clone(), kind, Listing::Known));
+        [Observation::Scope(scope), Observation::Link(cluster.clone(), Link::Live)]
+            .into_iter()
+            .chain(nodes)
+            .chain(listings)
+            .collect()
     }
 }

@@ -3,6 +3,7 @@
 mod api;
 mod budget;
 mod discovery;
+mod kinds;
 mod link;
 mod login;
 mod logs;
@@ -14,12 +15,16 @@ mod watch;
 
 use std::{sync::Arc, time::Duration};
 
-pub use login::{ConnectError, Login, Prompting};
+pub use login::{ConnectError, Login, Prompting, SpokePattern, roster};
 use regex::Regex;
 pub use scope::Namespaces;
 use serde::Deserialize;
 
 use super::Feed;
+use crate::model::{Link, Observation, Scope};
+
+/// How long to wait before reading a kubeconfig again that could not be used.
+const LOGIN_RETRY: Duration = Duration::from_secs(15);
 
 /// What to read.
 #[derive(Clone, Debug, Default)]
@@ -73,11 +78,13 @@ pub struct Limits {
     /// After this long, what has still not been read is reported as a gap.
     #[serde(deserialize_with = "crate::toml_file::duration")]
     pub first_pass: Duration,
+    /// How many clusters a scan of several reads at once. The open-file limit may lower this.
+    pub clusters_at_once: usize,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { follows_per_node: 50, follows: 500, first_pass: Duration::from_secs(45) }
+        Self { follows_per_node: 50, follows: 500, first_pass: Duration::from_secs(45), clusters_at_once: 16 }
     }
 }
 
@@ -97,7 +104,7 @@ impl Cluster {
             ConnectError::new(why, advice)
         })?;
         let Some(selector) = &options.selector else { return Ok(()) };
-        let url = objects::Resource::Pods
+        let url = objects::Collection::Pods
             .url(Some(&api.session().namespace))
             .with("labelSelector", selector)
             .with("limit", 1);
@@ -115,9 +122,50 @@ impl Cluster {
         self.0.session().login.clone()
     }
 
+    pub fn name(&self) -> &crate::model::Name {
+        &self.0.cluster
+    }
+
     pub fn read(self, options: Options) -> Feed {
         let (feed, outlet, requests) = Feed::open();
         tokio::spawn(supervisor::run(self.0, options, outlet, requests));
         feed
     }
+
+    /// Adds it to what is being read already.
+    pub fn join(self, feed: &mut Feed, options: Options) {
+        if let Some((outlet, requests)) = feed.branch() {
+            tokio::spawn(supervisor::run(self.0, options, outlet, requests));
+        }
+    }
+}
+
+/// Reads them side by side. Each logs in by itself, so that none waits for another.
+pub fn read_all(logins: Vec<Login>, options: &Options) -> Feed {
+    let (mut feed, _kept_open, _) = Feed::open();
+    let mut options = options.clone();
+    options.limits.follows = options.limits.follows.div_ceil(logins.len().max(1));
+    for login in logins {
+        let (Some((outlet, requests)), options) = (feed.branch(), options.clone()) else { break };
+        tokio::spawn(async move {
+            let (name, since) = (
+                login.name.clone().or(login.context.as_deref().map(Into::into)).unwrap_or_default(),
+                chrono::Utc::now(),
+            );
+            outlet.send(Observation::Scope(Scope { cluster: name.clone(), ..Scope::default() })).await;
+            loop {
+                let ConnectError { why, advice } = match Cluster::log_in(login.clone(), Prompting::Never).await {
+                    Ok(cluster) => return supervisor::run(cluster.0, options, outlet, requests).await,
+                    Err(error) => error,
+                };
+                outlet.send(Observation::Tick(name.clone(), chrono::Utc::now())).await;
+                let retry_at = chrono::Utc::now() + LOGIN_RETRY;
+                outlet.send(Observation::Link(name.clone(), Link::Down { since, why, advice, retry_at })).await;
+                if tokio::time::timeout(LOGIN_RETRY, outlet.closed()).await.is_ok() {
+                    return;
+                }
+            }
+        });
+    }
+    feed
 }

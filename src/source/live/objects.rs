@@ -7,105 +7,112 @@ use serde_json::Value;
 
 use super::{
     api::{Api, Failure, JSON, Url},
-    discovery::{self, Pointer},
+    discovery,
 };
 use crate::{
-    model::{Event, Manifest, Name, Node, ObjectRef, Pod, TypedRef, text},
+    model::{Event, Kind, Manifest, Name, Node, ObjectRef, Pod, Resource, Topic, TypedRef, text},
     source::decode::{self, Metadata},
 };
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Resource {
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Collection {
     Pods,
     Events,
     Nodes,
     Namespaces,
     /// OpenShift's list of the namespaces that a user may see, for one who may not list them all.
     Projects,
-    Pointer(&'static Pointer),
+    /// With its API version.
+    Of(Kind, Name),
+}
+
+pub struct Decoded {
+    pub id: ObjectRef,
+    pub item: Item,
+    /// The whole object, if it may be wanted after it is gone.
+    pub whole: Option<Arc<str>>,
 }
 
 pub enum Item {
-    /// With the whole object, if it may be wanted after the pod is gone.
-    Pod(Arc<Pod>, Option<Arc<str>>),
+    Pod(Arc<Pod>),
     Event(Arc<Event>),
     Node(Arc<Node>),
-    Namespace {
-        is_for_add_ons: bool,
-    },
-    Pointer(Vec<Name>),
+    Resource(Arc<Resource>),
+    Namespace { is_for_add_ons: bool },
+    CopiedCsv,
     Undecodable(String),
 }
 
-impl Resource {
-    pub fn plural(self) -> &'static str {
+impl Collection {
+    pub fn custom(&self) -> Option<Kind> {
+        if let Self::Of(kind, _) = self { Some(*kind) } else { None }
+    }
+
+    /// The API version, the kind and the plural.
+    pub fn names(&self) -> (&str, &'static str, &'static str) {
         match self {
-            Self::Pods => "pods",
-            Self::Events => "events",
-            Self::Nodes => "nodes",
-            Self::Namespaces => "namespaces",
-            Self::Projects => "projects",
-            Self::Pointer(pointer) => pointer.plural,
+            Self::Pods => ("v1", "Pod", "pods"),
+            Self::Events => ("v1", "Event", "events"),
+            Self::Nodes => ("v1", "Node", "nodes"),
+            Self::Namespaces => ("v1", "Namespace", "namespaces"),
+            Self::Projects => ("project.openshift.io/v1", "Project", "projects"),
+            Self::Of(kind, api_version) => (api_version, kind.name(), kind.plural()),
         }
     }
 
-    pub fn kind(self) -> &'static str {
-        match self {
-            Self::Pods => "Pod",
-            Self::Events => "Event",
-            Self::Nodes => "Node",
-            Self::Namespaces => "Namespace",
-            Self::Projects => "Project",
-            Self::Pointer(pointer) => pointer.plural,
-        }
+    pub fn url(&self, namespace: Option<&str>) -> Url {
+        let (api_version, _, plural) = self.names();
+        Url::collection(api_version, namespace, plural)
     }
 
-    pub fn url(self, namespace: Option<&str>) -> Url {
-        let api_version = match self {
-            Self::Projects => "project.openshift.io/v1",
-            Self::Pointer(pointer) => pointer.api_version,
-            _ => "v1",
-        };
-        Url::collection(api_version, namespace, self.plural())
-    }
-
-    pub fn decode(self, api: &Api, json: &str, is_deleted: bool) -> (ObjectRef, Item) {
+    pub fn decode(&self, api: &Api, json: &str, is_deleted: bool) -> Decoded {
         #[derive(Deserialize)]
         struct Named {
             metadata: Metadata,
         }
-        let cluster = &api.cluster;
+
+        let (cluster, (_, kind, _)) = (&api.cluster, self.names());
+        let identify = || decode::identify(cluster, kind, json).unwrap_or_default();
         let decoded = match self {
-            Self::Pods => decode::pod(cluster, json, api.release()).map(|pod| {
-                let whole = (is_deleted || !pod.is_spotless()).then(|| json.into());
-                (pod.id.clone(), Item::Pod(Arc::new(pod), whole))
-            }),
+            Self::Pods => {
+                decode::pod(cluster, json, api.release()).map(|pod| (pod.id.clone(), Item::Pod(Arc::new(pod))))
+            }
             Self::Events => decode::event(cluster, json).map(|event| (event.id.clone(), Item::Event(Arc::new(event)))),
             Self::Nodes => decode::node(cluster, json).map(|node| (node.id.clone(), Item::Node(Arc::new(node)))),
             Self::Namespaces | Self::Projects => serde_json::from_str(json).map(|Named { metadata }| {
-                (
-                    metadata.id(cluster, self.kind()),
-                    Item::Namespace {
-                        is_for_add_ons: metadata
-                            .labels
-                            .get(discovery::ADD_ON_LABEL)
-                            .is_some_and(|value| &**value == "true"),
-                    },
-                )
+                let is_for_add_ons =
+                    metadata.labels.get(discovery::ADD_ON_LABEL).is_some_and(|value| &**value == "true");
+                (metadata.id(cluster, kind), Item::Namespace { is_for_add_ons })
             }),
-            Self::Pointer(pointer) => serde_json::from_str(json).and_then(|object: Value| {
-                Ok((
-                    Named::deserialize(&object)?.metadata.id(cluster, self.kind()),
-                    Item::Pointer(pointer.namespaces(&object)),
-                ))
-            }),
+            Self::Of(kind, api_version) => {
+                decode::resource(cluster, *kind, api_version, json).map(|resource| match resource {
+                    Some(resource) => (resource.id.clone(), Item::Resource(Arc::new(resource))),
+                    None => (identify(), Item::CopiedCsv),
+                })
+            }
         };
-        decoded.unwrap_or_else(|error| {
-            let problem = format!("it cannot be decoded: {}", text::shorten(&text::clean(&error.to_string()), 200));
-            (decode::identify(cluster, self.kind(), json).unwrap_or_default(), Item::Undecodable(problem))
-        })
+        let (id, item) = decoded.unwrap_or_else(|error| {
+            (
+                identify(),
+                Item::Undecodable(format!(
+                    "it cannot be decoded: {}",
+                    text::shorten(&text::clean(&error.to_string()), 200)
+                )),
+            )
+        });
+        let is_worth_keeping = match &item {
+            Item::Pod(pod) => is_deleted || !pod.is_spotless(),
+            Item::Resource(resource) => {
+                matches!(resource.kind.topic(), Topic::Upgrade | Topic::Service) && json.len() <= KEPT_SIZE_LIMIT
+            }
+            _ => false,
+        };
+        Decoded { id, item, whole: is_worth_keeping.then(|| json.into()) }
     }
 }
+
+/// A larger custom resource is fetched only when it is asked for.
+const KEPT_SIZE_LIMIT: usize = 256 << 10;
 
 pub async fn manifest(api: &Api, wanted: &TypedRef) -> Manifest {
     if !api.is_up() {
@@ -129,7 +136,11 @@ async fn fetch(api: &Api, TypedRef { api_version, object }: &TypedRef) -> Result
     let (plural, is_namespaced) = match (&**api_version, &*object.kind) {
         ("v1", "Node" | "Namespace") => (format!("{}s", object.kind.to_lowercase()), false),
         ("v1", "Pod" | "Secret") | ("apps/v1" | "batch/v1", _) => (format!("{}s", object.kind.to_lowercase()), true),
-        _ => discover(api, api_version, &object.kind).await?,
+        // The namesake of one of our kinds carries its group.
+        (_, kind) => match Kind::of(api_version, kind) {
+            Some(kind) => (kind.plural().to_owned(), kind.is_namespaced()),
+            None => discover(api, api_version, kind.split('.').next().unwrap_or(kind)).await?,
+        },
     };
     let url = Url::collection(api_version, is_namespaced.then_some(&*object.namespace), &plural).segment(&object.name);
     Ok(String::from_utf8_lossy(&api.fetch(&url, JSON).await?).into_owned())

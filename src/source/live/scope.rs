@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use wildmatch::WildMatch;
 
 use super::discovery;
-use crate::model::{Name, ObjectRef, text};
+use crate::model::{Listing, Name, ObjectRef, text};
 
 /// With more namespaces than this, one watch on the whole cluster costs less than a watch on each.
 const SEPARATE_WATCH_LIMIT: usize = 40;
@@ -27,14 +27,6 @@ impl Namespaces {
             names.map(|name| text::clean(name).trim().to_owned()).filter(|name| !name.is_empty()).collect();
         if names.is_empty() { Self::Usual } else { Self::Named(names) }
     }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Listing {
-    #[default]
-    Pending,
-    Known,
-    Refused,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -31,7 +31,7 @@ fn read_all(paths: &[PathBuf], outlet: &Outlet) {
         _ => text::counted(paths.len(), "file"),
     };
     let mut send = |observation| outlet.send_blocking(observation);
-    send(Observation::Tick(chrono::Utc::now()));
+    send(Observation::Tick(Name::default(), chrono::Utc::now()));
     send(Observation::Scope(Scope { label, ..Scope::default() }));
     send(Observation::Link(Name::default(), Link::Offline));
     for path in paths {
@@ -39,11 +39,14 @@ fn read_all(paths: &[PathBuf], outlet: &Outlet) {
         match open::decoded(path) {
             Ok(input) => read_one(&name, input, &mut send),
             Err(error) => {
-                send(Observation::Gap(Gap { what: name, why: text::clean(&error.to_string()).into_owned() }));
+                send(Observation::Gap(
+                    Name::default(),
+                    Gap { what: name, why: text::clean(&error.to_string()).into_owned() },
+                ));
             }
         }
     }
-    send(Observation::Settled);
+    send(Observation::Settled(Name::default()));
 }
 
 /// Stops early when `send` says that nobody is listening.
@@ -70,6 +73,6 @@ fn read_one(name: &str, mut input: impl Read, send: &mut impl FnMut(Observation)
         send(Observation::Log(stream.clone(), LogEvent::End));
     }
     if let Some(why) = problem.or_else(|| router.is_blank().then(|| "it is empty".to_owned())) {
-        send(Observation::Gap(Gap { what: name.to_owned(), why }));
+        send(Observation::Gap(Name::default(), Gap { what: name.to_owned(), why }));
     }
 }

@@ -23,9 +23,7 @@ fn is_unresolved(world: &World<'_>, event: &Event) -> bool {
     let object = &event.about.object;
     let has_created = || {
         let mut pods = world.cases.values().filter_map(|case| case.pod.as_ref());
-        pods.any(|pod| {
-            pod.id.namespace == object.namespace && pod.workload == event.workload && pod.created > event.last_seen
-        })
+        pods.any(|pod| pod.id.is_beside(object) && pod.workload == event.workload && pod.created > event.last_seen)
     };
     let still_wants_pods = match world.manifests.get(object) {
         Some(Manifest::NotFound) => false,

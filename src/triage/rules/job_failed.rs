@@ -15,7 +15,7 @@ pub(super) fn check(world: &World<'_>, known: &[Finding]) -> Vec<Finding> {
         let subjects =
             known.iter().filter(|finding| finding.severity > Severity::Info).flat_map(|finding| &finding.subjects);
         let mut pods = subjects.filter_map(|subject| world.cases.get(&subject.object)?.pod.as_ref());
-        pods.any(|pod| pod.workload == event.workload && pod.id.namespace == event.id.namespace)
+        pods.any(|pod| pod.workload == event.workload && pod.id.is_beside(&event.id))
     };
     let mut events: Vec<_> = world.events.warnings().map(|(event, _)| event).filter(gave_up).collect();
     events.retain(|event| world.in_scope(&event.about.object) && !is_explained(event));

@@ -1,11 +1,13 @@
 //! One file for each rule. A rule sees the [`World`] and says what it finds; it changes nothing.
 
 mod cannot_create;
+mod condition;
 mod config_error;
 mod crash;
 mod crash_loop;
 mod evicted;
 mod exit_cause;
+pub mod image_change;
 mod image_pull;
 mod job_failed;
 mod node;
@@ -15,6 +17,7 @@ mod signature;
 mod stuck;
 mod unknown_error;
 mod unschedulable;
+pub mod upgrade;
 mod world;
 
 pub use world::World;
@@ -38,6 +41,7 @@ pub fn run(world: &World<'_>) -> Vec<Finding> {
     findings.extend(jobs);
     let from_events = signature::in_events(world, &findings);
     findings.extend(from_events);
+    condition::check(world, &mut findings);
     findings
 }
 

@@ -26,17 +26,20 @@ impl Troubles {
     pub fn find(world: &World<'_>) -> Self {
         let mut pods_by_node = BTreeMap::<&str, Vec<&Pod>>::new();
         let is_calm = |history: &NodeHistory| {
-            !history.node.is_down() && !history.is_planned() && !has_changed_lately(world, history)
+            history.node.id.cluster != *world.cluster
+                || !history.node.is_down() && !history.is_planned() && !has_changed_lately(world, history)
         };
         if !world.nodes.values().all(is_calm) {
             for pod in world.cases.values().filter(|case| case.deleted.is_none()).filter_map(|case| case.pod.as_deref())
             {
-                pods_by_node.entry(pod.node.as_deref().unwrap_or_default()).or_default().push(pod);
+                if pod.id.cluster == *world.cluster {
+                    pods_by_node.entry(pod.node.as_deref().unwrap_or_default()).or_default().push(pod);
+                }
             }
         }
         let troubled = world.nodes.iter().filter(|(_, history)| !is_calm(history)).filter_map(|(name, history)| {
             let mut pods = pods_by_node.remove(&*name.name).unwrap_or_default();
-            pods.retain(|pod| !pod.has_succeeded() && pod.id.cluster == name.cluster);
+            pods.retain(|pod| !pod.has_succeeded());
             pods.sort_by_key(|pod| &pod.id);
             let site = world.site(&history.node.id, Workload { kind: "Node".into(), name: name.name.clone() });
             let trouble = trouble(&site, history, &pods)?;
@@ -206,8 +209,7 @@ fn describe(site: &Site<'_>, history: &NodeHistory, trouble: Trouble, pods: &[&P
             )
         }
     };
-    let is_beside_the_point =
-        pods.is_empty() && world.coverage.scope(&node.id.cluster).is_some_and(|scope| scope.narrowed);
+    let is_beside_the_point = pods.is_empty() && world.is_narrowed();
     let mut finding = Finding {
         explanation,
         ..site.finding("node", if is_beside_the_point { Severity::Info } else { severity }, title)
@@ -224,7 +226,21 @@ fn describe(site: &Site<'_>, history: &NodeHistory, trouble: Trouble, pods: &[&P
         finding.count = pods.len().max(1) as u64;
         finding.subjects.extend(pods.iter().map(|pod| Subject::whole(pod.id.clone())));
     }
+    if trouble == Trouble::Draining {
+        name_blocker(site, &mut finding);
+    }
     site.suggest(&mut finding, "oc describe node {name}");
     site.suggest(&mut finding, "oc get pods -A --field-selector spec.nodeName={name}");
     finding
+}
+
+fn name_blocker(site: &Site<'_>, finding: &mut Finding) {
+    let Some((budget, pod)) = site.world.resources.drain_blockers(site.object).next() else { return };
+    finding.title =
+        format!("{}: PodDisruptionBudget {}/{} allows no eviction", finding.title, budget.id.namespace, budget.id.name);
+    finding.explain(&format!("No drain can finish while that budget protects the pod {}.", pod.name));
+    finding.remedy = Some(
+        "Bring the budget's other pods back to ready or add a replica. Failing that, relax the budget.".to_owned(),
+    );
+    super::condition::suggest_yaml(&site.world.site_of(budget), budget, finding);
 }

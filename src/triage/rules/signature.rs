@@ -81,7 +81,11 @@ pub(super) fn in_events(world: &World<'_>, known: &[Finding]) -> Vec<Finding> {
         let object = &event.about.object;
         let case = world.cases.get(object);
         // A pod that is not known is outside the label selector, or long gone.
-        if explained.contains(&object.by_name()) || !world.in_scope(object) || object.is_pod() && case.is_none() {
+        if explained.contains(&object.by_name())
+            || world.resources.complaint(object).is_some()
+            || !world.in_scope(object)
+            || object.is_pod() && case.is_none()
+        {
             continue;
         }
         let workload = case.and_then(|case| case.pod.as_ref()).map_or(&event.workload, |pod| &pod.workload).clone();

@@ -6,7 +6,7 @@ use chrono::TimeDelta;
 
 use crate::{
     analysis::signature::{self, Catalogue, Hit, Kind, Origin, Probe},
-    model::{Container, Event, Link, Name, ObjectRef, Pod, Role, State, Time, Workload},
+    model::{Container, Event, Link, Name, ObjectRef, Pod, Resource, Role, State, Time, Workload},
     triage::{
         Coverage, Finding, Severity, Source, Subject, Thresholds,
         case::Case,
@@ -15,11 +15,17 @@ use crate::{
         finding::{extend_unique, make_id},
         manifests::Manifests,
         nodes::NodeHistory,
+        resources::Resources,
+        rollouts::Rollouts,
     },
 };
 
+/// One cluster, by its own clock. The stores that it refers to hold the others too.
 pub struct World<'a> {
+    pub cluster: &'a Name,
     pub now: Time,
+    pub resources: &'a Resources,
+    pub rollouts: &'a Rollouts,
     pub thresholds: &'a Thresholds,
     pub catalogue: &'a Catalogue,
     pub cases: &'a HashMap<ObjectRef, Case>,
@@ -39,14 +45,34 @@ impl World<'_> {
     }
 
     pub(super) fn in_scope(&self, object: &ObjectRef) -> bool {
-        self.coverage
-            .scope(&object.cluster)
-            .is_some_and(|scope| object.namespace.is_empty() || scope.contains(&object.namespace))
+        object.cluster == *self.cluster
+            && self
+                .coverage
+                .scope(self.cluster)
+                .is_some_and(|scope| object.namespace.is_empty() || scope.contains(&object.namespace))
+    }
+
+    /// Custom resources matter wherever they are, unless the user has chosen namespaces.
+    pub(super) fn concerns(&self, resource: &ObjectRef) -> bool {
+        resource.cluster == *self.cluster && (!self.is_narrowed() || self.in_scope(resource))
+    }
+
+    /// It belongs to the whole cluster, and the user asked about a part.
+    pub(super) fn is_beside_the_point(&self, object: &ObjectRef) -> bool {
+        self.is_narrowed() && (object.namespace.is_empty() || !self.in_scope(object))
+    }
+
+    pub(super) fn is_narrowed(&self) -> bool {
+        self.coverage.scope(self.cluster).is_some_and(|scope| scope.narrowed)
+    }
+
+    pub(super) fn site_of<'s>(&'s self, resource: &'s Resource) -> Site<'s> {
+        self.site(&resource.id, Workload { kind: resource.id.kind.clone(), name: resource.id.name.clone() })
     }
 
     /// A log file does not age, and neither does anything with no time.
     pub fn is_within(&self, time: Option<Time>, window: TimeDelta) -> bool {
-        self.coverage.is_offline() || time.is_none_or(|time| self.now - time <= window)
+        self.coverage.link(self.cluster) == Some(&Link::Offline) || time.is_none_or(|time| self.now - time <= window)
     }
 
     pub(super) fn age(&self, time: Option<Time>) -> TimeDelta {
@@ -205,11 +231,12 @@ impl Site<'_> {
     }
 
     fn suggest_with(&self, finding: &mut Finding, template: &str, hit: Option<&Hit>) {
-        let words = signature::fill_command(template, |name| self.value(name, hit));
-        extend_unique(
-            &mut finding.next,
-            words.and_then(|words| command::spell(self.world.coverage.scope(&self.object.cluster), &words)),
-        );
+        extend_unique(&mut finding.next, self.command(template, hit));
+    }
+
+    pub fn command(&self, template: &str, hit: Option<&Hit>) -> Option<String> {
+        let words = signature::fill_command(template, |name| self.value(name, hit))?;
+        command::spell(self.world.coverage.scope(&self.object.cluster), &words)
     }
 
     fn value<'v>(&'v self, name: &str, hit: Option<&'v Hit>) -> Option<&'v str> {
@@ -266,9 +293,8 @@ impl Site<'_> {
 
     /// A pod of the same job, created no earlier than this, has finished well.
     pub fn has_succeeded_since(&self, time: Option<Time>) -> bool {
-        let is_later_run = |pod: &Pod| {
-            pod.workload == self.workload && pod.id.namespace == self.object.namespace && pod.created >= time
-        };
+        let is_later_run =
+            |pod: &Pod| pod.workload == self.workload && pod.id.is_beside(self.object) && pod.created >= time;
         let mut pods = self.world.cases.values().filter_map(|case| case.pod.as_deref());
         self.workload.is_job() && pods.any(|pod| pod.has_succeeded() && is_later_run(pod))
     }

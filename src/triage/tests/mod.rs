@@ -1,9 +1,12 @@
 //! Observations in, findings out. Times are seconds from the start of the test's own clock.
 
+mod changes;
 mod exits;
+mod fleet;
 mod logs;
 mod nodes;
 mod states;
+mod upgrades;
 
 use std::sync::Arc;
 
@@ -12,7 +15,7 @@ use serde_json::{Value, json};
 use super::{Finding, Severity, Thresholds, Triage};
 use crate::{
     analysis::tests::CATALOGUE,
-    model::{ContainerRef, Line, Link, LogEvent, ObjectRef, Observation, Scope, StreamRef, Time},
+    model::{ContainerRef, Kind, Line, Link, LogEvent, ObjectRef, Observation, Scope, StreamRef, Time},
     source::decode,
 };
 
@@ -37,6 +40,17 @@ pub fn waiting(reason: &str, message: &str) -> Value {
 /// Running again since `to`, after the run "old" ended.
 pub fn restarted(restarts: u32, code: i32, from: i64, to: i64) -> Value {
     with(running("new", to), &json!({"restartCount": restarts, "lastState": ended("old", code, from, to)}))
+}
+
+/// A status with conditions, each written as `Type=Status Reason: message`, since second 0.
+pub fn conditions(lines: &[&str]) -> Value {
+    let parse = |line: &&str| {
+        let (head, message) = line.split_once(": ").unwrap_or((line, ""));
+        let (state, reason) = head.split_once(' ').unwrap_or((head, ""));
+        let (kind, status) = state.split_once('=').unwrap();
+        json!({"type": kind, "status": status, "reason": reason, "message": message, "lastTransitionTime": at(0)})
+    };
+    json!({"status": {"conditions": lines.iter().map(parse).collect::<Vec<_>>()}})
 }
 
 /// Merges the second into the first, object by object.
@@ -79,7 +93,7 @@ impl Cluster {
 
     pub fn new() -> Self {
         let mut cluster = Self::connecting();
-        cluster.observe(Observation::Link("hub".into(), Link::Live)).observe(Observation::Settled);
+        cluster.observe(Observation::Link("hub".into(), Link::Live)).observe(Observation::Settled("hub".into()));
         cluster
     }
 
@@ -90,7 +104,7 @@ impl Cluster {
     }
 
     pub fn at(&mut self, second: i64) -> &mut Self {
-        self.observe(Observation::Tick(at(second)))
+        self.observe(Observation::Tick("hub".into(), at(second)))
     }
 
     pub fn pod(&mut self, json: &Value) -> &mut Self {
@@ -105,6 +119,17 @@ impl Cluster {
             patch,
         );
         self.observe(Observation::Node(Arc::new(decode::node(&"hub".into(), &json.to_string()).unwrap())))
+    }
+
+    /// `path` is `namespace/name`, or only a name. It was created at second 0 unless it says otherwise.
+    pub fn resource(&mut self, kind: Kind, path: &str, body: &Value) -> &mut Self {
+        let (namespace, name) = path.split_once('/').unwrap_or(("", path));
+        let json = with(json!({"metadata": {"name": name, "namespace": namespace, "creationTimestamp": at(0)}}), body);
+        let decoded = decode::resource(&"hub".into(), kind, &kind.api_version().into(), &json.to_string()).unwrap();
+        for resource in decoded.into_iter().map(Arc::new) {
+            self.observe(Observation::Resource(resource));
+        }
+        self
     }
 
     /// A warning about `Kind/name`, seen `count` times, last at `second`.
@@ -158,7 +183,8 @@ impl Cluster {
 fn the_demo_runs_into_exactly_its_five_faults_within_45_seconds() {
     let (mut cluster, mut hub) = (Cluster::new(), crate::source::demo::Hub::new(at(0)));
     hub.advance().into_iter().for_each(|observation| cluster.0.observe(observation));
-    cluster.at(0).expect(&[]);
+    cluster.0.judge();
+    cluster.expect(&[]);
     (1..45).flat_map(|_| hub.advance()).for_each(|observation| cluster.0.observe(observation));
     cluster.at(45).expect(&[
         "critical multiclusterhub-operator: crash loop: cache sync timed out after Secret lists failed",

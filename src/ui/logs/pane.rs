@@ -220,6 +220,9 @@ impl Pane for Logs {
 
     fn refresh(&mut self, view: View<'_>, out: &mut Outbox) {
         let triage = view.triage;
+        if std::mem::replace(&mut self.sieve.since, view.since) != view.since {
+            self.sieve_changed();
+        }
         let revision = Some(triage.revisions().logs);
         if std::mem::replace(&mut self.built_from, revision) == revision {
             return;
@@ -294,7 +297,7 @@ impl Pane for Logs {
             Action::Back if self.is_full_screen => self.is_full_screen = false,
             Action::Back if self.look.search.is_some() => self.look.search = None,
             Action::Back if !self.sieve.describe().is_empty() => {
-                self.sieve = Sieve::default();
+                self.sieve = Sieve { since: view.since, ..Sieve::default() };
                 self.sieve_changed();
             }
             _ => return false,
@@ -342,7 +345,9 @@ impl Pane for Logs {
         let area = if self.is_full_screen { area } else { chrome::rule(buffer, area, view, &self.title(view.triage)) };
         let Some(end) = self.sheet.end() else {
             let filters = self.sieve.describe();
-            let message = if filters.is_empty() {
+            let message = if filters.is_empty() && view.since.is_some() {
+                Message::nothing_new(view, "lines")
+            } else if filters.is_empty() {
                 render::silence(&self.source, view)
             } else {
                 Message::filtered(view, "lines", &filters.join(" "), Action::Back)

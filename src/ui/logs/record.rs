@@ -58,9 +58,14 @@ pub struct Sieve {
     pub include: Option<Regex>,
     pub exclude: Option<Regex>,
     pub level: Option<Level>,
+    pub since: Option<Time>,
 }
 
 impl Sieve {
+    fn is_new(&self, record: &Record) -> bool {
+        record.first().time.is_none_or(|time| Some(time) >= self.since)
+    }
+
     fn admits(&self, record: &Record) -> bool {
         let matches = |regex: &Regex| record.lines().any(|line| regex.is_match(line.text));
         let is_severe = record.mark >= Mark::Marker || record.level.or(Some(Level::Info)) >= self.level;
@@ -92,9 +97,11 @@ impl Snapshot {
     /// The newest `limit` records that pass the sieve, oldest first.
     pub fn records(&self, sieve: &Sieve, limit: usize) -> Vec<Record> {
         merge(
-            self.0
-                .iter()
-                .map(|(id, chunks)| newest_first(id, chunks.iter().cloned()).filter(|record| sieve.admits(record))),
+            self.0.iter().map(|(id, chunks)| {
+                newest_first(id, chunks.iter().cloned())
+                    .take_while(|record| sieve.is_new(record))
+                    .filter(|record| sieve.admits(record))
+            }),
             limit,
         )
     }

@@ -123,7 +123,8 @@ fn style(view: View<'_>, record: &Record, line: usize) -> Style {
 
 fn label(view: View<'_>, ContainerRef { pod, name }: &ContainerRef) -> String {
     let is_alone = view.triage.pod(pod).map_or(name.is_empty(), |pod| pod.containers.len() == 1);
-    if is_alone { pod.name.to_string() } else { format!("{}/{name}", pod.name) }
+    let cluster = if view.triage.coverage().has_several() { format!("{} ", pod.cluster) } else { String::new() };
+    if is_alone { format!("{cluster}{}", pod.name) } else { format!("{cluster}{}/{name}", pod.name) }
 }
 
 pub fn label_width(source: &Source, view: View<'_>, width: u16) -> usize {

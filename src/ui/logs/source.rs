@@ -24,7 +24,13 @@ impl Source {
         let only = triage.pod(&pod).and_then(|pod| pod.containers.first().filter(|_| pod.containers.len() == 1));
         match subject.container.as_ref().or(only.map(|container| &container.name)) {
             Some(name) => Some(Self::Container(ContainerRef { pod, name: name.clone() })),
-            None => (pod.is_pod() || &*pod.kind == ObjectRef::FILE).then_some(Self::Pod(pod)),
+            None if pod.is_pod() || &*pod.kind == ObjectRef::FILE => Some(Self::Pod(pod)),
+            None => {
+                let own = triage.pods().find(|own| {
+                    own.id.is_beside(&pod) && own.workload.kind == pod.kind && own.workload.name == pod.name
+                })?;
+                Some(Self::Workload(own.id.clone(), own.workload.clone()))
+            }
         }
     }
 
@@ -104,9 +110,7 @@ impl Source {
 
     fn has_pod(&self, pod: &ObjectRef, triage: &Triage) -> bool {
         let Self::Workload(sibling, workload) = self else { return false };
-        pod.cluster == sibling.cluster
-            && pod.namespace == sibling.namespace
-            && triage.pod(pod).is_some_and(|pod| pod.workload == *workload)
+        pod.is_beside(sibling) && triage.pod(pod).is_some_and(|pod| pod.workload == *workload)
     }
 
     pub fn is_merged(&self) -> bool {

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::{Writer, yaml};
 use crate::{
     model::{ObjectRef, Pod, Role, text},
-    ui::{containers, events, pane::View},
+    ui::{containers, pane::View, timeline},
 };
 
 const LABEL: usize = 16;
@@ -63,8 +63,11 @@ pub fn write(page: &mut Writer<'_>, view: View<'_>, id: &ObjectRef, object: &Val
         page.heading("Conditions");
     }
     for condition in items(&status["conditions"]) {
-        let detail = ["status", "reason", "message"].map(|key| word(&condition[key])).join("  ");
-        page.field(&word(&condition["type"]), 26, detail.trim_end(), theme.text);
+        // A CSV's are a history of phases.
+        let [kind, state] =
+            if condition["type"].is_null() { ["phase", "lastTransitionTime"] } else { ["type", "status"] };
+        let detail = [state, "reason", "message"].map(|key| word(&condition[key])).join("  ");
+        page.field(&word(&condition[kind]), 26, detail.trim_end(), theme.text);
     }
     page.heading("Events");
     let events = view.triage.events_about(id);
@@ -72,7 +75,8 @@ pub fn write(page: &mut Writer<'_>, view: View<'_>, id: &ObjectRef, object: &Val
         page.text("None were seen.", theme.dim);
     }
     for event in events {
-        let label = format!("{:>4} ago {:>4}×", events::age(event.last_seen, view.triage.now()), event.count);
+        let label =
+            format!("{:>4} ago {:>4}×", timeline::age(event.last_seen, view.triage.now_on(&id.cluster)), event.count);
         page.field(
             &label,
             LABEL,

@@ -86,7 +86,11 @@ impl Content for FindingPage {
         page.heading(format!("Affects {}", counted(finding.subjects.len(), "object")));
         for subject in finding.subjects.iter().take(SUBJECTS_SHOWN) {
             page.text(
-                &format!("{subject}{}", if view.triage.is_deleted(&subject.object) { " (deleted)" } else { "" }),
+                &format!(
+                    "{}{subject}{}",
+                    crate::ui::chrome::cluster_cell(view, &subject.object.cluster),
+                    if view.triage.is_deleted(&subject.object) { " (deleted)" } else { "" }
+                ),
                 theme.text,
             );
         }

@@ -1,4 +1,4 @@
-//! One whole object, as YAML or described. It is fetched when the page opens, and again when a pod changes.
+//! One whole object, as YAML or described. It is fetched when the page opens, and again when it changes.
 
 use std::sync::Arc;
 
@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{Content, Page, Writer, describe, yaml};
 use crate::{
-    model::{Manifest, ObjectRef, Pod, Request, TypedRef, text},
+    model::{Kind, Manifest, ObjectRef, Pod, Request, Resource, TypedRef, text},
     triage::{Subject, Triage},
     ui::{
         action::Action,
@@ -26,12 +26,21 @@ pub struct ObjectPage {
     is_requested: bool,
     /// The status at the time of the last request.
     pod: Option<Arc<Pod>>,
+    resource: Option<Arc<Resource>>,
 }
 
 impl ObjectPage {
     pub fn yaml(object: ObjectRef, triage: &Triage) -> Self {
-        // Only an event tells the API version of a kind that is not watched.
-        let known = triage.events_about(&object).first().map(|event| event.about.api_version.clone());
+        let is_workload = matches!(&*object.kind, "Deployment" | "ReplicaSet" | "StatefulSet" | "DaemonSet");
+        let usual = Kind::named(&object.kind).map(Kind::api_version).or(is_workload.then_some("apps/v1"));
+        let resource = triage.resource(&object).cloned();
+        // Only an event tells the API version of any other kind.
+        let known = resource
+            .as_ref()
+            .map(|resource| resource.api_version.clone())
+            .or(usual.map(Into::into))
+            .or_else(|| triage.events_about(&object).first().map(|event| event.about.api_version.clone()));
+        let object = resource.map_or(object, |resource| resource.id.clone());
         Self::new(
             TypedRef { api_version: known.unwrap_or_else(|| "v1".into()), object },
             Form::Yaml { with_managed_fields: false },
@@ -43,7 +52,7 @@ impl ObjectPage {
     }
 
     fn new(wanted: TypedRef, form: Form) -> Self {
-        Self { wanted, form, is_requested: false, pod: None }
+        Self { wanted, form, is_requested: false, pod: None, resource: None }
     }
 
     fn value(&self, triage: &Triage) -> Result<Value, String> {
@@ -110,8 +119,12 @@ impl Content for ObjectPage {
 
     fn refresh(&mut self, triage: &Triage, out: &mut Outbox) {
         let pod = triage.pod(&self.wanted.object);
-        if !self.is_requested || self.pod.as_ref().map(Arc::as_ptr) != pod.map(Arc::as_ptr) {
-            (self.is_requested, self.pod) = (true, pod.cloned());
+        let resource = triage.resource(&self.wanted.object);
+        if !self.is_requested
+            || self.pod.as_ref().map(Arc::as_ptr) != pod.map(Arc::as_ptr)
+            || self.resource.as_ref() != resource
+        {
+            (self.is_requested, self.pod, self.resource) = (true, pod.cloned(), resource.cloned());
             out.effects.push(Effect::Request(Request::Manifest(self.wanted.clone())));
         }
     }

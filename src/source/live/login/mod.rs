@@ -2,6 +2,7 @@
 
 mod exec;
 mod proxy;
+mod roster;
 mod transport;
 
 use std::{
@@ -16,13 +17,16 @@ use kube::{
     config::{self, Kubeconfig, KubeconfigError},
 };
 
+pub use self::roster::{SpokePattern, roster};
 use crate::model::{Name, Time, text};
 
 /// Which cluster, and as whom.
 #[derive(Clone, Debug, Default)]
 pub struct Login {
     /// From `--kubeconfig`. With none, `KUBECONFIG` or the home folder's file is used.
-    pub files: Vec<PathBuf>,
+    pub file: Option<PathBuf>,
+    /// What to call the cluster, if not by its context.
+    pub name: Option<Name>,
     pub context: Option<String>,
     pub impersonate: Option<String>,
     pub insecure: bool,
@@ -114,7 +118,8 @@ impl Login {
                 "Check its certificates and credentials.",
             )
         })?;
-        Ok(Session { login: self, client, cluster: text::clean(&name).into(), server, namespace, renew_at })
+        let cluster = self.name.clone().unwrap_or_else(|| text::clean(&name).into());
+        Ok(Session { login: self, client, cluster, server, namespace, renew_at })
     }
 
     /// The names of the contexts, or none if the files cannot be read.
@@ -124,12 +129,7 @@ impl Login {
 
     /// The flags that make kubectl reach the same cluster.
     pub(super) fn flags(&self) -> Vec<String> {
-        let defines_context = |file: &&PathBuf| {
-            self.files.len() == 1
-                || Kubeconfig::read_from(file)
-                    .is_ok_and(|kubeconfig| context_names(&kubeconfig).any(|name| Some(name) == self.context))
-        };
-        let file = self.files.iter().find(defines_context).map(|file| file.display().to_string());
+        let file = self.file.as_ref().map(|file| file.display().to_string());
         let flags = [("--kubeconfig", file), ("--context", self.context.clone()), ("--as", self.impersonate.clone())];
         let flags = flags
             .into_iter()
@@ -139,8 +139,8 @@ impl Login {
     }
 
     fn candidates(&self) -> Vec<PathBuf> {
-        if !self.files.is_empty() {
-            return self.files.clone();
+        if let Some(file) = &self.file {
+            return vec![file.clone()];
         }
         match std::env::var_os("KUBECONFIG").filter(|list| !list.is_empty()) {
             Some(list) => std::env::split_paths(&list).filter(|path| !path.as_os_str().is_empty()).collect(),
@@ -151,7 +151,7 @@ impl Login {
     fn read_files(&self) -> Result<Option<Kubeconfig>, ConnectError> {
         let mut merged: Option<Kubeconfig> = None;
         // Like kubectl, skip a file in KUBECONFIG that is not there, but not one that was named by a flag.
-        for path in self.candidates().iter().filter(|path| !self.files.is_empty() || path.exists()) {
+        for path in self.candidates().iter().filter(|path| self.file.is_some() || path.exists()) {
             let mut next = Kubeconfig::read_from(path).map_err(|error| unreadable(path, &error))?;
             next.current_context = next.current_context.filter(|name| !name.is_empty());
             merged = Some(merged.unwrap_or_default().merge(next).map_err(|error| unreadable(path, &error))?);

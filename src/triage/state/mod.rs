@@ -6,22 +6,33 @@ use std::{
 };
 
 use super::{
-    Chunk, Coverage, Finding, Severity, Stream, Thresholds, case::Case, events::Events, judge, logs::Logs,
-    manifests::Manifests, nodes::NodeHistory, rules::World, tally::Tally,
+    Chain, Chunk, Coverage, Finding, Severity, Thresholds, case::Case, events::Events, judge, logs::Logs,
+    manifests::Manifests, nodes::NodeHistory, resources::Resources, rollouts::Rollouts, rules::World, tally::Tally,
+    timeline::Timeline,
 };
 use crate::{
     analysis::{
-        Analyzer,
-        signature::{Catalogue, Origin, Probe},
+        Analyzer, Cause,
+        signature::{self, Catalogue, Origin, Probe},
     },
-    model::{ContainerRef, Event, LogEvent, Manifest, ObjectRef, Observation, Pod, StreamRef, Time},
+    model::{
+        ContainerRef, Event, Kind, Link, LogEvent, Name, ObjectRef, Observation, Pod, Resource, StreamRef, Time, Topic,
+    },
 };
+
+mod reading;
 
 const DELETED_POD_LIMIT: usize = 300;
 const TALLY_MEMORY_LIMIT: usize = 32 << 20;
 
 pub struct Triage {
+    /// The latest of the clocks.
     now: Time,
+    clocks: HashMap<Name, Time>,
+    resources: Resources,
+    rollouts: Rollouts,
+    timeline: Timeline,
+    upgrades: Vec<Chain>,
     thresholds: Thresholds,
     catalogue: Arc<Catalogue>,
     cases: HashMap<ObjectRef, Case>,
@@ -49,12 +60,18 @@ pub struct Revisions {
     pub logs: u64,
     pub manifests: u64,
     pub findings: u64,
+    pub fleet: u64,
 }
 
 impl Triage {
     pub fn new(catalogue: Arc<Catalogue>, thresholds: Thresholds, mutes: impl IntoIterator<Item = String>) -> Self {
         Self {
             now: Time::UNIX_EPOCH,
+            clocks: HashMap::new(),
+            resources: Resources::default(),
+            rollouts: Rollouts::default(),
+            timeline: Timeline::default(),
+            upgrades: Vec::new(),
             thresholds,
             catalogue,
             cases: HashMap::new(),
@@ -72,6 +89,17 @@ impl Triage {
         }
     }
 
+    /// One with the same settings that has seen nothing.
+    #[must_use]
+    pub fn fresh(&self) -> Self {
+        Self::new(self.catalogue.clone(), self.thresholds.clone(), self.mutes.iter().cloned())
+    }
+
+    /// No more will be read, though not everything has been.
+    pub fn give_up(&mut self, why: &str) {
+        self.coverage.gaps.insert((Name::default(), "whatever was still loading".to_owned()), why.to_owned());
+    }
+
     #[must_use]
     pub fn keeping_logs(self) -> Self {
         Self { logs: Some(Logs::default()), ..self }
@@ -86,29 +114,44 @@ impl Triage {
                 }
                 return;
             }
-            Observation::Tick(now) => {
-                self.now = now;
-                self.trim();
-            }
+            Observation::Tick(cluster, now) => self.tick(cluster, now),
             Observation::Scope(scope) => {
                 let entry = self.coverage.clusters.entry(scope.cluster.clone()).or_default();
                 entry.0 = scope;
             }
-            Observation::Link(cluster, link) => self.coverage.clusters.entry(cluster).or_default().1 = link,
+            Observation::Link(cluster, link) => self.observe_link(&cluster, link),
+            Observation::Resource(resource) => self.observe_resource(resource),
+            Observation::Listing(cluster, kind, listing) => {
+                self.coverage.listings.insert((cluster, kind), listing);
+                self.revisions.fleet += 1;
+            }
             Observation::Pod(pod) => self.observe_pod(pod),
-            Observation::Node(node) => match self.nodes.get_mut(&node.id.by_name()) {
-                Some(history) => history.update(node, self.now),
-                None => drop(self.nodes.insert(node.id.by_name(), NodeHistory::new(node, self.now))),
-            },
+            Observation::Node(node) => {
+                let now = self.now_on(&node.id.cluster);
+                match self.nodes.get_mut(&node.id.by_name()) {
+                    Some(history) => history.update(node, now),
+                    None => drop(self.nodes.insert(node.id.by_name(), NodeHistory::new(node, now))),
+                }
+            }
             Observation::Event(event) => self.observe_event(event),
             Observation::Deleted(object) => self.observe_deletion(&object),
             Observation::Manifest(object, manifest) => {
                 self.manifests.insert(object, manifest, |object| self.severities.contains_key(object));
                 self.revisions.manifests += 1;
             }
-            Observation::Gap(gap) => drop(self.coverage.gaps.insert(gap.what, gap.why)),
-            Observation::GapClosed(what) => drop(self.coverage.gaps.remove(&what)),
-            Observation::Settled => self.coverage.settled = true,
+            Observation::Gap(cluster, gap) => {
+                let text = format!("cannot see {}: {}", gap.what, gap.why);
+                if self.coverage.gaps.insert((cluster.clone(), gap.what), gap.why).is_none() {
+                    self.note_coverage(&cluster, Severity::Warning, text);
+                }
+            }
+            Observation::GapClosed(cluster, what) => {
+                let text = format!("can see {what} again");
+                if self.coverage.gaps.remove(&(cluster.clone(), what)).is_some() {
+                    self.note_coverage(&cluster, Severity::Info, text);
+                }
+            }
+            Observation::Settled(cluster) => _ = self.coverage.settled.insert(cluster),
         }
         self.stale = true;
     }
@@ -118,8 +161,11 @@ impl Triage {
         if !std::mem::take(&mut self.stale) {
             return;
         }
-        let world = World {
-            now: self.now,
+        let world = |cluster| World {
+            cluster,
+            now: self.now_on(cluster),
+            resources: &self.resources,
+            rollouts: &self.rollouts,
             thresholds: &self.thresholds,
             catalogue: &self.catalogue,
             cases: &self.cases,
@@ -128,7 +174,11 @@ impl Triage {
             manifests: &self.manifests,
             coverage: &self.coverage,
         };
-        self.findings = judge::findings(&world, &self.mutes);
+        let worlds: Vec<_> = self.coverage.clusters.keys().map(world).collect();
+        (self.findings, self.upgrades) = judge::judge(&worlds, &self.mutes);
+        if self.coverage.is_settled() {
+            self.timeline.findings_changed(&self.findings, self.now);
+        }
         self.revisions.findings += 1;
         let mut severities = HashMap::new();
         for finding in self.findings.iter().filter(|finding| finding.severity > Severity::Info) {
@@ -169,12 +219,55 @@ impl Triage {
             self.events.remove(event);
         }
         self.nodes.clear();
+        self.clocks.clear();
+        (self.resources, self.timeline, self.rollouts) = Default::default();
+        self.revisions.fleet += 1;
         self.coverage = Coverage::default();
         self.revisions.events += 1;
         self.stale = true;
     }
 
+    fn tick(&mut self, cluster: Name, now: Time) {
+        self.clocks.insert(cluster, now);
+        // A log file is of no date, so beside an archive it does not set the clock.
+        let latest =
+            self.clocks.iter().max_by_key(|(cluster, now)| (!cluster.is_empty(), **now)).map_or(now, |(_, now)| *now);
+        if std::mem::replace(&mut self.now, latest).timestamp() != latest.timestamp() {
+            self.trim();
+        }
+    }
+
+    fn note_coverage(&mut self, cluster: &Name, severity: Severity, text: String) {
+        self.timeline.coverage_changed(cluster, self.now_on(cluster), severity, text);
+    }
+
+    fn observe_link(&mut self, cluster: &Name, link: Link) {
+        let before = std::mem::replace(&mut self.coverage.clusters.entry(cluster.clone()).or_default().1, link.clone());
+        match (matches!(before, Link::Down { .. }), link) {
+            (false, Link::Down { why, .. }) => {
+                self.note_coverage(cluster, Severity::Warning, format!("disconnected: {why}"))
+            }
+            (true, Link::Live) => self.note_coverage(cluster, Severity::Info, "connected again".to_owned()),
+            _ => {}
+        }
+    }
+
+    fn observe_resource(&mut self, resource: Arc<Resource>) {
+        let now = self.now_on(&resource.id.cluster);
+        if resource.kind == Kind::ReplicaSet {
+            self.timeline.revision += 1;
+            return self.rollouts.observe_replica_set(&resource, now);
+        }
+        self.revisions.fleet += u64::from(resource.kind.topic() == Topic::Fleet);
+        if let Some(old) = self.resources.insert(resource.clone(), &self.catalogue, now) {
+            self.timeline.resource_changed(&old, &resource, now);
+        }
+    }
+
     fn observe_pod(&mut self, pod: Arc<Pod>) {
+        let now = self.now_on(&pod.id.cluster);
+        self.timeline.pod_changed(self.cases.get(&pod.id).and_then(|case| case.pod.as_deref()), &pod, now);
+        self.rollouts.observe_pod(&pod);
         if let Some(logs) = &mut self.logs {
             for container in &pod.containers {
                 for end in container.terminations().filter(|end| !end.instance.is_empty()) {
@@ -205,6 +298,7 @@ impl Triage {
 
     fn observe_deletion(&mut self, object: &ObjectRef) {
         self.nodes.remove(&object.by_name());
+        self.revisions.fleet += u64::from(self.resources.remove(object));
         if self
             .events
             .get(object)
@@ -250,6 +344,15 @@ impl Triage {
                 let run = history.run_mut(&stream.instance, &self.thresholds);
                 let mut analysis = run.analyzer.get_or_insert_with(|| Box::new(new_analyzer())).feed(&lines);
                 self.stale |= !analysis.sightings.is_empty() || analysis.unsettled.is_some() || run.end.is_some();
+                let is_error = |cause: &Cause| !matches!(cause, Cause::Signature(hit) if hit.primary().kind == signature::Kind::Noise);
+                for time in analysis
+                    .sightings
+                    .iter()
+                    .filter(|sighting| is_error(&sighting.cause))
+                    .filter_map(|sighting| sighting.time)
+                {
+                    self.timeline.count_error(time);
+                }
                 history.record_log(&stream.instance, &lines, &mut analysis, &self.thresholds);
                 if let Some(logs) = &mut self.logs {
                     logs.append(stream, Chunk::new(lines, analysis.notes));
@@ -265,6 +368,12 @@ impl Triage {
                 if let Some(logs) = &mut self.logs {
                     logs.mark_break(stream, time, &why);
                 }
+                self.timeline.coverage_changed(
+                    &pod.cluster,
+                    time,
+                    Severity::Warning,
+                    format!("lines of {} {name} may be missing: {why}", pod.name),
+                );
                 if is_present {
                     self.coverage.breaks.insert(stream.container.clone(), why);
                 }
@@ -304,89 +413,5 @@ impl Triage {
         for history in self.cases.values_mut().flat_map(|case| &mut case.histories) {
             history.tallies.retain(|tally| tally.worth() > cut_off);
         }
-    }
-}
-
-/// What views and reports read.
-impl Triage {
-    pub fn now(&self) -> Time {
-        self.now
-    }
-
-    pub fn revisions(&self) -> Revisions {
-        self.revisions
-    }
-
-    pub fn coverage(&self) -> &Coverage {
-        &self.coverage
-    }
-
-    /// Worst first, as of the last call to [`Self::judge`].
-    pub fn findings(&self) -> &[Finding] {
-        &self.findings
-    }
-
-    pub fn finding(&self, id: &str) -> Option<&Finding> {
-        let exact = self.findings.iter().find(|finding| finding.id == id);
-        exact.or_else(|| self.findings.iter().find(|finding| finding.answers_to(id)))
-    }
-
-    /// Of the worst finding about it, if that is above info.
-    pub fn severity(&self, object: &ObjectRef) -> Option<Severity> {
-        self.severities.get(object).copied()
-    }
-
-    /// The pods that exist now, in no order.
-    pub fn pods(&self) -> impl Iterator<Item = &Arc<Pod>> {
-        self.cases.values().filter(|case| case.deleted.is_none()).filter_map(|case| case.pod.as_ref())
-    }
-
-    /// Deleted pods that a finding still names.
-    pub fn deleted_pods(&self) -> impl Iterator<Item = &Arc<Pod>> {
-        self.deleted.iter().filter(|id| self.severities.contains_key(id)).filter_map(|id| self.pod(id))
-    }
-
-    /// Its last known status, even if it has been deleted.
-    pub fn pod(&self, id: &ObjectRef) -> Option<&Arc<Pod>> {
-        self.cases.get(id)?.pod.as_ref()
-    }
-
-    pub fn is_deleted(&self, pod: &ObjectRef) -> bool {
-        self.cases.get(pod).is_some_and(|case| case.deleted.is_some())
-    }
-
-    pub fn restart_times(&self, pod: &ObjectRef) -> impl Iterator<Item = Time> {
-        self.cases.get(pod).into_iter().flat_map(Case::restart_times)
-    }
-
-    pub fn node_count(&self) -> usize {
-        self.nodes.len()
-    }
-
-    pub fn events(&self) -> impl Iterator<Item = &Arc<Event>> {
-        self.events.all()
-    }
-
-    /// Newest first.
-    pub fn events_about(&self, object: &ObjectRef) -> Vec<&Arc<Event>> {
-        self.events.about(object)
-    }
-
-    pub fn dropped_events(&self) -> usize {
-        self.events.dropped
-    }
-
-    pub fn manifest(&self, object: &ObjectRef) -> Option<&Manifest> {
-        self.manifests.get(object)
-    }
-
-    pub fn streams(&self) -> impl Iterator<Item = &Stream> {
-        let in_scope =
-            |pod: &ObjectRef| self.coverage.scope(&pod.cluster).is_some_and(|scope| scope.contains(&pod.namespace));
-        self.logs.iter().flat_map(Logs::all).filter(move |stream| in_scope(&stream.id.container.pod))
-    }
-
-    pub fn streams_of(&self, pod: &ObjectRef) -> &[Stream] {
-        self.logs.as_ref().map_or(&[], |logs| logs.of(pod))
     }
 }

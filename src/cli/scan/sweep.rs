@@ -1,0 +1,48 @@
+//! Scans many clusters, a few at a time. Of each one only its verdict is kept.
+
+use futures::{StreamExt, stream};
+use tokio::time::timeout;
+
+use super::once;
+use crate::{
+    cli::clusters::{self, Clusters},
+    model::text::counted,
+    source::live::{Cluster, ConnectError, Login, Options, Prompting},
+    triage::{Triage, Verdict},
+};
+
+/// Each cluster gets a fresh copy of `blank`.
+pub async fn run(clusters: &Clusters, blank: &Triage) -> Verdict {
+    let at_once = clusters.options.limits.clusters_at_once.clamp(1, clusters::make_room());
+    let progress = super::progress_bar("reading clusters");
+    progress.set_length(clusters.logins.len() as u64);
+    let mut verdicts =
+        stream::iter(&clusters.logins).map(|login| scan(login, &clusters.options, blank)).buffer_unordered(at_once);
+    let mut all = Verdict::default();
+    while let Some(verdict) = verdicts.next().await {
+        all.add(verdict);
+        progress.set_message(counted(all.gaps.len(), "gap"));
+        progress.inc(1);
+    }
+    progress.finish_and_clear();
+    all.finish();
+    all
+}
+
+async fn scan(login: &Login, options: &Options, blank: &Triage) -> Verdict {
+    let connect = async {
+        let cluster = Cluster::log_in(login.clone(), Prompting::Never).await?;
+        cluster.check(options).await?;
+        Ok(cluster)
+    };
+    let why = match timeout(options.limits.first_pass, connect).await {
+        Ok(Ok(cluster)) => {
+            let mut triage = blank.fresh();
+            once::read(cluster.read(options.clone()), &mut triage, false).await;
+            return Verdict::of(&triage);
+        }
+        Ok(Err(ConnectError { why, .. })) => why,
+        Err(_) => "no answer in time".to_owned(),
+    };
+    Verdict::unreachable(login.name.clone().unwrap_or_default(), why)
+}

@@ -1,0 +1,162 @@
+//! The demo's custom resources: an upgrade that stalls on its operator, and a fleet that loses a few clusters.
+
+use chrono::TimeDelta;
+use serde_json::{Value, json};
+
+use super::cast::{ENGINE, HUB};
+use crate::model::{Kind, Time};
+
+const OLD: &str = "advanced-cluster-management.v2.6.3";
+const NEW: &str = "advanced-cluster-management.v2.7.0";
+const CLUSTERS: usize = 240;
+const LONG_AGO: i64 = -40 * 86_400;
+
+/// The objects that are created or changed in this second.
+pub fn changes(start: Time, second: i64) -> Vec<(Kind, Value)> {
+    let stage = Stage { start, second };
+    let lost = 96..102;
+    match second {
+        0 => [stage.at_rest(), (0..CLUSTERS).flat_map(|index| stage.cluster(index, true)).collect()].concat(),
+        1 => vec![stage.subscription("UpgradePending", OLD, NEW), stage.plan("Installing")],
+        4 => vec![
+            stage.plan("Complete"),
+            stage.subscription("AtLatestKnown", NEW, NEW),
+            stage.csv(OLD, "Replacing", "BeingReplaced", "being replaced by a newer CSV"),
+            stage.csv(
+                NEW,
+                "Installing",
+                "InstallWaiting",
+                "waiting for deployment multiclusterhub-operator to become ready",
+            ),
+        ],
+        24 => (0..CLUSTERS).step_by(20).map(|index| stage.view(index)).collect(),
+        35 => vec![stage.csv(NEW, "Failed", "InstallCheckFailed", "install timeout")],
+        60 => lost.flat_map(|index| stage.cluster(index, false)).collect(),
+        _ => Vec::new(),
+    }
+}
+
+struct Stage {
+    start: Time,
+    second: i64,
+}
+
+impl Stage {
+    fn at(&self, second: i64) -> Time {
+        Time::from_timestamp(self.start.timestamp(), 0).unwrap_or(self.start) + TimeDelta::seconds(second)
+    }
+
+    /// Whatever is there at the start has been so for long.
+    fn now(&self) -> Time {
+        self.at(if self.second == 0 { LONG_AGO } else { self.second })
+    }
+
+    fn object(&self, kind: Kind, namespace: &str, name: &str, created: i64, mut body: Value) -> (Kind, Value) {
+        body["metadata"] = json!({"name": name, "namespace": namespace, "creationTimestamp": self.at(created)});
+        (kind, body)
+    }
+
+    fn condition(&self, kind: &str, status: &str, reason: &str, message: &str) -> Value {
+        json!({"type": kind, "status": status, "reason": reason, "message": message, "lastTransitionTime": self.now()})
+    }
+
+    fn at_rest(&self) -> Vec<(Kind, Value)> {
+        let ready = self.condition("Available", "True", "MinimumReplicasAvailable", "");
+        let hub = json!({"phase": "Running", "currentVersion": "2.6.3", "desiredVersion": "2.6.3", "components": {"grc-policy-propagator": ready, "search-api": ready}});
+        let engine = json!({"phase": "Available", "currentVersion": "2.1.4", "desiredVersion": "2.1.4"});
+        let version = json!({"desired": {"version": "4.11.20"}, "history": [{"version": "4.11.20", "state": "Completed", "completionTime": self.now()}]});
+        vec![
+            self.object(
+                Kind::CatalogSource,
+                "openshift-marketplace",
+                "redhat-operators",
+                LONG_AGO,
+                json!({"status": {"connectionState": {"lastObservedState": "READY"}}}),
+            ),
+            self.subscription("AtLatestKnown", OLD, OLD),
+            self.csv(OLD, "Succeeded", "InstallSucceeded", ""),
+            self.object(Kind::MultiClusterHub, HUB, "multiclusterhub", LONG_AGO, json!({"status": hub})),
+            self.object(
+                Kind::MultiClusterEngine,
+                "",
+                "multiclusterengine",
+                LONG_AGO,
+                json!({"spec": {"targetNamespace": ENGINE}, "status": engine}),
+            ),
+            self.object(Kind::ClusterVersion, "", "version", LONG_AGO, json!({"status": version})),
+        ]
+    }
+
+    fn subscription(&self, state: &str, installed: &str, wanted: &str) -> (Kind, Value) {
+        let spec = json!({"name": "advanced-cluster-management", "source": "redhat-operators", "sourceNamespace": "openshift-marketplace"});
+        let status = json!({"state": state, "installedCSV": installed, "currentCSV": wanted, "lastUpdated": self.now(), "installPlanRef": {"name": "install-k85n7"}});
+        self.object(
+            Kind::Subscription,
+            HUB,
+            "acm-operator-subscription",
+            LONG_AGO,
+            json!({"spec": spec, "status": status}),
+        )
+    }
+
+    fn plan(&self, phase: &str) -> (Kind, Value) {
+        let conditions = Vec::from_iter((phase == "Complete").then(|| self.condition("Installed", "True", "", "")));
+        self.object(Kind::InstallPlan, HUB, "install-k85n7", 1, json!({"spec": {"clusterServiceVersionNames": [NEW]}, "status": {"phase": phase, "conditions": conditions}}))
+    }
+
+    fn csv(&self, name: &str, phase: &str, reason: &str, message: &str) -> (Kind, Value) {
+        let (version, replaces, created) =
+            if name == NEW { ("2.7.0", Some(OLD), 4) } else { ("2.6.3", None, LONG_AGO) };
+        let spec = json!({"version": version, "replaces": replaces, "install": {"spec": {"deployments": [{"name": "multiclusterhub-operator"}]}}});
+        let status = json!({"phase": phase, "reason": reason, "message": message, "lastTransitionTime": self.now()});
+        self.object(Kind::ClusterServiceVersion, HUB, name, created, json!({"spec": spec, "status": status}))
+    }
+
+    fn cluster(&self, index: usize, is_up: bool) -> Vec<(Kind, Value)> {
+        let name = format!("vm{index:05}");
+        let available = |kind| {
+            if is_up {
+                self.condition(kind, "True", "Available", "")
+            } else {
+                self.condition(
+                    kind,
+                    "Unknown",
+                    "ManagedClusterLeaseUpdateStopped",
+                    "Registration agent stopped updating its lease.",
+                )
+            }
+        };
+        let claim = json!({"name": "version.openshift.io", "value": if index < 180 { "4.11.20" } else { "4.10.47" }});
+        let status = json!({"conditions": [available("ManagedClusterConditionAvailable")], "clusterClaims": [claim]});
+        let add_on = |add_on| {
+            self.object(
+                Kind::ManagedClusterAddOn,
+                &name,
+                add_on,
+                LONG_AGO,
+                json!({"status": {"conditions": [available("Available")]}}),
+            )
+        };
+        vec![
+            self.object(Kind::ManagedCluster, "", &name, LONG_AGO, json!({"status": status})),
+            add_on("work-manager"),
+            add_on("config-policy-controller"),
+        ]
+    }
+
+    fn view(&self, index: usize) -> (Kind, Value) {
+        let failure = self.condition(
+            "Processing",
+            "False",
+            "ResourceTypeInvalid",
+            "the server doesn't have a resource type \"Subscription\"",
+        );
+        self.object(
+            Kind::ManagedClusterView,
+            &format!("vm{index:05}"),
+            "subscription-status",
+            self.second,
+            json!({"status": {"conditions": [failure]}}),
+        )
+    }
+}

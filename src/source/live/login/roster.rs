@@ -1,0 +1,171 @@
+//! Turns kubeconfig files, globs and contexts into one login for each cluster, with names that tell them apart.
+
+use std::{
+    collections::HashSet,
+    path::{Path, PathBuf},
+};
+
+use super::{ConnectError, Login};
+use crate::model::text;
+
+const PLACEHOLDER: &str = "{cluster}";
+
+/// `common` holds what all of them share. A file that cannot be read still gets a login, which then fails by name.
+pub fn roster(common: &Login, patterns: &[PathBuf], contexts: &[String]) -> Result<Vec<Login>, ConnectError> {
+    let mut seen = HashSet::new();
+    let mut files: Vec<_> = patterns
+        .iter()
+        .map(|pattern| expand(pattern))
+        .collect::<Result<Vec<_>, _>>()?
+        .concat()
+        .into_iter()
+        .map(Some)
+        .collect();
+    files.retain(|file| seen.insert(file.clone()));
+    if files.is_empty() {
+        files.push(None);
+    }
+    let bases = files.into_iter().map(|file| Login { file, ..common.clone() });
+    let mut logins: Vec<Login> = bases.collect();
+    if logins.len() == 1 && contexts.len() <= 1 {
+        logins[0].context = contexts.first().cloned();
+        return Ok(logins);
+    }
+    if contexts.is_empty() {
+        for login in &mut logins {
+            login.context = login.read_files().ok().flatten().and_then(|kubeconfig| kubeconfig.current_context);
+        }
+    } else {
+        logins = with_contexts(&logins, contexts)?;
+    }
+    name(&mut logins);
+    Ok(logins)
+}
+
+fn expand(pattern: &Path) -> Result<Vec<PathBuf>, ConnectError> {
+    let Some(text) = pattern.to_str().filter(|text| text.contains(['*', '?', '[']) && !pattern.exists()) else {
+        return Ok(vec![pattern.to_owned()]);
+    };
+    let fail = |why: String| {
+        ConnectError::new(why, "Write it as for the shell, in quotes: --kubeconfig 'clusters/*/kubeconfig'")
+    };
+    let matches = glob::glob(&in_home(text).to_string_lossy())
+        .map_err(|error| fail(format!("{text} is not a valid pattern: {}", error.msg)))?;
+    // A folder that cannot be looked into is a cluster that cannot be read, and not one fewer.
+    let files: Vec<_> = matches.map(|found| found.unwrap_or_else(|error| error.path().to_owned())).collect();
+    if files.is_empty() { Err(fail(format!("no kubeconfig matches {text}"))) } else { Ok(files) }
+}
+
+/// The quotes around a pattern keep the shell from doing this.
+fn in_home(path: &str) -> PathBuf {
+    path.strip_prefix("~/").zip(std::env::home_dir()).map_or_else(|| path.into(), |(rest, home)| home.join(rest))
+}
+
+fn with_contexts(bases: &[Login], contexts: &[String]) -> Result<Vec<Login>, ConnectError> {
+    let defined: Vec<_> = bases.iter().map(Login::contexts).collect();
+    let mut logins = Vec::new();
+    for context in contexts
+        .iter()
+        .enumerate()
+        .filter(|(index, context)| !contexts[..*index].contains(context))
+        .map(|(_, context)| context)
+    {
+        let with_it = |base: &Login| Login { context: Some(context.clone()), ..base.clone() };
+        let before = logins.len();
+        logins.extend(
+            bases.iter().zip(&defined).filter(|(_, names)| names.contains(context)).map(|(base, _)| with_it(base)),
+        );
+        if logins.len() == before {
+            let first = with_it(&bases[0]);
+            first.choose_context(&first.read_files()?.ok_or_else(|| first.no_kubeconfig())?)?;
+        }
+    }
+    let unreadable = bases.iter().zip(&defined).filter(|(_, names)| names.is_empty());
+    logins.extend(unreadable.map(|(base, _)| base.clone()));
+    Ok(logins)
+}
+
+/// By context where that is enough, and otherwise by the parts of their paths that differ.
+fn name(logins: &mut [Login]) {
+    let are_distinct = |names: &[String]| {
+        names.iter().collect::<HashSet<_>>().len() == names.len() && !names.iter().any(String::is_empty)
+    };
+    let contexts: Vec<_> = logins.iter().map(|login| login.context.clone().unwrap_or_default()).collect();
+    let paths =
+        differences(&logins.iter().map(|login| login.file.as_deref().unwrap_or(Path::new(""))).collect::<Vec<_>>());
+    let both = paths.iter().zip(&contexts).map(|(path, context)| format!("{path}:{context}")).collect();
+    let names = [contexts, paths].into_iter().find(|names| are_distinct(names)).unwrap_or(both);
+    for (login, name) in logins.iter_mut().zip(names) {
+        login.name = Some(text::clean(&name).into());
+    }
+}
+
+fn differences(paths: &[&Path]) -> Vec<String> {
+    let parts: Vec<Vec<_>> =
+        paths.iter().map(|path| path.iter().map(|part| part.to_string_lossy()).collect()).collect();
+    let room = parts.iter().map(Vec::len).min().unwrap_or(0).saturating_sub(1);
+    let start = (0..room).take_while(|&at| parts.iter().all(|path| path[at] == parts[0][at])).count();
+    let end = (0..room - start)
+        .take_while(|&back| parts.iter().all(|path| path.iter().nth_back(back) == parts[0].iter().nth_back(back)))
+        .count();
+    let tell = |path: &Vec<std::borrow::Cow<'_, str>>| {
+        let name = path[start..path.len() - end].join("/");
+        [".kubeconfig", ".yaml", ".yml"].iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(&name).to_owned()
+    };
+    parts.iter().map(tell).collect()
+}
+
+/// Where each managed cluster's kubeconfig is, as in `clusters/{cluster}/kubeconfig`.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Deserialize)]
+#[serde(try_from = "String")]
+pub struct SpokePattern(String);
+
+impl TryFrom<String> for SpokePattern {
+    type Error = String;
+
+    fn try_from(pattern: String) -> Result<Self, String> {
+        if pattern.contains(PLACEHOLDER) {
+            Ok(Self(pattern))
+        } else {
+            Err(format!("it must hold {PLACEHOLDER}, as in 'clusters/{PLACEHOLDER}/kubeconfig'"))
+        }
+    }
+}
+
+impl SpokePattern {
+    /// The name comes from the hub, so it must be one that cannot step out of its place in the path.
+    pub fn login(&self, cluster: &str, insecure: bool) -> Result<Login, ConnectError> {
+        let is_label =
+            |label: &str| !label.is_empty() && label.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
+        if !cluster.split('.').all(is_label) {
+            return Err(ConnectError::new(
+                format!("\"{cluster}\" is not a name that can be put in a path"),
+                "Open it with --kubeconfig FILE.",
+            ));
+        }
+        let file = Some(in_home(&self.0.replace(PLACEHOLDER, cluster)));
+        Ok(Login { file, name: Some(cluster.into()), insecure, ..Login::default() })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn clusters_are_named_by_what_differs_in_their_paths() {
+        let names = |paths: &[&str]| differences(&paths.iter().map(Path::new).collect::<Vec<_>>());
+        assert_eq!(names(&["/a/vm00116/auth/kubeconfig", "/a/vm00117/auth/kubeconfig"]), ["vm00116", "vm00117"]);
+        assert_eq!(names(&["k/hub.yaml", "k/spokes/one.kubeconfig"]), ["hub", "spokes/one"]);
+        assert_eq!(names(&["kubeconfig", "b/kubeconfig"]), ["kubeconfig", "b/kubeconfig"]);
+    }
+
+    #[test]
+    fn a_clusters_name_cannot_leave_the_pattern() {
+        let pattern = SpokePattern::try_from("{cluster}/kubeconfig".to_owned()).unwrap();
+        assert_eq!(pattern.login("vm-1.east", false).unwrap().file.unwrap(), Path::new("vm-1.east/kubeconfig"));
+        for name in ["..", "../other", "/etc", "~", "a/b", "", ".", "*"] {
+            assert!(pattern.login(name, false).is_err(), "{name}");
+        }
+    }
+}

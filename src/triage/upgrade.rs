@@ -1,0 +1,149 @@
+//! An upgrade, as a chain of steps.
+
+use chrono::TimeDelta;
+
+use crate::model::{Name, ObjectRef, Time};
+
+#[derive(Clone, Debug)]
+pub struct Chain {
+    pub cluster: Name,
+    pub name: String,
+    pub lead: Lead,
+    pub state: UpgradeState,
+    pub from: Option<String>,
+    /// With no upgrade, the version that runs.
+    pub to: Option<String>,
+    pub began: Option<Time>,
+    pub ended: Option<Time>,
+    /// Ids of findings.
+    pub blocked_by: Vec<String>,
+    pub steps: Vec<Step>,
+}
+
+/// What is being upgraded, the most important first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Lead {
+    Hub,
+    Platform,
+    Operator,
+}
+
+/// The most pressing last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum UpgradeState {
+    None,
+    Complete,
+    Progressing,
+    Blocked,
+}
+
+#[derive(Clone, Debug)]
+pub struct Step {
+    pub object: ObjectRef,
+    pub progress: Progress,
+    /// In the object's own words, short and at length.
+    pub status: String,
+    pub note: String,
+    pub from: Option<String>,
+    pub to: Option<String>,
+    pub since: Option<Time>,
+    pub until: Option<Time>,
+    /// The ids of the findings that hold it up.
+    pub causes: Vec<String>,
+    /// What it waits for.
+    pub children: Vec<Step>,
+    /// How long it may go without progress. A step with none is judged by the one above it.
+    pub(super) patience: Option<TimeDelta>,
+    pub(super) last_progress: Option<Time>,
+    /// Its `since` is no earlier than the upgrade.
+    pub(super) marks_start: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Progress {
+    Done,
+    Queued,
+    Running,
+    Stuck,
+    Failed,
+}
+
+impl UpgradeState {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::None => "none",
+            Self::Complete => "complete",
+            Self::Progressing => "progressing",
+            Self::Blocked => "blocked",
+        }
+    }
+}
+
+impl Progress {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Done => "done",
+            Self::Queued => "waiting",
+            Self::Running => "running",
+            Self::Stuck => "stuck",
+            Self::Failed => "failed",
+        }
+    }
+}
+
+impl Chain {
+    /// The one that stands for them all. Another operator's does so only while the hub and the platform are at rest.
+    pub fn headline<'c>(chains: impl IntoIterator<Item = &'c Self>) -> Option<&'c Self> {
+        chains.into_iter().min_by_key(|chain| chain.rank())
+    }
+
+    pub(super) fn rank(&self) -> impl Ord + use<> {
+        (self.state == UpgradeState::None, self.lead == Lead::Operator, std::cmp::Reverse(self.state), self.lead)
+    }
+
+    /// `2.6.3 → 2.7.0`.
+    pub fn versions(&self) -> String {
+        versions(self.from.as_deref(), self.to.as_deref())
+    }
+}
+
+impl Step {
+    pub(super) fn new(object: ObjectRef) -> Self {
+        Self {
+            object,
+            progress: Progress::Running,
+            status: String::new(),
+            note: String::new(),
+            from: None,
+            to: None,
+            since: None,
+            until: None,
+            causes: Vec::new(),
+            children: Vec::new(),
+            patience: None,
+            last_progress: None,
+            marks_start: false,
+        }
+    }
+
+    /// Its turn has not come.
+    pub(super) fn hold(&mut self) {
+        (self.progress, self.since) = (Progress::Queued, None);
+        self.children.iter_mut().filter(|child| child.progress == Progress::Running).for_each(Self::hold);
+    }
+
+    pub fn versions(&self) -> String {
+        versions(self.from.as_deref(), self.to.as_deref())
+    }
+
+    pub fn time_spent(&self, now: Time) -> Option<TimeDelta> {
+        Some(if self.progress == Progress::Done { self.until? } else { now } - self.since?)
+    }
+}
+
+fn versions(from: Option<&str>, to: Option<&str>) -> String {
+    match (from, to) {
+        (Some(from), to) if Some(from) != to => format!("{from} → {}", to.unwrap_or("?")),
+        (_, to) => to.unwrap_or_default().to_owned(),
+    }
+}

@@ -1,0 +1,66 @@
+//! Several clusters at once, and the gate for pipelines.
+
+use serde_json::json;
+
+use crate::{
+    api_server::{ApiServer, Reply, log, pod},
+    support::{Outcome, ktriage, pty::Terminal, titles},
+};
+
+fn crashing() -> ApiServer {
+    ApiServer::start(vec![pod("web-0")], |request| {
+        let lines = log(&[(0, "panic: boom")]);
+        request.is_log().then(|| if request.is_follow() { Reply::Open(lines) } else { Reply::Whole(lines) })
+    })
+}
+
+#[test]
+fn contexts_share_one_dashboard_and_a_silent_cluster_holds_up_no_other() {
+    let (server, silent) = (crashing(), ApiServer::start(Vec::new(), |_| Some(Reply::Open(String::new()))));
+    let mut both = Terminal::run(&server.ktriage(&["--context", "hub,spoke"]), 120, 36);
+    both.await_screen(|screen| screen.lines().any(|row| row.contains("2 clusters") && row.contains("boom")));
+    both.press("2").await_text(&["CLUSTER", "Pods 2"]);
+
+    let mut command = ktriage(&["--kubeconfig"]);
+    command
+        .arg(silent.kubeconfig())
+        .arg("--kubeconfig")
+        .arg(server.kubeconfig())
+        .args(["--kubeconfig", "/missing/kubeconfig"]);
+    Terminal::run(&command, 120, 36).await_text(&["3 clusters", "boom", "cannot read the kubeconfig"]);
+}
+
+#[test]
+fn a_sweep_names_an_unreadable_kubeconfig_as_a_gap_and_mistakes_as_errors() {
+    let server = crashing();
+    let text = std::fs::read_to_string(server.kubeconfig()).unwrap();
+    for (name, text) in [("one.yaml", &*text), ("two.yaml", &text), ("torn.yaml", "{")] {
+        server.write(name, text);
+    }
+    let scan = |arguments: &[&str]| {
+        Outcome::of(server.ktriage(&["scan", "-o", "json"]).args(arguments).current_dir(&server.folder))
+    };
+    let report = scan(&["--kubeconfig", "*.yaml"]).json();
+    assert_eq!(
+        (titles(&report), &report["gaps"][0]["what"]),
+        (vec!["boom (recovered): 2 of 3 clusters"], &json!("cluster torn"))
+    );
+    for (arguments, complaint) in [
+        (&["--kubeconfig", "*.none"][..], "no kubeconfig matches *.none"),
+        (&["--kubeconfig", "one.yaml", "two.yaml"], "Put the pattern in quotes"),
+        (&["--context", "hub,spook"], "no context \"spook\""),
+    ] {
+        let outcome = scan(arguments);
+        assert!(outcome.code == 2 && outcome.stderr.contains(complaint), "{}", outcome.stderr);
+    }
+}
+
+#[test]
+fn a_timed_scan_follows_and_gaps_fail_it_unless_allowed() {
+    let server = ApiServer::start(vec![pod("web-0")], |request| {
+        request.path.ends_with("/events").then_some(Reply::Status(403, "no"))
+    });
+    let code = |arguments: &[&str]| Outcome::of(server.ktriage(&["scan", "--for", "1s"]).args(arguments)).code;
+    assert_eq!([code(&[]), code(&["--allow-gaps"]), code(&["--allow-gaps", "--until-upgraded"])], [3, 0, 1]);
+    assert!(!server.requests(|request| request.is_follow()).is_empty());
+}
