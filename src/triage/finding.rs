@@ -65,8 +65,10 @@ pub struct Finding {
     pub remedy: Option<String>,
     pub fixed_in: Option<String>,
     pub link: Option<String>,
-    /// The one that it was first seen soon after.
+    /// The one that it began soon after.
     pub image_change: Option<ImageChange>,
+    /// An estimate, for a loop that began before the exits that were seen.
+    pub(super) looping_since: Option<Time>,
     /// The match that it rests on.
     pub(super) hit: Option<Hit>,
     /// Its cause with the workload left out, which is the same for all that fail in this way.
@@ -126,6 +128,11 @@ pub(super) fn make_id<'a>(label: &str, key: impl IntoIterator<Item = &'a str>) -
 impl Finding {
     pub fn answers_to(&self, id: &str) -> bool {
         self.id == id || self.aliases.iter().any(|alias| alias == id)
+    }
+
+    /// When it began, as far as can be told.
+    pub fn onset(&self) -> Option<Time> {
+        self.first_seen.into_iter().chain(self.looping_since).min()
     }
 
     /// `olm-operator`, or `olm-operator +3`.
@@ -197,6 +204,7 @@ impl Finding {
             std::mem::swap(self, &mut other);
         }
         self.count += other.count;
+        self.looping_since = self.looping_since.into_iter().chain(other.looping_since).min();
         self.chronic &= other.chronic;
         self.recovered &= other.recovered;
         self.seen(other.first_seen);

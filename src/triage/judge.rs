@@ -31,7 +31,7 @@ pub fn judge(worlds: &[World<'_>], mutes: &BTreeSet<String>) -> (Vec<Finding>, V
             .iter()
             .find(|world| finding.subjects.first().is_some_and(|subject| subject.object.cluster == *world.cluster))
         {
-            finding.chronic |= !world.is_within(finding.first_seen, CHRONIC_AFTER);
+            finding.chronic |= !world.is_within(finding.onset(), CHRONIC_AFTER);
             rules::image_change::annotate(world, finding);
         }
         finding.muted = mutes.iter().any(|mute| silences(mute, finding));

@@ -192,7 +192,7 @@ impl Timeline {
             let was = known.iter().map(|moment| moment.severity).max();
             let Some(subject) = finding.subjects.first().cloned() else { continue };
             let moment = Moment {
-                time: finding.first_seen.filter(|_| is_first_pass).unwrap_or(now),
+                time: finding.onset().filter(|_| is_first_pass).unwrap_or(now),
                 change: Change::Opened,
                 severity: finding.severity.max(was.unwrap_or_default()),
                 subject,

@@ -41,7 +41,7 @@ impl Findings {
         let shows_info = self.shows_info(triage);
         let is_shown = |finding: &Finding| {
             (shows_info || finding.severity > Severity::Info)
-                && view.is_new(finding.first_seen)
+                && view.is_new(finding.onset())
                 && self.filter.admits(&[&finding.title, &finding.places.join(" "), &finding.id, &whose(finding)])
         };
         self.rows = (0..all.len()).filter(|&index| is_shown(&all[index])).collect();

@@ -46,8 +46,11 @@ pub fn draw(buffer: &mut Buffer, area: Rect, view: View<'_>, exits: &[Time]) {
     let mut write =
         |at: usize, text: &str| axis.iter_mut().skip(at).zip(text.chars()).for_each(|(cell, letter)| *cell = letter);
     write(0, &format!("-{} ", time::brief(chrono::TimeDelta::seconds(step * cells))));
-    write(width.saturating_sub(4), " now");
-    match mark.and_then(cell_of) {
+    let mark = mark.and_then(cell_of);
+    if mark.is_none_or(|cell| cell + 4 < width) {
+        write(width.saturating_sub(4), " now");
+    }
+    match mark {
         Some(cell) if cell >= 12 => write(cell - 5, "mark ▲"),
         Some(cell) => write(cell, "▲ mark"),
         None => {}

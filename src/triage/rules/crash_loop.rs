@@ -5,7 +5,7 @@ use chrono::TimeDelta;
 
 use super::{Site, crash, exit_cause};
 use crate::{
-    model::{Container, Role, State, Termination, text},
+    model::{Container, Pod, Role, State, Termination, Time, text},
     triage::{
         Finding, Severity, Source,
         case::{History, Run},
@@ -68,16 +68,25 @@ pub(super) fn check(site: &Site<'_>, history: &History, findings: &mut Vec<Findi
         );
         if is_latest {
             finding.seen(ends.last().and_then(|(_, end)| end.finished));
+            finding.looping_since = loop_start(pod, container, &ends).filter(|_| course == Course::Looping);
             fold_last_errors(findings, position, run, end, course);
         }
     }
+}
+
+/// The status tells of the last exit only. Each of the others is taken to have had the longest back-off.
+fn loop_start(pod: &Pod, container: &Container, ends: &[(&Run, &Termination)]) -> Option<Time> {
+    let (_, oldest) = ends.first()?;
+    let unseen = i32::try_from((container.restarts as usize).checked_sub(ends.len())?).ok()?;
+    let earlier = (LONGEST_BACK_OFF + oldest.run_time()?).checked_mul(unseen)?;
+    oldest.finished?.checked_sub_signed(earlier).max(pod.created)
 }
 
 fn course(site: &Site<'_>, container: &Container, ends: &[(&Run, &Termination)]) -> Course {
     let (world, thresholds) = (site.world, site.world.thresholds);
     let running_for = match &container.state {
         _ if site.is_deleted() || site.pod().is_some_and(|pod| pod.deletion.is_some()) => return Course::Deleted,
-        State::Terminated(_) if site.pod().is_some_and(crate::model::Pod::has_failed) => return Course::Failed,
+        State::Terminated(_) if site.pod().is_some_and(Pod::has_failed) => return Course::Failed,
         State::Terminated(end) if !end.is_failure() && container.role == Role::Init => return Course::CameBack,
         State::Running { started, .. } => Some(world.age(*started)),
         _ => None,

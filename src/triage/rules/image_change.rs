@@ -3,12 +3,12 @@
 use chrono::TimeDelta;
 
 use super::World;
-use crate::{model::time, triage::Finding};
+use crate::triage::Finding;
 
 const SOON_AFTER: TimeDelta = TimeDelta::hours(1);
 
 pub fn annotate(world: &World<'_>, finding: &mut Finding) {
-    let (Some(began), Some(subject)) = (finding.first_seen, finding.subjects.first()) else { return };
+    let (Some(began), Some(subject)) = (finding.onset(), finding.subjects.first()) else { return };
     let Some(pod) = world.cases.get(&subject.object).and_then(|case| case.pod.as_ref()) else { return };
     let mut changes = world.rollouts.leading_to(pod).into_iter();
     let change = changes.find(|change| {
@@ -16,12 +16,7 @@ pub fn annotate(world: &World<'_>, finding: &mut Finding) {
             && (TimeDelta::zero()..=SOON_AFTER).contains(&(began - change.time))
     });
     if let Some(change) = change.filter(|_| !finding.is_noise()) {
-        finding.explain(&format!(
-            "It was first seen {} after the image changed from {} to {}.",
-            time::brief(began - change.time),
-            change.from,
-            change.to
-        ));
+        finding.explain(&format!("It began soon after the image changed from {} to {}.", change.from, change.to));
         finding.image_change = Some(change);
     }
 }

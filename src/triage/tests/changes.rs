@@ -26,7 +26,7 @@ fn a_crash_after_an_image_change_names_both_images_and_all_of_it_is_on_the_timel
     let mut cluster = Cluster::new();
     cluster.pod(&revision("web-0", "app:1", -9000, running("run", -9000)));
     cluster.at(130).pod(&revision("web-1", "app:2", 100, restarted(1, 2, 100, 130))).last_words("web-1", 130, PANIC);
-    assert!(cluster.worst().explanation.ends_with("first seen 30s after the image changed from app:1 to app:2."));
+    assert!(cluster.worst().explanation.ends_with("began soon after the image changed from app:1 to app:2."));
     cluster
         .at(200)
         .observe(Observation::Gap("hub".into(), Gap { what: "nodes".into(), why: "forbidden".into() }))
@@ -49,6 +49,15 @@ fn a_fault_that_the_old_image_had_too_is_not_blamed_on_the_new_one() {
     cluster.at(130).pod(&revision("web-1", "app:2", 100, restarted(1, 2, 100, 130))).last_words("web-1", 130, PANIC);
     cluster.pod(&revision("web-2", "app:1", -9000, restarted(1, 2, 0, 50))).last_words("web-2", 50, PANIC);
     assert_eq!(cluster.worst().image_change, None);
+}
+
+#[test]
+fn an_old_loop_is_dated_by_its_restarts_and_not_by_its_last_exit() {
+    let mut cluster = Cluster::new();
+    cluster.pod(&revision("web-0", "app:1", -9000, running("run", -9000)));
+    cluster.at(20_000).pod(&revision("web-1", "app:2", 100, restarted(70, 1, 19_990, 20_000)));
+    let finding = cluster.worst();
+    assert_eq!((finding.onset(), finding.chronic, finding.image_change.is_some()), (Some(at(100)), true, true));
 }
 
 #[test]

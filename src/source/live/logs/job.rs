@@ -1,8 +1,8 @@
 //! One reading, as a task. It borrows a container's progress, and always hands it back.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
-use tokio::{sync::oneshot, time::Instant};
+use tokio::{sync::oneshot, time::{Instant, sleep}};
 
 use super::{
     progress::{Progress, Step},
@@ -10,6 +10,8 @@ use super::{
     reader::{Outcome, Reader},
 };
 use crate::model::{LogEvent, Name, Observation, StreamRef};
+
+const LOGIN_DOUBT: Duration = Duration::from_secs(2);
 
 pub struct Finished {
     pub key: Key,
@@ -36,7 +38,7 @@ pub async fn run(
     }
     let newest = progress.cursor.newest;
     let outcome = tokio::select! {
-        outcome = api.unless_down(reader.run(&mut progress.cursor)) => outcome.unwrap_or(Outcome::Interrupted),
+        outcome = api.unless_down(read(&mut reader, &mut progress)) => outcome.unwrap_or(Outcome::Interrupted),
         _ = interrupted => Outcome::Interrupted,
     };
     if matches!(outcome, Outcome::Complete) {
@@ -53,4 +55,17 @@ pub async fn run(
         lasted: began.elapsed(),
         has_advanced,
     }
+}
+
+/// A 401 may be about our login, or about the API server's own with the kubelet. The probe soon tells which.
+async fn read(reader: &mut Reader, progress: &mut Progress) -> Outcome {
+    let session = reader.api.session();
+    let outcome = reader.run(&mut progress.cursor).await;
+    if matches!(&outcome, Outcome::Failed(failure) if failure.code() == Some(401)) {
+        sleep(LOGIN_DOUBT).await;
+        if !Arc::ptr_eq(&session, &reader.api.session()) {
+            return Outcome::Interrupted;
+        }
+    }
+    outcome
 }

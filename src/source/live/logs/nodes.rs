@@ -88,11 +88,7 @@ pub fn blames_kubelet(failure: &Failure) -> bool {
 pub async fn probe(api: &Api, container: &ContainerRef) -> Result<(), Failure> {
     api.admit().await;
     let url = kubelet::url(container).with("tailLines", 1).with("limitBytes", 1);
-    let answer = async {
-        let mut reply = Reply::open(api, &url).await?;
-        while reply.next(kubelet::PATIENCE).await?.is_some() {}
-        Ok(())
-    };
+    let answer = async { Reply::open(api, &url).await?.next(kubelet::PATIENCE).await.map(drop) };
     api.unless_down(answer)
         .await
         .unwrap_or(Ok(()))
