@@ -5,6 +5,9 @@
 mod analysis;
 mod cli;
 mod model;
+mod private_file;
+mod recording;
+mod redact;
 mod report;
 mod source;
 mod toml_file;

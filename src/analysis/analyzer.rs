@@ -34,14 +34,14 @@ struct Record {
 #[derive(Debug, Default)]
 pub struct Analysis {
     /// One for each line.
-    pub notes: Vec<Note>,
+    pub tags: Vec<Tag>,
     pub sightings: Vec<Sighting>,
     /// Crashes whose text may go on in the next batch. If present, it replaces the last such list.
     pub unsettled: Option<Vec<Sighting>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Note {
+pub struct Tag {
     /// The level of the record that the line belongs to.
     pub level: Option<Level>,
     pub starts_record: bool,
@@ -81,10 +81,10 @@ impl Analyzer {
     }
 
     pub fn feed(&mut self, lines: &Lines) -> Analysis {
-        let mut analysis = Analysis { notes: Vec::with_capacity(lines.len()), ..Analysis::default() };
+        let mut analysis = Analysis { tags: Vec::with_capacity(lines.len()), ..Analysis::default() };
         for line in lines.iter() {
-            let note = self.read(line, &mut analysis.sightings);
-            analysis.notes.push(note);
+            let tag = self.read(line, &mut analysis.sightings);
+            analysis.tags.push(tag);
         }
         let settled = self.crashes.take_settled();
         analysis.sightings.extend(settled.into_iter().map(|found| self.sight_crash(found)));
@@ -93,7 +93,7 @@ impl Analyzer {
         analysis
     }
 
-    fn read(&mut self, line: Line<'_>, sightings: &mut Vec<Sighting>) -> Note {
+    fn read(&mut self, line: Line<'_>, sightings: &mut Vec<Sighting>) -> Tag {
         let header = format::header(line.text);
         let level = header.and_then(|header| header.level);
         let part = self.crashes.feed(line, header);
@@ -125,7 +125,7 @@ impl Analyzer {
         } else if level >= Some(Level::Error) && mark == Mark::None {
             sight(Cause::Pattern(pattern::mask(&message::essence(line.text))));
         }
-        Note { level: self.record.as_ref().and_then(|record| record.level), starts_record, mark }
+        Tag { level: self.record.as_ref().and_then(|record| record.level), starts_record, mark }
     }
 
     fn remember(&mut self, hit: &Hit) {

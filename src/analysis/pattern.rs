@@ -10,7 +10,9 @@ pub fn mask(message: &str) -> String {
     for word in message.split_whitespace().take(WORD_LIMIT) {
         let quoted = in_quotes || word.contains('"');
         in_quotes ^= word.matches('"').count() % 2 == 1;
-        let varies = quoted || word.contains(|c: char| c.is_ascii_digit() || c == '/' || c == '@');
+        let varies = quoted
+            || word.contains(crate::model::text::REDACTED)
+            || word.contains(|c: char| c.is_ascii_digit() || c == '/' || c == '@');
         if varies && pattern.ends_with(MASK) {
             continue;
         }

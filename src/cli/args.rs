@@ -7,25 +7,41 @@ use clap::{Parser, Subcommand, ValueEnum};
 use color_eyre::{Result, eyre::ensure};
 use regex::Regex;
 
-use super::{clusters::Clusters, config::Config};
+use super::{
+    clusters::Clusters,
+    config::{Config, NamedScope},
+};
 use crate::{
+    redact::Redaction,
     report::lines,
-    source::live::{Limits, Login, NameFilter, Namespaces, Options, SpokePattern, Window},
+    source::{
+        files,
+        live::{Login, NameFilter, Namespaces, Options, SpokePattern, Window},
+    },
     toml_file::parse_duration,
     triage::Severity,
 };
 
+const EXAMPLES: &str = "Examples:
+  ktriage                            the agent and operator namespaces of the current context
+  ktriage demo                       a built-in incident, with no cluster
+  ktriage must-gather.tar.gz         the same screens from an archive
+  ktriage scan -o markdown           a report for the ticket
+  ktriage --record FILE --share      while a colleague runs: ktriage FILE --follow";
+
 /// Says what is broken on a Kubernetes, OpenShift or ACM cluster, and why. It only reads.
 #[derive(Debug, Parser)]
-#[command(name = "ktriage", version, max_term_width = 110, subcommand_precedence_over_arg = true)]
+#[command(name = "ktriage", version, max_term_width = 110, subcommand_precedence_over_arg = true, after_help = EXAMPLES)]
 pub struct Args {
     #[command(subcommand)]
     pub command: Option<Command>,
-    /// Log files to open instead of a cluster: plain, gzip or zstd, or - for standard input
+    /// What to open instead of a cluster: must-gathers, inspects, dumps, saved objects, logs, a recording, or - for standard input
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
     #[command(flatten)]
     pub cluster: ClusterArgs,
+    #[command(flatten)]
+    pub recording: RecordingArgs,
     #[command(flatten)]
     pub settings: SettingsArgs,
 }
@@ -44,6 +60,13 @@ pub enum Command {
     /// List, show or check the known failures
     #[command(subcommand)]
     Signatures(SignaturesCommand),
+    /// Print a commented config.toml with the defaults
+    Config,
+    /// Print the keys and commands of the dashboard, as they are bound
+    Keys,
+    /// Print the manual page
+    #[command(hide = true)]
+    Man,
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -63,6 +86,9 @@ pub struct ClusterArgs {
     /// Namespaces, by name or glob [default: those of agents and operators]
     #[arg(short, long, global = true, value_name = "A,B", value_delimiter = ',')]
     namespace: Vec<String>,
+    /// A scope that is named in config.toml
+    #[arg(long, global = true, value_name = "NAME")]
+    scope: Option<String>,
     /// All namespaces
     #[arg(short = 'A', long, global = true)]
     all_namespaces: bool,
@@ -75,19 +101,37 @@ pub struct ClusterArgs {
     /// The user to impersonate
     #[arg(long = "as", global = true, value_name = "USER")]
     impersonate: Option<String>,
-    /// How far back to read each log at first
-    #[arg(short, long, global = true, value_name = "DURATION", default_value = "1h", value_parser = parse_duration)]
-    since: Duration,
-    /// How many lines of each log to read at first, or -1 for all
-    #[arg(long, global = true, value_name = "LINES", default_value_t = 1000, allow_negative_numbers = true, value_parser = clap::value_parser!(i32).range(-1..))]
-    tail: i32,
+    /// How far back to read each log at first [default: 1h]
+    #[arg(short, long, global = true, value_name = "DURATION",  value_parser = parse_duration)]
+    since: Option<Duration>,
+    /// How many lines of each log to read at first, or -1 for all [default: 1000]
+    #[arg(long, global = true, value_name = "LINES",  allow_negative_numbers = true, value_parser = clap::value_parser!(i32).range(-1..))]
+    tail: Option<i32>,
     /// Do not check the server's certificate
     #[arg(long, global = true)]
     insecure_skip_tls_verify: bool,
 }
 
 #[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Recording")]
+pub struct RecordingArgs {
+    /// Record all that is seen to this new file
+    #[arg(long, global = true, value_name = "FILE")]
+    pub record: Option<PathBuf>,
+    /// Let your group read a recording and add notes to it
+    #[arg(long, global = true)]
+    pub share: bool,
+    /// Keep reading a recording as it is written
+    #[arg(short, long, global = true)]
+    pub follow: bool,
+    /// The name to sign notes with [default: your login name]
+    #[arg(long, global = true, value_name = "NAME")]
+    pub author: Option<String>,
+}
+
+#[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Settings")]
+#[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
 pub struct SettingsArgs {
     /// The configuration file, instead of config.toml in the config folder
     #[arg(long, global = true, value_name = "FILE")]
@@ -95,10 +139,10 @@ pub struct SettingsArgs {
     /// A folder or file of further signatures
     #[arg(long, global = true, value_name = "DIR")]
     pub signatures: Vec<PathBuf>,
-    /// A theme in the config folder, or a file
+    /// default, dark, light, high-contrast, colour-blind, mono, one in the config folder, or a file
     #[arg(long, global = true, value_name = "NAME")]
     pub theme: Option<String>,
-    /// A keymap in the config folder, or a file
+    /// default, vim, emacs, one in the config folder, or a file
     #[arg(long, global = true, value_name = "NAME")]
     pub keymap: Option<String>,
     /// Draw with ASCII characters only
@@ -107,6 +151,12 @@ pub struct SettingsArgs {
     /// Ring the terminal's bell when a finding turns critical
     #[arg(long, global = true)]
     pub bell: bool,
+    /// Use the wheel and clicks
+    #[arg(long, global = true)]
+    pub mouse: bool,
+    /// Leave credentials in reports, JSON, recordings, saved logs and the clipboard
+    #[arg(long, global = true)]
+    no_redact: bool,
     /// When to use colour
     #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
     pub color: When,
@@ -131,7 +181,7 @@ impl From<When> for ColorChoice {
 
 #[derive(Debug, clap::Args)]
 pub struct ScanArgs {
-    /// Log files to read instead of a cluster: plain, gzip or zstd, or - for standard input
+    /// What to read instead of a cluster: must-gathers, inspects, dumps, saved objects, logs, a recording, or - for standard input
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
     /// The form of the report
@@ -155,6 +205,8 @@ pub struct ScanArgs {
 pub enum ScanFormat {
     Text,
     Json,
+    #[value(alias = "md")]
+    Markdown,
 }
 
 #[derive(Debug, clap::Args)]
@@ -199,6 +251,12 @@ pub enum SignaturesCommand {
     },
 }
 
+impl SettingsArgs {
+    pub fn redaction(&self) -> Redaction {
+        if self.no_redact { Redaction::Off } else { Redaction::On }
+    }
+}
+
 impl ClusterArgs {
     pub fn clusters(&self, config: &Config) -> Result<Clusters> {
         let common = Login {
@@ -206,7 +264,35 @@ impl ClusterArgs {
             insecure: self.insecure_skip_tls_verify,
             ..Login::default()
         };
-        Ok(Clusters::new(common, self.kubeconfig.clone(), &self.context, self.options(config.limits))?)
+        let scope = self.scope(config)?;
+        Ok(Clusters::new(common, self.kubeconfig.clone(), &scope.contexts, self.options(&scope, config))?)
+    }
+
+    pub fn file_options(&self, is_browsed: bool) -> Result<files::Options> {
+        ensure!(
+            self.selector.is_none() && self.scope.is_none(),
+            "-l and --scope need a cluster\nIn an archive, choose with -n and -c"
+        );
+        Ok(files::Options { namespaces: self.namespace.clone(), containers: self.containers(), is_browsed })
+    }
+
+    /// The flags, over a named scope. The configured one is for when no flag says what to read.
+    fn scope(&self, config: &Config) -> Result<NamedScope> {
+        let is_chosen = self.all_namespaces
+            || self.selector.is_some()
+            || !(self.namespace.is_empty() && self.context.is_empty() && self.kubeconfig.is_empty());
+        let name = self.scope.as_ref().or(config.scope.as_ref().filter(|_| !is_chosen));
+        let named = name.map(|name| config.named_scope(name)).transpose()?.cloned().unwrap_or_default();
+        let either = |flag: &Vec<String>, named| if flag.is_empty() { named } else { flag.clone() };
+        Ok(NamedScope {
+            contexts: either(&self.context, named.contexts),
+            namespaces: either(&self.namespace, named.namespaces),
+            selector: self.selector.clone().or(named.selector),
+        })
+    }
+
+    fn containers(&self) -> NameFilter {
+        NameFilter { include: self.container.clone(), exclude: Vec::new() }
     }
 
     /// A glob that the shell has expanded leaves all but its first match as paths.
@@ -225,20 +311,23 @@ impl ClusterArgs {
     }
 
     /// Those for findings, kept up to date.
-    fn options(&self, limits: Limits) -> Options {
+    fn options(&self, scope: &NamedScope, config: &Config) -> Options {
         Options {
             namespaces: if self.all_namespaces {
                 Namespaces::All
             } else {
-                Namespaces::named(self.namespace.iter().map(String::as_str))
+                Namespaces::named(scope.namespaces.iter().map(String::as_str))
             },
-            selector: self.selector.clone(),
+            selector: scope.selector.clone(),
             pods: NameFilter::default(),
-            containers: NameFilter { include: self.container.clone(), exclude: Vec::new() },
-            window: Window { since: self.since, tail: u32::try_from(self.tail).ok() },
+            containers: self.containers(),
+            window: Window {
+                since: self.since.unwrap_or(config.since),
+                tail: u32::try_from(self.tail.unwrap_or(config.tail)).ok(),
+            },
             follow: true,
             evidence: true,
-            limits,
+            limits: config.limits,
         }
     }
 }
@@ -251,7 +340,7 @@ mod tests {
     fn flags_go_before_or_after_the_command() {
         for line in ["ktriage -n a,b* -n c --tail -1 scan -o json", "ktriage scan -o json -n a,b* -n c --tail -1"] {
             let args = Args::parse_from(line.split(' '));
-            let options = args.cluster.options(Limits::default());
+            let options = args.cluster.clusters(&Config::default()).unwrap().options;
             assert_eq!(options.namespaces, Namespaces::Named(["a", "b*", "c"].map(String::from).to_vec()));
             assert_eq!(options.window.tail, None);
             assert!(matches!(args.command, Some(Command::Scan(ScanArgs { output: ScanFormat::Json, .. }))));

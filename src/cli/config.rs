@@ -1,32 +1,54 @@
 //! The user's configuration: `config.toml`, and the signatures, themes and keymaps beside it.
 
 use std::{
+    collections::{BTreeMap, BTreeSet},
     path::{Path, PathBuf},
     sync::Arc,
+    time::Duration,
 };
 
-use color_eyre::{Result, eyre::bail};
+use color_eyre::{
+    Result,
+    eyre::{bail, eyre},
+};
 use directories::ProjectDirs;
+use include_dir::{Dir, include_dir};
 use serde::Deserialize;
 
-use super::args::SettingsArgs;
+use super::args::Args;
 use crate::{
     analysis::signature::Catalogue,
+    model::text,
+    recording,
     source::live::{Limits, SpokePattern},
-    toml_file::{FileError, TomlFile},
+    toml_file::{self, FileError, TomlFile},
     triage::{Thresholds, Triage},
 };
 
-#[derive(Debug, Default, Deserialize)]
+pub const SAMPLE: &str = include_str!("config.toml");
+static THEMES: (&str, Dir<'_>) = ("themes", include_dir!("$CARGO_MANIFEST_DIR/themes"));
+static KEYMAPS: (&str, Dir<'_>) = ("keymaps", include_dir!("$CARGO_MANIFEST_DIR/keymaps"));
+
+/// The sample says what each is for.
+#[derive(Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
-    /// Ids of findings or of signatures.
-    #[serde(alias = "mute")]
-    mutes: Vec<String>,
-    theme: Option<String>,
-    keymap: Option<String>,
+    pub theme: String,
+    keymap: String,
+    pub ascii: bool,
+    pub mouse: bool,
     pub bell: bool,
+    pub screen_rate: u32,
+    #[serde(deserialize_with = "toml_file::duration")]
+    pub since: Duration,
+    pub tail: i32,
+    #[serde(deserialize_with = "toml_file::one_or_many")]
+    mutes: Vec<String>,
+    recording_limit_mib: u64,
+    author: Option<String>,
     pub spoke_kubeconfig: Option<SpokePattern>,
+    pub scope: Option<String>,
+    pub scopes: BTreeMap<String, NamedScope>,
     thresholds: Thresholds,
     pub limits: Limits,
     #[serde(skip)]
@@ -35,8 +57,45 @@ pub struct Config {
     signature_paths: Vec<PathBuf>,
 }
 
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct NamedScope {
+    #[serde(deserialize_with = "toml_file::one_or_many")]
+    pub contexts: Vec<String>,
+    #[serde(deserialize_with = "toml_file::one_or_many")]
+    pub namespaces: Vec<String>,
+    pub selector: Option<String>,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            theme: "default".to_owned(),
+            keymap: "default".to_owned(),
+            ascii: false,
+            mouse: false,
+            bell: false,
+            // Three quarters of 64 kbit/s, which leaves room for ssh's own bytes.
+            screen_rate: 6000,
+            since: Duration::from_hours(1),
+            tail: 1000,
+            mutes: Vec::new(),
+            recording_limit_mib: 1024,
+            author: None,
+            spoke_kubeconfig: None,
+            scope: None,
+            scopes: BTreeMap::new(),
+            thresholds: Thresholds::default(),
+            limits: Limits::default(),
+            folder: None,
+            signature_paths: Vec::new(),
+        }
+    }
+}
+
 impl Config {
-    pub fn load(args: &SettingsArgs) -> Result<Self> {
+    pub fn load(all: &Args) -> Result<Self> {
+        let args = &all.settings;
         let folder = ProjectDirs::from("", "", "ktriage").map(|folders| folders.config_dir().to_owned());
         let in_folder = |name: &str| folder.as_ref().map(|folder| folder.join(name)).filter(|path| path.exists());
         let config: Self = match args.config.clone().or_else(|| in_folder("config.toml")) {
@@ -44,8 +103,11 @@ impl Config {
             None => Self::default(),
         };
         Ok(Self {
-            theme: args.theme.clone().or(config.theme),
-            keymap: args.keymap.clone().or(config.keymap),
+            theme: args.theme.clone().unwrap_or(config.theme),
+            keymap: args.keymap.clone().unwrap_or(config.keymap),
+            ascii: args.ascii || config.ascii,
+            mouse: args.mouse || config.mouse,
+            author: all.recording.author.clone().or(config.author),
             bell: args.bell || config.bell,
             signature_paths: in_folder("signatures").into_iter().chain(args.signatures.iter().cloned()).collect(),
             folder,
@@ -66,34 +128,72 @@ impl Config {
         Ok(Triage::new(self.catalogue(&[])?, self.thresholds.clone(), self.mutes.iter().cloned()))
     }
 
-    pub fn theme(&self) -> Result<Option<TomlFile>> {
-        self.overlay("themes", self.theme.as_deref())
-    }
-
-    pub fn keymap(&self) -> Result<Option<TomlFile>> {
-        self.overlay("keymaps", self.keymap.as_deref())
-    }
-
-    /// The user's file that goes over the built-in default, if there is one.
-    fn overlay(&self, kind: &str, name: Option<&str>) -> Result<Option<TomlFile>> {
-        let name = name.unwrap_or("default");
-        let own = self
-            .folder
-            .as_ref()
-            .map(|folder| toml_files_in(&folder.join(kind)).unwrap_or_default())
-            .unwrap_or_default();
-        let stem = |path: &PathBuf| path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        match own.iter().find(|path| stem(path) == name) {
-            Some(path) => Ok(Some(TomlFile::read(path)?)),
-            None if name == "default" => Ok(None),
-            None if name.contains(['/', '.']) => Ok(Some(TomlFile::read(Path::new(name))?)),
-            None => bail!(
-                "\"{}\" is not one of the {kind}: default{}",
-                name.escape_debug(),
-                own.iter().map(|path| format!(", {}", stem(path))).collect::<Vec<_>>().concat()
-            ),
+    pub fn recording(&self, args: &Args) -> recording::Settings {
+        recording::Settings {
+            redaction: args.settings.redaction(),
+            is_shared: args.recording.share,
+            limit_mib: self.recording_limit_mib,
         }
     }
+
+    /// Under sudo, the person and not the account that they share.
+    pub fn author(&self) -> String {
+        let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
+        let name = self.author.clone().or_else(|| ["SUDO_USER", "USER", "LOGNAME"].into_iter().find_map(variable));
+        name.map_or_else(
+            || format!("uid {}", rustix::process::getuid().as_raw()),
+            |name| text::clean(&name).into_owned(),
+        )
+    }
+
+    pub fn named_scope(&self, name: &str) -> Result<&NamedScope> {
+        self.scopes.get(name).ok_or_else(|| match self.scopes.keys().cloned().collect::<Vec<_>>().join(", ") {
+            known if known.is_empty() => eyre!("config.toml has no scopes\nFor a sample, run: ktriage config"),
+            known => eyre!("\"{}\" is not one of the scopes: {known}", name.escape_debug()),
+        })
+    }
+
+    pub fn theme_names(&self) -> Vec<String> {
+        self.names(&THEMES)
+    }
+
+    pub fn theme_files(&self, name: &str) -> Result<Vec<TomlFile>> {
+        self.layers(&THEMES, name)
+    }
+
+    pub fn keymap_files(&self) -> Result<Vec<TomlFile>> {
+        self.layers(&KEYMAPS, &self.keymap)
+    }
+
+    fn own_files(&self, kind: &str) -> Vec<PathBuf> {
+        self.folder.iter().flat_map(|folder| toml_files_in(&folder.join(kind)).unwrap_or_default()).collect()
+    }
+
+    fn names(&self, (kind, built_in): &(&str, Dir<'_>)) -> Vec<String> {
+        let own = self.own_files(kind);
+        let names: BTreeSet<_> =
+            built_in.files().map(include_dir::File::path).chain(own.iter().map(PathBuf::as_path)).map(stem).collect();
+        names.into_iter().collect()
+    }
+
+    /// What goes over the default: the built-in file of this name, and then the user's.
+    fn layers(&self, family: &(&str, Dir<'_>), name: &str) -> Result<Vec<TomlFile>> {
+        let (kind, built_in) = family;
+        let built_in = built_in
+            .files()
+            .filter(|file| stem(file.path()) == name)
+            .map(|file| Ok(TomlFile::built_in(file.path(), file.contents())));
+        let own = self.own_files(kind).into_iter().filter(|path| stem(path) == name).map(|path| TomlFile::read(&path));
+        match built_in.chain(own).collect::<Result<Vec<_>, _>>()? {
+            files if !files.is_empty() => Ok(files),
+            _ if name.contains(['/', '.']) => Ok(vec![TomlFile::read(Path::new(name))?]),
+            _ => bail!("\"{}\" is not one of the {kind}: {}", name.escape_debug(), self.names(family).join(", ")),
+        }
+    }
+}
+
+fn stem(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
 }
 
 fn toml_files_in(folder: &Path) -> Result<Vec<PathBuf>, FileError> {
@@ -114,13 +214,38 @@ fn toml_files_in(folder: &Path) -> Result<Vec<PathBuf>, FileError> {
 mod tests {
     use super::*;
 
+    fn parse(text: &str) -> Result<Config, FileError> {
+        TomlFile::new("sample", text).parse()
+    }
+
     #[test]
-    fn the_manuals_sample_is_the_defaults() {
-        let sample = include_str!("../../docs/configuration.md")
-            .split("```toml")
-            .nth(1)
-            .and_then(|rest| rest.split("```").next());
-        let config: Config = TomlFile::new("sample", sample.unwrap()).parse().unwrap();
-        assert_eq!((config.thresholds, config.limits), (Thresholds::default(), Limits::default()));
+    fn the_sample_is_the_defaults_and_names_every_setting() {
+        assert_eq!(format!("{:?}", parse(SAMPLE).unwrap()), format!("{:?}", Config::default()));
+        for table in ["", "[thresholds]", "[limits]", "[scopes.any]"] {
+            let complaint = parse(&format!("{table}\nunknown = 1")).unwrap_err().to_string();
+            let names: Vec<_> = complaint.split('`').skip(3).step_by(2).collect();
+            let is_named = |name: &&str| SAMPLE.contains(&format!("{name} = ")) || SAMPLE.contains(&format!("[{name}"));
+            assert!(names.len() >= 3 && names.iter().all(is_named), "{complaint}");
+        }
+        let examples = SAMPLE.lines().map(|line| {
+            line.strip_prefix("# ").filter(|line| line.contains(" = ") || line.starts_with('[')).unwrap_or(line)
+        });
+        assert_eq!(
+            parse(&examples.collect::<Vec<_>>().join("\n")).unwrap().named_scope("agents").unwrap().contexts,
+            ["hub"]
+        );
+    }
+
+    #[test]
+    fn every_built_in_theme_and_keymap_loads_and_needs_no_key_that_a_multiplexer_takes() {
+        let config = Config::default();
+        assert_eq!((config.theme_names().len(), config.names(&KEYMAPS).len()), (6, 3));
+        for name in config.theme_names() {
+            crate::ui::Theme::load(&config.theme_files(&name).unwrap()).unwrap();
+        }
+        for name in config.names(&KEYMAPS) {
+            let keymap = crate::ui::Keymap::load(&config.layers(&KEYMAPS, &name).unwrap()).unwrap();
+            assert_eq!(keymap.out_of_reach(), [""; 0], "{name}");
+        }
     }
 }

@@ -4,6 +4,7 @@ mod args;
 mod clusters;
 mod config;
 mod dashboard;
+mod intake;
 mod scan;
 mod signatures;
 mod tail;
@@ -15,9 +16,12 @@ use std::{
 };
 
 use args::{Args, Command};
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, FromArgMatches};
 use color_eyre::{Result, config::HookBuilder};
 use config::Config;
+use tokio::signal::unix::{SignalKind, signal};
+
+use crate::ui::{self, Keymap};
 
 /// The exit code for "could not run".
 const FAILURE: u8 = 2;
@@ -25,7 +29,8 @@ const FAILURE: u8 = 2;
 /// Runs the command line of the current process.
 #[must_use]
 pub fn main() -> ExitCode {
-    match run(&Args::parse()) {
+    let args = Args::from_arg_matches(&command().get_matches()).unwrap_or_else(|error| error.exit());
+    match run(&args) {
         Ok(code) => code,
         // Whoever was reading has seen enough.
         Err(error)
@@ -40,32 +45,65 @@ pub fn main() -> ExitCode {
     }
 }
 
+/// As a plugin, its help speaks of `kubectl triage` or `oc triage`.
+fn command() -> clap::Command {
+    let own =
+        std::env::args_os().next().and_then(|path| Some(std::path::Path::new(&path).file_name()?.to_str()?.to_owned()));
+    match own.as_deref() {
+        Some(plugin @ ("kubectl-triage" | "oc-triage")) => Args::command().bin_name(plugin.replace('-', " ")),
+        _ => Args::command(),
+    }
+}
+
+/// What these print does not depend on the configuration, so a broken one cannot keep them from working.
+fn fixed_text(command: Option<&Command>) -> io::Result<Option<Vec<u8>>> {
+    let mut text = Vec::new();
+    match command {
+        Some(Command::Completions { shell }) => {
+            clap_complete::generate(*shell, &mut Args::command(), "ktriage", &mut text)
+        }
+        Some(Command::Config) => text.extend(config::SAMPLE.as_bytes()),
+        Some(Command::Man) => {
+            let mut whole = Args::command();
+            clap_mangen::Man::new(whole.clone()).render(&mut text)?;
+            // One page says it all, so that no other needs installing.
+            for subcommand in
+                whole.get_subcommands_mut().filter(|subcommand| matches!(subcommand.get_name(), "scan" | "tail"))
+            {
+                let mut options = Vec::new();
+                clap_mangen::Man::new(subcommand.clone()).render_options_section(&mut options)?;
+                let heading = format!(".SH OPTIONS OF {}", subcommand.get_name().to_uppercase());
+                text.extend(String::from_utf8_lossy(&options).replace(".SH OPTIONS", &heading).bytes());
+            }
+        }
+        _ => return Ok(None),
+    }
+    Ok(Some(text))
+}
+
+fn print(text: &[u8]) -> Result<ExitCode> {
+    io::stdout().write_all(text)?;
+    Ok(ExitCode::SUCCESS)
+}
+
 fn run(args: &Args) -> Result<ExitCode> {
     install_hooks()?;
-    if let Some(Command::Completions { shell }) = args.command {
-        let mut script = Vec::new();
-        clap_complete::generate(shell, &mut Args::command(), "ktriage", &mut script);
-        io::stdout().write_all(&script)?;
-        return Ok(ExitCode::SUCCESS);
+    if let Some(text) = fixed_text(args.command.as_ref())? {
+        return print(&text);
     }
-    let config = Config::load(&args.settings)?;
+    let config = Config::load(args)?;
     // Streams are read on one thread, and analysed and drawn on this one.
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
     let outcome = runtime.block_on(async {
+        // With this caught, a file past `ulimit -f` is a failed write and not the end of the program.
+        let _too_large = signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw()))?;
         match &args.command {
-            None => {
-                dashboard::run(
-                    args,
-                    &config,
-                    if args.paths.is_empty() { dashboard::Subject::Cluster } else { dashboard::Subject::Files },
-                )
-                .await
-            }
-            Some(Command::Demo) => dashboard::run(args, &config, dashboard::Subject::Demo).await,
+            None | Some(Command::Demo) => dashboard::run(args, &config, args.command.is_some()).await,
             Some(Command::Scan(scan)) => scan::run(args, scan, &config).await,
             Some(Command::Tail(tail)) => tail::run(args, tail, &config).await,
             Some(Command::Signatures(command)) => signatures::run(command, &config),
-            Some(Command::Completions { .. }) => Ok(ExitCode::SUCCESS),
+            Some(Command::Keys) => print(ui::key_reference(&Keymap::load(&config.keymap_files()?)?).as_bytes()),
+            Some(Command::Completions { .. } | Command::Config | Command::Man) => Ok(ExitCode::SUCCESS),
         }
     });
     // A name lookup that hangs must not hold up the exit.

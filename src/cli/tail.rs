@@ -22,6 +22,7 @@ use crate::{
         signature::{Catalogue, Origin},
     },
     model::{Gap, Line, Link, LogEvent, Observation, StreamRef, time},
+    redact::Redactor,
     report::lines::Printer,
     source::live::{NameFilter, Prompting},
     triage::{Thresholds, Triage},
@@ -31,6 +32,10 @@ const GAPS: u8 = 3;
 const WRITE_SIZE: usize = 64 << 10;
 
 pub async fn run(args: &Args, tail: &TailArgs, config: &Config) -> Result<ExitCode> {
+    color_eyre::eyre::ensure!(
+        args.recording.record.is_none(),
+        "tail does not record\nUse the dashboard, or: ktriage scan --for 1h --record FILE"
+    );
     let catalogue = config.catalogue(&[])?;
     let mut clusters = args.cluster.clusters(config)?;
     let options = &mut clusters.options;
@@ -54,6 +59,7 @@ pub async fn run(args: &Args, tail: &TailArgs, config: &Config) -> Result<ExitCo
             timestamps: tail.timestamps,
             colour: colour != ColorChoice::Never,
             names_cluster: clusters.logins.len() > 1,
+            redaction: args.settings.redaction(),
         },
         state: Triage::new(catalogue.clone(), Thresholds::default(), []),
         catalogue,
@@ -80,7 +86,7 @@ struct Tailer<'a> {
     args: &'a TailArgs,
     printer: Printer,
     catalogue: Arc<Catalogue>,
-    analyzers: HashMap<StreamRef, Analyzer>,
+    analyzers: HashMap<StreamRef, (Analyzer, Redactor)>,
     /// Is given no lines, and is only asked about pods and coverage.
     state: Triage,
     announced: Vec<Gap>,
@@ -125,15 +131,13 @@ impl Tailer<'_> {
         let container = stream.container.clone();
         match event {
             LogEvent::Lines(lines) => {
-                let analyzer = self.analyzers.entry(stream).or_insert_with(|| {
+                let (analyzer, redactor) = self.analyzers.entry(stream).or_insert_with(|| {
                     let status = self.state.pod(&container.pod).and_then(|pod| pod.container(&container.name));
-                    Analyzer::new(
-                        self.catalogue.clone(),
-                        Origin {
-                            container: Some(container.name.clone()),
-                            image: status.map(|status| status.image.clone()),
-                        },
-                    )
+                    let origin = Origin {
+                        container: Some(container.name.clone()),
+                        image: status.map(|status| status.image.clone()),
+                    };
+                    (Analyzer::new(self.catalogue.clone(), origin), Redactor::default())
                 });
                 let (include, exclude) = (&self.args.include, &self.args.exclude);
                 let is_wanted = |line: &Line<'_>| {
@@ -143,7 +147,8 @@ impl Tailer<'_> {
                 self.printer.print(
                     &mut self.out,
                     &container,
-                    lines.iter().zip(analyzer.feed(&lines).notes).filter(|(line, _)| is_wanted(line)),
+                    redactor,
+                    lines.iter().zip(analyzer.feed(&lines).tags).filter(|(line, _)| is_wanted(line)),
                 );
             }
             LogEvent::Break(at, why) => {

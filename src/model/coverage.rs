@@ -36,7 +36,11 @@ pub enum Link {
         advice: String,
         retry_at: Time,
     },
-    /// Files, with no cluster behind them.
+    /// A cluster as it was gathered. That takes a while, and any one log may be from this early on.
+    Archive {
+        began: Time,
+    },
+    /// Log files, with no cluster behind them.
     Offline,
 }
 

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{
-    ContainerRef, Event, Gap, Kind, Lines, Link, Listing, LogState, Name, Node, ObjectRef, Pod, Resource, Scope,
-    StreamRef, Time, TypedRef,
+    ContainerRef, Control, Event, Found, Gap, Kind, Lines, Link, Listing, LogState, Name, Node, Note, ObjectRef,
+    Playback, Pod, Recalled, Resource, Scope, Seek, StreamRef, Time, TypedRef,
 };
 
 #[derive(Clone, Debug)]
@@ -27,6 +27,27 @@ pub enum Observation {
     GapClosed(Name, String),
     /// Everything in scope has been read once, or has a gap.
     Settled(Name),
+    /// Another scope or cluster is read from here on.
+    StartOver,
+    Note(Arc<Note>),
+    /// How much of the files has been read, in percent.
+    Progress(u8),
+    /// The input is past a limit, so nothing that was read of it is to be reported.
+    Refused(String),
+    Passage(Box<Seek>, Found),
+    Playback(Playback),
+    /// A replay goes back to its start.
+    Rewound,
+    /// The findings changed here while it was recorded. It says whether one opened.
+    Landmark(bool),
+    Recalled(Box<Recalled>),
+}
+
+impl Observation {
+    /// Anything else may overtake these. "Settled" must not overtake the lines that it vouches for.
+    pub fn queues_with_lines(&self) -> bool {
+        matches!(self, Self::Log(..) | Self::Settled(_))
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -52,6 +73,8 @@ pub enum Manifest {
 pub enum Request {
     Manifest(TypedRef),
     Older(Older),
+    Seek(Seek),
+    Playback(Control),
     /// The user is looking at these logs, so they go first.
     Focus(Vec<ContainerRef>),
 }

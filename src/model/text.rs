@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+/// What stands in the place of a credential.
+pub const REDACTED: &str = "[REDACTED]";
 const ESCAPE: char = '\x1b';
 
 /// One line of text with no escape sequences, control characters or direction marks. Tabs stay.
@@ -22,6 +24,21 @@ pub fn clean(text: &str) -> Cow<'_, str> {
         }
     }
     Cow::Owned(cleaned)
+}
+
+/// As [`clean`], keeping its line breaks.
+pub fn clean_lines(text: &str) -> String {
+    text.replace("\r\n", "\n").split(['\n', '\r']).map(clean).collect::<Vec<_>>().join("\n")
+}
+
+/// An error as a part of a sentence: `no such file or directory`.
+pub fn reason(error: &dyn std::fmt::Display) -> String {
+    let said = error.to_string();
+    let said = shorten(clean(said.split(" (os error").next().unwrap_or_default()).trim(), 300);
+    match said.as_bytes() {
+        [first @ b'A'..=b'Z', b'a'..=b'z', ..] => format!("{}{}", char::from(first.to_ascii_lowercase()), &said[1..]),
+        _ => said,
+    }
 }
 
 /// Has no early exit, so that it compiles to vector instructions.

@@ -6,8 +6,9 @@ use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
 use crate::{
-    analysis::{Level, Mark, Note},
+    analysis::{Level, Mark, Tag},
     model::{ContainerRef, Line, text, time},
+    redact::{Redaction, Redactor},
 };
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -28,6 +29,8 @@ pub struct Printer {
     pub timestamps: bool,
     pub colour: bool,
     pub names_cluster: bool,
+    /// For JSON only. Text is a view of the log, as the screen is.
+    pub redaction: Redaction,
 }
 
 /// Named as stern names them, where it has them.
@@ -46,17 +49,24 @@ struct JsonLine<'a> {
 
 impl Printer {
     /// Appends to `out`, which cannot fail.
-    pub fn print<'a>(self, out: &mut Vec<u8>, container: &ContainerRef, lines: impl Iterator<Item = (Line<'a>, Note)>) {
+    pub fn print<'a>(
+        self,
+        out: &mut Vec<u8>,
+        container: &ContainerRef,
+        redactor: &mut Redactor,
+        lines: impl Iterator<Item = (Line<'a>, Tag)>,
+    ) {
         let prefix = self.prefix(container);
-        for (line, note) in lines {
+        for (line, tag) in lines {
             if self.format == Format::Json {
-                let _ = serde_json::to_writer(&mut *out, &json(container, line, note));
+                let text = if self.redaction == Redaction::On { redactor.line(line.text) } else { line.text.into() };
+                let _ = serde_json::to_writer(&mut *out, &json(container, Line { text: &text, ..line }, tag));
             } else {
                 out.extend(prefix.as_bytes());
                 if let Some(stamp) = line.time.filter(|_| self.timestamps) {
                     let _ = write!(out, "{} ", stamp.to_rfc3339_opts(chrono::SecondsFormat::Nanos, true));
                 }
-                match style(note).filter(|_| self.colour) {
+                match style(tag).filter(|_| self.colour) {
                     Some(style) => drop(write!(out, "{style}{}{style:#}", line.text)),
                     None => out.extend(line.text.as_bytes()),
                 }
@@ -86,8 +96,8 @@ impl Printer {
     }
 }
 
-fn style(note: Note) -> Option<Style> {
-    match (note.mark, note.level) {
+fn style(tag: Tag) -> Option<Style> {
+    match (tag.mark, tag.level) {
         (Mark::Crash, _) => Some(AnsiColor::Red.on_default().bold().invert()),
         (Mark::Signature, _) => Some(AnsiColor::Red.on_default().bold()),
         (Mark::Noise, _) => None,
@@ -97,15 +107,15 @@ fn style(note: Note) -> Option<Style> {
     }
 }
 
-fn json<'a>(container: &'a ContainerRef, line: Line<'a>, note: Note) -> JsonLine<'a> {
+fn json<'a>(container: &'a ContainerRef, line: Line<'a>, tag: Tag) -> JsonLine<'a> {
     JsonLine {
         time: line.time.map(time::rfc3339),
         cluster: &container.pod.cluster,
         namespace: &container.pod.namespace,
         pod_name: &container.pod.name,
         container_name: &container.name,
-        level: note.level.map(Level::word),
-        fault: match note.mark {
+        level: tag.level.map(Level::word),
+        fault: match tag.mark {
             Mark::Crash => Some("crash"),
             Mark::Signature => Some("signature"),
             _ => None,

@@ -10,6 +10,7 @@ use crate::{
         text::{counted, grouped, shorten},
         time,
     },
+    redact::Redaction,
     triage::{Finding, Severity, Source, UpgradeState, Verdict},
 };
 
@@ -21,11 +22,12 @@ const DIM: Style = Style::new().dimmed();
 const BOLD: Style = Style::new().bold();
 
 /// Writes colour codes always. The stream that it is given removes them where they are not wanted.
-pub fn write(out: &mut impl Write, verdict: &Verdict) -> io::Result<()> {
+/// The caller redacts the whole. Text that is wrapped or cut short here is redacted before that.
+pub fn write(out: &mut impl Write, verdict: &Verdict, redaction: Redaction) -> io::Result<()> {
     let (loud, quiet): (Vec<_>, Vec<_>) =
         verdict.findings.iter().partition(|finding| finding.severity > Severity::Info);
     for finding in &loud {
-        write_finding(out, verdict, finding)?;
+        write_finding(out, verdict, finding, redaction)?;
     }
     for finding in &quiet {
         let label = if finding.muted { "muted" } else { "info" };
@@ -48,19 +50,7 @@ pub fn write(out: &mut impl Write, verdict: &Verdict) -> io::Result<()> {
         writeln!(out)?;
     }
 
-    let counts = [Severity::Critical, Severity::Warning]
-        .map(|severity| format!("{} {}", verdict.count(severity), severity.word()));
-    let conclusion = match (loud.is_empty(), quiet.is_empty()) {
-        (true, true) => "No findings".to_owned(),
-        (true, false) => "Nothing above info".to_owned(),
-        (false, _) => counts.join(", "),
-    };
-    let amounts = super::amounts(verdict.pods.len(), verdict.nodes, verdict.logs);
-    let read = match verdict.scopes.as_slice() {
-        [files] if verdict.is_timeless => files.label.clone(),
-        [only] => format!("{amounts} ({}, {})", only.cluster, only.label),
-        several => format!("{amounts} ({})", counted(several.len(), "cluster")),
-    };
+    let (conclusion, read) = (super::conclusion(verdict), super::extent(verdict));
     let caveat = if gaps.is_empty() { String::new() } else { format!(" Incomplete: {}.", counted(gaps.len(), "gap")) };
     writeln!(out, "{BOLD}{conclusion}{BOLD:#} in {read}.{caveat}")
 }
@@ -94,7 +84,7 @@ fn write_upgrades_and_fleet(out: &mut impl Write, verdict: &Verdict) -> io::Resu
     Ok(!active.is_empty() || verdict.fleet.is_some())
 }
 
-fn write_finding(out: &mut impl Write, verdict: &Verdict, finding: &Finding) -> io::Result<()> {
+fn write_finding(out: &mut impl Write, verdict: &Verdict, finding: &Finding, redaction: Redaction) -> io::Result<()> {
     let style =
         if finding.severity == Severity::Critical { AnsiColor::Red } else { AnsiColor::Yellow }.on_default().bold();
     writeln!(
@@ -105,7 +95,7 @@ fn write_finding(out: &mut impl Write, verdict: &Verdict, finding: &Finding) -> 
         finding.title
     )?;
     let mut row = |label: &str, text: &str| writeln!(out, "  {DIM}{label:<6}{DIM:#}  {text}");
-    for (index, line) in textwrap::wrap(&finding.explanation, WIDTH).iter().enumerate() {
+    for (index, line) in textwrap::wrap(&redaction.text(&finding.explanation), WIDTH).iter().enumerate() {
         row(if index == 0 { "why" } else { "" }, line)?;
     }
     for subject in finding.subjects.iter().take(SUBJECTS_SHOWN) {
@@ -118,7 +108,7 @@ fn write_finding(out: &mut impl Write, verdict: &Verdict, finding: &Finding) -> 
     // Each restart of a loop repeats the same lines.
     let mut quotes: Vec<(Source, String)> = Vec::new();
     for evidence in &finding.evidence {
-        let quote = (evidence.source, shorten(&message::essence(&evidence.text), 2 * WIDTH));
+        let quote = (evidence.source, shorten(&message::essence(&redaction.text(&evidence.text)), 2 * WIDTH));
         if !quotes.contains(&quote) {
             quotes.push(quote);
         }

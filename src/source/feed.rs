@@ -28,8 +28,12 @@ pub(super) struct Outlet {
 
 impl Feed {
     pub(super) fn open() -> (Self, Outlet, mpsc::UnboundedReceiver<Request>) {
+        Self::with_backlog(LOG_BACKLOG)
+    }
+
+    pub(super) fn with_backlog(batches: usize) -> (Self, Outlet, mpsc::UnboundedReceiver<Request>) {
         let (objects, logs, requests) =
-            (mpsc::channel(OBJECT_BACKLOG), mpsc::channel(LOG_BACKLOG), mpsc::unbounded_channel());
+            (mpsc::channel(OBJECT_BACKLOG), mpsc::channel(batches), mpsc::unbounded_channel());
         let senders = [objects.0.downgrade(), logs.0.downgrade()];
         let feed = Self { objects: objects.1, logs: logs.1, held: None, requests: vec![requests.0], senders };
         (feed, Outlet { objects: objects.0, logs: logs.0 }, requests.1)
@@ -80,12 +84,20 @@ impl Outlet {
         self.channel(&observation).blocking_send(observation).is_ok()
     }
 
+    /// One through which nothing overtakes anything.
+    pub fn in_order(self) -> Self {
+        Self { objects: self.logs.clone(), ..self }
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.objects.is_closed()
+    }
+
     pub async fn closed(&self) {
         self.objects.closed().await;
     }
 
     fn channel(&self, observation: &Observation) -> &mpsc::Sender<Observation> {
-        // "Settled" must not overtake the lines that it vouches for.
-        if matches!(observation, Observation::Log(..) | Observation::Settled(_)) { &self.logs } else { &self.objects }
+        if observation.queues_with_lines() { &self.logs } else { &self.objects }
     }
 }

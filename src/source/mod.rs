@@ -3,10 +3,12 @@
 pub mod decode;
 pub mod demo;
 mod feed;
+pub mod files;
 pub mod live;
+pub mod replay;
 mod splitter;
 mod stamp;
-pub mod text;
+mod text;
 
 pub use feed::Feed;
 use feed::Outlet;

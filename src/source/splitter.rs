@@ -1,14 +1,60 @@
 //! Cuts a stream of bytes into lines, however it arrives and however long a line runs.
 
+use super::stamp::Cri;
+use crate::model::{Lines, Time};
+
 pub const LINE_LIMIT: usize = 64 << 10;
 /// The end of an over-long line is kept too, since a crash begins wherever the last output stopped.
 const TAIL: usize = 512;
+pub const READ_SIZE: usize = 64 << 10;
+
+/// Passes on an input a piece at a time, for as long as `take` wants more.
+pub fn pump(mut input: impl std::io::Read, mut take: impl FnMut(&[u8]) -> bool) -> std::io::Result<()> {
+    let mut buffer = vec![0; READ_SIZE];
+    loop {
+        match input.read(&mut buffer) {
+            Ok(length) if length == 0 || !take(&buffer[..length]) => return Ok(()),
+            Err(error) if error.kind() != std::io::ErrorKind::Interrupted => return Err(error),
+            _ => {}
+        }
+    }
+}
 
 #[derive(Default)]
 pub struct Splitter {
     head: Vec<u8>,
     tail: Vec<u8>,
     cut: usize,
+}
+
+/// Gathers lines, putting those together again that the runtime split.
+#[derive(Default)]
+pub struct Joiner {
+    pub lines: Lines,
+    /// A line with no stamp gets that of the one before.
+    pub last_time: Option<Time>,
+    /// For stdout and for stderr.
+    partial: [Splitter; 2],
+}
+
+impl Joiner {
+    pub fn push(&mut self, time: Option<Time>, cri: Cri, text: &[u8]) {
+        self.last_time = time.or(self.last_time);
+        let partial = &mut self.partial[usize::from(cri.is_stderr)];
+        if !cri.is_partial && partial.is_empty() {
+            return self.lines.push(self.last_time, text);
+        }
+        partial.hold(text);
+        if !cri.is_partial {
+            self.lines.push(self.last_time, &partial.take_rest());
+        }
+    }
+
+    pub fn finish(&mut self) {
+        for partial in self.partial.iter_mut().filter(|partial| !partial.is_empty()) {
+            self.lines.push(self.last_time, &partial.take_rest());
+        }
+    }
 }
 
 impl Splitter {
@@ -37,7 +83,7 @@ impl Splitter {
         head
     }
 
-    pub fn hold(&mut self, piece: &[u8]) {
+    fn hold(&mut self, piece: &[u8]) {
         let (fits, excess) = piece.split_at(piece.len().min(LINE_LIMIT - self.head.len()));
         self.head.extend(fits);
         let surplus = (self.tail.len() + excess.len()).saturating_sub(TAIL);

@@ -21,6 +21,23 @@ pub struct Stamped<'a> {
     pub text: &'a [u8],
 }
 
+/// How the container runtime wrote a line.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Cri {
+    pub is_stderr: bool,
+    /// The next record of its stream goes on with it.
+    pub is_partial: bool,
+}
+
+impl Cri {
+    /// Takes `stderr F ` off what follows a stamp.
+    pub fn split(text: &[u8]) -> Option<(Self, &[u8])> {
+        let [b's', b't', b'd', stream, _, _, b' ', flag @ (b'F' | b'P'), rest @ ..] = text else { return None };
+        let cri = Self { is_stderr: *stream == b'e', is_partial: *flag == b'P' };
+        matches!(rest, [] | [b' ' | b'\r', ..]).then(|| (cri, rest.strip_prefix(b" ").unwrap_or(rest)))
+    }
+}
+
 impl StampReader {
     pub fn split<'a>(&mut self, line: &'a [u8]) -> Option<Stamped<'a>> {
         let (second, rest) =

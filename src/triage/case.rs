@@ -131,7 +131,7 @@ impl History {
     pub fn record_log(&mut self, instance: &Name, lines: &Lines, analysis: &mut Analysis, thresholds: &Thresholds) {
         self.read_from = self.read_from.into_iter().chain(lines.iter().next().and_then(|line| line.time)).min();
         let run = self.run_mut(instance, thresholds);
-        if let Some(line) = analysis.notes.iter().rposition(|note| note.starts_record).map(|index| lines.get(index)) {
+        if let Some(line) = analysis.tags.iter().rposition(|tag| tag.starts_record).map(|index| lines.get(index)) {
             run.last_record = Some((line.time, text::shorten(line.text, 400)));
         }
         if let Some(unsettled) = analysis.unsettled.take() {

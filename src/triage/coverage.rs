@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use crate::model::{ContainerRef, Gap, Kind, Link, Listing, LogState, Name, ObjectRef, Scope, text};
+use crate::model::{ContainerRef, Gap, Kind, Link, Listing, LogState, Motion, Name, ObjectRef, Playback, Scope, text};
 
 #[derive(Default)]
 pub struct Coverage {
@@ -13,6 +13,10 @@ pub struct Coverage {
     /// The reason for the latest hole in each log that has one.
     pub(super) breaks: BTreeMap<ContainerRef, String>,
     pub(super) settled: HashSet<Name>,
+    /// In percent, while files are being read.
+    pub progress: Option<u8>,
+    pub playback: Option<Playback>,
+    pub refusal: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -65,6 +69,17 @@ impl Coverage {
         !self.settled.is_empty() && self.clusters().all(is_over)
     }
 
+    /// There is nothing more to wait for before reporting.
+    pub fn is_read(&self) -> bool {
+        self.refusal.is_some() || self.playback.map_or_else(|| self.is_settled(), Playback::is_at_end)
+    }
+
+    /// Only archives and log files are being read, so any part of a log can be asked for.
+    pub fn is_from_files(&self) -> bool {
+        let is_file = |(_, link): &(Scope, Link)| matches!(link, Link::Archive { .. } | Link::Offline);
+        self.playback.is_none() && !self.clusters.is_empty() && self.clusters().all(is_file)
+    }
+
     pub fn has_several(&self) -> bool {
         self.clusters.len() > 1
     }
@@ -112,6 +127,12 @@ impl Coverage {
         };
         let mut gaps: Vec<_> =
             outages.chain(self.gaps.iter().map(|((cluster, what), why)| gap(cluster, what.clone(), why))).collect();
+        if self.playback.is_some_and(|playback| matches!(playback.motion, Motion::AtEnd(_))) && !self.is_settled() {
+            gaps.push(Gap {
+                what: "whatever was still loading".to_owned(),
+                why: "the recording ends before it".to_owned(),
+            });
+        }
         let mut unread = BTreeMap::<_, usize>::new();
         let mut queued = BTreeMap::<&str, usize>::new();
         for (container, state) in &self.logs {

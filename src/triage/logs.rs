@@ -6,39 +6,59 @@ use std::{
 };
 
 use crate::{
-    analysis::{Mark, Note},
-    model::{Lines, ObjectRef, Older, StreamRef, Termination, Time},
+    analysis::{Mark, Tag},
+    model::{Line, Lines, LogEvent, ObjectRef, Older, StreamRef, Termination, Time, text},
 };
 
+const BREAK: &str = "lines may be missing here: ";
 const TOTAL_LIMIT: usize = 32 << 20;
 const STREAM_LIMIT: usize = 1 << 20;
 /// For a stream in which the user has asked for older lines.
 const WIDENED_LIMIT: usize = 16 << 20;
 /// A dump that went past this would push its own head out of the stream.
 const RECORD_LIMIT: usize = STREAM_LIMIT / 2;
+const SALVAGED_LINES: usize = 100;
+const SALVAGE_LIMIT: usize = 32 << 10;
 const STREAMS_PER_CONTAINER: usize = 12;
 
-/// Lines with their notes. It never changes, so a paused view can share it.
+/// Lines with their tags. It never changes, so a paused view can share it.
 #[derive(Debug)]
 pub struct Chunk {
     pub lines: Lines,
-    pub notes: Vec<Note>,
+    pub tags: Vec<Tag>,
 }
 
 impl Chunk {
-    pub fn new(mut lines: Lines, notes: Vec<Note>) -> Arc<Self> {
+    pub fn new(mut lines: Lines, tags: Vec<Tag>) -> Arc<Self> {
         lines.shrink_to_fit();
-        Arc::new(Self { lines, notes })
+        Arc::new(Self { lines, tags })
     }
 
     fn marker(time: Option<Time>, words: &str) -> Arc<Self> {
         let mut lines = Lines::default();
         lines.push(time, format!("-- {words} --").as_bytes());
-        Self::new(lines, vec![Note { level: None, starts_record: true, mark: Mark::Marker }])
+        Self::new(lines, vec![Tag { level: None, starts_record: true, mark: Mark::Marker }])
+    }
+
+    /// Only the records that are crashes.
+    fn crashes(&self) -> Option<Arc<Self>> {
+        let (mut lines, mut tags, mut start) = (Lines::default(), Vec::new(), 0);
+        for record in self.tags.chunk_by(|_, next| !next.starts_record) {
+            if record.iter().any(|tag| tag.mark == Mark::Crash) {
+                for (line, tag) in
+                    (start..).zip(record).map(|(index, tag)| (self.lines.get(index), *tag)).take(SALVAGED_LINES)
+                {
+                    lines.push(line.time, line.text.as_bytes());
+                    tags.push(tag);
+                }
+            }
+            start += record.len();
+        }
+        (!tags.is_empty()).then(|| Self::new(lines, tags))
     }
 
     fn memory(&self) -> usize {
-        size_of::<Self>() + 64 + self.lines.memory() + size_of_val(&*self.notes)
+        size_of::<Self>() + 64 + self.lines.memory() + size_of_val(&*self.tags)
     }
 }
 
@@ -60,6 +80,8 @@ pub struct Stream {
     /// The size of the record that the last chunk ended in.
     open_record: usize,
     has_crash: bool,
+    /// The latest of the dropped chunks that hold a crash, for a recording that begins later.
+    salvaged: VecDeque<Arc<Chunk>>,
 }
 
 impl Stream {
@@ -71,6 +93,29 @@ impl Stream {
             Chunk::marker(end.finished.max(self.last_time()), &words)
         });
         self.chunks.iter().cloned().chain(marker)
+    }
+
+    /// The events that would bring what is held again. `quotes` stand in for signatures whose lines were dropped.
+    pub(super) fn recall(&self, quotes: &[Line<'_>], now: Time) -> Vec<LogEvent> {
+        let first = self.chunks.front().and_then(|chunk| chunk.lines.iter().next()?.time);
+        let mut events = Vec::new();
+        if self.dropped > 0 {
+            events.push(LogEvent::Lines(
+                quotes.iter().copied().filter(|quote| quote.time < first.or(Some(now))).collect(),
+            ));
+            events.extend(self.salvaged.iter().map(|chunk| LogEvent::Lines(chunk.lines.clone())));
+            let why =
+                format!("{} no longer held when the recording began", text::counted(self.dropped, "earlier line"));
+            events.push(LogEvent::Break(first.unwrap_or(now), why));
+        }
+        events.extend(self.chunks.iter().map(|chunk| match (chunk.tags.first(), chunk.lines.last()) {
+            (Some(Tag { mark: Mark::Marker, .. }), Some(marker)) => LogEvent::Break(
+                marker.time.unwrap_or(now),
+                marker.text.trim_matches(['-', ' ']).trim_start_matches(BREAK).to_owned(),
+            ),
+            _ => LogEvent::Lines(chunk.lines.clone()),
+        }));
+        events
     }
 
     /// The request for what comes before its first line.
@@ -98,6 +143,10 @@ impl Stream {
             self.memory -= oldest.memory();
             self.dropped += oldest.lines.len();
             self.at_start = false;
+            self.salvaged.extend(self.has_crash.then(|| oldest.crashes()).flatten());
+            while self.salvaged.iter().map(|chunk| chunk.memory()).sum::<usize>() > SALVAGE_LIMIT {
+                self.salvaged.pop_front();
+            }
         }
     }
 
@@ -125,9 +174,9 @@ impl Logs {
 
     pub fn append(&mut self, id: &StreamRef, chunk: Arc<Chunk>) {
         self.change(id, |stream| {
-            stream.has_crash |= chunk.notes.iter().any(|note| note.mark == Mark::Crash);
+            stream.has_crash |= chunk.tags.iter().any(|tag| tag.mark == Mark::Crash);
             let had_room = stream.open_record <= RECORD_LIMIT;
-            let begins_record = chunk.notes.iter().any(|note| note.starts_record);
+            let begins_record = chunk.tags.iter().any(|tag| tag.starts_record);
             stream.open_record = if begins_record { 0 } else { stream.open_record + chunk.memory() };
             if stream.open_record <= RECORD_LIMIT || stream.limit > STREAM_LIMIT {
                 return stream.push(chunk);
@@ -160,7 +209,7 @@ impl Logs {
     }
 
     pub fn mark_break(&mut self, id: &StreamRef, time: Time, why: &str) {
-        self.change(id, |stream| stream.push(Chunk::marker(Some(time), &format!("lines may be missing here: {why}"))));
+        self.change(id, |stream| stream.push(Chunk::marker(Some(time), &format!("{BREAK}{why}"))));
     }
 
     pub fn mark_end(&mut self, id: &StreamRef, end: &Termination) {
@@ -192,10 +241,11 @@ impl Logs {
                 end: None,
                 chunks: VecDeque::new(),
                 memory: 0,
-                // A file cannot be asked for its older lines again.
+                // A log file is most often the only one, and best seen in one piece.
                 limit: if id.container.pod.cluster.is_empty() { TOTAL_LIMIT } else { STREAM_LIMIT },
                 open_record: 0,
                 has_crash: false,
+                salvaged: VecDeque::new(),
             });
             streams.len() - 1
         });

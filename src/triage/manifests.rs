@@ -19,6 +19,10 @@ impl Manifests {
         self.entries.get(object).map(|(_, manifest)| manifest)
     }
 
+    pub fn all(&self) -> impl Iterator<Item = (&ObjectRef, &Manifest)> {
+        self.entries.iter().map(|(object, (_, manifest))| (object, manifest))
+    }
+
     pub fn insert(&mut self, object: ObjectRef, manifest: Manifest, is_evidence: impl Fn(&ObjectRef) -> bool) {
         let keeps_copy = match manifest {
             Manifest::Json(_) => false,

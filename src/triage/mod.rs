@@ -22,12 +22,13 @@ mod timeline;
 mod upgrade;
 mod verdict;
 
+pub use command::spell as spell_command;
 pub use coverage::{Coverage, LogCounts};
 pub use finding::{Finding, Severity, Source, Subject};
 pub use fleet::{Census, Facet, Fleet, Group, Health, Member};
 pub use logs::{Chunk, Stream};
 pub use state::Triage;
 pub use thresholds::Thresholds;
-pub use timeline::{Change, Moment};
+pub use timeline::Moment;
 pub use upgrade::{Chain, Progress, Step, UpgradeState};
 pub use verdict::Verdict;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::model::{Detail, Name, ObjectRef, Pod, Resource, Time};
+use crate::model::{Detail, Kind, Name, ObjectRef, Pod, Resource, Time};
 
 const REVISION_LIMIT: usize = 12;
 const WORKLOAD_LIMIT: usize = 20_000;
@@ -55,7 +55,7 @@ impl Rollouts {
         else {
             return;
         };
-        let hash = set.id.name.rsplit('-').next().unwrap_or_default().into();
+        let hash = set.id.name.strip_prefix(&format!("{}-", owner.name)).unwrap_or(&set.id.name).into();
         self.record(owner.clone(), Revision { hash, number: *revision, since, images: images.clone() }, now);
     }
 
@@ -91,6 +91,27 @@ impl Rollouts {
                 time: new.since,
                 hash: &new.hash,
                 changes: changes(old, new),
+            })
+        })
+    }
+
+    /// A set for each revision, from which the same history can be learnt again.
+    pub fn recall(&self) -> impl Iterator<Item = Resource> {
+        self.0.iter().flat_map(|(workload, revisions)| {
+            revisions.iter().filter(|_| revisions.len() > 1).map(move |revision| Resource {
+                id: workload.neighbour(
+                    Kind::ReplicaSet.name(),
+                    &workload.namespace,
+                    &format!("{}-{}", workload.name, revision.hash),
+                ),
+                kind: Kind::ReplicaSet,
+                api_version: Kind::ReplicaSet.api_version().into(),
+                created: Some(revision.since),
+                conditions: Vec::new(),
+                current: None,
+                desired: None,
+                names: vec![workload.clone()],
+                detail: Detail::Template { revision: revision.number, images: revision.images.clone() },
             })
         })
     }

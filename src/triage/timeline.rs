@@ -1,14 +1,18 @@
 //! What was seen to change, which no Kubernetes event may tell of.
 
-use std::collections::{BTreeMap, HashMap};
+use std::{
+    collections::{BTreeMap, HashMap},
+    sync::Arc,
+};
 
 use super::{
     Finding, Severity, Subject,
     rollouts::{ImageChange, Rollout},
 };
-use crate::model::{Name, ObjectRef, Pod, Resource, Termination, Time, Topic};
+use crate::model::{Change, Name, Note, ObjectRef, Pod, Recalled, Resource, Termination, Time, Topic};
 
 const MOMENT_LIMIT: usize = 5000;
+const TWINS_COMPARED: usize = 50;
 /// Errors are counted in steps of this many seconds, for at most a day of such steps.
 const ERROR_STEP: i64 = 10;
 const ERROR_STEP_LIMIT: usize = 8640;
@@ -22,31 +26,7 @@ pub struct Moment {
     pub subject: Subject,
     pub text: String,
     pub finding: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Change {
-    Image,
-    Rollout,
-    Restart,
-    Phase,
-    Opened,
-    Resolved,
-    Gap,
-}
-
-impl Change {
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Image => "image changed",
-            Self::Rollout => "rollout",
-            Self::Restart => "exit",
-            Self::Phase => "phase",
-            Self::Opened => "finding",
-            Self::Resolved => "resolved",
-            Self::Gap => "coverage",
-        }
-    }
+    pub note: Option<Arc<Note>>,
 }
 
 #[derive(Default)]
@@ -59,11 +39,24 @@ pub struct Timeline {
     open: Option<HashMap<String, Moment>>,
     /// How often a finding has turned critical since then.
     pub alarms: u64,
+    /// How many findings have opened or got worse, and how many have resolved.
+    pub turns: (u64, u64),
 }
 
 impl Moment {
     fn new(time: Time, change: Change, severity: Severity, object: &ObjectRef, text: String) -> Self {
-        Self { time, change, severity, subject: Subject::whole(object.clone()), text, finding: None }
+        Self { time, change, severity, subject: Subject::whole(object.clone()), text, finding: None, note: None }
+    }
+
+    pub(super) fn of_note(note: &Arc<Note>) -> Self {
+        let text = format!("{}: {}", note.author, note.text.lines().collect::<Vec<_>>().join(" "));
+        let subject = Subject { container: note.about.container.clone(), ..Subject::whole(note.about.object.clone()) };
+        Self {
+            subject,
+            finding: note.about.finding.clone(),
+            note: Some(note.clone()),
+            ..Self::new(note.time, Change::Note, Severity::Info, &note.about.object, text)
+        }
     }
 
     pub(super) fn of_rollout(rollout: &Rollout<'_>) -> Vec<Self> {
@@ -198,6 +191,7 @@ impl Timeline {
                 subject,
                 text: finding.title.clone(),
                 finding: Some(finding.id.clone()),
+                note: None,
             };
             if !finding.muted && Some(finding.severity) > was {
                 self.alarms += u64::from(finding.severity == Severity::Critical && !is_first_pass);
@@ -213,7 +207,33 @@ impl Timeline {
         self.open = Some(open);
     }
 
+    /// Those that a replay of the present state would not show again.
+    pub fn recall(&self) -> impl Iterator<Item = Recalled> {
+        let lost = self.moments().filter(|moment| moment.change != Change::Restart);
+        lost.map(|Moment { time, change, severity, subject, text, .. }| Recalled {
+            time: *time,
+            change: *change,
+            is_trouble: *severity > Severity::Info,
+            object: subject.object.clone(),
+            text: text.clone(),
+        })
+    }
+
+    pub fn remember(&mut self, Recalled { time, change, is_trouble, object, text }: Recalled) {
+        self.add(Moment::new(time, change, Severity::warning_if(is_trouble), &object, text));
+    }
+
     fn add(&mut self, moment: Moment) {
+        self.turns.0 += u64::from(moment.change == Change::Opened);
+        self.turns.1 += u64::from(moment.change == Change::Resolved);
+        let is_repeat = |known: &Moment| {
+            (known.change, &known.subject.object, &known.text) == (moment.change, &moment.subject.object, &moment.text)
+        };
+        // A replay works some out again that it was also told.
+        let mut twins = self.moments.range((moment.time, 0)..=(moment.time, u64::MAX)).take(TWINS_COMPARED);
+        if let Some((twin, _)) = twins.find(|(_, known)| is_repeat(known)) {
+            self.moments.remove(&twin.clone());
+        }
         self.revision += 1;
         self.moments.insert((moment.time, self.revision), moment);
         if self.moments.len() > MOMENT_LIMIT {

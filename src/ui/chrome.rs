@@ -1,4 +1,4 @@
-//! What surrounds the data: the header, the tabs, the hints, and the rule above each pane.
+//! What surrounds the data: the tabs, the hints, and the rule above each pane.
 
 use ratatui::{
     buffer::Buffer,
@@ -12,69 +12,12 @@ use super::{
     pane::View,
 };
 use crate::{
-    model::{Link, Scope, text::counted, time},
-    triage::{Chain, Severity, UpgradeState},
+    model::text::counted,
+    triage::{Chain, UpgradeState},
 };
 
 pub const TABS: [Action; 6] =
     [Action::TabTriage, Action::TabPods, Action::TabLogs, Action::TabEvents, Action::TabUpgrade, Action::TabFleet];
-
-/// `ktriage  hub-1 · 7 namespaces · live        ✖ 2 critical  ▲ 3 warning`
-pub fn header(buffer: &mut Buffer, area: Rect, view: View<'_>) {
-    let View { triage, theme, .. } = view;
-    let mut counts = Vec::new();
-    for severity in [Severity::Critical, Severity::Warning] {
-        let count = triage.findings().iter().filter(|finding| finding.severity == severity).count();
-        if count > 0 {
-            counts.extend([
-                theme.badge(severity),
-                Span::styled(format!(" {count} {}  ", severity.word()), theme.severity(severity)),
-            ]);
-        }
-    }
-    let muted = triage.findings().iter().filter(|finding| finding.muted).count();
-    counts.extend((muted > 0).then(|| Span::styled(format!("{muted} muted  "), theme.dim)));
-    counts.extend(view.since.map(|since| Span::styled(since.format("new since %H:%M:%S  ").to_string(), theme.focus)));
-    let counts = Line::from(counts);
-    let (name, label, state) = source(view);
-    // The state of the connection must show, however long the names are.
-    let room = usize::from(area.width).saturating_sub(counts.width() + state.width() + 18);
-    let label = cells::fit(&label, room.saturating_sub(name.len()).max(room / 2)).trim_end().to_owned();
-    let name = cells::fit_name(&name, room.saturating_sub(label.chars().count())).trim_end().to_owned();
-    let mut left = vec![Span::styled(" ktriage  ", theme.focus)];
-    for part in [Span::styled(name, theme.strong), Span::raw(label)].into_iter().filter(|part| !part.content.is_empty())
-    {
-        left.extend([part, Span::styled(" · ", theme.dim)]);
-    }
-    left.push(state);
-    ends(buffer, area, Line::from(left), counts);
-}
-
-/// What is being read, how much of it, and how that is going.
-fn source(view: View<'_>) -> (String, String, Span<'static>) {
-    let View { triage, theme, .. } = view;
-    let all: Vec<_> = triage.coverage().clusters().collect();
-    let down = all.iter().filter(|(_, link)| matches!(link, Link::Down { .. })).count();
-    let state = match all.first().map(|(_, link)| link) {
-        _ if down > 0 && all.len() > 1 => Span::styled(format!("{down} disconnected"), theme.critical),
-        Some(Link::Down { since, .. }) => {
-            Span::styled(format!("disconnected {}", time::brief(triage.now() - *since)), theme.critical)
-        }
-        None | Some(Link::Connecting) => Span::styled("connecting", theme.warning),
-        _ if !triage.coverage().is_settled() => Span::styled("loading", theme.warning),
-        Some(Link::Live) => Span::styled("live", theme.good),
-        Some(Link::Offline) => Span::styled("read", theme.dim),
-    };
-    match all.as_slice() {
-        [] => (String::new(), String::new(), state),
-        [(Scope { cluster, label, .. }, _)] => (cluster.to_string(), label.clone(), state),
-        several => (
-            counted(several.len(), "cluster"),
-            several.iter().map(|(scope, _)| &*scope.cluster).collect::<Vec<_>>().join(", "),
-            state,
-        ),
-    }
-}
 
 /// The column that says whose a row is. It is there only among several clusters.
 pub fn cluster_cell(view: View<'_>, cluster: &str) -> Span<'static> {
@@ -131,30 +74,23 @@ pub fn tabs(buffer: &mut Buffer, area: Rect, view: View<'_>, current: usize) {
     ends(buffer, area, left, Line::from(right));
 }
 
-/// Says why the data on screen is stale, while it is.
-pub fn outage(view: View<'_>) -> Option<Line<'static>> {
-    let now = view.triage.now();
-    view.triage.coverage().clusters().find_map(|(scope, link)| {
-        let whose =
-            if view.triage.coverage().has_several() { format!(" from {}", scope.cluster) } else { String::new() };
-        let Link::Down { why, retry_at, since, .. } = link else { return None };
-        let retry =
-            if *retry_at > now { format!("retry in {}", time::brief(*retry_at - now)) } else { "retrying".to_owned() };
-        Some(Line::styled(
-            format!(" Data{whose} is {} old, {retry}: {why}", time::brief(now - *since)),
-            view.theme.critical,
-        ))
+pub fn tab_at(view: View<'_>, column: u16) -> Option<Action> {
+    let mut end = 0;
+    TABS.into_iter().find(|&tab| {
+        end += view.key(tab).len() + tab.hint().len() + 3;
+        usize::from(column) < end
     })
+}
+
+pub fn hint(view: View<'_>, key: &dyn std::fmt::Display, word: &str) -> [Span<'static>; 2] {
+    [Span::styled(format!(" {key}"), view.theme.accent), Span::styled(format!(" {word} "), view.theme.dim)]
 }
 
 /// As many whole hints as fit, and help always.
 pub fn hints(buffer: &mut Buffer, area: Rect, view: View<'_>, context: Context, actions: &[Action]) {
     let hint = |action: Action| {
         let word = if action == Action::Search && context == Context::List { "filter" } else { action.hint() };
-        Some([
-            Span::styled(format!(" {}", view.keymap.key(context, action)?), view.theme.accent),
-            Span::styled(format!(" {word} "), view.theme.dim),
-        ])
+        Some(hint(view, &view.keymap.key(context, action)?, word))
     };
     let help: Vec<_> = hint(Action::Help).into_iter().flatten().collect();
     let mut used: usize = help.iter().map(Span::width).sum();
@@ -196,7 +132,7 @@ pub fn rule(buffer: &mut Buffer, area: Rect, view: View<'_>, title: &Title) -> R
 }
 
 /// One line at each end of a row. The left one gives way.
-fn ends(buffer: &mut Buffer, area: Rect, left: Line<'_>, right: Line<'_>) {
+pub fn ends(buffer: &mut Buffer, area: Rect, left: Line<'_>, right: Line<'_>) {
     let [left_area, right_area] =
         Layout::horizontal([Constraint::Fill(1), Constraint::Length(cells::length(right.width()))]).areas(area);
     for (area, line) in [(left_area, left), (right_area, right)] {

@@ -2,7 +2,7 @@
 
 use ratatui::{
     buffer::Buffer,
-    layout::{Constraint, Layout, Rect},
+    layout::{Constraint, Layout, Position, Rect},
     style::Style,
     text::{Line, Span},
 };
@@ -146,6 +146,10 @@ impl Pane for Containers {
         })
     }
 
+    fn click(&mut self, at: Position) -> Option<isize> {
+        self.cursor.distance_to(at)
+    }
+
     fn watching(&self, triage: &Triage) -> Vec<ContainerRef> {
         self.selected(triage).into_iter().collect()
     }
@@ -170,6 +174,7 @@ impl Pane for Containers {
             return Message::plain(view, "This pod is no longer known.").draw(buffer, list, view);
         };
         let visible = self.cursor.visible(containers.len(), usize::from(list.height) / ROWS_EACH);
+        self.cursor.place(buffer, list, visible.clone().map(|index| (index, ROWS_EACH)), view.theme.band);
         cells::paint(
             buffer,
             list,

@@ -2,7 +2,13 @@
 
 use std::ops::Range;
 
-use super::action::Action;
+use ratatui::{
+    buffer::Buffer,
+    layout::{Position, Rect},
+    style::Style,
+};
+
+use super::{action::Action, cells};
 
 pub struct Cursor<K> {
     /// `None` until the user moves, so that the selection stays on whatever is first, which is the worst.
@@ -10,11 +16,13 @@ pub struct Cursor<K> {
     pub index: usize,
     top: usize,
     page: usize,
+    /// Where each row was last drawn.
+    places: Vec<(usize, Rect)>,
 }
 
 impl<K> Default for Cursor<K> {
     fn default() -> Self {
-        Self { chosen: None, index: 0, top: 0, page: 10 }
+        Self { chosen: None, index: 0, top: 0, page: 10, places: Vec::new() }
     }
 }
 
@@ -39,6 +47,32 @@ impl<K> Cursor<K> {
         let Some(index) = step(action, self.index, rows.len(), self.page) else { return false };
         (self.index, self.chosen) = (index, rows.get(index).map(key));
         true
+    }
+
+    /// Notes where rows of these heights are, from the top of the area, and lays the band on the selected one.
+    pub fn place(&mut self, buffer: &mut Buffer, area: Rect, rows: impl Iterator<Item = (usize, usize)>, band: Style) {
+        let mut y = area.y;
+        self.places.clear();
+        for (index, height) in rows {
+            let place = Rect { y, height: cells::length(height), ..area }.intersection(area);
+            buffer.set_style(place, if index == self.index { band } else { Style::new() });
+            self.places.push((index, place));
+            y = place.bottom();
+        }
+    }
+
+    /// For a table with one line of headings, and one line to a row.
+    pub fn place_table(&mut self, buffer: &mut Buffer, area: Rect, rows: Range<usize>, band: Style) {
+        self.place(
+            buffer,
+            Rect { y: area.y + 1, height: area.height.saturating_sub(1), ..area },
+            rows.map(|row| (row, 1)),
+            band,
+        );
+    }
+
+    pub fn distance_to(&self, at: Position) -> Option<isize> {
+        self.places.iter().find(|(_, place)| place.contains(at))?.0.checked_signed_diff(self.index)
     }
 
     /// The rows to draw, scrolled no further than it takes to show the selection.

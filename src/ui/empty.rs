@@ -45,6 +45,9 @@ impl Message {
         let explained = |headline: String, style, detail: String| Self { headline, style, details: vec![detail] };
         match (with(Listing::Refused), with(Listing::Pending), with(Listing::Known)) {
             _ if coverage.is_offline() => Self::plain(view, format!("A log file has no {what}.")),
+            (_, None, _) if coverage.is_from_files() => {
+                Self::plain(view, format!("There is no {what}: the archive has nothing of {makers}."))
+            }
             (Some(kind), ..) => explained(
                 format!("▲ Could not list {}.", kind.resource()),
                 view.theme.warning,

@@ -12,9 +12,10 @@ use super::{
     cells,
     chrome::{self, Title},
     cursor::Cursor,
+    effect::Effect,
     empty::Message,
     pages::{FindingPage, Page},
-    pane::{Effect, Filter, Outbox, View},
+    pane::{Filter, Outbox, View},
 };
 use crate::{
     model::time,
@@ -27,7 +28,7 @@ const COUNTS_FROM: u16 = 100;
 #[derive(Default)]
 pub struct Findings {
     pub filter: Filter,
-    cursor: Cursor<String>,
+    pub cursor: Cursor<String>,
     /// Positions in the triage's findings.
     rows: Vec<usize>,
     /// The opposite of the default is wanted.
@@ -103,11 +104,12 @@ impl Findings {
             return message.draw(buffer, area, view);
         }
         let visible = self.cursor.visible(self.rows.len(), area.height.into());
-        cells::paint(
-            buffer,
-            area,
-            visible.flat_map(|row| self.render(view, area.width, row, if fits_wrapped { 2 } else { 1 }, is_focused)),
-        );
+        let rows: Vec<_> = visible
+            .clone()
+            .map(|row| self.render(view, area.width, row, if fits_wrapped { 2 } else { 1 }, is_focused))
+            .collect();
+        self.cursor.place(buffer, area, visible.zip(rows.iter().map(Vec::len)), view.band_if(is_focused));
+        cells::paint(buffer, area, rows.into_iter().flatten());
     }
 
     fn message(&self, view: View<'_>) -> Option<Message> {

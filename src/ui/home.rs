@@ -11,7 +11,7 @@ use ratatui::{
     buffer::Buffer,
     layout::{
         Constraint::{Fill, Length},
-        Layout, Rect,
+        Layout, Position, Rect,
     },
     text::Line,
 };
@@ -43,7 +43,7 @@ pub struct Home {
 
 impl Home {
     /// The finding that the lower panes explain.
-    fn finding<'t>(&self, triage: &'t Triage) -> Option<&'t Finding> {
+    fn explained<'t>(&self, triage: &'t Triage) -> Option<&'t Finding> {
         if !self.pods.is_focused {
             return self.findings.selected(triage);
         }
@@ -64,18 +64,13 @@ impl Pane for Home {
     }
 
     fn hints(&self) -> Vec<Action> {
-        use Action::{Close, Command, Describe, Events, Faults, Logs, Mute, Open, Previous, Search, SwitchPane, Yaml};
+        use Action::{
+            Close, Command, Copy, Describe, Events, Faults, Logs, Mute, Note, Open, Previous, Record, Report, Search,
+            SwitchPane, Yaml,
+        };
+        let own = if self.pods.is_focused { Faults } else { Mute };
         vec![
-            Open,
-            Logs,
-            Previous,
-            Events,
-            Yaml,
-            Describe,
-            SwitchPane,
-            Search,
-            if self.pods.is_focused { Faults } else { Mute },
-            Command,
+            Open, Logs, Previous, Yaml, Copy, Report, Note, Search, SwitchPane, Command, Events, Describe, own, Record,
             Close,
         ]
     }
@@ -114,12 +109,24 @@ impl Pane for Home {
     }
 
     fn subject(&self, triage: &Triage) -> Option<Subject> {
-        let subjects = self.finding(triage).map_or(&[][..], |finding| &finding.subjects);
+        let subjects = self.explained(triage).map_or(&[][..], |finding| &finding.subjects);
         if !self.pods.is_focused {
             return subjects.first().cloned();
         }
         let whole = self.pods.subject(triage)?;
         Some(subjects.iter().find(|subject| subject.object == whole.object).cloned().unwrap_or(whole))
+    }
+
+    fn finding<'a>(&'a self, triage: &'a Triage) -> Option<&'a Finding> {
+        self.explained(triage)
+    }
+
+    fn click(&mut self, at: Position) -> Option<isize> {
+        let (on_pods, was_on_pods) = (self.pods.click(at), self.pods.is_focused);
+        let distance = on_pods.or(self.findings.cursor.distance_to(at))?;
+        (self.pods_are_chosen, self.pods.is_focused) = (on_pods.is_some(), on_pods.is_some());
+        // The first click on the other pane only goes there.
+        (distance != 0 || was_on_pods == on_pods.is_some()).then_some(distance)
     }
 
     fn watching(&self, triage: &Triage) -> Vec<ContainerRef> {

@@ -80,10 +80,10 @@ struct Keys(#[serde(deserialize_with = "toml_file::one_or_many")] Vec<Key>);
 pub struct Keymap(BTreeMap<(Context, Action), Vec<Key>>);
 
 impl Keymap {
-    pub fn load(overlay: Option<&TomlFile>) -> Result<Self, FileError> {
+    pub fn load(overlays: &[TomlFile]) -> Result<Self, FileError> {
         let mut keymap = Self::default();
         keymap.apply(&TomlFile::built_in("default.toml", include_bytes!("../../keymaps/default.toml")))?;
-        overlay.into_iter().try_for_each(|file| keymap.apply(file))?;
+        overlays.iter().try_for_each(|file| keymap.apply(file))?;
         Ok(keymap)
     }
 
@@ -135,17 +135,30 @@ mod tests {
     use super::*;
 
     fn load(text: &str) -> Result<Keymap, String> {
-        Keymap::load(Some(&TomlFile::new("mine.toml", text))).map_err(|error| error.to_string())
+        Keymap::load(&[TomlFile::new("mine.toml", text)]).map_err(|error| error.to_string())
+    }
+
+    impl Keymap {
+        /// The actions that have no key but those that tmux, screen or a terminal may keep for itself.
+        pub fn out_of_reach(&self) -> Vec<&'static str> {
+            let is_safe = |key: &Key| {
+                !["ctrl-a", "ctrl-b"].contains(&&*key.to_string())
+                    && !key.1.contains(KeyModifiers::ALT)
+                    && !matches!(key.0, KeyCode::F(_))
+            };
+            let works = |action: Action| {
+                self.0.iter().any(|((context, bound), keys)| {
+                    *bound == action
+                        && keys.iter().any(|key| is_safe(key) && self.action(*context, *key) == Some(action))
+                })
+            };
+            Action::ALL.iter().filter(|&&action| !works(action)).map(|action| action.name()).collect()
+        }
     }
 
     #[test]
-    fn every_action_has_a_default_key() {
-        let keymap = load("").unwrap();
-        let unbound: Vec<_> = Action::ALL
-            .iter()
-            .filter(|&&action| Context::ALL.iter().all(|&context| keymap.key(context, action).is_none()))
-            .collect();
-        assert!(unbound.is_empty(), "{unbound:?}");
+    fn a_key_that_only_alt_reaches_is_out_of_reach() {
+        assert_eq!(load("[global]\nyaml = 'alt-y'").unwrap().out_of_reach(), ["yaml"]);
     }
 
     #[test]

@@ -33,7 +33,7 @@ impl Mark {
 }
 
 /// Times are in UTC, like those on screen. One with no date is the last such time.
-fn parse(text: &str, now: Time) -> Option<Time> {
+pub fn parse(text: &str, now: Time) -> Option<Time> {
     let bare = text.trim_end_matches(['Z', 'z']);
     let ago = || Some(now - parse_duration(text.trim_start_matches('-').trim_end_matches(" ago")).ok()?);
     let of_day = || {

@@ -4,9 +4,11 @@ mod action;
 mod app;
 mod cells;
 mod chrome;
+mod clips;
 mod command;
 mod containers;
 mod cursor;
+mod effect;
 mod empty;
 mod findings;
 mod fleet;
@@ -15,10 +17,12 @@ mod home;
 mod keymap;
 mod logs;
 mod mark;
+mod note_editor;
 mod pages;
 mod pane;
 mod pods;
 mod prompt;
+mod status;
 #[cfg(test)]
 mod tests;
 mod theme;
@@ -26,7 +30,11 @@ mod timeline;
 mod upgrade;
 mod why;
 
-pub use app::App;
+pub use app::{App, Setup};
+pub use command::Choices;
+pub use effect::{Connect, Effect, Keep};
 pub use keymap::Keymap;
-pub use pane::Effect;
+pub use pages::key_reference;
+pub use status::Recording;
+
 pub use theme::Theme;

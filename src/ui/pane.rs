@@ -1,39 +1,26 @@
 //! What every screen is given, and what it may ask for.
 
-use ratatui::{buffer::Buffer, layout::Rect};
+use ratatui::{
+    buffer::Buffer,
+    layout::{Position, Rect},
+};
 use regex::{Regex, RegexBuilder};
 
 use super::{
     action::{Action, Context},
+    clips::Clip,
+    command::Choices,
+    effect::Effect,
     keymap::Keymap,
     mark::Mark,
+    status::Recording,
     theme::Theme,
 };
 use crate::{
-    model::{ContainerRef, Name, Request, Time},
-    triage::{Subject, Triage},
+    model::{Anchor, ContainerRef, Time},
+    redact::Redaction,
+    triage::{Finding, Subject, Triage},
 };
-
-/// Work for whoever runs the dashboard.
-#[derive(Debug, PartialEq, Eq)]
-pub enum Effect {
-    Request(Request),
-    ToggleMute(String),
-    ToggleBell,
-    /// Reads this managed cluster too.
-    Attach(Name),
-    /// Names and globs, `all`, or nothing for the usual scope.
-    SwitchNamespaces(String),
-    /// One or several. With none, only say which there are.
-    SwitchContext(String),
-    Save {
-        path: String,
-        text: String,
-        remark: &'static str,
-    },
-    Suspend,
-    Quit,
-}
 
 #[derive(Clone, Copy)]
 pub struct View<'a> {
@@ -44,6 +31,9 @@ pub struct View<'a> {
     /// Whatever is older is not to be shown.
     pub since: Option<Time>,
     pub can_attach: bool,
+    pub choices: &'a Choices,
+    pub redaction: Redaction,
+    pub recording: Option<&'a Recording>,
 }
 
 impl View<'_> {
@@ -51,6 +41,10 @@ impl View<'_> {
     pub fn is_new(&self, time: Option<Time>) -> bool {
         self.since.is_none_or(|since| time.is_some_and(|time| time.timestamp() >= since.timestamp()))
     }
+    pub fn band_if(&self, is_focused: bool) -> ratatui::style::Style {
+        if is_focused { self.theme.band } else { ratatui::style::Style::new() }
+    }
+
     /// The key for an action in a list, for use in a sentence.
     pub fn key(&self, action: Action) -> String {
         Context::ALL
@@ -100,6 +94,26 @@ pub trait Pane {
     /// What logs, events, YAML and describe would be about.
     fn subject(&self, triage: &Triage) -> Option<Subject>;
 
+    /// What a report, a note or a copied command would be about.
+    fn finding<'a>(&'a self, _triage: &'a Triage) -> Option<&'a Finding> {
+        None
+    }
+
+    /// The log line that a note would be about.
+    fn line(&self) -> Option<Anchor> {
+        None
+    }
+
+    /// What it has to copy, besides what its finding and its subject give.
+    fn clips(&self, _view: View<'_>) -> Vec<Clip> {
+        Vec::new()
+    }
+
+    /// How many rows below the selection the click is, if it is on one.
+    fn click(&mut self, _at: Position) -> Option<isize> {
+        None
+    }
+
     /// The containers whose logs are on screen.
     fn watching(&self, _triage: &Triage) -> Vec<ContainerRef> {
         Vec::new()
@@ -114,14 +128,18 @@ pub trait Pane {
 
 /// What the user typed, as an expression that ignores case unless it has a capital. Nothing typed is `None`.
 pub fn pattern(text: &str) -> Result<Option<Regex>, String> {
-    let has_capital = text
-        .chars()
-        .zip(std::iter::once(' ').chain(text.chars()))
-        .any(|(character, before)| character.is_uppercase() && before != '\\');
-    let built = (!text.is_empty()).then(|| RegexBuilder::new(text).case_insensitive(!has_capital).build()).transpose();
+    let built =
+        (!text.is_empty()).then(|| RegexBuilder::new(text).case_insensitive(ignores_case(text)).build()).transpose();
     built.map_err(|error| {
         format!("not a regex: {}", error.to_string().lines().last().unwrap_or_default().trim_start_matches("error: "))
     })
+}
+
+pub fn ignores_case(pattern: &str) -> bool {
+    !pattern
+        .chars()
+        .zip(std::iter::once(' ').chain(pattern.chars()))
+        .any(|(character, before)| character.is_uppercase() && before != '\\')
 }
 
 /// A list's filter. A leading `!` inverts it.

@@ -5,7 +5,7 @@ use std::{cmp::Reverse, sync::Arc};
 use chrono::TimeDelta;
 use ratatui::{
     buffer::Buffer,
-    layout::Rect,
+    layout::{Position, Rect},
     style::Style,
     text::{Line, Span},
 };
@@ -344,6 +344,10 @@ impl Pane for Pods {
         self.selected().map(|pod| Subject::whole(pod.id.clone()))
     }
 
+    fn click(&mut self, at: Position) -> Option<isize> {
+        self.cursor.distance_to(at)
+    }
+
     fn draw(&mut self, buffer: &mut Buffer, area: Rect, view: View<'_>) {
         let shown = self.rows.iter().filter(|row| !row.is_deleted).count();
         let order = [
@@ -379,6 +383,7 @@ impl Pane for Pods {
         let headings = ["NAMESPACE", "NAME", "READY", "STATUS", restarts, "30m", "AGE", "NODE"]
             .map(|heading| (heading, view.theme.dim));
 
+        self.cursor.place_table(buffer, area, visible.clone(), view.band_if(self.is_focused));
         let rows = visible.map(|index| self.render(view, widths, index));
         cells::paint(
             buffer,

@@ -13,7 +13,7 @@ use ratatui::{
 use ratatui_textarea::TextArea;
 
 use super::{
-    cells,
+    cells, command,
     pane::{Question, View},
 };
 use crate::model::text;
@@ -35,6 +35,8 @@ impl History {
 pub struct Prompt {
     pub question: Question,
     pub error: Option<String>,
+    /// What is to be saved under the name that is asked for, if it is not the pane's.
+    pub content: Option<String>,
     field: TextArea<'static>,
     /// How far back in the history the text is from. Zero is what was being typed.
     recalled: usize,
@@ -54,7 +56,7 @@ impl Prompt {
         let mut field = TextArea::default();
         field.set_cursor_line_style(Style::new());
         field.insert_str(text);
-        Self { question, error: None, field, recalled: 0, draft: String::new() }
+        Self { question, error: None, content: None, field, recalled: 0, draft: String::new() }
     }
 
     pub fn text(&self) -> String {
@@ -107,8 +109,18 @@ impl Prompt {
             Question::FileName => " save as ",
             Question::Mark => " mark (now, 10m, 14:05; empty for the upgrade's start) ",
         };
-        let error =
-            Line::styled(self.error.as_ref().map(|error| format!("{error} ")).unwrap_or_default(), view.theme.error);
+        let text = self.text();
+        let error = match &self.error {
+            Some(error) => Line::styled(format!("{error} "), view.theme.error),
+            None if self.question == Question::Command => {
+                let room = usize::from(area.width).saturating_sub(text.len().max(16) + 6);
+                Line::styled(
+                    cells::fit(&command::candidates(&text, view).join("  "), room).trim_end().to_owned() + " ",
+                    view.theme.dim,
+                )
+            }
+            None => Line::default(),
+        };
         let widths = [
             Constraint::Length(cells::length(label.len())),
             Constraint::Min(16),

@@ -3,7 +3,7 @@
 use crossterm::event::{Event, KeyCode, KeyEvent};
 use ratatui::{buffer::Buffer, layout::Rect};
 
-use super::{App, Effect, Keymap, Theme};
+use super::{App, Choices, Effect, Keep, Keymap, Setup, Theme};
 use crate::{
     model::{Gap, Line, Link, LogEvent, Observation, Request},
     source::demo::Hub,
@@ -20,13 +20,19 @@ struct Screen {
 
 impl Screen {
     fn of(cluster: Cluster) -> Self {
-        let app = App::new(Theme::load(None).unwrap(), Keymap::load(None).unwrap(), Vec::new());
+        let app = App::new(Setup {
+            theme: Theme::load(&[]).unwrap(),
+            keymap: Keymap::load(&[]).unwrap(),
+            choices: Choices { themes: vec!["dark".into(), "default".into()], ..Choices::default() },
+            can_attach: false,
+            redaction: crate::redact::Redaction::On,
+        });
         Self { app, cluster, hub: None, area: Rect::new(0, 0, 80, 24), effects: Vec::new() }
     }
 
     fn demo(width: u16, height: u16) -> Self {
         let (mut cluster, mut hub) = (Cluster::new(), Hub::new(at(0)));
-        cluster.0.start_over();
+        cluster.0.observe(Observation::StartOver);
         (0..45).flat_map(|_| hub.advance()).for_each(|observation| cluster.0.observe(observation));
         Self { hub: Some(hub), area: Rect::new(0, 0, width, height), ..Self::of(cluster) }
     }
@@ -85,7 +91,9 @@ fn body(screen: &str) -> Vec<&str> {
     rows[3..rows.len() - 1].iter().map(|row| row.trim()).filter(|row| !row.is_empty()).collect()
 }
 
-const TOUR: [(&str, &str); 15] = [
+const TOUR: [(&str, &str); 17] = [
+    ("copy", "jjjc"),
+    ("note", "Aone\rtwo"),
     ("home", ""),
     ("finding", "jjj\r"),
     ("pods", "2"),
@@ -118,7 +126,7 @@ fn every_screen_fits_any_size_or_says_what_it_needs() {
         screen.press(keys);
         for (width, height) in [(50, 12), (51, 13), (110, 12), (300, 100), (1, 1), (0, 0), (45, 5)] {
             screen.area = Rect::new(0, 0, width, height);
-            let drawn = screen.press("jwGk");
+            let drawn = screen.press("jwGk\x1b");
             assert!(width < 45 || drawn.contains(if width == 45 { "needs 50x12" } else { "? help" }), "{drawn}");
         }
     }
@@ -274,4 +282,70 @@ fn an_event_from_the_future_has_a_sane_age() {
     screen.cluster.event("Pod/web-0", "BackOff", "again", 41, 600);
     let drawn = screen.press("4");
     assert!(drawn.contains("0s    41  BackOff") && drawn.contains("dated 10m ahead: clock skew?"), "{drawn}");
+}
+
+#[test]
+fn commands_and_their_arguments_complete() {
+    let last = |keys: &str| {
+        Screen::demo(80, 24).press(keys).lines().last().unwrap().split_whitespace().collect::<Vec<_>>().join(" ")
+    };
+    assert_eq!(last(":re"), ":re report record");
+    assert_eq!(last(":th\t"), ":theme dark default");
+    assert_eq!(last(":ns all,multi\t"), ":ns all,multicluster-engine multicluster-engine");
+}
+
+#[test]
+fn the_copy_menu_offers_a_command_a_stack_and_a_report_and_can_save_each() {
+    let mut screen = Screen::demo(120, 36);
+    screen.press("jjjc\r");
+    assert!(
+        matches!(screen.effects.pop(), Some(Effect::Copy { text, .. }) if text.starts_with("oc --context demo-hub logs"))
+    );
+    assert!(screen.press("c").contains("stack"));
+    screen.press("GS\r");
+    assert!(
+        matches!(screen.effects.pop(), Some(Effect::Keep(Keep::Text { path, text, .. })) if path == "incident-report-080044.md" && text.starts_with("# Incident on demo-hub"))
+    );
+}
+
+#[test]
+fn the_report_of_a_finding() {
+    let mut screen = Screen::demo(120, 36);
+    screen.press("jjjr");
+    let Some(Effect::Keep(Keep::Report { text, .. })) = screen.effects.pop() else { panic!("no report") };
+    insta::assert_snapshot!(text.replace(env!("CARGO_PKG_VERSION"), "VERSION"));
+}
+
+#[test]
+fn the_wheel_moves_and_a_click_selects_opens_and_switches_tabs() {
+    use crossterm::event::{KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
+    let mut screen = Screen::demo(120, 36);
+    let mut point = |kind, column, row| {
+        screen.draw();
+        screen
+            .app
+            .input(&Event::Mouse(MouseEvent { kind, column, row, modifiers: KeyModifiers::NONE }), &screen.cluster.0);
+        screen.draw()
+    };
+    let click = MouseEventKind::Down(MouseButton::Left);
+    assert!(point(MouseEventKind::ScrollDown, 0, 0).contains("▸▲ klusterlet-agent "));
+    assert!(point(click, 10, 7).contains("▸▲ olm-operator  "));
+    assert!(point(click, 10, 7).contains("─ Finding olm-operator"));
+    assert!(point(click, 40, 1).contains("─ Upgrade 2.6.3"));
+}
+
+#[test]
+fn wide_characters_keep_their_columns_in_line() {
+    let mut screen = Screen::with_log(&[]);
+    screen.cluster.event("Pod/web-0", "失敗しましたのでもう一度", "wide", 1, 0).event(
+        "Pod/web-0",
+        "Failed",
+        "narrow",
+        1,
+        0,
+    );
+    // A wide character is followed by an empty cell, so characters count cells here.
+    let columns: Vec<_> =
+        screen.press("4").lines().filter_map(|row| Some(row.split_once("pod/web-0")?.0.chars().count())).collect();
+    assert!(columns.len() == 2 && columns[0] == columns[1], "{columns:?}");
 }

@@ -17,7 +17,7 @@ use crate::{
 
 macro_rules! theme {
     ($($field:ident $name:literal,)*) => {
-        #[derive(Clone, Default)]
+        #[derive(Clone, Default, PartialEq, Eq)]
         pub struct Theme {
             $(pub(super) $field: Style,)*
             is_ascii: bool,
@@ -34,6 +34,7 @@ macro_rules! theme {
 }
 
 theme! {
+    base "base", band "band",
     text "text", dim "dim", strong "strong", accent "accent", border "border", focus "focus", selection "selection",
     critical "critical", error "error", warning "warning", good "good", matched "match",
     key "key", string "string", number "number",
@@ -41,10 +42,10 @@ theme! {
 }
 
 impl Theme {
-    pub fn load(overlay: Option<&TomlFile>) -> Result<Self, FileError> {
+    pub fn load(overlays: &[TomlFile]) -> Result<Self, FileError> {
         let mut theme = Self::default();
         for file in std::iter::once(&TomlFile::built_in("default.toml", include_bytes!("../../themes/default.toml")))
-            .chain(overlay)
+            .chain(overlays)
         {
             for (name, words) in file.parse::<BTreeMap<Spanned<String>, String>>()? {
                 let role = file.choose("role", &name, Self::ROLES, |role| role)?;
@@ -53,15 +54,6 @@ impl Theme {
             }
         }
         Ok(theme)
-    }
-
-    #[must_use]
-    pub fn without_colour(mut self) -> Self {
-        // A selection that was only a background would otherwise vanish.
-        self.selection = self.selection.add_modifier(Modifier::REVERSED);
-        self.matched = self.matched.add_modifier(Modifier::REVERSED);
-        self.styles().for_each(|(_, style)| (style.fg, style.bg) = (None, None));
-        self
     }
 
     #[must_use]
@@ -93,11 +85,19 @@ impl Theme {
 
     /// Works on the finished frame, so that no pane, and no text from a cluster, can slip past it.
     pub(super) fn finish(&self, buffer: &mut Buffer) {
+        for cell in &mut buffer.content {
+            for (colour, base) in [(&mut cell.fg, self.base.fg), (&mut cell.bg, self.base.bg)] {
+                *colour = base.filter(|_| *colour == Color::Reset).unwrap_or(*colour);
+            }
+        }
         for cell in buffer.content.iter_mut().filter(|cell| self.is_ascii && !cell.symbol().is_ascii()) {
             cell.set_char(match cell.symbol() {
                 "✖" => 'X',
                 "▲" => '!',
                 "▸" | "→" => '>',
+                "»" => '#',
+                "●" => '*',
+                "━" => '=',
                 "─" | "·" => '-',
                 "│" => '|',
                 "┬" | "✓" => '+',
@@ -135,11 +135,11 @@ mod tests {
 
     #[test]
     fn an_overlay_restyles_a_role_or_says_what_is_wrong() {
-        let load = |text: &str| Theme::load(Some(&TomlFile::new("mine.toml", text)));
+        let load = |text: &str| Theme::load(&[TomlFile::new("mine.toml", text)]);
         let theme = load("warning = 'bold #ff8800 on black'").unwrap();
         assert_eq!(theme.warning, Style::new().bold().fg(Color::Rgb(255, 136, 0)).bg(Color::Black));
         assert_eq!(theme.error, Style::new().red());
         assert!(load("\nwarning = 'rde'").err().unwrap().to_string().starts_with("mine.toml:2: \"rde\" is not"));
-        assert!(load("warn = 'red'").err().unwrap().to_string().contains("The choices are: text, dim"));
+        assert!(load("warn = 'red'").err().unwrap().to_string().contains("The choices are: base, band, text"));
     }
 }

@@ -4,7 +4,7 @@ use std::{cmp::Reverse, sync::Arc};
 
 use ratatui::{
     buffer::Buffer,
-    layout::{Constraint, Layout, Margin, Rect},
+    layout::{Constraint, Layout, Margin, Position, Rect},
     text::{Line, Span},
 };
 
@@ -12,6 +12,7 @@ use super::{
     action::{Action, Context},
     cells,
     chrome::{self, Title},
+    clips::Clip,
     cursor::Cursor,
     empty::Message,
     histogram,
@@ -19,8 +20,8 @@ use super::{
     pane::{Filter, Outbox, Pane, Question, View},
 };
 use crate::{
-    model::{Event, ObjectRef, Time, time},
-    triage::{Change, Moment, Severity, Subject, Triage},
+    model::{Change, Event, Note, ObjectRef, Time, time},
+    triage::{Finding, Moment, Severity, Subject, Triage},
 };
 
 const DETAIL_HEIGHT: u16 = 4;
@@ -68,6 +69,10 @@ impl Row {
         }
     }
 
+    fn note(&self) -> Option<&Note> {
+        if let Self::Seen(moment) = self { moment.note.as_deref() } else { None }
+    }
+
     fn severity(&self) -> Severity {
         match self {
             Self::Event(event) if event.warning => Severity::Warning,
@@ -109,7 +114,7 @@ impl Timeline {
         self.total = events.len() + moments.len();
         let is_shown = |row: &Row| {
             let ((reason, message), object) = (row.words(), row.object());
-            (row.severity() > Severity::Info || !self.warnings_only)
+            (row.severity() > Severity::Info || row.note().is_some() || !self.warnings_only)
                 && view.is_new(row.time())
                 && self.filter.admits(&[reason, message, &object.name, &object.namespace, &object.cluster])
         };
@@ -150,6 +155,7 @@ impl Timeline {
                 (theme.badge(row.severity()), theme.severity(row.severity()))
             }
             Some(Row::Seen(moment)) if moment.change == Change::Resolved => (Span::styled("✓", theme.good), theme.good),
+            Some(row) if row.note().is_some() => (Span::styled("»", theme.focus), theme.focus),
             Some(Row::Seen(_)) => (Span::styled("·", theme.accent), theme.accent),
             _ => (Span::raw(" "), plain),
         };
@@ -180,6 +186,9 @@ impl Timeline {
             }
             "" if self.total > 0 => Message::nothing_new(view, "events"),
             "" if view.triage.coverage().is_offline() => Message::plain(view, "A log file has no events."),
+            "" if view.triage.coverage().is_from_files() && view.triage.coverage().is_settled() => {
+                Message::plain(view, "No events were collected.")
+            }
             "" => Message::unseen(view, "events").unwrap_or_else(|| {
                 Message::plain(view, "There are no events. A cluster keeps them for only an hour or so.")
             }),
@@ -201,10 +210,21 @@ fn draw_detail(buffer: &mut Buffer, area: Rect, view: View<'_>, row: &Row) {
         (None, Row::Event(event)) => format!("first seen {} ago", age(event.first_seen, now)),
         (None, Row::Seen(moment)) => moment.time.format("%H:%M:%SZ").to_string(),
     };
-    let detail = if object.name.is_empty() { object.cluster.to_string() } else { object.to_string() };
-    let area = chrome::rule(buffer, area, view, &Title { name: reason.to_owned(), detail, status, is_focused: false })
-        .inner(Margin::new(1, 0));
-    cells::paint(buffer, area, cells::wrap(&Line::raw(message), area.width.into(), 0, area.height.into()));
+    let (name, detail, text) = match row.note() {
+        Some(note) => (format!("Note by {}", note.author), note.about.quote.clone(), note.text.as_str()),
+        None => (
+            reason.to_owned(),
+            if object.name.is_empty() { object.cluster.to_string() } else { object.to_string() },
+            message,
+        ),
+    };
+    let area =
+        chrome::rule(buffer, area, view, &Title { name, detail, status, is_focused: false }).inner(Margin::new(1, 0));
+    cells::paint(
+        buffer,
+        area,
+        text.lines().flat_map(|line| cells::wrap(&Line::raw(line), area.width.into(), 0, area.height.into())),
+    );
 }
 
 impl Pane for Timeline {
@@ -238,10 +258,7 @@ impl Pane for Timeline {
         match action {
             Action::Warnings => self.warnings_only = !self.warnings_only,
             Action::Open => {
-                let finding = match self.rows.get(self.cursor.index) {
-                    Some(Row::Seen(moment)) => moment.finding.as_ref().and_then(|id| view.triage.finding(id)),
-                    _ => None,
-                };
+                let finding = self.finding(view.triage);
                 let object = self.subject(view.triage).filter(|_| self.about.is_none());
                 out.open = finding
                     .map(|finding| Page::boxed(FindingPage::new(finding)))
@@ -273,6 +290,24 @@ impl Pane for Timeline {
         }
     }
 
+    fn finding<'a>(&'a self, triage: &'a Triage) -> Option<&'a Finding> {
+        let Row::Seen(moment) = self.rows.get(self.cursor.index)? else { return None };
+        triage.finding(moment.finding.as_ref()?)
+    }
+
+    fn clips(&self, _: View<'_>) -> Vec<Clip> {
+        let row = self.rows.get(self.cursor.index);
+        Vec::from_iter(
+            row.map(|row| {
+                Clip::new("the message", "txt", row.note().map_or(row.words().1, |note| &note.text).to_owned())
+            }),
+        )
+    }
+
+    fn click(&mut self, at: Position) -> Option<isize> {
+        self.cursor.distance_to(at)
+    }
+
     fn draw(&mut self, buffer: &mut Buffer, area: Rect, view: View<'_>) {
         let scope = self.about.as_ref().map(|object| format!(" · {object}")).unwrap_or_default();
         let detail = format!(
@@ -287,14 +322,22 @@ impl Pane for Timeline {
         let chart =
             if self.about.is_none() && area.height >= HISTOGRAM_FROM && self.total > 0 { histogram::HEIGHT } else { 0 };
         let area = chrome::rule(buffer, area, view, &Title { name: "Events".into(), detail, status, is_focused: true });
-        let [chart, list, below] =
-            Layout::vertical([Constraint::Length(chart), Constraint::Fill(1), Constraint::Length(DETAIL_HEIGHT)])
-                .areas(area);
+        let note = self.rows.get(self.cursor.index).and_then(Row::note);
+        let rows_of =
+            |line: &str| cells::wrap(&Line::raw(line), usize::from(area.width).saturating_sub(2), 0, 50).len();
+        let wanted = note.map_or(0, |note| cells::length(note.text.lines().map(rows_of).sum::<usize>() + 1));
+        let heights = [
+            Constraint::Length(chart),
+            Constraint::Fill(1),
+            Constraint::Length(wanted.min(area.height / 2).max(DETAIL_HEIGHT)),
+        ];
+        let [chart, list, below] = Layout::vertical(heights).areas(area);
         histogram::draw(buffer, chart, view, &self.exits);
         if self.rows.is_empty() {
             return self.message(view).draw(buffer, list.union(below), view);
         }
         let visible = self.cursor.visible(self.rows.len(), usize::from(list.height).saturating_sub(1));
+        self.cursor.place_table(buffer, list, visible.clone(), view.theme.band);
         cells::paint(
             buffer,
             list,

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use ratatui::{
     buffer::Buffer,
-    layout::{Constraint, Layout, Margin, Rect},
+    layout::{Constraint, Layout, Margin, Position, Rect},
     style::Style,
     text::{Line, Span},
 };
@@ -308,6 +308,14 @@ impl Pane for Upgrade {
             .or_else(|| row.object.clone().map(Subject::whole))
     }
 
+    fn finding<'a>(&'a self, triage: &'a Triage) -> Option<&'a Finding> {
+        self.rows.get(self.cursor.index)?.finding(triage)
+    }
+
+    fn click(&mut self, at: Position) -> Option<isize> {
+        self.cursor.distance_to(at)
+    }
+
     fn draw(&mut self, buffer: &mut Buffer, area: Rect, view: View<'_>) {
         let headline = Chain::headline(view.triage.upgrades());
         let detail = match headline {
@@ -333,6 +341,7 @@ impl Pane for Upgrade {
             widest(|row| row.versions.width()).clamp(7, 24),
         ];
         let visible = self.cursor.visible(self.rows.len(), usize::from(list.height).saturating_sub(1));
+        self.cursor.place_table(buffer, list, visible.clone(), view.theme.band);
         cells::paint(
             buffer,
             list,

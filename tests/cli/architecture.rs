@@ -51,7 +51,11 @@ fn mentions(module: &str, forbidden: &[&str]) -> Vec<String> {
 fn the_core_knows_no_terminal_network_or_clock() {
     for module in ["model", "analysis", "triage"] {
         assert_eq!(
-            mentions(module, &[&OUTSIDE_WORLD[..], &TERMINAL, &[" source::", "{source::", "::source::", " ui::", "::ui::", "cli::"]].concat()),
+            mentions(
+                module,
+                &[&OUTSIDE_WORLD[..], &TERMINAL, &[" source::", "{source::", "::source::", " ui::", "::ui::", "cli::"]]
+                    .concat()
+            ),
             [""; 0]
         );
     }

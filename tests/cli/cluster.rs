@@ -197,7 +197,9 @@ fn a_new_operator_namespace_joins_by_itself() {
         ])),
         "/apis" => {
             let group = "operator.open-cluster-management.io";
-            Some(Reply::Whole(json!({"groups": [{"name": group, "versions": [{"groupVersion": format!("{group}/v1")}]}]}).to_string()))
+            Some(Reply::Whole(
+                json!({"groups": [{"name": group, "versions": [{"groupVersion": format!("{group}/v1")}]}]}).to_string(),
+            ))
         }
         path if path.ends_with("/multiclusterhubs") && !request.is_watch() => {
             Some(Reply::list(&[json!({"metadata": {"name": "m", "namespace": "acm"}})]))

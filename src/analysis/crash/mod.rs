@@ -9,7 +9,7 @@ mod rust;
 pub use detector::{Detector, Found, Part};
 
 use super::pattern;
-use crate::model::text;
+use crate::{model::text, redact::Redaction};
 
 /// Frames past this depth are not kept. Go itself prints at most 100.
 const FRAME_LIMIT: usize = 128;
@@ -105,8 +105,9 @@ impl Crash {
     }
 }
 
+/// It leaves credentials out, so that a recording, which has none, gives the same fingerprint.
 fn comparable(message: &str) -> String {
-    pattern::mask(message.strip_prefix("runtime error: ").unwrap_or(message))
+    pattern::mask(&Redaction::On.text(message.strip_prefix("runtime error: ").unwrap_or(message)))
 }
 
 impl Frame {

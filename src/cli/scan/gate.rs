@@ -1,6 +1,8 @@
 //! `scan --for` and `scan --until-upgraded`: watches until the time is up, or the upgrade is over.
 
-use std::{io, time::Duration};
+use std::time::Duration;
+
+use color_eyre::Result;
 
 use tokio::{
     signal::unix::{SignalKind, signal},
@@ -8,8 +10,7 @@ use tokio::{
 };
 
 use crate::{
-    cli::{args::ScanArgs, complain},
-    source::Feed,
+    cli::{args::ScanArgs, complain, intake::Intake},
     triage::{Chain, Severity, Triage, UpgradeState},
 };
 
@@ -17,7 +18,7 @@ use crate::{
 const GAP_PATIENCE: Duration = Duration::from_secs(15);
 
 /// Says whether the upgrade passed, if that was asked. An interrupt ends the wait as time running out does.
-pub async fn watch(mut feed: Feed, triage: &mut Triage, scan: &ScanArgs) -> io::Result<Option<bool>> {
+pub async fn watch(intake: &mut Intake, scan: &ScanArgs) -> Result<Option<bool>> {
     let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
     let time_up = sleep(scan.duration.unwrap_or(Duration::MAX));
     tokio::pin!(time_up);
@@ -29,9 +30,10 @@ pub async fn watch(mut feed: Feed, triage: &mut Triage, scan: &ScanArgs) -> io::
             _ = interrupt.recv() => break,
             _ = terminate.recv() => break,
             // However short the time, everything is read once.
-            () = &mut time_up, if triage.coverage().is_settled() => break,
+            () = &mut time_up, if intake.triage.coverage().is_settled() => break,
             _ = rounds.tick() => {
-                triage.judge();
+                intake.judge()?;
+                let triage = &intake.triage;
                 if scan.until_upgraded && triage.coverage().is_settled() {
                     let news = describe(triage);
                     if news != announced {
@@ -44,10 +46,11 @@ pub async fn watch(mut feed: Feed, triage: &mut Triage, scan: &ScanArgs) -> io::
                     }
                 }
             }
-            Some(observation) = feed.next() => triage.observe(observation),
+            Some(observation) = intake.next() => drop(intake.take(observation)),
         }
     }
-    triage.judge();
+    intake.judge()?;
+    let triage = &mut intake.triage;
     if !triage.coverage().is_settled() {
         triage.give_up("the scan was interrupted");
     }

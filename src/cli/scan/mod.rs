@@ -5,7 +5,7 @@ mod once;
 mod sweep;
 
 use std::{
-    io::{self, BufWriter, Write},
+    io::{self, Write},
     process::ExitCode,
     time::Duration,
 };
@@ -15,64 +15,90 @@ use color_eyre::{Result, eyre::ensure};
 
 use super::{
     args::{Args, ScanArgs, ScanFormat},
+    complain,
     config::Config,
+    intake::Intake,
 };
 use crate::{
-    report,
-    source::{live::Prompting, text},
-    triage::Verdict,
+    report::{self, markdown::Material},
+    source::live::Prompting,
+    triage::{Triage, Verdict},
 };
 
 const FINDINGS: u8 = 1;
 const GAPS: u8 = 3;
 
 pub async fn run(args: &Args, scan: &ScanArgs, config: &Config) -> Result<ExitCode> {
-    let mut triage = config.triage()?;
+    // A report quotes the lines around each finding.
+    let triage = if scan.output == ScanFormat::Markdown { config.triage()?.keeping_logs() } else { config.triage()? };
     let paths = [&args.paths[..], &scan.paths].concat();
     args.cluster.refuse_with(&paths)?;
+    ensure!(!args.recording.follow, "--follow is for the dashboard\nTo watch a cluster for a while, use --for");
     let is_watching = scan.duration.is_some() || scan.until_upgraded;
-    let mut has_passed = None;
-    let verdict = if paths.is_empty() {
+    let mut intake = if paths.is_empty() {
         let mut clusters = args.cluster.clusters(config)?;
         clusters.options.follow = is_watching;
-        if is_watching {
-            let feed = clusters.read(Prompting::Allowed, Duration::MAX).await?;
-            has_passed = gate::watch(feed, &mut triage, scan).await?;
-            Verdict::of(&triage)
-        } else if clusters.logins.len() > 1 {
-            sweep::run(&clusters, &triage).await
-        } else {
-            once::read(clusters.read(Prompting::Allowed, Duration::MAX).await?, &mut triage, true).await;
-            Verdict::of(&triage)
+        if clusters.logins.len() > 1 && !is_watching {
+            ensure!(
+                args.recording.record.is_none(),
+                "a sweep of several clusters cannot be recorded\nAdd --for to watch them together"
+            );
+            return conclude(args, scan, &sweep::run(&clusters, &triage).await, &triage, None);
         }
+        Intake::new(clusters.read(Prompting::Allowed, Duration::MAX).await?, triage)
     } else {
         ensure!(!is_watching, "--for and --until-upgraded watch a cluster, and a file does not change");
-        once::read(text::read(paths)?, &mut triage, true).await;
-        Verdict::of(&triage)
+        Intake::of_paths(args, paths, triage, false)?
     };
+    intake.record_if_asked(args, config)?;
+    let has_passed = if is_watching {
+        gate::watch(&mut intake, scan).await?
+    } else {
+        once::read(&mut intake, true).await.map(|()| None)?
+    };
+    if let Some(recorder) = &mut intake.recorder {
+        recorder.close();
+        recorder.stopped().inspect(|why| complain(format_args!("the recording stopped early: {why}")));
+    }
+    conclude(args, scan, &Verdict::of(&intake.triage), &intake.triage, has_passed)
+}
+
+fn conclude(
+    args: &Args,
+    scan: &ScanArgs,
+    verdict: &Verdict,
+    triage: &Triage,
+    has_passed: Option<bool>,
+) -> Result<ExitCode> {
     let is_clean = || !verdict.findings.iter().any(|finding| finding.severity >= scan.fail_on && !finding.muted);
     let code = match has_passed.unwrap_or_else(is_clean) {
         false => ExitCode::from(FINDINGS),
         true if verdict.gaps.is_empty() || scan.allow_gaps => ExitCode::SUCCESS,
         true => ExitCode::from(GAPS),
     };
-    match print(&verdict, scan.output, AutoStream::new(io::stdout().lock(), args.settings.color.into())) {
+    let report = render(Material { verdict, triage, redaction: args.settings.redaction() }, scan.output)?;
+    match AutoStream::new(io::stdout().lock(), args.settings.color.into()).write_all(report.as_bytes()) {
         // The verdict stands even if nobody read all of the report.
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(code),
     }
 }
 
-fn print(verdict: &Verdict, format: ScanFormat, out: impl Write) -> io::Result<()> {
-    let mut out = BufWriter::new(out);
-    match format {
-        ScanFormat::Text => report::text::write(&mut out, verdict)?,
-        ScanFormat::Json => {
-            serde_json::to_writer_pretty(&mut out, &report::json::Report::of(verdict))?;
-            writeln!(out)?;
+fn render(material: Material<'_>, format: ScanFormat) -> io::Result<String> {
+    let Material { verdict, redaction, .. } = material;
+    Ok(match format {
+        ScanFormat::Markdown => material.incident(),
+        ScanFormat::Text => {
+            let mut text = Vec::new();
+            report::text::write(&mut text, verdict, redaction)?;
+            redaction.text(&String::from_utf8_lossy(&text))
         }
-    }
-    out.flush()
+        ScanFormat::Json => {
+            let mut json = serde_json::to_value(report::json::Report::of(verdict))?;
+            redaction.json(&mut json);
+            format!("{json:#}\n")
+        }
+    })
 }
 
 /// Draws on standard error, and only if that is a terminal.

@@ -5,7 +5,10 @@ use tokio::time::timeout;
 
 use super::once;
 use crate::{
-    cli::clusters::{self, Clusters},
+    cli::{
+        clusters::{self, Clusters},
+        intake::Intake,
+    },
     model::text::counted,
     source::live::{Cluster, ConnectError, Login, Options, Prompting},
     triage::{Triage, Verdict},
@@ -37,9 +40,11 @@ async fn scan(login: &Login, options: &Options, blank: &Triage) -> Verdict {
     };
     let why = match timeout(options.limits.first_pass, connect).await {
         Ok(Ok(cluster)) => {
-            let mut triage = blank.fresh();
-            once::read(cluster.read(options.clone()), &mut triage, false).await;
-            return Verdict::of(&triage);
+            let mut intake = Intake::new(cluster.read(options.clone()), blank.fresh());
+            match once::read(&mut intake, false).await {
+                Ok(()) => return Verdict::of(&intake.triage),
+                Err(error) => error.to_string(),
+            }
         }
         Ok(Err(ConnectError { why, .. })) => why,
         Err(_) => "no answer in time".to_owned(),

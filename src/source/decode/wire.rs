@@ -80,17 +80,16 @@ impl Metadata {
     }
 }
 
-/// The key of an object that could not be decoded, if at least that much can be.
-pub fn identify(cluster: &Name, kind: &str, json: &str) -> Option<ObjectRef> {
-    let object: serde_json::Value = serde_json::from_str(json).ok()?;
-    let part = |key: &str| Name::from(text::clean(object["metadata"][key].as_str().unwrap_or_default()));
-    Some(ObjectRef {
+/// The key of an object, however little else of it can be decoded.
+pub fn identify(cluster: &Name, kind: &str, metadata: &serde_json::Value) -> ObjectRef {
+    let part = |key: &str| Name::from(text::clean(metadata[key].as_str().unwrap_or_default()));
+    ObjectRef {
         cluster: cluster.clone(),
         namespace: part("namespace"),
         name: part("name"),
         kind: kind.into(),
         uid: part("uid"),
-    })
+    }
 }
 
 #[derive(Default, Deserialize)]

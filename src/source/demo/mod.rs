@@ -98,7 +98,7 @@ impl Hub {
             Request::Older(wanted) => {
                 Some(Observation::Log(wanted.stream.clone(), LogEvent::Older(wanted.into(), Lines::default())))
             }
-            Request::Focus(_) => None,
+            Request::Focus(_) | Request::Seek(_) | Request::Playback(_) => None,
         }
     }
 

@@ -48,7 +48,7 @@ pub struct NameFilter {
 }
 
 impl NameFilter {
-    fn admits(&self, name: &str) -> bool {
+    pub fn admits(&self, name: &str) -> bool {
         self.include.as_ref().is_none_or(|include| include.is_match(name))
             && !self.exclude.iter().any(|exclude| exclude.is_match(name))
     }

@@ -72,7 +72,7 @@ impl Collection {
         }
 
         let (cluster, (_, kind, _)) = (&api.cluster, self.names());
-        let identify = || decode::identify(cluster, kind, json).unwrap_or_default();
+        let identify = || key_of(cluster, kind, json);
         let decoded = match self {
             Self::Pods => {
                 decode::pod(cluster, json, api.release()).map(|pod| (pod.id.clone(), Item::Pod(Arc::new(pod))))
@@ -111,6 +111,10 @@ impl Collection {
     }
 }
 
+fn key_of(cluster: &Name, kind: &str, json: &str) -> ObjectRef {
+    decode::identify(cluster, kind, &serde_json::from_str::<Value>(json).unwrap_or_default()["metadata"])
+}
+
 /// A larger custom resource is fetched only when it is asked for.
 const KEPT_SIZE_LIMIT: usize = 256 << 10;
 
@@ -121,10 +125,8 @@ pub async fn manifest(api: &Api, wanted: &TypedRef) -> Manifest {
     match fetch(api, wanted).await {
         Ok(json) => {
             // A StatefulSet's next pod has the same name.
-            let found = decode::identify(&api.cluster, &wanted.object.kind, &json);
-            let is_namesake = wanted.object.is_pod()
-                && !wanted.object.uid.is_empty()
-                && found.is_some_and(|found| found.uid != wanted.object.uid);
+            let found = key_of(&api.cluster, &wanted.object.kind, &json);
+            let is_namesake = wanted.object.is_pod() && !wanted.object.uid.is_empty() && found.uid != wanted.object.uid;
             if is_namesake { Manifest::NotFound } else { Manifest::Json(json.into()) }
         }
         Err(Failure::Status(404, _)) => Manifest::NotFound,

@@ -4,7 +4,11 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use crate::{model::Time, source::stamp::StampReader, static_regex};
+use crate::{
+    model::Time,
+    source::stamp::{Cri, StampReader},
+    static_regex,
+};
 
 /// How a program's line, or a crash, can begin. A doubtful prefix is believed if this follows it.
 static OWN_START: LazyLock<Regex> = static_regex!(
@@ -16,8 +20,7 @@ pub struct Stripped<'a> {
     pub text: &'a [u8],
     pub time: Option<Time>,
     pub speaker: Option<Speaker<'a>>,
-    /// For a line in CRI format: whether it came from stderr, and whether the next record goes on with it.
-    pub cri: Option<(bool, bool)>,
+    pub cri: Option<Cri>,
 }
 
 /// Whose line it is. Any part may be empty.
@@ -81,11 +84,8 @@ impl Stripper {
     fn kubelet<'a>(&mut self, line: &mut Stripped<'a>) -> Option<&'a [u8]> {
         let stamped = self.stamps.split(line.text)?;
         let mut text = stamped.text;
-        if let [b's', b't', b'd', stream, _, _, b' ', flag @ (b'F' | b'P'), rest @ ..] = text
-            && matches!(rest, [] | [b' ' | b'\r', ..])
-        {
-            line.cri = Some((*stream == b'e', *flag == b'P'));
-            text = rest.strip_prefix(b" ").unwrap_or(rest);
+        if let Some((cri, rest)) = Cri::split(text) {
+            (line.cri, text) = (Some(cri), rest);
         }
         self.has_stamps |= line.cri.is_some() || stamped.fraction_digits > 6 || OWN_START.is_match(text);
         line.time = Some(stamped.time).filter(|_| self.has_stamps);

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::prefix::{Speaker, Stripper};
 use crate::{
     model::{ContainerRef, Lines, Name, ObjectRef, StreamRef, Time, text},
-    source::splitter::Splitter,
+    source::splitter::{Joiner, READ_SIZE, Splitter},
 };
 
 /// Lines of further speakers are taken as the file's own.
@@ -33,10 +33,7 @@ struct Sorter {
 
 struct Stream {
     id: StreamRef,
-    lines: Lines,
-    last_time: Option<Time>,
-    /// The parts so far of a line that the runtime split, for stdout and for stderr.
-    partial: [Splitter; 2],
+    joiner: Joiner,
 }
 
 /// A line of Docker's own log files, or of a collector that keeps their shape.
@@ -83,18 +80,16 @@ impl Router {
             self.sorter.sort(&self.splitter.take_rest());
         }
         for stream in &mut self.sorter.streams {
-            for partial in stream.partial.iter_mut().filter(|partial| !partial.is_empty()) {
-                stream.lines.push(stream.last_time, &partial.take_rest());
-            }
+            stream.joiner.finish();
         }
     }
 
     /// The lines that have come since the last call.
     pub fn take(&mut self) -> impl Iterator<Item = (StreamRef, Lines)> {
-        let next_size = if self.sorter.streams.len() == 1 { super::READ_SIZE } else { 0 };
-        let with_lines = self.sorter.streams.iter_mut().filter(|stream| !stream.lines.is_empty());
+        let next_size = if self.sorter.streams.len() == 1 { READ_SIZE } else { 0 };
+        let with_lines = self.sorter.streams.iter_mut().filter(|stream| !stream.joiner.lines.is_empty());
         with_lines.map(move |stream| {
-            (stream.id.clone(), std::mem::replace(&mut stream.lines, Lines::with_capacity(next_size)))
+            (stream.id.clone(), std::mem::replace(&mut stream.joiner.lines, Lines::with_capacity(next_size)))
         })
     }
 
@@ -135,17 +130,7 @@ impl Sorter {
             (speaker, _) => self.index_of(speaker.unwrap_or_default()),
         };
         self.current = Some(index);
-        let stream = &mut self.streams[index];
-        stream.last_time = line.time.or(stream.last_time);
-        let (is_stderr, is_partial) = line.cri.unwrap_or_default();
-        let partial = &mut stream.partial[usize::from(is_stderr)];
-        if !is_partial && partial.is_empty() {
-            return stream.lines.push(stream.last_time, line.text);
-        }
-        partial.hold(line.text);
-        if !is_partial {
-            stream.lines.push(stream.last_time, &partial.take_rest());
-        }
+        self.streams[index].joiner.push(line.time, line.cri.unwrap_or_default(), line.text);
     }
 
     fn index_of(&mut self, speaker: Speaker<'_>) -> usize {
@@ -168,7 +153,7 @@ impl Sorter {
         };
         let id =
             StreamRef { container: ContainerRef { pod, name: name(speaker.container) }, instance: self.file.clone() };
-        self.streams.push(Stream { id, lines: Lines::default(), last_time: None, partial: Default::default() });
+        self.streams.push(Stream { id, joiner: Joiner::default() });
         self.by_speaker.insert(key, self.streams.len() - 1);
         self.streams.len() - 1
     }

@@ -19,7 +19,7 @@ impl<I: Iterator<Item = usize>> Read for Trickle<'_, I> {
 /// Each line's speaker, time and text.
 fn read(bytes: &[u8], sizes: &[usize]) -> Vec<(String, Option<Time>, String)> {
     let mut all = Vec::new();
-    super::read_one("file", Trickle(bytes, sizes.iter().copied().cycle()), &mut |observation| {
+    super::read("file", Trickle(bytes, sizes.iter().copied().cycle()), &mut |observation| {
         if let Observation::Log(stream, LogEvent::Lines(lines)) = observation {
             let speaker = format!("{}/{}", stream.container.pod.name, stream.container.name);
             all.extend(lines.iter().map(|line| (speaker.clone(), line.time, line.text.to_owned())));
@@ -146,7 +146,7 @@ proptest! {
             let (mut notes, mut settled, mut unsettled) = (Vec::new(), Vec::new(), Vec::new());
             for chunk in lines.chunks(batch) {
                 let analysis = analyzer.feed(&chunk.iter().map(|(_, time, text)| crate::model::Line { time: *time, text }).collect());
-                notes.extend(analysis.notes);
+                notes.extend(analysis.tags);
                 settled.extend(analysis.sightings);
                 unsettled = analysis.unsettled.unwrap_or(unsettled);
             }

@@ -72,7 +72,13 @@ impl World<'_> {
 
     /// A log file does not age, and neither does anything with no time.
     pub fn is_within(&self, time: Option<Time>, window: TimeDelta) -> bool {
-        self.coverage.link(self.cluster) == Some(&Link::Offline) || time.is_none_or(|time| self.now - time <= window)
+        let seen_until = match self.coverage.link(self.cluster) {
+            Some(Link::Offline) => return true,
+            // What seems to have fallen silent may only have been collected early.
+            Some(Link::Archive { began }) => *began,
+            _ => self.now,
+        };
+        time.filter(|&time| time != Time::UNIX_EPOCH).is_none_or(|time| seen_until - time <= window)
     }
 
     pub(super) fn age(&self, time: Option<Time>) -> TimeDelta {
@@ -152,7 +158,9 @@ impl Site<'_> {
     pub fn is_watched(&self) -> bool {
         let node_is_up =
             self.pod().and_then(|pod| self.world.node_of(pod)).is_none_or(|history| !history.node.is_down());
-        !self.is_deleted() && node_is_up && self.world.coverage.link(&self.object.cluster) == Some(&Link::Live)
+        !self.is_deleted()
+            && node_is_up
+            && matches!(self.world.coverage.link(&self.object.cluster), Some(Link::Live | Link::Archive { .. }))
     }
 
     /// A finished job, an init container that passed at once, or someone's debugging shell.

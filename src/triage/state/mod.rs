@@ -11,16 +11,15 @@ use super::{
     timeline::Timeline,
 };
 use crate::{
-    analysis::{
-        Analyzer, Cause,
-        signature::{self, Catalogue, Origin, Probe},
-    },
+    analysis::signature::{Catalogue, Origin, Probe},
     model::{
-        ContainerRef, Event, Kind, Link, LogEvent, Name, ObjectRef, Observation, Pod, Resource, StreamRef, Time, Topic,
+        Event, Found, Kind, Link, Name, Note, ObjectRef, Observation, Pod, Resource, Seek, StreamRef, Time, Topic,
     },
 };
 
+mod lines;
 mod reading;
+mod recall;
 
 const DELETED_POD_LIMIT: usize = 300;
 const TALLY_MEMORY_LIMIT: usize = 32 << 20;
@@ -43,6 +42,9 @@ pub struct Triage {
     manifests: Manifests,
     /// Absent where nobody will read them.
     logs: Option<Logs>,
+    /// The answer to the latest request for a part of a log.
+    passage: Option<(Seek, Found<Arc<Chunk>>)>,
+    notes: Vec<Arc<Note>>,
     coverage: Coverage,
     mutes: BTreeSet<String>,
     findings: Vec<Finding>,
@@ -61,6 +63,7 @@ pub struct Revisions {
     pub manifests: u64,
     pub findings: u64,
     pub fleet: u64,
+    pub passages: u64,
 }
 
 impl Triage {
@@ -80,6 +83,8 @@ impl Triage {
             events: Events::default(),
             manifests: Manifests::default(),
             logs: None,
+            passage: None,
+            notes: Vec::new(),
             coverage: Coverage::default(),
             mutes: mutes.into_iter().collect(),
             findings: Vec::new(),
@@ -152,6 +157,16 @@ impl Triage {
                 }
             }
             Observation::Settled(cluster) => _ = self.coverage.settled.insert(cluster),
+            Observation::StartOver => self.start_over(),
+            Observation::Rewound => self.rewind(),
+            Observation::Landmark(_) => return self.judge(),
+            Observation::Recalled(moment) => self.timeline.remember(*moment),
+            Observation::Note(note) if self.notes.contains(&note) => {}
+            Observation::Note(note) => self.notes.push(note),
+            Observation::Passage(seek, found) => return self.observe_passage(*seek, found),
+            Observation::Progress(percent) => return self.coverage.progress = Some(percent),
+            Observation::Playback(playback) => return self.coverage.playback = Some(playback),
+            Observation::Refused(why) => self.coverage.refusal = Some(why),
         }
         self.stale = true;
     }
@@ -203,7 +218,7 @@ impl Triage {
     }
 
     /// Prepares for another scope or cluster. Deleted pods stay, since nothing can read them again.
-    pub fn start_over(&mut self) {
+    fn start_over(&mut self) {
         let present: Vec<_> =
             self.cases.iter().filter(|(_, case)| case.deleted.is_none()).map(|(id, _)| id.clone()).collect();
         for pod in &present {
@@ -222,9 +237,24 @@ impl Triage {
         self.clocks.clear();
         (self.resources, self.timeline, self.rollouts) = Default::default();
         self.revisions.fleet += 1;
-        self.coverage = Coverage::default();
+        self.coverage = Coverage { playback: self.coverage.playback, ..Coverage::default() };
         self.revisions.events += 1;
         self.stale = true;
+    }
+
+    /// Forgets all but the notes and the mutes. The revisions go on counting, or views would keep what they cached.
+    fn rewind(&mut self) {
+        let fresh = Self {
+            logs: self.logs.take().map(|_| Logs::default()),
+            notes: std::mem::take(&mut self.notes),
+            ..self.fresh()
+        };
+        let before = std::mem::replace(self, fresh);
+        let Revisions { pods, events, logs, manifests, findings, fleet, passages } = before.revisions;
+        let events = events + before.timeline.revision + 1;
+        self.revisions =
+            Revisions { pods: pods + 1, events, logs: logs + 1, manifests, findings, fleet: fleet + 1, passages };
+        self.coverage.playback = before.coverage.playback;
     }
 
     fn tick(&mut self, cluster: Name, now: Time) {
@@ -319,69 +349,6 @@ impl Triage {
             let least = (0..self.deleted.len()).min_by_key(|&index| worth(&self.deleted[index])).unwrap_or(0);
             let pod = self.deleted.remove(least);
             self.forget(&pod);
-        }
-    }
-
-    fn observe_log(&mut self, stream: &StreamRef, event: LogEvent) {
-        let ContainerRef { pod, name } = &stream.container;
-        // A cluster's pod always comes before its lines, so an unknown one has been forgotten.
-        if !pod.cluster.is_empty() && !self.cases.contains_key(pod) {
-            return;
-        }
-        let case = self.cases.entry(pod.clone()).or_default();
-        let image = case.pod.as_ref().and_then(|pod| pod.container(name)).map(|container| container.image.clone());
-        let new_analyzer = || {
-            Analyzer::new(
-                self.catalogue.clone(),
-                Origin { container: Some(name.clone()).filter(|name| !name.is_empty()), image },
-            )
-        };
-        let is_present = case.deleted.is_none();
-        let history = case.history_mut(name);
-        self.revisions.logs += 1;
-        match event {
-            LogEvent::Lines(lines) => {
-                let run = history.run_mut(&stream.instance, &self.thresholds);
-                let mut analysis = run.analyzer.get_or_insert_with(|| Box::new(new_analyzer())).feed(&lines);
-                self.stale |= !analysis.sightings.is_empty() || analysis.unsettled.is_some() || run.end.is_some();
-                let is_error = |cause: &Cause| !matches!(cause, Cause::Signature(hit) if hit.primary().kind == signature::Kind::Noise);
-                for time in analysis
-                    .sightings
-                    .iter()
-                    .filter(|sighting| is_error(&sighting.cause))
-                    .filter_map(|sighting| sighting.time)
-                {
-                    self.timeline.count_error(time);
-                }
-                history.record_log(&stream.instance, &lines, &mut analysis, &self.thresholds);
-                if let Some(logs) = &mut self.logs {
-                    logs.append(stream, Chunk::new(lines, analysis.notes));
-                }
-            }
-            LogEvent::Older(request, lines) => {
-                if let Some(logs) = &mut self.logs {
-                    let notes = new_analyzer().feed(&lines).notes;
-                    logs.prepend(&request, Chunk::new(lines, notes));
-                }
-            }
-            LogEvent::Break(time, why) => {
-                if let Some(logs) = &mut self.logs {
-                    logs.mark_break(stream, time, &why);
-                }
-                self.timeline.coverage_changed(
-                    &pod.cluster,
-                    time,
-                    Severity::Warning,
-                    format!("lines of {} {name} may be missing: {why}", pod.name),
-                );
-                if is_present {
-                    self.coverage.breaks.insert(stream.container.clone(), why);
-                }
-            }
-            LogEvent::End => {
-                history.finish_log(&stream.instance, &self.thresholds);
-                self.stale = true;
-            }
         }
     }
 

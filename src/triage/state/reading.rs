@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::{Revisions, Triage};
 use crate::{
-    model::{Event, Manifest, ObjectRef, Pod, Resource, Time},
-    triage::{Census, Chain, Coverage, Finding, Fleet, Moment, Severity, Stream, case::Case, logs::Logs},
+    model::{Event, Found, Manifest, Note, ObjectRef, Playback, Pod, Resource, Seek, Time},
+    triage::{Census, Chain, Chunk, Coverage, Finding, Fleet, Moment, Severity, Stream, case::Case, logs::Logs},
 };
 
 impl Triage {
@@ -41,11 +41,34 @@ impl Triage {
 
     /// In no order.
     pub fn moments(&self) -> impl Iterator<Item = Moment> {
-        self.timeline.moments().cloned().chain(self.rollouts.all().flat_map(|rollout| Moment::of_rollout(&rollout)))
+        let rollouts = self.rollouts.all().flat_map(|rollout| Moment::of_rollout(&rollout));
+        self.timeline.moments().cloned().chain(rollouts).chain(self.notes().map(Moment::of_note))
+    }
+
+    /// In the order in which they came. In the middle of a replay, the later ones have not been written yet.
+    pub fn notes(&self) -> impl Iterator<Item = &Arc<Note>> {
+        let shows_all = self.coverage.playback.is_none_or(Playback::is_at_end);
+        self.notes.iter().filter(move |note| shows_all || note.time <= self.now)
+    }
+
+    pub fn notes_on<'t>(&'t self, finding: &'t Finding) -> impl Iterator<Item = &'t Arc<Note>> {
+        self.notes().filter(|note| match &note.about.finding {
+            Some(id) => finding.answers_to(id),
+            None => finding.subjects.iter().any(|subject| subject.object == note.about.object),
+        })
+    }
+
+    /// How many findings have opened or got worse, and how many have resolved.
+    pub fn turns(&self) -> (u64, u64) {
+        self.timeline.turns
+    }
+
+    pub fn passage(&self, seek: &Seek) -> Option<&Found<Arc<Chunk>>> {
+        self.passage.as_ref().filter(|(answered, _)| answered == seek).map(|(_, found)| found)
     }
 
     pub fn timeline_revision(&self) -> u64 {
-        self.timeline.revision + self.revisions.events
+        self.timeline.revision + self.revisions.events + self.notes().count() as u64
     }
 
     /// How many errors were logged from each time on, oldest first.

@@ -2,7 +2,7 @@
 
 use ratatui::{
     buffer::Buffer,
-    layout::{Constraint, Layout, Margin, Rect},
+    layout::{Constraint, Layout, Margin, Position, Rect},
     text::{Line, Span},
 };
 
@@ -15,9 +15,10 @@ use crate::{
         cells,
         chrome::{self, Title},
         cursor::Cursor,
+        effect::{Connect, Effect},
         empty::Message,
         pages::{ObjectPage, Page},
-        pane::{Effect, Filter, Outbox, Pane, Question, View},
+        pane::{Filter, Outbox, Pane, Question, View},
         timeline,
     },
 };
@@ -132,7 +133,9 @@ impl Pane for Members {
 
     fn act(&mut self, action: Action, view: View<'_>, out: &mut Outbox) -> bool {
         match (action, self.selected().map(|member| member.cluster.id.clone())) {
-            (Action::Open, Some(cluster)) if view.can_attach => out.effects.push(Effect::Attach(cluster.name)),
+            (Action::Open, Some(cluster)) if view.can_attach => {
+                out.effects.push(Effect::Connect(Connect::Attach(cluster.name)))
+            }
             (Action::Open, Some(cluster)) => {
                 out.open = Some(Page::boxed(ObjectPage::describe(cluster, view.triage)));
                 out.notice = Some(
@@ -158,6 +161,10 @@ impl Pane for Members {
     fn subject(&self, _: &Triage) -> Option<Subject> {
         let member = self.selected()?;
         Some(Subject::whole(self.culprits(member).next().unwrap_or(&member.cluster).id.clone()))
+    }
+
+    fn click(&mut self, at: Position) -> Option<isize> {
+        self.cursor.distance_to(at)
     }
 
     fn draw(&mut self, buffer: &mut Buffer, area: Rect, view: View<'_>) {
@@ -189,6 +196,7 @@ impl Pane for Members {
             view.theme.dim,
         );
         let visible = self.cursor.visible(self.rows.len(), usize::from(list.height).saturating_sub(1));
+        self.cursor.place_table(buffer, list, visible.clone(), view.theme.band);
         cells::paint(
             buffer,
             list,

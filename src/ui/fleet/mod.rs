@@ -6,7 +6,7 @@ mod members;
 use members::Members;
 use ratatui::{
     buffer::Buffer,
-    layout::{Constraint, Layout, Margin, Rect},
+    layout::{Constraint, Layout, Margin, Position, Rect},
     style::Style,
     text::{Line, Span},
 };
@@ -135,6 +135,10 @@ impl Pane for FleetTab {
         Some(Subject::whole(group.objects.first().unwrap_or(&members[*group.members.first()?].cluster).id.clone()))
     }
 
+    fn click(&mut self, at: Position) -> Option<isize> {
+        self.cursor.distance_to(at)
+    }
+
     fn draw(&mut self, buffer: &mut Buffer, area: Rect, view: View<'_>) {
         let Fleet { members, groups } = &self.snapshot.fleet;
         let available = members.iter().filter(|member| member.cluster.is_available()).count();
@@ -171,6 +175,7 @@ impl Pane for FleetTab {
             return Message::nothing_new(view, "clusters").draw(buffer, list, view);
         }
         let visible = self.cursor.visible(groups.len(), list.height.into());
+        self.cursor.place(buffer, list, visible.clone().map(|row| (row, 1)), view.theme.band);
         cells::paint(buffer, list, visible.clone().map(|index| self.render(view, index, index == visible.start)));
     }
 }

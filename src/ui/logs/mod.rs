@@ -1,5 +1,6 @@
 //! The log view: one container, one workload or the whole scope, merged by time.
 
+mod earlier;
 mod pane;
 mod record;
 mod render;

@@ -5,9 +5,13 @@
 
 use std::fmt::Write;
 
-use ratatui::{buffer::Buffer, layout::Rect};
+use ratatui::{
+    buffer::Buffer,
+    layout::{self, Rect},
+};
 
 use super::{
+    earlier::{Arrival, NONE_OLDER, Older, Pager, Target},
     record::{Record, Sieve, Snapshot},
     render::{self, Look, Wording},
     sheet::{Position, Sheet},
@@ -15,23 +19,23 @@ use super::{
 };
 use crate::{
     analysis::Level,
-    model::{ContainerRef, Request, Time},
+    model::{Anchor, ContainerRef},
     triage::{Subject, Triage},
     ui::{
         action::{Action, Context},
         cells,
         chrome::{self, Title},
+        clips::Clip,
+        effect::{Effect, Keep},
         empty::Message,
         pages::{Page, PatternsPage},
-        pane::{self, Effect, Outbox, Pane, Question, View},
+        pane::{self, Outbox, Pane, Question, View},
     },
 };
 
 /// More records than any terminal has rows.
 const SCREENFUL: usize = 250;
 const SIDEWAYS_STEP: usize = 16;
-/// Older lines are fetched for a view of at most this many runs, since each takes a request.
-const OLDER_LIMIT: usize = 12;
 
 pub struct Logs {
     source: Source,
@@ -48,10 +52,11 @@ pub struct Logs {
     top: Position,
     page: usize,
     is_full_screen: bool,
-    built_from: Option<u64>,
-    /// How many answers its streams had had when older lines were asked for.
-    awaits_older: Option<usize>,
-    asked_at: Option<Time>,
+    built_from: Option<(u64, bool)>,
+    older: Older,
+    pager: Pager,
+    /// The area of the last frame, and the line on each of its rows.
+    drawn: (Rect, Vec<Position>),
 }
 
 impl Logs {
@@ -69,8 +74,9 @@ impl Logs {
             page: 10,
             is_full_screen: false,
             built_from: None,
-            awaits_older: None,
-            asked_at: None,
+            older: Older::default(),
+            pager: Pager::default(),
+            drawn: Default::default(),
         })
     }
 
@@ -93,10 +99,11 @@ impl Logs {
     }
 
     fn follow(&mut self) {
-        (self.cursor, self.built_from, self.awaits_older) = (None, None, None);
+        (self.cursor, self.built_from, self.older, self.pager) = Default::default();
     }
 
     fn scroll(&mut self, action: Action, triage: &Triage, out: &mut Outbox) {
+        let is_forwards = matches!(action, Action::Down | Action::PageDown);
         let from = self.pause(if action == Action::Top { usize::MAX } else { SCREENFUL });
         let steps = if matches!(action, Action::Up | Action::Down) { 1 } else { self.page };
         let to = match action {
@@ -105,58 +112,95 @@ impl Logs {
             _ => None,
         };
         self.cursor = Some(to.unwrap_or_default());
-        if from == Position::default() && !matches!(action, Action::Down | Action::PageDown) {
-            self.ask_for_older(triage, out);
+        let is_at_edge = from == if is_forwards { self.sheet.end().unwrap_or_default() } else { Position::default() };
+        if !self.pager.is_needed(&self.source, triage) {
+            if is_at_edge && !is_forwards {
+                self.older.ask(&self.source, triage, out);
+            }
+        } else if action == Action::Top {
+            self.pager.part = None;
+            self.turn(true, triage, out);
+        } else if is_at_edge && !self.pager.is_waiting() {
+            self.turn(is_forwards, triage, out);
         }
     }
 
-    fn answers(&self, triage: &Triage) -> usize {
-        self.source.streams(triage).iter().map(|stream| stream.older_answers).sum()
+    fn turn(&mut self, is_forwards: bool, triage: &Triage, out: &mut Outbox) {
+        out.effects.push(self.pager.turn(
+            &self.source,
+            triage,
+            (is_forwards, Target::AnyLine),
+            self.sieve.include.as_ref(),
+        ));
     }
 
-    fn ask_for_older(&mut self, triage: &Triage, out: &mut Outbox) {
-        let mut streams = self.source.streams(triage);
-        streams.retain(|stream| !stream.at_start);
-        let notice = match streams.len() {
-            _ if triage.coverage().is_offline() && streams.iter().any(|stream| stream.dropped > 0) => {
-                "Earlier lines were analysed, but there was no room to keep them."
-            }
-            _ if triage.coverage().is_offline() => "This is the start of the file.",
-            0 => "There are no older lines to be had.",
-            // A key that is held down must not become a stream of requests.
-            _ if self.asked_at == Some(triage.now()) => return,
-            1..=OLDER_LIMIT => {
-                self.asked_at = Some(triage.now());
-                out.effects.extend(streams.iter().map(|stream| Effect::Request(Request::Older(stream.older()))));
-                self.awaits_older = Some(self.answers(triage));
-                "Asking for older lines…"
-            }
-            _ => "Older lines are fetched for one container or workload at a time.",
-        };
-        out.notice = Some(notice.to_owned());
+    fn show(&mut self, Arrival { passage, is_forwards, target }: Arrival<'_>, out: &mut Outbox) {
+        self.snapshot = Snapshot::of_passage(passage);
+        self.gather(usize::MAX);
+        let (first, last) = (Position::default(), self.sheet.end().unwrap_or_default());
+        (self.top, self.cursor) = (first, Some(if is_forwards { first } else { last }));
+        // A search from just past the far end goes round, and so meets every line in order.
+        let beyond = if is_forwards { Position { line: usize::MAX, ..last } } else { first };
+        match self.find(beyond, is_forwards, target) {
+            Some(found) => self.go_to(found),
+            None if target == Target::AnyLine => {}
+            None => out.notice = Some("None shows in this part. Press the key again to go on.".to_owned()),
+        }
     }
 
-    fn jump(&mut self, is_forwards: bool, wanted: impl Fn(&Record) -> Vec<usize>) -> bool {
+    fn find(&self, from: Position, is_forwards: bool, target: Target) -> Option<Position> {
+        match target {
+            Target::AnyLine => None,
+            Target::Fault => {
+                self.sheet.find(from, is_forwards, |record| Vec::from_iter(record.is_fault().then_some(0)))
+            }
+            Target::Match => {
+                let search = self.look.search.as_ref()?;
+                let matches = |record: &Record| {
+                    record
+                        .lines()
+                        .enumerate()
+                        .filter(|(_, line)| search.is_match(line.text))
+                        .map(|(index, _)| index)
+                        .collect()
+                };
+                self.sheet.find(from, is_forwards, matches)
+            }
+        }
+    }
+
+    fn go_to(&mut self, position: Position) {
+        if position.line > 0 && self.sheet.is_folded(position.record) {
+            self.sheet.toggle(position.record);
+        }
+        self.cursor = Some(position);
+    }
+
+    fn jump(&mut self, is_forwards: bool, target: Target, triage: &Triage, out: &mut Outbox) {
+        if target == Target::Match && self.look.search.is_none() {
+            return;
+        }
         // Coming from the end of the log, the last line counts too.
         let was_following = self.cursor.is_none();
         let from = self.pause(usize::MAX);
         let from = if was_following { Position { line: usize::MAX, ..from } } else { from };
-        let Some(found) = self.sheet.find(from, is_forwards, wanted) else { return false };
-        if found.line > 0 && self.sheet.is_folded(found.record) {
-            self.sheet.toggle(found.record);
+        let is_paged = self.pager.is_needed(&self.source, triage);
+        let is_ahead = |found: &Position| *found != from && (*found > from) == is_forwards;
+        match (self.find(from, is_forwards, target).filter(|found| !is_paged || is_ahead(found)), &self.look.search) {
+            (Some(found), _) => self.go_to(found),
+            (None, search) if is_paged => {
+                out.effects.push(self.pager.turn(&self.source, triage, (is_forwards, target), search.as_ref()))
+            }
+            (None, Some(search)) if target == Target::Match => out.notice = Some(format!("Nothing matches /{search}.")),
+            (None, _) => out.notice = Some("There is no fault in these lines.".to_owned()),
         }
-        self.cursor = Some(found);
-        true
     }
 
-    fn jump_to_match(&mut self, is_forwards: bool, out: &mut Outbox) {
-        let Some(search) = self.look.search.clone() else { return };
-        let wanted = |record: &Record| {
-            record.lines().enumerate().filter(|(_, line)| search.is_match(line.text)).map(|(index, _)| index).collect()
-        };
-        if !self.jump(is_forwards, wanted) {
-            out.notice = Some(format!("Nothing matches /{search}."));
-        }
+    /// The line under the cursor, or the last while it follows.
+    fn current(&self) -> Option<(&Record, crate::model::Line<'_>)> {
+        let position = self.cursor.or(self.sheet.end())?;
+        let record = self.sheet.records.get(position.record)?;
+        Some((record, record.lines().nth(position.line)?))
     }
 
     fn sieve_changed(&mut self) {
@@ -191,10 +235,17 @@ impl Logs {
         let search = self.look.search.as_ref().map(|search| format!("/{search}"));
         let detail: Vec<_> =
             std::iter::once(self.source.label(triage)).chain(self.sieve.describe()).chain(search).collect();
-        let mode = self.cursor.map_or_else(
-            || "following".to_owned(),
-            |cursor| format!("paused, {} from the end", self.sheet.records.len().saturating_sub(cursor.record + 1)),
-        );
+        let mode = match (self.pager.part, self.cursor) {
+            _ if self.pager.is_waiting() => "reading…".to_owned(),
+            (Some((part, parts)), _) => format!("part {} of {parts}", part + 1),
+            (None, Some(cursor)) => {
+                format!("paused, {} from the end", self.sheet.records.len().saturating_sub(cursor.record + 1))
+            }
+            (None, None) if triage.coverage().is_from_files() && triage.coverage().is_settled() => {
+                "at the end".to_owned()
+            }
+            (None, None) => "following".to_owned(),
+        };
         let offset = (self.look.offset > 0 && !self.look.wraps).then(|| format!("column {}", self.look.offset + 1));
         let status: Vec<_> = [self.source.freshness(triage)]
             .into_iter()
@@ -213,9 +264,25 @@ impl Pane for Logs {
 
     fn hints(&self) -> Vec<Action> {
         use Action::{
-            Exclude, Fold, Follow, Include, Level, Previous, PreviousFault, Save, Search, Timestamps, Widen, Wrap,
+            Copy, Exclude, Fold, Follow, Include, Level, Note, Previous, PreviousFault, Save, Search, Timestamps,
+            Widen, Wrap,
         };
-        vec![Follow, Search, PreviousFault, Fold, Wrap, Include, Exclude, Level, Timestamps, Previous, Widen, Save]
+        vec![
+            Follow,
+            Search,
+            PreviousFault,
+            Fold,
+            Wrap,
+            Copy,
+            Include,
+            Exclude,
+            Note,
+            Level,
+            Timestamps,
+            Previous,
+            Widen,
+            Save,
+        ]
     }
 
     fn refresh(&mut self, view: View<'_>, out: &mut Outbox) {
@@ -223,23 +290,27 @@ impl Pane for Logs {
         if std::mem::replace(&mut self.sieve.since, view.since) != view.since {
             self.sieve_changed();
         }
-        let revision = Some(triage.revisions().logs);
+        match self.pager.arrival(triage) {
+            Some(Ok(arrival)) => self.show(arrival, out),
+            Some(Err(why)) => out.notice = Some(why),
+            None => {}
+        }
+        let revision = Some((triage.revisions().logs, triage.coverage().is_settled()));
         if std::mem::replace(&mut self.built_from, revision) == revision {
             return;
+        }
+        if self.cursor.is_none() && triage.coverage().is_settled() && self.pager.is_needed(&self.source, triage) {
+            self.turn(false, triage, out);
         }
         if self.cursor.is_none() {
             self.snapshot = Snapshot::of(&self.source.streams(triage));
             self.gather(SCREENFUL);
-        } else if self.awaits_older.is_some_and(|before| self.answers(triage) > before) {
-            self.awaits_older = Some(self.answers(triage));
+        } else if self.older.has_come(&self.source, triage) {
             self.snapshot = Snapshot::of(&self.source.streams(triage));
             self.gather(usize::MAX);
             let older = self.pause(0).record;
-            out.notice = Some(if older == 0 {
-                "There are no older lines to be had.".to_owned()
-            } else {
-                format!("{older} older records are above.")
-            });
+            out.notice =
+                Some(if older == 0 { NONE_OLDER.to_owned() } else { format!("{older} older records are above.") });
         }
     }
 
@@ -272,13 +343,11 @@ impl Pane for Logs {
             Action::Save => {
                 out.ask = Some((Question::FileName, pane::file_name(&self.source.label(triage), "log", triage)));
             }
-            Action::NextMatch | Action::PreviousMatch => self.jump_to_match(action == Action::NextMatch, out),
+            Action::NextMatch | Action::PreviousMatch => {
+                self.jump(action == Action::NextMatch, Target::Match, triage, out)
+            }
             Action::NextFault | Action::PreviousFault => {
-                if !self
-                    .jump(action == Action::NextFault, |record| record.is_fault().then_some(0).into_iter().collect())
-                {
-                    out.notice = Some("There is no fault in these lines.".to_owned());
-                }
+                self.jump(action == Action::NextFault, Target::Fault, triage, out)
             }
             Action::Level => {
                 self.sieve.level = [Level::Info, Level::Warning, Level::Error]
@@ -305,22 +374,25 @@ impl Pane for Logs {
         true
     }
 
-    fn answer(&mut self, question: Question, text: &str, _: View<'_>, out: &mut Outbox) -> Result<(), String> {
+    fn answer(&mut self, question: Question, text: &str, view: View<'_>, out: &mut Outbox) -> Result<(), String> {
         match question {
             Question::Search => {
                 self.look.search = pane::pattern(text)?;
-                self.jump_to_match(false, out);
+                self.jump(false, Target::Match, view.triage, out);
             }
             Question::Include | Question::Exclude => {
                 *(if question == Question::Include { &mut self.sieve.include } else { &mut self.sieve.exclude }) =
                     pane::pattern(text)?;
                 self.sieve_changed();
+                if self.sheet.records.is_empty() && self.pager.part.is_some() {
+                    self.turn(false, view.triage, out);
+                }
             }
-            _ => out.effects.push(Effect::Save {
+            _ => out.effects.push(Effect::Keep(Keep::Text {
                 path: text.to_owned(),
                 text: self.as_text(),
-                remark: " (those held and shown; older ones may exist)",
-            }),
+                remark: " (those held and shown; others may exist)",
+            })),
         }
         Ok(())
     }
@@ -331,6 +403,32 @@ impl Pane for Logs {
             .filter(|_| self.source.is_merged())
             .map(|record| Subject::of(&record.stream.container))
             .or_else(|| self.source.subject())
+    }
+
+    fn line(&self) -> Option<Anchor> {
+        let (record, line) = self.current()?;
+        let ContainerRef { pod, name } = &record.stream.container;
+        Some(Anchor {
+            finding: None,
+            object: pod.clone(),
+            container: Some(name.clone()),
+            quote: line.text.to_owned(),
+            line_time: line.time,
+        })
+    }
+
+    fn clips(&self, _: View<'_>) -> Vec<Clip> {
+        let Some((record, line)) = self.current() else { return Vec::new() };
+        let whole =
+            (record.line_count() > 1).then(|| record.lines().map(|line| line.text).collect::<Vec<_>>().join("\n"));
+        let whole = whole.map(|text| Clip::new("the line and stack", "log", text));
+        [Clip::new("the line", "log", line.text.to_owned())].into_iter().chain(whole).collect()
+    }
+
+    fn click(&mut self, at: layout::Position) -> Option<isize> {
+        let (area, lines) = &self.drawn;
+        let clicked = *lines.get(usize::from(at.y.checked_sub(area.y)?))?;
+        (self.cursor.replace(clicked) == Some(clicked)).then_some(0)
     }
 
     fn watching(&self, triage: &Triage) -> Vec<ContainerRef> {
@@ -370,16 +468,20 @@ impl Pane for Logs {
         let highest = self.sheet.backwards(focus).take_while(fits).last().unwrap_or(focus);
         self.top = if self.cursor.is_some() { self.sheet.clamp(self.top).clamp(highest, focus) } else { highest };
 
-        let mut shown = 0;
+        let (mut shown, mut drawn) = (0, Vec::new());
         let lines = self.sheet.forwards(self.top).flat_map(|position| {
             shown += 1;
             let mut rows = rows(position);
             for row in &mut rows {
                 row.spans.insert(0, chrome::marker(view, self.cursor == Some(position)));
+                drawn.push(position);
             }
             rows
         });
         cells::paint(buffer, area, lines);
-        self.page = shown.max(2) - 1;
+        for (row, position) in area.rows().zip(&drawn) {
+            buffer.set_style(row, view.band_if(self.cursor == Some(*position)));
+        }
+        (self.page, self.drawn) = (shown.max(2) - 1, (area, drawn));
     }
 }

@@ -6,7 +6,7 @@ use regex::Regex;
 
 use crate::{
     analysis::{Level, Mark},
-    model::{Line, StreamRef, Time},
+    model::{Line, Passage, StreamRef, Time},
     triage::{Chunk, Stream},
 };
 
@@ -94,6 +94,10 @@ impl Snapshot {
         Self(streams.iter().map(|stream| (stream.id.clone(), stream.chunks().collect())).collect())
     }
 
+    pub fn of_passage(passage: &Passage<Arc<Chunk>>) -> Self {
+        Self(passage.streams.iter().map(|(id, chunk)| (Arc::new(id.clone()), vec![chunk.clone()])).collect())
+    }
+
     /// The newest `limit` records that pass the sieve, oldest first.
     pub fn records(&self, sieve: &Sieve, limit: usize) -> Vec<Record> {
         merge(
@@ -140,12 +144,13 @@ fn newest_first(
     std::iter::from_fn(move || {
         let mut rest = Vec::new();
         let head = loop {
-            let next = current.take().filter(|(_, left)| *left > 0).or_else(|| {
-                chunks.find(|chunk| !chunk.notes.is_empty()).map(|chunk| (chunk.clone(), chunk.notes.len()))
-            });
+            let next = current
+                .take()
+                .filter(|(_, left)| *left > 0)
+                .or_else(|| chunks.find(|chunk| !chunk.tags.is_empty()).map(|chunk| (chunk.clone(), chunk.tags.len())));
             // The first line of the oldest record may have been dropped.
             let Some((chunk, end)) = next else { break rest.pop()? };
-            match chunk.notes[..end].iter().rposition(|note| note.starts_record) {
+            match chunk.tags[..end].iter().rposition(|tag| tag.starts_record) {
                 Some(start) => {
                     current = Some((chunk.clone(), start));
                     break (chunk, start..end);
@@ -154,8 +159,8 @@ fn newest_first(
             }
         };
         rest.reverse();
-        let notes = std::iter::once(&head).chain(&rest).flat_map(|(chunk, range): &Span| &chunk.notes[range.clone()]);
-        let (level, mark) = (head.0.notes[head.1.start].level, notes.map(|note| note.mark).max()?);
+        let tags = std::iter::once(&head).chain(&rest).flat_map(|(chunk, range): &Span| &chunk.tags[range.clone()]);
+        let (level, mark) = (head.0.tags[head.1.start].level, tags.map(|tag| tag.mark).max()?);
         Some(Record { stream: stream.clone(), level, mark, head, rest })
     })
 }

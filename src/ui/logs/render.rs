@@ -14,9 +14,10 @@ use super::{
 };
 use crate::{
     analysis::{Level, Mark, message},
-    model::{ContainerRef, State},
+    model::{Anchor, ContainerRef, State},
     triage::Severity,
     ui::{
+        action::Action,
         cells,
         chrome::{self, Title},
         empty::Message,
@@ -70,6 +71,9 @@ impl Look {
             ));
         }
         margin.extend(match record.mark {
+            _ if view.triage.notes().any(|note| is_about(&note.about, record, source)) => {
+                [Span::styled("»", theme.focus), Span::raw(" ")]
+            }
             Mark::Crash if line == 0 => [theme.badge(Severity::Critical), Span::raw(" ")],
             Mark::Signature if line == 0 => [theme.badge(Severity::Warning), Span::raw(" ")],
             _ => [Span::raw(" "), Span::raw(" ")],
@@ -102,6 +106,14 @@ impl Look {
         }
         rows
     }
+}
+
+fn is_about(anchor: &Anchor, record: &Record, line: crate::model::Line<'_>) -> bool {
+    // The quote may have been cut short or redacted, so it decides only where there is no time.
+    anchor.finding.is_none()
+        && anchor.object == record.stream.container.pod
+        && anchor.line_time == line.time
+        && (line.time.is_some() || anchor.quote == line.text)
 }
 
 fn style(view: View<'_>, record: &Record, line: usize) -> Style {
@@ -140,6 +152,10 @@ pub fn silence(source: &Source, view: View<'_>) -> Message {
     let status = containers.first().and_then(|container| view.triage.pod(&container.pod)?.container(&container.name));
     let freshness = source.freshness(view.triage);
     match status.map(|container| &container.state) {
+        _ if source.streams(view.triage).iter().any(|stream| stream.dropped > 0) => Message::plain(
+            view,
+            format!("Its lines are no longer in memory. {} opens the log.", view.key(Action::Logs)),
+        ),
         _ if containers.is_empty() => {
             Message::unseen(view, "logs").unwrap_or_else(|| Message::plain(view, "No lines have been read."))
         }

@@ -34,6 +34,9 @@ impl Content for CoveragePage {
                     theme.error,
                 ),
                 Link::Live => page.field("connection", LABEL, "live", theme.good),
+                Link::Archive { .. } => {
+                    page.field("gathered", LABEL, time::rfc3339(triage.now_on(&scope.cluster)), theme.text)
+                }
                 Link::Connecting | Link::Offline => page.field("connection", LABEL, "connecting", theme.warning),
             }
             page.field(

@@ -8,7 +8,8 @@ use crate::{
     triage::{Finding, Subject, Triage},
     ui::{
         action::Action,
-        pane::{Effect, Outbox, View},
+        effect::Effect,
+        pane::{Outbox, View},
     },
 };
 
@@ -69,6 +70,10 @@ impl Content for FindingPage {
             finding.fixed_in.iter().for_each(|version| page.field("fixed in", 8, version, theme.text));
             finding.link.iter().for_each(|link| page.field("see", 8, link, theme.text));
         }
+        for note in view.triage.notes_on(finding) {
+            page.heading(format!("Note by {}, {}", note.author, note.time.format("%TZ")));
+            note.text.lines().for_each(|line| page.text(line, theme.text));
+        }
         if let Some(crash) = finding.crash.as_ref().filter(|crash| !crash.frames().is_empty()) {
             stack::write(page, view, crash, self.is_unfolded);
         }
@@ -106,7 +111,17 @@ impl Content for FindingPage {
     fn hints(&self) -> Vec<Action> {
         let fold = self.finding.crash.is_some().then_some(Action::Fold);
         fold.into_iter()
-            .chain([Action::Logs, Action::Previous, Action::Events, Action::Yaml, Action::Describe, Action::Mute])
+            .chain([
+                Action::Logs,
+                Action::Previous,
+                Action::Copy,
+                Action::ReportFinding,
+                Action::Note,
+                Action::Events,
+                Action::Yaml,
+                Action::Describe,
+                Action::Mute,
+            ])
             .collect()
     }
 
@@ -126,6 +141,10 @@ impl Content for FindingPage {
             _ => return false,
         }
         true
+    }
+
+    fn finding(&self) -> Option<&Finding> {
+        Some(&self.finding)
     }
 
     fn subject(&self, _: &Triage) -> Option<Subject> {

@@ -5,7 +5,7 @@ use ratatui::text::Span;
 use super::{Content, Writer};
 use crate::{
     triage::Triage,
-    ui::{action::Context, command::COMMANDS, pane::View},
+    ui::{action::Context, command::COMMANDS, keymap::Keymap, pane::View},
 };
 
 const KEYS_WIDTH: usize = 24;
@@ -31,8 +31,38 @@ impl Content for HelpPage {
             }
         }
         page.heading("Commands (tab completes, up and down recall)");
-        for command in &COMMANDS {
+        for command in COMMANDS {
             entry(page, format!(":{} {}", command.names[0], command.argument), command.description);
         }
     }
+}
+
+/// The same as Markdown, with the names that a keymap file uses.
+pub fn key_reference(keymap: &Keymap) -> String {
+    let mut lines = vec![
+        "# Keys".to_owned(),
+        String::new(),
+        "`ktriage keys` prints this page for your own keymap, and `?` shows it in the dashboard.".to_owned(),
+    ];
+    for context in Context::ALL {
+        lines.push(format!(
+            "\n## {}\n\n| Key | Does | Action in `[{}]` |\n|---|---|---|",
+            context.heading(),
+            context.name()
+        ));
+        for (action, keys) in keymap.bindings(context).filter(|(_, keys)| !keys.is_empty()) {
+            let keys: Vec<_> = keys.iter().map(|key| format!("`{key}`").replace('|', "\\|")).collect();
+            lines.push(format!("| {} | {} | `{}` |", keys.join(" "), action.description(), action.name()));
+        }
+    }
+    lines
+        .push("\n## Commands\n\nTab completes, and the arrow keys recall.\n\n| Command | Does |\n|---|---|".to_owned());
+    for command in COMMANDS {
+        lines.push(format!(
+            "| `:{}` | {} |",
+            [command.names[0], command.argument].join(" ").trim_end(),
+            command.description
+        ));
+    }
+    lines.join("\n") + "\n"
 }

@@ -12,7 +12,7 @@ mod yaml;
 
 pub use coverage::CoveragePage;
 pub use finding::FindingPage;
-pub use help::HelpPage;
+pub use help::{HelpPage, key_reference};
 pub use object::ObjectPage;
 pub use page::Page;
 use page::{Content, Writer};

@@ -10,7 +10,8 @@ use crate::{
     triage::{Subject, Triage},
     ui::{
         action::Action,
-        pane::{Effect, Outbox, View},
+        effect::Effect,
+        pane::{Outbox, View},
     },
 };
 
@@ -90,7 +91,9 @@ impl Content for ObjectPage {
     }
 
     fn write(&self, page: &mut Writer<'_>, view: View<'_>) {
-        match (self.value(view.triage), self.form) {
+        let mut value = self.value(view.triage);
+        value.iter_mut().for_each(|value| page.redaction.json(value));
+        match (value, self.form) {
             (Err(why), _) => page.text(&why, view.theme.dim),
             (Ok(value), Form::Described) => describe::write(page, view, &self.wanted.object, &value),
             (Ok(value), Form::Yaml { with_managed_fields }) => {

@@ -9,13 +9,16 @@ use ratatui::{
 use regex::Regex;
 
 use crate::{
-    triage::{Subject, Triage},
+    redact::Redaction,
+    triage::{Finding, Subject, Triage},
     ui::{
         action::{Action, Context},
         cells,
         chrome::{self, Title},
+        clips::Clip,
         cursor,
-        pane::{self, Effect, Outbox, Pane, Question, View},
+        effect::{Effect, Keep},
+        pane::{self, Outbox, Pane, Question, View},
         theme::Theme,
     },
 };
@@ -42,6 +45,10 @@ pub trait Content {
         None
     }
 
+    fn finding(&self) -> Option<&Finding> {
+        None
+    }
+
     /// The ending of a file that it is saved to.
     fn file_ending(&self) -> &'static str {
         "txt"
@@ -51,6 +58,8 @@ pub trait Content {
 pub struct Writer<'a> {
     theme: &'a Theme,
     width: usize,
+    /// It is on for text that leaves the screen. An object is best redacted before it is laid out.
+    pub redaction: Redaction,
     /// Each with the indent of the rows that it wraps on to.
     lines: Vec<(Line<'static>, usize)>,
 }
@@ -93,12 +102,14 @@ impl Writer<'_> {
     }
 }
 
+type State = (crate::model::Time, u64, bool, Theme);
+
 pub struct Page<C> {
     content: C,
     /// As wrapped for the last frame.
     rows: Vec<Line<'static>>,
     /// The state and width that `rows` is for.
-    built_for: Option<(crate::model::Time, u64, bool, u16)>,
+    built_for: Option<(State, u16)>,
     top: usize,
     height: usize,
     offset: usize,
@@ -123,14 +134,18 @@ impl<C: Content + 'static> Page<C> {
         })
     }
 
-    fn lines(&self, view: View<'_>, width: u16) -> Vec<(Line<'static>, usize)> {
-        let mut writer = Writer { theme: view.theme, width: width.into(), lines: Vec::new() };
+    fn text(&self, view: View<'_>) -> String {
+        self.lines(view, u16::MAX, view.redaction).iter().map(|(line, _)| cells::plain(line) + "\n").collect()
+    }
+
+    fn lines(&self, view: View<'_>, width: u16, redaction: Redaction) -> Vec<(Line<'static>, usize)> {
+        let mut writer = Writer { theme: view.theme, width: width.into(), redaction, lines: Vec::new() };
         self.content.write(&mut writer, view);
         writer.lines
     }
 
     fn build(&mut self, view: View<'_>, width: u16) {
-        let rows = self.lines(view, width).into_iter().flat_map(|(line, hang)| {
+        let rows = self.lines(view, width, Redaction::Off).into_iter().flat_map(|(line, hang)| {
             let line = cells::highlight(line, self.search.as_ref(), view.theme.matched);
             if self.wraps && line.width() > width.into() {
                 cells::wrap(&line, width.into(), hang, usize::MAX)
@@ -139,21 +154,21 @@ impl<C: Content + 'static> Page<C> {
             }
         });
         self.rows = rows.collect();
-        self.built_for = Some(Self::state(view.triage, width));
+        self.built_for = Some((Self::state(view), width));
     }
 
-    fn state(triage: &Triage, width: u16) -> (crate::model::Time, u64, bool, u16) {
+    fn state(View { triage, theme, .. }: View<'_>) -> State {
         (
             triage.now(),
             triage.revisions().manifests + triage.revisions().findings,
             triage.coverage().is_settled(),
-            width,
+            theme.clone(),
         )
     }
 
     fn jump(&mut self, is_forwards: bool, view: View<'_>, out: &mut Outbox) {
         let Some(search) = self.search.clone() else { return };
-        self.build(view, self.built_for.map_or(u16::MAX, |(.., width)| width));
+        self.build(view, self.built_for.as_ref().map_or(u16::MAX, |(_, width)| *width));
         // A match can be split by wrapping, so it is known by its highlight.
         let matched = view.theme.matched;
         let has_match = |row: &usize| {
@@ -229,8 +244,7 @@ impl<C: Content + 'static> Pane for Page<C> {
 
     fn answer(&mut self, question: Question, text: &str, view: View<'_>, out: &mut Outbox) -> Result<(), String> {
         if question == Question::FileName {
-            let lines = self.lines(view, u16::MAX).iter().map(|(line, _)| cells::plain(line) + "\n").collect();
-            out.effects.push(Effect::Save { path: text.to_owned(), text: lines, remark: "" });
+            out.effects.push(Effect::Keep(Keep::Text { path: text.to_owned(), text: self.text(view), remark: "" }));
         } else {
             (self.search, self.found) = (pane::pattern(text)?, None);
             self.jump(true, view, out);
@@ -242,9 +256,17 @@ impl<C: Content + 'static> Pane for Page<C> {
         self.content.subject(triage)
     }
 
+    fn finding<'a>(&'a self, _: &'a Triage) -> Option<&'a Finding> {
+        self.content.finding()
+    }
+
+    fn clips(&self, view: View<'_>) -> Vec<Clip> {
+        vec![Clip::new("the page", self.content.file_ending(), self.text(view))]
+    }
+
     fn draw(&mut self, buffer: &mut Buffer, area: Rect, view: View<'_>) {
         let width = area.width.saturating_sub(2);
-        if self.built_for != Some(Self::state(view.triage, width)) {
+        if self.built_for != Some((Self::state(view), width)) {
             self.build(view, width);
         }
         self.height = usize::from(area.height).saturating_sub(1);

@@ -1,0 +1,27 @@
+//! Logs that do not fit in memory are read one part at a time.
+
+use super::{Lines, StreamRef};
+
+/// Asks for the part next to one that is on screen.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Seek {
+    /// They are merged by time before they are cut into parts.
+    pub streams: Vec<StreamRef>,
+    /// With none, it comes in from the far end.
+    pub from: Option<usize>,
+    pub is_forwards: bool,
+    /// Parts with no match of this regex are passed over.
+    pub pattern: Option<String>,
+    /// At the end, it goes on from the other.
+    pub goes_round: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Passage<T = Lines> {
+    pub part: usize,
+    pub parts: usize,
+    pub streams: Vec<(StreamRef, T)>,
+}
+
+/// `None` if there is no such part, and an error if it could not be kept.
+pub type Found<T = Lines> = Result<Option<Passage<T>>, String>;

@@ -1,0 +1,199 @@
+//! Appends observations to a recording, on a thread of its own.
+
+use std::{
+    collections::HashMap,
+    fs::File,
+    io::{self, Write},
+    path::{Path, PathBuf},
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+    time::{Duration, Instant},
+};
+
+use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded};
+use serde_json::Value;
+
+use super::{END, HEADER_MAGIC, HEADER_TEXT, Notebook, VERSION, stored::Stored};
+use crate::{
+    model::{Gap, LogEvent, Name, Observation, StreamRef, text},
+    redact::{Redaction, Redactor},
+};
+
+const FLUSH_INTERVAL: Duration = Duration::from_millis(400);
+const FRAME_SIZE: usize = 256 << 10;
+/// In observations. It is short, since what waits here is lost if the process is killed.
+const BACKLOG: usize = 128;
+/// A disk that takes longer than this must not hold up the screen.
+const DISK_PATIENCE: Duration = Duration::from_secs(3);
+/// Kept free below the size limit, for the record that says why it stopped.
+const RESERVE: u64 = 1024;
+const LEVEL: i32 = 3;
+
+#[derive(Clone, Copy)]
+pub struct Settings {
+    pub redaction: Redaction,
+    /// The group may read it, and add notes.
+    pub is_shared: bool,
+    pub limit_mib: u64,
+}
+
+pub struct Recorder {
+    pub path: PathBuf,
+    queue: Option<Sender<Vec<Observation>>>,
+    state: Arc<State>,
+    /// Nothing is ever sent. It is disconnected when the thread ends.
+    ended: Receiver<()>,
+}
+
+#[derive(Default)]
+struct State {
+    size: AtomicU64,
+    stopped: OnceLock<String>,
+}
+
+impl Recorder {
+    /// Never over a file that exists.
+    pub fn create(path: &Path, settings: Settings) -> io::Result<(Self, Notebook)> {
+        let mut file = crate::private_file::create(path, if settings.is_shared { 0o640 } else { 0o600 })?;
+        // Followers tell by the lock that there is a writer. Where locks do not work, they only lose that.
+        let _ = file.lock();
+        let label = format!("{HEADER_TEXT}{VERSION}\n");
+        let header =
+            [&HEADER_MAGIC[..], &u32::try_from(label.len()).unwrap_or(0).to_le_bytes(), label.as_bytes()].concat();
+        let notebook = file.write_all(&header).and_then(|()| Notebook::create(path));
+        let notebook = notebook.inspect_err(|_| drop(std::fs::remove_file(path)))?;
+
+        let ((queue, observations), (ending, ended)) = (bounded(BACKLOG), bounded(0));
+        let state = Arc::new(State { size: (header.len() as u64).into(), ..State::default() });
+        let mut writer = Writer { file, settings, state: state.clone(), frame: Vec::new(), redactors: HashMap::new() };
+        std::thread::spawn(move || {
+            if let Err(error) = writer.run(&observations) {
+                writer.state.stopped.get_or_init(|| text::reason(&error));
+            }
+            drop((writer, ending));
+        });
+        Ok((Self { path: path.to_owned(), queue: Some(queue), state, ended }, notebook))
+    }
+
+    /// It waits while the writer is behind, which slows the source down and loses nothing.
+    pub fn record(&mut self, observations: Vec<Observation>) {
+        let failure = self.queue.as_ref().and_then(|queue| queue.send_timeout(observations, DISK_PATIENCE).err());
+        if let Some(failure) = failure {
+            if failure.is_timeout() {
+                self.state.stopped.get_or_init(|| "the disk does not keep up".to_owned());
+            }
+            self.queue = None;
+        }
+    }
+
+    pub fn size(&self) -> u64 {
+        self.state.size.load(Relaxed)
+    }
+
+    /// Why it stopped by itself, if it has.
+    pub fn stopped(&self) -> Option<&str> {
+        self.state.stopped.get().map(String::as_str)
+    }
+
+    /// Writes what is left.
+    pub fn close(&mut self) {
+        self.queue = None;
+        let _ = self.ended.recv_timeout(DISK_PATIENCE);
+    }
+}
+
+impl Drop for Recorder {
+    fn drop(&mut self) {
+        self.close();
+    }
+}
+
+struct Writer {
+    file: File,
+    settings: Settings,
+    state: Arc<State>,
+    frame: Vec<u8>,
+    /// For the logs whose last line announced a secret.
+    redactors: HashMap<StreamRef, Redactor>,
+}
+
+impl Writer {
+    fn run(&mut self, queue: &Receiver<Vec<Observation>>) -> io::Result<()> {
+        let mut due = Instant::now() + FLUSH_INTERVAL;
+        loop {
+            let observations = match queue.recv_deadline(due) {
+                Err(RecvTimeoutError::Disconnected) => break,
+                received => received.unwrap_or_default(),
+            };
+            for observation in observations {
+                self.add(&observation)?;
+                if self.frame.len() >= FRAME_SIZE {
+                    self.flush()?;
+                }
+            }
+            if Instant::now() >= due {
+                self.flush()?;
+                due = Instant::now() + FLUSH_INTERVAL;
+            }
+        }
+        self.flush()?;
+        self.close()
+    }
+
+    fn add(&mut self, observation: &Observation) -> io::Result<()> {
+        let mut record = match observation {
+            Observation::Log(_, LogEvent::Older(..)) => Value::Null,
+            _ => observation.store(),
+        };
+        if record.is_null() {
+            return Ok(());
+        }
+        match observation {
+            Observation::Log(stream, LogEvent::Lines(_)) if self.settings.redaction == Redaction::On => {
+                let mut redactor = self.redactors.remove(stream).unwrap_or_default();
+                redactor.json(&mut record["event"]["lines"]["texts"]);
+                self.redactors.extend((redactor != Redactor::Idle).then(|| (stream.clone(), redactor)));
+            }
+            _ => self.settings.redaction.json(&mut record),
+        }
+        serde_json::to_writer(&mut self.frame, &record)?;
+        self.frame.write_all(b"\n")
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        if self.frame.is_empty() {
+            return Ok(());
+        }
+        let packed = self.pack()?;
+        let limit = self.settings.limit_mib;
+        if self.state.size.load(Relaxed) + packed.len() as u64 + RESERVE <= limit.saturating_mul(1 << 20) {
+            return self.append(&packed);
+        }
+        let why = format!("it reached its size limit of {limit} MiB");
+        self.add(&Observation::Gap(
+            Name::default(),
+            Gap { what: "whatever came after the recording".to_owned(), why: why.clone() },
+        ))?;
+        self.close().and(Err(io::Error::other(why)))
+    }
+
+    fn close(&mut self) -> io::Result<()> {
+        writeln!(self.frame, "{END}")?;
+        let packed = self.pack()?;
+        self.append(&packed)
+    }
+
+    fn pack(&mut self) -> io::Result<Vec<u8>> {
+        let mut compressor = zstd::bulk::Compressor::new(LEVEL)?;
+        compressor.include_checksum(true)?;
+        compressor.compress(&std::mem::take(&mut self.frame))
+    }
+
+    fn append(&mut self, packed: &[u8]) -> io::Result<()> {
+        self.file.write_all(packed)?;
+        self.state.size.fetch_add(packed.len() as u64, Relaxed);
+        Ok(())
+    }
+}

@@ -1,0 +1,56 @@
+//! Work for whoever runs the dashboard.
+
+use crate::model::{Anchor, Name, Request};
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Effect {
+    Request(Request),
+    Connect(Connect),
+    Keep(Keep),
+    Copy {
+        label: String,
+        text: String,
+    },
+    ToggleMute(String),
+    ToggleBell,
+    ToggleMouse,
+    /// With no name, only say which there are.
+    SwitchTheme(String),
+    Redraw,
+    Suspend,
+    Quit,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Connect {
+    /// Reads this managed cluster too.
+    Attach(Name),
+    /// Names and globs, `all`, or nothing for the usual scope.
+    Namespaces(String),
+    /// One or several. With none, only say which there are.
+    Contexts(String),
+    /// One that is named in the configuration.
+    Scope(String),
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Keep {
+    Text {
+        path: String,
+        text: String,
+        remark: &'static str,
+    },
+    /// It is redacted already, and `name` is only a suggestion.
+    Report {
+        name: String,
+        text: String,
+    },
+    /// With no path, under a name of its own.
+    Record(String),
+    StopRecording,
+    Note {
+        about: Anchor,
+        text: String,
+    },
+    Author(String),
+}
