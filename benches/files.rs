@@ -12,7 +12,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use support::{ktriage, usage::Usage};
+use support::{ktriage, pty::Terminal, usage::Usage};
 
 const ROUTINE: &str = include_str!("../src/source/demo/logs/routine.log");
 
@@ -28,8 +28,47 @@ fn main() {
         500,
         Command::new("grep").args(["-ciE", "panic|fatal|forbidden"]).arg(&path),
     );
+    gather(folder.path());
     std::fs::write(&path, vec![b'x'; 300 << 20]).unwrap();
     measure("ktriage, 300 MiB with no newline", 315, ktriage(&["scan"]).arg(&path));
+}
+
+/// A 2 GiB inspect: 200 pods with 8 MB of log each, and one with 550 MB.
+fn gather(folder: &Path) {
+    let root = folder.join("inspect");
+    for index in 0..=200 {
+        let own = root.join(format!("namespaces/hub/pods/pod-{index}"));
+        std::fs::create_dir_all(own.join("app/app/logs")).unwrap();
+        let status = "status: {phase: Running, containerStatuses: [{name: app, ready: true, containerID: a, state: {running: {}}}]}";
+        let pod = format!(
+            "kind: Pod\nmetadata: {{name: pod-{index}, namespace: hub}}\nspec: {{containers: [{{name: app}}]}}\n{status}\n"
+        );
+        std::fs::write(own.join(format!("pod-{index}.yaml")), pod).unwrap();
+        write_log(&own.join("app/app/logs/current.log"), if index == 0 { 550 } else { 8 });
+    }
+    let tarball = folder.join("inspect.tar.gz");
+    assert!(
+        Command::new("tar")
+            .args(["-I", "gzip -1", "-cf", "inspect.tar.gz", "inspect"])
+            .current_dir(folder)
+            .status()
+            .unwrap()
+            .success()
+    );
+    measure("ktriage, a 2 GiB inspect", 2150, ktriage(&["scan"]).arg(&root));
+    measure("ktriage, the same as tar.gz", 2150, ktriage(&["scan"]).arg(&tarball));
+
+    let (began, mut terminal) = (Instant::now(), Terminal::run(ktriage(&[]).arg(&tarball), 120, 36));
+    terminal.await_text(&["ledger"]);
+    let first = began.elapsed();
+    terminal.await_text(&["as of"]);
+    let loaded = began.elapsed();
+    terminal.press("3").await_text(&["part "]);
+    terminal.press("/no such line\r").await_text(&["none in the whole log"]);
+    let (searched, peak) = (began.elapsed().saturating_sub(loaded), Usage::of(terminal.pid()).unwrap().peak_mib);
+    println!(
+        "the dashboard on it: a finding after {first:.1?}, all read after {loaded:.1?}, all searched in {searched:.1?}, {peak:.0} MiB"
+    );
 }
 
 /// Four loggers' formats behind the kubelet's stamps. In every 200 lines there is routine noise and an unknown error.

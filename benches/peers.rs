@@ -31,6 +31,7 @@ fn main() {
         ("start", start as fn(&Lab)),
         ("crash", crash),
         ("outage", outage),
+        ("terminal", terminal),
         ("flood", flood),
         ("fleet", fleet),
         ("soak", soak),
@@ -114,6 +115,36 @@ fn outage(lab: &Lab) {
         });
         println!("{fault}: noticed after {noticed:.1} s, and every log followed again {back:.1} s after its return");
     }
+}
+
+/// What goes over the ssh connection, when idle and then in a flood on a link of 64 kbit/s.
+fn terminal(lab: &Lab) {
+    let rate = |terminal: &Terminal| {
+        sleep(Duration::from_secs(5));
+        let before = terminal.output().len();
+        sleep(Duration::from_secs(30));
+        (terminal.output().len() - before) / 30
+    };
+    scenes::incidents(lab);
+    let (ours, theirs) =
+        (rate(&open(&lab.ktriage("sre", &[]), &FIVE_CAUSES).0), rate(&open(&k9s(lab), &["olm-operator"]).0));
+    println!("idle on the five faults: ktriage {ours} bytes a second, k9s {theirs}");
+
+    talkers(lab, "loud", "r100-n99999999");
+    let mut slow = Terminal::behind_link(&lab.ktriage("sre", &["-n", "loud"]), 120, 36, 8000);
+    slow.press("3").await_text(&["logs 40/40", "following"]);
+    let flooding = rate(&slow);
+    let answers = (0..20).map(|_| {
+        sleep(Duration::from_millis(fastrand::u64(2000..3000)));
+        let took = seconds(|| drop(slow.press("s").await_text(&["paused"])));
+        slow.press("s").await_text(&["following"]);
+        took
+    });
+    println!(
+        "4,000 lines a second at 64 kbit/s: {flooding} bytes a second, and the slowest of 20 keys took {:.2} s",
+        answers.fold(0.0, f64::max)
+    );
+    lab.delete("/api/v1/namespaces/loud/pods");
 }
 
 fn talkers(lab: &Lab, space: &str, container: &str) {

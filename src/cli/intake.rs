@@ -124,7 +124,9 @@ impl Intake {
     pub fn read_notes(&mut self) -> bool {
         let news = self.notebook.as_mut().map(Notebook::news).unwrap_or_default();
         let has_news = !news.is_empty();
-        news.into_iter().for_each(|observation| self.triage.observe(observation));
+        for observation in news {
+            self.triage.observe(observation);
+        }
         has_news
     }
 

@@ -60,7 +60,7 @@ fn fixed_text(command: Option<&Command>) -> io::Result<Option<Vec<u8>>> {
     let mut text = Vec::new();
     match command {
         Some(Command::Completions { shell }) => {
-            clap_complete::generate(*shell, &mut Args::command(), "ktriage", &mut text)
+            clap_complete::generate(*shell, &mut Args::command(), "ktriage", &mut text);
         }
         Some(Command::Config) => text.extend(config::SAMPLE.as_bytes()),
         Some(Command::Man) => {

@@ -98,7 +98,7 @@ impl Notebook {
             self.offset += line.len() as u64;
             match (record["version"].as_u64(), load(&record)) {
                 (Some(newer), _) if newer > VERSION.into() => {
-                    problem = Some(format!("it has a note of format version {newer}; use a newer ktriage"))
+                    problem = Some(format!("it has a note of format version {newer}; use a newer ktriage"));
                 }
                 (_, Some(note)) => notes.push(note),
                 _ if text.is_empty() => {}

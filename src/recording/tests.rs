@@ -40,7 +40,9 @@ fn read(path: &Path) -> (Vec<Observation>, usize, Ending) {
 
 fn triage_of(observations: Vec<Observation>) -> Triage {
     let mut triage = Cluster::new().0.fresh().keeping_logs();
-    observations.into_iter().for_each(|observation| triage.observe(observation));
+    for observation in observations {
+        triage.observe(observation);
+    }
     triage.judge();
     triage
 }

@@ -25,7 +25,7 @@ const FLUSH_INTERVAL: Duration = Duration::from_millis(400);
 const FRAME_SIZE: usize = 256 << 10;
 /// In observations. It is short, since what waits here is lost if the process is killed.
 const BACKLOG: usize = 128;
-/// A disk that takes longer than this must not hold up the screen.
+/// A disk that takes nothing for this long must not hold up the screen.
 const DISK_PATIENCE: Duration = Duration::from_secs(3);
 /// Kept free below the size limit, for the record that says why it stopped.
 const RESERVE: u64 = 1024;
@@ -72,19 +72,24 @@ impl Recorder {
             if let Err(error) = writer.run(&observations) {
                 writer.state.stopped.get_or_init(|| text::reason(&error));
             }
+            // Followers must see the lock go before anyone is told that it has ended.
             drop((writer, ending));
         });
         Ok((Self { path: path.to_owned(), queue: Some(queue), state, ended }, notebook))
     }
 
     /// It waits while the writer is behind, which slows the source down and loses nothing.
-    pub fn record(&mut self, observations: Vec<Observation>) {
-        let failure = self.queue.as_ref().and_then(|queue| queue.send_timeout(observations, DISK_PATIENCE).err());
-        if let Some(failure) = failure {
-            if failure.is_timeout() {
-                self.state.stopped.get_or_init(|| "the disk does not keep up".to_owned());
+    pub fn record(&mut self, mut observations: Vec<Observation>) {
+        while let Some(queue) = &self.queue {
+            let size = self.size();
+            match queue.send_timeout(observations, DISK_PATIENCE) {
+                Ok(()) => return,
+                Err(error) if error.is_timeout() && self.size() > size => observations = error.into_inner(),
+                Err(_) => {
+                    self.state.stopped.get_or_init(|| "the disk does not answer".to_owned());
+                    return self.queue = None;
+                }
             }
-            self.queue = None;
         }
     }
 
@@ -97,10 +102,13 @@ impl Recorder {
         self.state.stopped.get().map(String::as_str)
     }
 
-    /// Writes what is left.
+    /// Writes what is left, for as long as the disk takes any of it.
     pub fn close(&mut self) {
         self.queue = None;
-        let _ = self.ended.recv_timeout(DISK_PATIENCE);
+        let mut size = self.size();
+        while self.ended.recv_timeout(DISK_PATIENCE) == Err(RecvTimeoutError::Timeout) && self.size() > size {
+            size = self.size();
+        }
     }
 }
 

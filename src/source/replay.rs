@@ -109,7 +109,7 @@ impl Player {
             return idle;
         }
         let Some(observation) = self.next()? else {
-            self.reach_end().await?;
+            self.reach_end()?;
             return idle;
         };
         let step = if let Observation::Tick(_, time) = observation {
@@ -169,7 +169,7 @@ impl Player {
         self.outlet.send(observation).await;
     }
 
-    async fn reach_end(&mut self) -> io::Result<()> {
+    fn reach_end(&mut self) -> io::Result<()> {
         let ending = self.reader.ending();
         // The writer may have added its last words between the two looks.
         self.held = self.next()?;

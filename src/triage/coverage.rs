@@ -139,7 +139,7 @@ impl Coverage {
             let cluster = &*container.pod.cluster;
             match state {
                 LogState::Unread { place, why } => {
-                    *unread.entry((cluster, place.as_str(), why.as_str())).or_default() += 1
+                    *unread.entry((cluster, place.as_str(), why.as_str())).or_default() += 1;
                 }
                 LogState::Queued => *queued.entry(cluster).or_default() += 1,
                 _ => {}

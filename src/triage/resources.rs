@@ -31,9 +31,9 @@ pub struct Complaint {
 
 impl Resources {
     /// Returns the one that it replaces.
-    pub fn insert(&mut self, resource: Arc<Resource>, catalogue: &Catalogue, now: Time) -> Option<Arc<Resource>> {
+    pub fn insert(&mut self, resource: &Arc<Resource>, catalogue: &Catalogue, now: Time) -> Option<Arc<Resource>> {
         let key = resource.id.by_name();
-        match Complaint::of(&resource, catalogue) {
+        match Complaint::of(resource, catalogue) {
             Some(complaint) => self.complaints.insert(key.clone(), complaint),
             None => self.complaints.remove(&key),
         };

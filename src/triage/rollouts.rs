@@ -69,10 +69,10 @@ impl Rollouts {
         match revisions.iter_mut().find(|known| known.hash == revision.hash) {
             // A rollback takes up an old set again, under a new number.
             Some(known) if known.number > 0 && revision.number > known.number => {
-                (known.number, known.since) = (revision.number, now)
+                (known.number, known.since) = (revision.number, now);
             }
             Some(known) if known.number == 0 => {
-                (known.number, known.since) = (revision.number, known.since.min(revision.since))
+                (known.number, known.since) = (revision.number, known.since.min(revision.since));
             }
             Some(_) => {}
             None => {

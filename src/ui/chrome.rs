@@ -46,10 +46,11 @@ pub fn tabs(buffer: &mut Buffer, area: Rect, view: View<'_>, current: usize) {
         Some(UpgradeState::None) | None => Span::raw(" "),
     };
     let tab = |(index, action): (usize, &Action)| {
+        let name = tab_name(*action, index == current, area.width);
         let style = if index == current { theme.focus.underlined() } else { theme.text };
         [
             Span::styled(format!(" {} ", view.key(*action)), theme.dim),
-            Span::styled(action.hint(), style),
+            Span::styled(name, style),
             if *action == Action::TabUpgrade { upgrade.clone() } else { Span::raw(" ") },
         ]
     };
@@ -74,10 +75,15 @@ pub fn tabs(buffer: &mut Buffer, area: Rect, view: View<'_>, current: usize) {
     ends(buffer, area, left, Line::from(right));
 }
 
-pub fn tab_at(view: View<'_>, column: u16) -> Option<Action> {
+/// A narrow window has room for the name of the current tab only.
+fn tab_name(tab: Action, is_current: bool, width: u16) -> &'static str {
+    if is_current || width >= 70 { tab.hint() } else { "" }
+}
+
+pub fn tab_at(view: View<'_>, column: u16, current: usize, width: u16) -> Option<Action> {
     let mut end = 0;
     TABS.into_iter().find(|&tab| {
-        end += view.key(tab).len() + tab.hint().len() + 3;
+        end += view.key(tab).len() + tab_name(tab, tab == TABS[current], width).len() + 3;
         usize::from(column) < end
     })
 }

@@ -240,7 +240,7 @@ impl Pods {
         let leader = Span::styled(if triage.is_leader(&pod.id) { LEADER } else { " " }, theme.accent);
         row(
             [chrome::marker(view, is_selected), badge, Span::raw(" "), chrome::cluster_cell(view, &pod.id.cluster)],
-            leader,
+            &leader,
             widths,
             cells,
         )
@@ -261,7 +261,7 @@ impl Pods {
 
 fn row(
     margin: [Span<'static>; 4],
-    after_name: Span<'static>,
+    after_name: &Span<'static>,
     widths: Widths,
     cells: [(&str, Style); 8],
 ) -> Line<'static> {
@@ -390,7 +390,7 @@ impl Pane for Pods {
             area,
             std::iter::once(row(
                 [Span::raw(" "), Span::raw(" "), Span::raw(" "), cluster],
-                Span::raw(" "),
+                &Span::raw(" "),
                 widths,
                 headings,
             ))

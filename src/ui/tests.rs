@@ -126,7 +126,7 @@ fn every_screen_fits_any_size_or_says_what_it_needs() {
         screen.press(keys);
         for (width, height) in [(50, 12), (51, 13), (110, 12), (300, 100), (1, 1), (0, 0), (45, 5)] {
             screen.area = Rect::new(0, 0, width, height);
-            let drawn = screen.press("jwGk\x1b");
+            let drawn = screen.press("jwGk\x1bk");
             assert!(width < 45 || drawn.contains(if width == 45 { "needs 50x12" } else { "? help" }), "{drawn}");
         }
     }
@@ -264,7 +264,9 @@ fn the_upgrade_and_fleet_tabs_say_why_they_are_empty() {
         (Listing::Pending, "Loading…", "Loading…"),
     ] {
         let mut screen = Screen::with_log(&[]);
-        Kind::ALL.iter().for_each(|&kind| screen.cluster.0.observe(Observation::Listing("hub".into(), kind, listing)));
+        for &kind in Kind::ALL {
+            screen.cluster.0.observe(Observation::Listing("hub".into(), kind, listing));
+        }
         assert!(screen.press("5").contains(upgrade) && screen.press("6").contains(fleet), "{listing:?}");
     }
 }

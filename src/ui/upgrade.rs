@@ -280,7 +280,7 @@ impl Pane for Upgrade {
                 match (row.finding(view.triage).filter(|_| row.depth > 0 || row.state == "blocked"), &row.object) {
                     (Some(finding), _) => out.open = Some(Page::boxed(FindingPage::new(finding))),
                     (None, Some(object)) => {
-                        out.open = Some(Page::boxed(ObjectPage::describe(object.clone(), view.triage)))
+                        out.open = Some(Page::boxed(ObjectPage::describe(object.clone(), view.triage)));
                     }
                     (None, None) if self.opened.remove(&row.chain) => {}
                     (None, None) => _ = self.opened.insert(row.chain.clone()),

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::{
-    api_server::{ApiServer, Reply, log, pod},
+    api_server::{ApiServer, Reply, Request, log, pod},
     support::{Outcome, ktriage, pty::Terminal, titles},
 };
 
@@ -62,5 +62,19 @@ fn a_timed_scan_follows_and_gaps_fail_it_unless_allowed() {
     });
     let code = |arguments: &[&str]| Outcome::of(server.ktriage(&["scan", "--for", "1s"]).args(arguments)).code;
     assert_eq!([code(&[]), code(&["--allow-gaps"]), code(&["--allow-gaps", "--until-upgraded"])], [3, 0, 1]);
-    assert!(!server.requests(|request| request.is_follow()).is_empty());
+    assert!(!server.requests(Request::is_follow).is_empty());
+}
+
+#[test]
+fn a_named_scope_sets_the_context_and_namespaces_and_a_flag_wins() {
+    let server = crashing();
+    let config = server.write(
+        "config.toml",
+        "scope = 'mine'\nscopes.mine = {contexts = 'spoke', namespaces = ['b']}\nscopes.other.namespaces = 'a'",
+    );
+    let run = |arguments: &[&str]| server.ktriage(&[arguments, &["--config", config.to_str().unwrap()]].concat());
+    assert!(Outcome::of(&mut run(&["scan"])).stdout.contains("(spoke, b)"));
+    assert!(Outcome::of(&mut run(&["scan", "--scope", "mine", "-n", "a"])).stdout.contains("(spoke, a)"));
+    assert!(Outcome::of(&mut run(&["scan", "--scope", "nine"])).stderr.contains("not one of the scopes: mine, other"));
+    Terminal::run(&run(&[]), 120, 36).press(":scope ot\t\r").await_text(&["spoke · a · live", "boom"]);
 }

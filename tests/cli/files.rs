@@ -87,7 +87,9 @@ fn exit_codes_tell_found_from_clean_from_unread_from_failed() {
     assert_eq!(Outcome::of(ktriage(&["scan", "--fail-on", "critical"]).arg(&crash)).code, 0);
     let empty = scan(&file(&folder, "empty", ""));
     assert_eq!((empty.code, &empty.json()["gaps"][0]["why"]), (3, &json!("it is empty")));
-    for (path, why) in [(&*folder.path().join("absent"), "absent: no such file"), (folder.path(), "it is a folder")] {
+    for (path, why) in
+        [(&*folder.path().join("absent"), "absent: no such file"), (folder.path(), "it holds no must-gather")]
+    {
         let outcome = scan(path);
         assert!(outcome.code == 2 && outcome.stderr.contains(why), "{}", outcome.stderr);
     }

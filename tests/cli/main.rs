@@ -3,10 +3,12 @@
 
 mod api_server;
 mod architecture;
+mod archives;
 mod cluster;
 mod clusters;
 mod files;
 mod login;
+mod recordings;
 mod streams;
 #[path = "../support/mod.rs"]
 mod support;

@@ -39,6 +39,16 @@ impl Lab {
         Outcome::of(self.ktriage(user, &["scan", "-o", "json"]).args(arguments)).json()
     }
 
+    /// kubectl or oc, as the administrator.
+    pub fn tool(&self, name: &str, arguments: &[&str]) -> Command {
+        let mut command = Command::new(name);
+        command
+            .args(arguments)
+            .env("KUBECONFIG", self.folder.join("admin.kubeconfig"))
+            .env("HOME", self.folder.join("home"));
+        command
+    }
+
     /// Such as `signal kubelet STOP` or `start apiserver`.
     pub fn control(&self, words: &str) {
         let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/lab/lab");

@@ -1,13 +1,16 @@
 //! The binary on a real cluster. `tests/lab/run` starts one and runs these on it, one at a time.
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
+mod archives;
 mod cluster;
 mod clusters;
 mod columns;
 mod faults;
 mod incidents;
 mod outages;
+mod rights;
 mod scenes;
+mod ssh;
 #[path = "../support/mod.rs"]
 mod support;
 mod upgrades;

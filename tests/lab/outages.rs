@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use rustix::process::Signal;
+
 use crate::{
     cluster::Lab,
     scenes::{namespace, pod, spec},
@@ -80,12 +82,12 @@ fn across_a_killed_api_server_with_a_restart_and_a_deletion_meanwhile() {
     terminal.await_text(&["doomed", "live"]);
     lab.control("signal apiserver KILL");
     terminal.await_text(&["doomed", "disconnected 8s", "connection refused", "retry"]);
-    let pid = rustix::process::Pid::from_raw(terminal.pid().cast_signed()).unwrap();
+
     // Held still, so that the pod is certain to go while it is not watching.
-    rustix::process::kill_process(pid, rustix::process::Signal::STOP).unwrap();
+    terminal.signal(Signal::STOP);
     lab.control("start apiserver");
     lab.delete("/api/v1/namespaces/bystander/pods/doomed");
-    rustix::process::kill_process(pid, rustix::process::Signal::CONT).unwrap();
+    terminal.signal(Signal::CONT);
     terminal.await_text(&["live", "Pods 0,"]);
     counting.assert_unbroken();
 }

@@ -10,7 +10,7 @@ use crate::{
 
 pub const IMAGE: &str = "lab.invalid/workload:1";
 pub const AGENT: &str = "open-cluster-management-agent";
-const ADD_ONS: &str = "open-cluster-management-agent-addon";
+pub const ADD_ONS: &str = "open-cluster-management-agent-addon";
 pub const HUB: &str = "open-cluster-management";
 pub const ENGINE: &str = "multicluster-engine";
 const OLM: &str = "openshift-operator-lifecycle-manager";

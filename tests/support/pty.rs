@@ -3,7 +3,8 @@
 use std::{
     io::{Read, Write},
     process::Command,
-    sync::{Arc, Mutex},
+    sync::{Arc, Mutex, mpsc},
+    time::Duration,
 };
 
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
@@ -13,12 +14,18 @@ use super::eventually;
 pub struct Terminal {
     child: Box<dyn Child + Send + Sync>,
     master: Box<dyn MasterPty + Send>,
-    keyboard: Box<dyn Write + Send>,
+    keyboard: Arc<Mutex<Box<dyn Write + Send>>>,
     parser: Arc<Mutex<vt100::Parser>>,
+    output: Arc<Mutex<Vec<u8>>>,
 }
 
 impl Terminal {
     pub fn run(command: &Command, columns: u16, rows: u16) -> Self {
+        Self::behind_link(command, columns, rows, u32::MAX)
+    }
+
+    /// Output reaches the screen at this many bytes a second, from a buffer that never fills, as sshd's does not.
+    pub fn behind_link(command: &Command, columns: u16, rows: u16, rate: u32) -> Self {
         let mut builder = CommandBuilder::new(command.get_program());
         builder.args(command.get_args());
         builder.cwd(command.get_current_dir().map_or_else(|| std::env::current_dir().unwrap(), Into::into));
@@ -28,14 +35,47 @@ impl Terminal {
         let pair = native_pty_system().openpty(PtySize { rows, cols: columns, ..PtySize::default() }).unwrap();
         let child = pair.slave.spawn_command(builder).unwrap();
         let parser = Arc::new(Mutex::new(vt100::Parser::new(rows.try_into().unwrap(), columns.try_into().unwrap(), 0)));
-        let (mut output, shared) = (pair.master.try_clone_reader().unwrap(), parser.clone());
+        let (keyboard, output) =
+            (Arc::new(Mutex::new(pair.master.take_writer().unwrap())), Arc::<Mutex<Vec<u8>>>::default());
+        let (mut reader, written, (link, arrivals)) =
+            (pair.master.try_clone_reader().unwrap(), output.clone(), mpsc::channel());
         std::thread::spawn(move || {
-            let mut buffer = [0; 8192];
-            while let Ok(length @ 1..) = output.read(&mut buffer) {
-                shared.lock().unwrap().process(&buffer[..length]);
+            let mut buffer = [0; 1024];
+            while let Ok(length @ 1..) = reader.read(&mut buffer) {
+                written.lock().unwrap().extend(&buffer[..length]);
+                let _ = link.send(buffer[..length].to_vec());
             }
         });
-        Self { child, keyboard: pair.master.take_writer().unwrap(), master: pair.master, parser }
+        let (screen, answers) = (parser.clone(), keyboard.clone());
+        std::thread::spawn(move || {
+            let mut last = [0; 4];
+            for bytes in arrivals {
+                std::thread::sleep(Duration::from_secs(bytes.len() as u64) / rate);
+                screen.lock().unwrap().process(&bytes);
+                for byte in bytes {
+                    last = [last[1], last[2], last[3], byte];
+                    if last == *b"\x1b[5n" {
+                        let _ = answers.lock().unwrap().write_all(b"\x1b[0n");
+                    }
+                }
+            }
+        });
+        Self { child, keyboard, master: pair.master, parser, output }
+    }
+
+    /// All that the program has written.
+    pub fn output(&self) -> String {
+        String::from_utf8_lossy(&self.output.lock().unwrap()).into_owned()
+    }
+
+    pub fn resize(&self, columns: u16, rows: u16) {
+        self.parser.lock().unwrap().screen_mut().set_size(rows.try_into().unwrap(), columns.try_into().unwrap());
+        self.master.resize(PtySize { rows, cols: columns, ..PtySize::default() }).unwrap();
+    }
+
+    pub fn signal(&self, signal: rustix::process::Signal) {
+        rustix::process::kill_process(rustix::process::Pid::from_raw(self.pid().cast_signed()).unwrap(), signal)
+            .unwrap();
     }
 
     pub fn screen(&self) -> String {
@@ -44,7 +84,7 @@ impl Terminal {
     }
 
     pub fn press(&mut self, keys: &str) -> &mut Self {
-        self.keyboard.write_all(keys.as_bytes()).unwrap();
+        self.keyboard.lock().unwrap().write_all(keys.as_bytes()).unwrap();
         self
     }
 

@@ -19,7 +19,9 @@ impl Material<'_> {
             found.first_seen.map(|_| format!(", first {}, last {}", stamp(found.first_seen), stamp(found.last_seen)));
         page.labelled("Seen", &format!("{}×{}. Its id is {}.", found.count, times.unwrap_or_default(), found.id));
         for (label, text) in [("Remedy", &found.remedy), ("Fixed in", &found.fixed_in), ("See", &found.link)] {
-            text.iter().for_each(|text| page.labelled(label, text));
+            if let Some(text) = text {
+                page.labelled(label, text);
+            }
         }
         let subjects = found.subjects.iter().map(|subject| {
             let node = self.pod(&subject.object).and_then(|pod| pod.node.as_deref()).unwrap_or_default();

@@ -49,7 +49,10 @@ pub fn resource(cluster: &Name, kind: Kind, api_version: &Name, json: &str) -> s
     };
     let mut draft = Draft { resource, metadata, spec, status };
     match kind.topic() {
-        Topic::Upgrade => draft.upgrade(),
+        Topic::Upgrade if kind.group().ends_with("openshift.io") && kind != Kind::MultiClusterEngine => {
+            draft.platform();
+        }
+        Topic::Upgrade => draft.operator(),
         Topic::Service => draft.service(),
         Topic::Fleet => draft.fleet(),
         Topic::Background => draft.background(),
@@ -58,7 +61,7 @@ pub fn resource(cluster: &Name, kind: Kind, api_version: &Name, json: &str) -> s
 }
 
 impl Draft {
-    fn upgrade(&mut self) {
+    fn operator(&mut self) {
         let Self { resource, spec, status, .. } = self;
         let here = resource.id.namespace.clone();
         match resource.kind {
@@ -117,7 +120,8 @@ impl Draft {
                     (word(&status["install"]["bundle"]["version"]), word(&spec["source"]["catalog"]["version"]));
                 name(resource, "Namespace", "", word(&spec["namespace"]));
             }
-            Kind::MultiClusterHub | Kind::MultiClusterEngine => {
+            // A MultiClusterHub or a MultiClusterEngine.
+            _ => {
                 let since = resource.condition("Progressing").and_then(|progressing| progressing.since);
                 set_phase(resource, word(&status["phase"]), status, since);
                 (resource.current, resource.desired) =
@@ -131,6 +135,12 @@ impl Draft {
                 name(resource, "Namespace", "", Some(own));
                 name(resource, "Namespace", "", word(&spec["overrides"]["infrastructureCustomNamespace"]));
             }
+        }
+    }
+
+    fn platform(&mut self) {
+        let Self { resource, spec, status, .. } = self;
+        match resource.kind {
             Kind::ClusterVersion => {
                 let latest = &status["history"][0];
                 // The latest entry is the update itself, so what it came from is further back.

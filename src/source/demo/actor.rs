@@ -10,7 +10,7 @@ use super::{
     cast::{self, Behaviour, Role},
 };
 use crate::{
-    model::{ContainerRef, Line, LogEvent, LogState, ObjectRef, Observation, StreamRef, Time, text},
+    model::{ContainerRef, Line, LogEvent, LogState, Manifest, ObjectRef, Observation, StreamRef, Time, text},
     source::decode,
 };
 
@@ -159,6 +159,12 @@ impl Actor {
             decode::pod(&self.id.cluster, &self.pod().to_string(), decode::Release::LATEST)
                 .ok()
                 .map(|pod| Observation::Pod(Arc::new(pod))),
+        );
+        // As from a cluster, a pod that has failed comes whole.
+        out.extend(
+            self.last_end
+                .as_ref()
+                .map(|_| Observation::Manifest(self.id.clone(), Manifest::Json(self.pod().to_string().into()))),
         );
     }
 

@@ -16,6 +16,8 @@ use super::{
 };
 use crate::{source::splitter::READ_SIZE, static_regex};
 
+/// For a thread that parses. The parser recurses, with large frames, as deep as the limit on nesting allows.
+pub const STACK_SIZE: usize = 32 << 20;
 /// etcd holds no object above a tenth of this.
 const OBJECT_LIMIT: usize = 16 << 20;
 const TOO_LARGE: &str = "an object in it is larger than the limit of 16 MiB";
@@ -317,7 +319,8 @@ mod tests {
             format!("a:\n{}x", "- ".repeat(5000)),
             long,
         ] {
-            assert_eq!(summary(&text), TOO_TANGLED);
+            let parser = std::thread::Builder::new().stack_size(STACK_SIZE).spawn(move || summary(&text));
+            assert_eq!(parser.unwrap().join().unwrap(), TOO_TANGLED);
         }
     }
 }

@@ -7,7 +7,7 @@ use std::{
 
 use chrono::{DateTime, TimeDelta};
 
-use super::{lock, pod_logs::Covered, shelf::Shelf};
+use super::{depot::Depot, lock, pod_logs::Covered};
 use crate::model::{
     Container, Kind, Link, Listing, LogState, Manifest, Name, ObjectRef, Observation, Pod, Scope, Time, text::counted,
 };
@@ -40,10 +40,10 @@ pub struct Contents {
 }
 
 impl Gather {
-    pub fn begin(shelf: &Shelf, cluster: Name) -> Arc<Self> {
+    pub fn begin(depot: &Depot, cluster: Name) -> Arc<Self> {
         let gather = Self { cluster, contents: Mutex::default() };
-        gather.announce(shelf, String::new());
-        shelf.send(Observation::Link(gather.cluster.clone(), Link::Archive { began: Time::UNIX_EPOCH }));
+        gather.announce(depot, String::new());
+        depot.send(Observation::Link(gather.cluster.clone(), Link::Archive { began: Time::UNIX_EPOCH }));
         Arc::new(gather)
     }
 
@@ -58,42 +58,42 @@ impl Gather {
     }
 
     /// Tells the time, if more has been learnt of it.
-    pub fn tick(&self, shelf: &Shelf) {
+    pub fn tick(&self, depot: &Depot) {
         let mut contents = lock(&self.contents);
         let Some(now) = contents.stamps.last().copied().or(contents.latest) else { return };
         let began = contents.stamps.range(now - LONGEST_GATHER..).next().copied().unwrap_or(now);
         if contents.told.replace((began, now)) != Some((began, now)) {
-            shelf.send(Observation::Tick(self.cluster.clone(), now));
-            shelf.send(Observation::Link(self.cluster.clone(), Link::Archive { began }));
+            depot.send(Observation::Tick(self.cluster.clone(), now));
+            depot.send(Observation::Link(self.cluster.clone(), Link::Archive { began }));
         }
     }
 
-    pub fn finish(&self, shelf: &Shelf) {
-        self.tick(shelf);
+    pub fn finish(&self, depot: &Depot) {
+        self.tick(depot);
         let contents = lock(&self.contents);
         let namespaces: HashSet<_> = contents.pods.keys().map(|pod| &pod.namespace).collect();
-        self.announce(shelf, counted(namespaces.len(), "namespace"));
+        self.announce(depot, counted(namespaces.len(), "namespace"));
         for &kind in Kind::ALL {
             let listing = if contents.kinds.contains(&kind) { Listing::Known } else { Listing::Absent };
-            shelf.send(Observation::Listing(self.cluster.clone(), kind, listing));
+            depot.send(Observation::Listing(self.cluster.clone(), kind, listing));
         }
         for workload in &contents.refused {
-            if let manifest @ Manifest::Json(_) = shelf.manifest(workload) {
-                shelf.send(Observation::Manifest(workload.clone(), manifest));
+            if let manifest @ Manifest::Json(_) = depot.manifest(workload) {
+                depot.send(Observation::Manifest(workload.clone(), manifest));
             }
         }
         let found_any = contents.versions.keys().any(|object| !object.namespace.is_empty());
-        if !found_any && !shelf.options.namespaces.is_empty() {
-            shelf.gap(
+        if !found_any && !depot.options.namespaces.is_empty() {
+            depot.gap(
                 &self.cluster,
-                &format!("namespaces {}", shelf.options.namespaces.join(", ")),
+                &format!("namespaces {}", depot.options.namespaces.join(", ")),
                 NOT_COLLECTED.to_owned(),
             );
         }
-        self.report_missing_logs(shelf, &contents);
+        self.report_missing_logs(depot, &contents);
     }
 
-    fn report_missing_logs(&self, shelf: &Shelf, contents: &Contents) {
+    fn report_missing_logs(&self, depot: &Depot, contents: &Contents) {
         let matters_from = contents.told.map(|(_, now)| now - DEATHS_MATTER);
         let has_run = |container: &&Container| {
             container.running_instance().is_some() || container.terminations().next().is_some()
@@ -105,11 +105,11 @@ impl Gather {
                 .containers
                 .iter()
                 .filter(has_run)
-                .filter(|container| shelf.options.containers.admits(&container.name))
+                .filter(|container| depot.options.containers.admits(&container.name))
             {
                 let Some(covered) = covered.as_ref().filter(|covered| covered.has_container(&container.name)) else {
                     let state = LogState::Unread { place: "in scope".to_owned(), why: NOT_COLLECTED.to_owned() };
-                    shelf.send(Observation::LogState(pod.container_ref(container), state));
+                    depot.send(Observation::LogState(pod.container_ref(container), state));
                     continue;
                 };
                 let death =
@@ -118,7 +118,7 @@ impl Gather {
             }
         }
         if unread_deaths > 0 {
-            shelf.gap(
+            depot.gap(
                 &self.cluster,
                 &format!("previous logs of {}", counted(unread_deaths, "container")),
                 format!("{NOT_COLLECTED}, or empty"),
@@ -126,9 +126,9 @@ impl Gather {
         }
     }
 
-    fn announce(&self, shelf: &Shelf, label: String) {
-        let narrowed = !shelf.options.namespaces.is_empty();
-        shelf.send(Observation::Scope(Scope { cluster: self.cluster.clone(), label, narrowed, ..Scope::default() }));
+    fn announce(&self, depot: &Depot, label: String) {
+        let narrowed = !depot.options.namespaces.is_empty();
+        depot.send(Observation::Scope(Scope { cluster: self.cluster.clone(), label, narrowed, ..Scope::default() }));
     }
 }
 

@@ -10,13 +10,13 @@ use rayon::ScopeFifo;
 use serde_json::Value;
 
 use super::{
+    depot::{Blob, Depot},
     documents,
     gather::Gather,
     input::{Format, Input},
     layout::{PodFile, Run, Type},
     limits, lock, objects,
     pod_logs::PodLogs,
-    shelf::{Blob, Shelf},
 };
 use crate::{
     model::{Link, Name, ObjectRef, Observation, Pod, Scope, text},
@@ -24,7 +24,7 @@ use crate::{
 };
 
 pub struct Crew<'a> {
-    pub shelf: &'a Shelf,
+    pub depot: &'a Depot,
     pub gathers: Mutex<Vec<Arc<Gather>>>,
     /// For objects that are in no gather. Those of all files are taken to be of one cluster.
     pub saved: OnceLock<Arc<Gather>>,
@@ -61,11 +61,11 @@ impl PodFiles {
 
 impl Crew<'_> {
     pub fn spawn<'s>(&'s self, scope: &ScopeFifo<'s>, size: u64, job: impl FnOnce() + Send + 's) {
-        self.shelf.progress(|progress| progress.found += size);
+        self.depot.progress(|progress| progress.found += size);
         scope.spawn_fifo(move |_| {
-            if !self.shelf.is_over() {
+            if !self.depot.is_over() {
                 job();
-                self.shelf.progress(|progress| progress.read += size);
+                self.depot.progress(|progress| progress.read += size);
             }
         });
     }
@@ -78,7 +78,7 @@ impl Crew<'_> {
             .map(|number| format!("{}-{number}", names.first().map_or("archive", String::as_str)));
         let name =
             names.iter().cloned().chain(numbered).find(|name| gathers.iter().all(|gather| *gather.cluster != *name));
-        let gather = Gather::begin(self.shelf, name.unwrap_or_default().into());
+        let gather = Gather::begin(self.depot, name.unwrap_or_default().into());
         gathers.push(gather.clone());
         gather
     }
@@ -86,15 +86,15 @@ impl Crew<'_> {
     /// Returns the last pod in it.
     pub fn read_objects(&self, gather: &Arc<Gather>, blob: &Blob, usual: Type) -> Option<Arc<Pod>> {
         let (mut pod, mut outcome) = (None, Ok(()));
-        let mut take = |object: Value| match objects::take(self.shelf, gather, &object) {
+        let mut take = |object: Value| match objects::take(self.depot, gather, &object) {
             Ok(found) => pod = found.or(pod.take()),
             Err(error) => outcome = Err(error),
         };
-        let read = self.shelf.open(blob).and_then(|(_, input)| documents::read(input, Some(usual), &mut take));
+        let read = self.depot.open(blob).and_then(|(_, input)| documents::read(input, Some(usual), &mut take));
         if let Err(error) = read.and(outcome) {
-            self.shelf.gap(&gather.cluster, &blob.name, text::reason(&error));
+            self.depot.gap(&gather.cluster, &blob.name, text::reason(&error));
         }
-        gather.tick(self.shelf);
+        gather.tick(self.depot);
         pod
     }
 
@@ -116,7 +116,7 @@ impl Crew<'_> {
         for (id, files) in by_pod {
             let pod = lock(&files.gather.contents).pods.get(&id).cloned();
             if pod.is_none() && files.size() > 0 {
-                self.shelf.gap(&id.cluster, &format!("the status of {id}"), "not collected".to_owned());
+                self.depot.gap(&id.cluster, &format!("the status of {id}"), "not collected".to_owned());
             }
             self.spawn(scope, files.size(), move || self.read_logs(files, pod.as_deref()));
         }
@@ -124,32 +124,32 @@ impl Crew<'_> {
 
     fn read_logs(&self, files: PodFiles, pod: Option<&Pod>) {
         let logs =
-            PodLogs { shelf: self.shelf, gather: &files.gather, id: pod.map_or(files.id, |pod| pod.id.clone()), pod };
+            PodLogs { depot: self.depot, gather: &files.gather, id: pod.map_or(files.id, |pod| pod.id.clone()), pod };
         match &files.dumped {
             Some(blob) => logs.read_dumped(blob),
             None => logs.read_inspected(files.logs),
         }
-        files.gather.tick(self.shelf);
+        files.gather.tick(self.depot);
     }
 
     /// A file that the user `is_named` must not turn out to hold nothing without a word.
     pub fn read_loose(&self, name: &str, format: Format, input: Input<'_>, is_named: bool) {
         if format == Format::Log {
             self.announce_log_file(name);
-            return log_file::read(name, input, &mut |observation| self.shelf.send(observation));
+            return log_file::read(name, input, &mut |observation| self.depot.send(observation));
         }
         let saved = || self.saved.get_or_init(|| self.new_gather(["saved"].into_iter()));
         let nothing = || Err(io::Error::other("it holds no pods, events or other objects that are read"));
         let mut outcome: Option<io::Result<()>> = None;
         let read = documents::read(input, None, &mut |object| {
             if objects::is_read(&object) {
-                let taken = objects::take(self.shelf, saved(), &object).map(drop);
+                let taken = objects::take(self.depot, saved(), &object).map(drop);
                 outcome = Some(outcome.take().unwrap_or(Ok(())).and(taken));
             }
         });
         match read.and(outcome.unwrap_or_else(|| if is_named { nothing() } else { Ok(()) })) {
-            Err(error) if is_named && limits::is_exceeded(&error) => self.shelf.refuse(name, &text::reason(&error)),
-            Err(error) => self.shelf.gap(&saved().cluster, name, text::reason(&error)),
+            Err(error) if is_named && limits::is_exceeded(&error) => self.depot.refuse(name, &text::reason(&error)),
+            Err(error) => self.depot.gap(&saved().cluster, name, text::reason(&error)),
             Ok(()) => {}
         }
     }
@@ -158,20 +158,20 @@ impl Crew<'_> {
         let mut count = lock(&self.log_files);
         *count += 1;
         let label = if *count == 1 { name.to_owned() } else { text::counted(*count, "file") };
-        self.shelf.send(Observation::Tick(Name::default(), chrono::Utc::now()));
-        self.shelf.send(Observation::Scope(Scope { label, ..Scope::default() }));
-        self.shelf.send(Observation::Link(Name::default(), Link::Offline));
+        self.depot.send(Observation::Tick(Name::default(), chrono::Utc::now()));
+        self.depot.send(Observation::Scope(Scope { label, ..Scope::default() }));
+        self.depot.send(Observation::Link(Name::default(), Link::Offline));
     }
 
     pub fn finish(&self) {
         let gathers = lock(&self.gathers);
-        gathers.iter().for_each(|gather| gather.finish(self.shelf));
+        gathers.iter().for_each(|gather| gather.finish(self.depot));
         let loose = (*lock(&self.log_files) > 0).then(Name::default);
         if gathers.is_empty() && loose.is_none() {
-            self.shelf.refuse("the input", "it holds no objects that are read, and no log lines");
+            self.depot.refuse("the input", "it holds no objects that are read, and no log lines");
         }
         for cluster in gathers.iter().map(|gather| gather.cluster.clone()).chain(loose) {
-            self.shelf.send(Observation::Settled(cluster));
+            self.depot.send(Observation::Settled(cluster));
         }
     }
 }

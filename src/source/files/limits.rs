@@ -25,7 +25,7 @@ pub fn exceeded(what: impl Into<String>) -> io::Error {
 }
 
 pub fn is_exceeded(error: &io::Error) -> bool {
-    error.get_ref().is_some_and(|cause| cause.is::<PastLimit>())
+    matches!(error.get_ref(), Some(cause) if cause.is::<PastLimit>())
 }
 
 /// Counts what an archive says that it holds, before any of that is expanded.

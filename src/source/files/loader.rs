@@ -11,13 +11,13 @@ use std::{
 use rayon::{ScopeFifo, ThreadPoolBuilder};
 
 use super::{
+    depot::{Blob, Content, Depot},
     gather::{self, Gather},
     input::{self, Format, Input},
     jobs::{Crew, PodFiles},
     layout::{self, Role},
     limits::{self, Allowance, Meter},
     lock,
-    shelf::{Blob, Content, Shelf},
     walk::{self, Body, Entry, Visitor},
 };
 use crate::model::{Name, Time, text};
@@ -27,14 +27,14 @@ const THREAD_LIMIT: usize = 32;
 /// A support case is often a zip file of tar files.
 const NESTING_LIMIT: usize = 2;
 
-pub fn load(shelf: &Shelf, paths: &[PathBuf]) {
+pub fn load(depot: &Depot, paths: &[PathBuf]) {
     let threads = std::thread::available_parallelism().map_or(2, usize::from).clamp(2, THREAD_LIMIT);
-    let pool = match ThreadPoolBuilder::new().num_threads(threads).build() {
+    let pool = match ThreadPoolBuilder::new().num_threads(threads).stack_size(super::documents::STACK_SIZE).build() {
         Ok(pool) => pool,
-        Err(error) => return shelf.refuse("anything", &text::reason(&error)),
+        Err(error) => return depot.refuse("anything", &text::reason(&error)),
     };
     let crew = Crew {
-        shelf,
+        depot,
         gathers: Mutex::default(),
         saved: OnceLock::new(),
         log_files: Mutex::default(),
@@ -44,7 +44,7 @@ pub fn load(shelf: &Shelf, paths: &[PathBuf]) {
         for (index, path) in paths.iter().enumerate() {
             let mut loader = Loader { crew: &crew, scope, turn: (index as u64, paths.len() as u64) };
             if let Err(error) = loader.load(path) {
-                shelf.refuse(&input::name(path), &text::reason(&error));
+                depot.refuse(&input::name(path), &text::reason(&error));
             }
         }
     });
@@ -96,9 +96,9 @@ impl<'s> Loader<'_, 's> {
         let unread = Allowance::new(u64::MAX);
         let (format, input) =
             input::open(Box::new(unread.guard(raw, "")), if size.is_some() { input::HEAD } else { input::MAGIC })?;
-        let (shelf, (turn, turns)) = (self.crew.shelf, self.turn);
+        let (depot, (turn, turns)) = (self.crew.depot, self.turn);
         let report = |done: u64, all: u64| {
-            shelf.progress(|progress| progress.walked_percent = (100 * turn + 100 * done / all.max(1)) / turns)
+            depot.progress(|progress| progress.walked_percent = (100 * turn + 100 * done / all.max(1)) / turns);
         };
         let bundle = Bundle { lead: vec![stem(&name)], name, ..Bundle::default() };
         if matches!(format, Format::Objects | Format::Log) {
@@ -137,7 +137,7 @@ impl<'s> Loader<'_, 's> {
         }
         self.dispatch_pod(&mut bundle);
         let (turn, turns) = self.turn;
-        self.crew.shelf.progress(|progress| progress.walked_percent = 100 * (turn + 1) / turns);
+        self.crew.depot.progress(|progress| progress.walked_percent = 100 * (turn + 1) / turns);
         let mut loose = std::mem::take(&mut bundle.loose);
         loose.retain(|(parts, _)| !bundle.is_inspected(parts));
         if bundle.gathers.is_empty() && loose.is_empty() && depth == 0 {
@@ -149,14 +149,14 @@ impl<'s> Loader<'_, 's> {
         }
         let cluster = bundle.gathers.values().next().map(|(gather, _)| gather.cluster.clone()).unwrap_or_default();
         for (what, why) in bundle.gaps {
-            self.crew.shelf.gap(&cluster, &what, why);
+            self.crew.depot.gap(&cluster, &what, why);
         }
         Ok(())
     }
 
     fn sort(&mut self, bundle: &mut Bundle, entry: Entry<'_>) -> io::Result<()> {
         let (crew, path) = (self.crew, text::clean(&entry.path).into_owned());
-        if crew.shelf.is_over() {
+        if crew.depot.is_over() {
             return Err(io::ErrorKind::BrokenPipe.into());
         }
         let whole: Vec<String> = bundle
@@ -174,16 +174,16 @@ impl<'s> Loader<'_, 's> {
                 matches!(entry.body, Body::Unreadable(_)) && !parts.last().is_some_and(|name| name.contains('.'))
             }
             Role::Loose | Role::Dumped(_) => !bundle.is_inspected(&whole),
-            Role::OfPod { namespace, .. } => crew.shelf.admits(namespace),
+            Role::OfPod { namespace, .. } => crew.depot.admits(namespace),
             Role::Stamps | Role::Objects(_) => true,
         };
         let name =
             text::shorten(&format!("{}/{}", bundle.name.trim_end_matches('/'), path.trim_start_matches("./")), 1000);
-        let Some(blob) = is_wanted.then(|| bundle.keep(crew.shelf, name, entry)).transpose()?.flatten() else {
+        let Some(blob) = is_wanted.then(|| bundle.keep(crew.depot, name, entry)).transpose()?.flatten() else {
             return Ok(());
         };
         match role {
-            Role::Stamps => bundle.read_stamps(crew.shelf, key, &blob),
+            Role::Stamps => bundle.read_stamps(crew.depot, key, &blob),
             Role::Objects(usual) | Role::Dumped(usual) => {
                 let gather = self.gather(bundle, key, matches!(role, Role::Objects(_)));
                 crew.spawn(self.scope, blob.size, move || drop(crew.read_objects(&gather, &blob, usual)));
@@ -223,21 +223,21 @@ impl<'s> Loader<'_, 's> {
         {
             let files =
                 PodFiles { dumped: Some(blob), ..PodFiles::new(gather.clone(), gather.pod_key(namespace, pod)) };
-            lock(&crew.waiting).extend(crew.shelf.admits(namespace).then_some(files));
+            lock(&crew.waiting).extend(crew.depot.admits(namespace).then_some(files));
             return Ok(());
         }
-        match crew.shelf.open(&blob) {
+        match crew.depot.open(&blob) {
             Ok((format @ (Format::Tar | Format::Zip), input)) if depth < NESTING_LIMIT => {
                 let inner = Bundle { lead: vec![stem(&blob.name)], name: blob.name.clone(), ..Bundle::default() };
                 self.walk(inner, depth + 1, meter, |meter, visit| stream(format, input, meter, visit))?;
             }
             Ok((Format::Tar | Format::Zip, _)) => {
-                bundle.gaps.push((blob.name, "archives this deep in others are not opened".to_owned()))
+                bundle.gaps.push((blob.name, "archives this deep in others are not opened".to_owned()));
             }
             // It is opened again in its turn, or thousands would be open at once.
-            Ok(_) if blob.size > 0 => crew.spawn(self.scope, blob.size, move || match crew.shelf.open(&blob) {
+            Ok(_) if blob.size > 0 => crew.spawn(self.scope, blob.size, move || match crew.depot.open(&blob) {
                 Ok((format, input)) => crew.read_loose(&blob.name, format, input, false),
-                Err(error) => crew.shelf.gap(&Name::default(), &blob.name, text::reason(&error)),
+                Err(error) => crew.depot.gap(&Name::default(), &blob.name, text::reason(&error)),
             }),
             Ok(_) => {}
             Err(error) => bundle.gaps.push((blob.name, text::reason(&error))),
@@ -263,7 +263,7 @@ impl<'s> Loader<'_, 's> {
         let gather = self.crew.new_gather(names);
         let stamps = bundle.stamps.iter().filter(|(root, _)| key.starts_with(root));
         lock(&gather.contents).stamps.extend(stamps.flat_map(|(_, times)| times));
-        gather.tick(self.crew.shelf);
+        gather.tick(self.crew.depot);
         bundle.gathers.insert(key, (gather.clone(), is_inspected));
         gather
     }
@@ -275,10 +275,10 @@ impl Bundle {
     }
 
     /// `None`, with a gap, if none of it can be read.
-    fn keep(&mut self, shelf: &Shelf, name: String, entry: Entry<'_>) -> io::Result<Option<Blob>> {
+    fn keep(&mut self, depot: &Depot, name: String, entry: Entry<'_>) -> io::Result<Option<Blob>> {
         let content = match entry.body {
             Body::OnDisk(path) => Content::OnDisk(path),
-            Body::Passing(input) => match shelf.spool.put_all(input) {
+            Body::Passing(input) => match depot.spool.put_all(input) {
                 (_, Err(error)) if limits::is_exceeded(&error) => return Err(error),
                 (slots, outcome) => {
                     self.gaps.extend(outcome.err().map(|error| (name.clone(), text::reason(&error))));
@@ -293,14 +293,14 @@ impl Bundle {
         Ok(Some(Blob { name, size: entry.size, content }))
     }
 
-    fn read_stamps(&mut self, shelf: &Shelf, root: Vec<String>, blob: &Blob) {
+    fn read_stamps(&mut self, depot: &Depot, root: Vec<String>, blob: &Blob) {
         let mut bytes = Vec::new();
         // Without them, the clock is set by the latest time in the gather.
-        let _ = shelf.open(blob).and_then(|(_, input)| input.take(1 << 20).read_to_end(&mut bytes));
+        let _ = depot.open(blob).and_then(|(_, input)| input.take(1 << 20).read_to_end(&mut bytes));
         let times: Vec<_> = gather::stamps(&String::from_utf8_lossy(&bytes)).collect();
         for (_, (gather, _)) in self.gathers.iter().filter(|(key, _)| key.starts_with(&root)) {
             lock(&gather.contents).stamps.extend(&times);
-            gather.tick(shelf);
+            gather.tick(depot);
         }
         self.stamps.entry(root).or_default().extend(times);
     }
@@ -313,7 +313,7 @@ fn stream(format: Format, input: Input<'_>, meter: &mut Meter, visit: Visitor<'_
 /// `hub`, of `cases/hub.tar.gz`.
 fn stem(name: &str) -> String {
     let file = name.rsplit('/').next().unwrap_or(name);
-    [".gz", ".xz", ".zst", ".tgz", ".tar", ".zip"]
+    [".gz", ".xz", ".zst", ".tgz", ".txz", ".tzst", ".tar", ".zip"]
         .iter()
         .fold(file, |file, ending| file.strip_suffix(ending).unwrap_or(file))
         .to_owned()

@@ -3,6 +3,7 @@
 //! One thread walks the entries and sorts them by their paths, and a pool reads them. Nothing is ever unpacked under
 //! its own name, so no path in an archive can lead anywhere.
 
+mod depot;
 mod documents;
 mod gather;
 mod input;
@@ -13,14 +14,13 @@ mod loader;
 mod objects;
 mod pages;
 mod pod_logs;
-mod shelf;
 mod spool;
 mod walk;
 
 use std::{path::PathBuf, sync::Arc};
 
+use depot::Depot;
 pub use input::OpenError;
-use shelf::Shelf;
 
 use super::{Feed, live::NameFilter};
 
@@ -40,10 +40,10 @@ pub struct Options {
 pub fn read(paths: Vec<PathBuf>, options: Options) -> Result<Feed, OpenError> {
     paths.iter().try_for_each(|path| input::check(path))?;
     let (feed, outlet, mut requests) = Feed::with_backlog(BACKLOG);
-    let shelf = Arc::new(Shelf::new(outlet, options));
-    let answering = shelf.clone();
+    let depot = Arc::new(Depot::new(outlet, options));
+    let answering = depot.clone();
     // Neither is ever joined, since a pipe can block for ever and must not hold up the exit.
-    std::thread::spawn(move || loader::load(&shelf, &paths));
+    std::thread::spawn(move || loader::load(&depot, &paths));
     std::thread::spawn(move || {
         while let Some(request) = requests.blocking_recv() {
             answering.answer(request);

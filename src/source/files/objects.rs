@@ -4,7 +4,7 @@ use std::{io, sync::Arc};
 
 use serde_json::Value;
 
-use super::{gather::Gather, layout::BUILT_IN, lock, shelf::Shelf};
+use super::{depot::Depot, gather::Gather, layout::BUILT_IN, lock};
 use crate::{
     model::{Kind, Manifest, Name, Observation, Pod, State, Time, group_of},
     source::decode,
@@ -22,10 +22,10 @@ fn type_of(object: &Value) -> (&str, &str) {
 }
 
 /// Returns it if it is a pod, as this file has it.
-pub fn take(shelf: &Shelf, gather: &Gather, object: &Value) -> io::Result<Option<Arc<Pod>>> {
+pub fn take(depot: &Depot, gather: &Gather, object: &Value) -> io::Result<Option<Arc<Pod>>> {
     let (cluster, (version, kind), json) = (&gather.cluster, type_of(object), object.to_string());
     let id = decode::identify(cluster, kind, &object["metadata"]);
-    if !is_read(object) || !shelf.admits(&id.namespace) {
+    if !is_read(object) || !depot.admits(&id.namespace) {
         return Ok(None);
     }
     if id.name.is_empty() || id.is_pod() && object.get("status").is_none() {
@@ -48,19 +48,19 @@ pub fn take(shelf: &Shelf, gather: &Gather, object: &Value) -> io::Result<Option
     if let Some((_, newer)) = known.as_ref().filter(|(newest, _)| *newest >= revision) {
         // A StatefulSet's earlier pod of the same name still has logs of its own.
         if let Some(earlier) = pod.clone().filter(|_| *newer != id) {
-            shelf.send(Observation::Pod(earlier));
-            shelf.send(Observation::Deleted(id));
+            depot.send(Observation::Pod(earlier));
+            depot.send(Observation::Deleted(id));
         }
         return Ok(pod);
     }
     if let Some((_, earlier)) = known.filter(|(_, earlier)| *earlier != id) {
-        shelf.send(Observation::Deleted(earlier));
+        depot.send(Observation::Deleted(earlier));
     }
     contents.versions.insert(id.by_name(), (revision, id.clone()));
     contents.kinds.extend(Kind::of(version, kind));
     contents.pods.extend(pod.clone().map(|pod| (id.by_name(), pod)));
-    if shelf.options.is_browsed || matches!(group_of(version), "apps" | "batch") {
-        shelf.keep_manifest(&id, &json);
+    if depot.options.is_browsed || matches!(group_of(version), "apps" | "batch") {
+        depot.keep_manifest(&id, &json);
     }
     for observation in observations {
         contents.latest = contents.latest.max(latest_time(&observation));
@@ -69,11 +69,11 @@ pub fn take(shelf: &Shelf, gather: &Gather, object: &Value) -> io::Result<Option
         {
             contents.refused.insert(event.about.object.clone());
         }
-        shelf.send(observation);
+        depot.send(observation);
     }
     // So that a recording of this has the objects that its findings are about.
     if pod.as_ref().is_some_and(|pod| !pod.is_spotless()) {
-        shelf.send(Observation::Manifest(id, Manifest::Json(json.into())));
+        depot.send(Observation::Manifest(id, Manifest::Json(json.into())));
     }
     Ok(pod)
 }

@@ -5,10 +5,10 @@ use std::{collections::HashMap, io, ops::RangeInclusive, sync::LazyLock};
 use regex::bytes::Regex;
 
 use super::{
+    depot::{Blob, Depot},
     gather::Gather,
     layout::Run,
     lock,
-    shelf::{Blob, Shelf},
 };
 use crate::{
     model::{
@@ -40,7 +40,7 @@ impl Covered {
 }
 
 pub struct PodLogs<'a> {
-    pub shelf: &'a Shelf,
+    pub depot: &'a Depot,
     pub gather: &'a Gather,
     pub id: ObjectRef,
     /// As it was when the logs were taken, if that was collected.
@@ -55,7 +55,7 @@ impl PodLogs<'_> {
         files.dedup_by(|twin, kept| (&twin.0, &twin.1) == (&kept.0, &kept.1));
         self.with_coverage(|covered| {
             for (container, run, blob) in
-                files.iter().filter(|(container, ..)| self.shelf.options.containers.admits(container))
+                files.iter().filter(|(container, ..)| self.depot.options.containers.admits(container))
             {
                 let mut sink = self.sink(container, run, covered);
                 let mut stamps = StampReader::default();
@@ -89,13 +89,13 @@ impl PodLogs<'_> {
                 if let Some(marker) = marker {
                     sink.take().into_iter().for_each(|sink| sink.finish(true, covered));
                     let container = String::from_utf8_lossy(&marker[2]);
-                    sink = (&marker[1] == b"START" && self.shelf.options.containers.admits(&container))
+                    sink = (&marker[1] == b"START" && self.depot.options.containers.admits(&container))
                         .then(|| self.sink(&container, &Run::Current, covered));
                 }
             });
             if let Some(sink) = sink {
                 sink.finish(true, covered);
-                self.shelf.gap(&self.gather.cluster, &blob.name, "it is cut short".to_owned());
+                self.depot.gap(&self.gather.cluster, &blob.name, "it is cut short".to_owned());
             }
         });
     }
@@ -108,10 +108,10 @@ impl PodLogs<'_> {
         let mut latest = None;
         for (name, runs) in &covered.0 {
             let container = ContainerRef { pod: self.id.clone(), name: name.clone() };
-            self.shelf.send(Observation::LogState(container.clone(), LogState::Complete));
+            self.depot.send(Observation::LogState(container.clone(), LogState::Complete));
             for (instance, times) in runs {
                 latest = latest.max(times.iter().map(|times| *times.end()).max());
-                self.shelf.send(Observation::Log(
+                self.depot.send(Observation::Log(
                     StreamRef { container: container.clone(), instance: instance.clone() },
                     LogEvent::End,
                 ));
@@ -124,17 +124,17 @@ impl PodLogs<'_> {
 
     fn each_line(&self, blob: &Blob, mut on_line: impl FnMut(&[u8])) {
         let mut splitter = Splitter::default();
-        let outcome: io::Result<()> = self.shelf.open(blob).and_then(|(_, input)| {
+        let outcome: io::Result<()> = self.depot.open(blob).and_then(|(_, input)| {
             pump(input, |bytes| {
                 splitter.feed(bytes, &mut on_line);
-                !self.shelf.is_over()
+                !self.depot.is_over()
             })
         });
         if !splitter.is_empty() {
             on_line(&splitter.take_rest());
         }
         if let Err(error) = outcome {
-            self.shelf.gap(&self.gather.cluster, &blob.name, text::reason(&error));
+            self.depot.gap(&self.gather.cluster, &blob.name, text::reason(&error));
         }
     }
 
@@ -144,7 +144,7 @@ impl PodLogs<'_> {
         let earlier = covered.0.get(&name).and_then(|runs| runs.get(&instance)).cloned().unwrap_or_default();
         let stream = StreamRef { container: ContainerRef { pod: self.id.clone(), name }, instance };
         Sink {
-            shelf: self.shelf,
+            depot: self.depot,
             stream,
             joiner: Joiner::default(),
             earlier,
@@ -178,7 +178,7 @@ fn instance_of(container: Option<&Container>, run: &Run) -> Name {
 
 /// Sends one file's lines on in batches.
 struct Sink<'a> {
-    shelf: &'a Shelf,
+    depot: &'a Depot,
     stream: StreamRef,
     joiner: Joiner,
     earlier: Vec<RangeInclusive<Time>>,
@@ -225,7 +225,7 @@ impl Sink<'_> {
     fn flush(&mut self, next: Lines) {
         let lines = std::mem::replace(&mut self.joiner.lines, next);
         if !lines.is_empty() {
-            self.shelf.send(Observation::Log(self.stream.clone(), LogEvent::Lines(lines)));
+            self.depot.send(Observation::Log(self.stream.clone(), LogEvent::Lines(lines)));
         }
     }
 

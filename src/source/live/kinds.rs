@@ -33,10 +33,20 @@ pub type Served = HashMap<Kind, Name>;
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Group {
-    groups: Vec<Self>,
     name: Text,
-    versions: Vec<Self>,
+    versions: Vec<Version>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Version {
     group_version: Text,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct GroupList {
+    groups: Vec<Group>,
 }
 
 /// Reads only the list of groups, which the server answers itself, so a broken aggregated API cannot spoil it.
@@ -45,7 +55,7 @@ pub async fn discover(api: Arc<Api>, once: bool, results: mpsc::Sender<Served>) 
     loop {
         api.admit().await;
         let Some(reply) = api.unless_down(api.fetch(&Url::top("/apis"), JSON)).await else { continue };
-        let served = match reply.ok().and_then(|body| serde_json::from_slice::<Group>(&body).ok()) {
+        let served = match reply.ok().and_then(|body| serde_json::from_slice::<GroupList>(&body).ok()) {
             Some(list) => {
                 Some(Kind::ALL.iter().filter_map(|&kind| Some((kind, version_of(kind, &list.groups)?))).collect())
             }
@@ -167,4 +177,22 @@ pub fn points_at_namespaces(kind: Kind) -> bool {
             | Kind::Subscription
             | Kind::ClusterExtension
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::Value;
+
+    use super::*;
+
+    #[test]
+    fn the_documented_cluster_role_may_watch_every_kind() {
+        let roles: Vec<Value> = serde_saphyr::from_multiple(include_str!("../../../docs/rbac.yaml")).unwrap();
+        for kind in Kind::ALL {
+            let needs = [("apiGroups", kind.group()), ("resources", kind.plural()), ("verbs", "watch")];
+            let allows =
+                |rule: &Value| needs.iter().all(|(key, word)| rule[key].as_array().unwrap().contains(&(*word).into()));
+            assert!(roles[1]["rules"].as_array().unwrap().iter().any(allows), "{kind:?}");
+        }
+    }
 }

@@ -25,24 +25,26 @@ impl Triage {
     /// As observing them one by one, with the objects first and the logs analysed on all cores.
     pub fn observe_all(&mut self, batch: Vec<Observation>) {
         let (batch, objects): (Vec<_>, Vec<_>) = batch.into_iter().partition(Observation::queues_with_lines);
-        objects.into_iter().for_each(|object| self.observe(object));
+        for object in objects {
+            self.observe(object);
+        }
         let mut shares = self.share_out(&batch);
-        let analyse = |Work { analyzer, lines, .. }: &mut Work<'_>| {
+        let work_through = |Work { analyzer, lines, .. }: &mut Work<'_>| {
             lines.iter().map(|(index, lines)| (*index, analyzer.feed(lines))).collect::<Vec<_>>()
         };
         // Handing a lone log to another thread would only cost time.
-        let mut analyses: HashMap<_, _> = if shares.len() > 1 {
-            shares.par_iter_mut().flat_map_iter(analyse).collect()
+        let mut results: HashMap<_, _> = if shares.len() > 1 {
+            shares.par_iter_mut().flat_map_iter(work_through).collect()
         } else {
-            shares.iter_mut().flat_map(analyse).collect()
+            shares.iter_mut().flat_map(work_through).collect()
         };
         for work in shares {
             *self.analyzer_of(work.stream) = Some(work.analyzer);
         }
         for (index, observation) in batch.into_iter().enumerate() {
-            match (observation, analyses.remove(&index)) {
+            match (observation, results.remove(&index)) {
                 (Observation::Log(stream, LogEvent::Lines(lines)), Some(analysis)) => {
-                    self.take_lines(&stream, lines, analysis)
+                    self.take_lines(&stream, lines, analysis);
                 }
                 (other, _) => self.observe(other),
             }

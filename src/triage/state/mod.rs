@@ -125,7 +125,7 @@ impl Triage {
                 entry.0 = scope;
             }
             Observation::Link(cluster, link) => self.observe_link(&cluster, link),
-            Observation::Resource(resource) => self.observe_resource(resource),
+            Observation::Resource(resource) => self.observe_resource(&resource),
             Observation::Listing(cluster, kind, listing) => {
                 self.coverage.listings.insert((cluster, kind), listing);
                 self.revisions.fleet += 1;
@@ -275,22 +275,22 @@ impl Triage {
         let before = std::mem::replace(&mut self.coverage.clusters.entry(cluster.clone()).or_default().1, link.clone());
         match (matches!(before, Link::Down { .. }), link) {
             (false, Link::Down { why, .. }) => {
-                self.note_coverage(cluster, Severity::Warning, format!("disconnected: {why}"))
+                self.note_coverage(cluster, Severity::Warning, format!("disconnected: {why}"));
             }
             (true, Link::Live) => self.note_coverage(cluster, Severity::Info, "connected again".to_owned()),
             _ => {}
         }
     }
 
-    fn observe_resource(&mut self, resource: Arc<Resource>) {
+    fn observe_resource(&mut self, resource: &Arc<Resource>) {
         let now = self.now_on(&resource.id.cluster);
         if resource.kind == Kind::ReplicaSet {
             self.timeline.revision += 1;
-            return self.rollouts.observe_replica_set(&resource, now);
+            return self.rollouts.observe_replica_set(resource, now);
         }
         self.revisions.fleet += u64::from(resource.kind.topic() == Topic::Fleet);
-        if let Some(old) = self.resources.insert(resource.clone(), &self.catalogue, now) {
-            self.timeline.resource_changed(&old, &resource, now);
+        if let Some(old) = self.resources.insert(resource, &self.catalogue, now) {
+            self.timeline.resource_changed(&old, resource, now);
         }
     }
 

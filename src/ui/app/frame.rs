@@ -19,6 +19,7 @@ const NOTICE_TIME: chrono::TimeDelta = chrono::TimeDelta::seconds(8);
 impl Screens {
     pub(super) fn draw(&mut self, buffer: &mut Buffer, view: View<'_>) {
         let area = buffer.area;
+        self.width = area.width;
         if area.width < SMALLEST.0 || area.height < SMALLEST.1 {
             let need = Line::raw(format!(
                 "ktriage needs {}x{}, and this window is {}x{}.",

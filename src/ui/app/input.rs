@@ -70,7 +70,9 @@ impl Screens {
             MouseEventKind::ScrollUp => Some(-WHEEL_STEP),
             MouseEventKind::ScrollDown => Some(WHEEL_STEP),
             MouseEventKind::Down(MouseButton::Left) if is_on_tabs => {
-                return chrome::tab_at(view, mouse.column).into_iter().for_each(|tab| self.act(tab, view));
+                return chrome::tab_at(view, mouse.column, self.tab, self.width)
+                    .into_iter()
+                    .for_each(|tab| self.act(tab, view));
             }
             MouseEventKind::Down(MouseButton::Left) => self.pane().0.click(Position::new(mouse.column, mouse.row)),
             _ => None,
@@ -78,7 +80,7 @@ impl Screens {
         match distance {
             Some(0) => self.act(Action::Open, view),
             Some(rows) => {
-                (0..rows.abs()).for_each(|_| self.act(if rows < 0 { Action::Up } else { Action::Down }, view))
+                (0..rows.abs()).for_each(|_| self.act(if rows < 0 { Action::Up } else { Action::Down }, view));
             }
             None => {}
         }

@@ -52,6 +52,8 @@ pub struct App {
 struct Screens {
     tabs: [Box<dyn Pane>; chrome::TABS.len()],
     tab: usize,
+    /// Of the last frame.
+    width: u16,
     /// Opened over the tab, the last on top.
     pages: Vec<Box<dyn Pane>>,
     dialog: Option<Dialog>,
@@ -87,6 +89,7 @@ impl App {
         let screens = Screens {
             tabs: new_tabs(),
             tab: 0,
+            width: 0,
             pages: Vec::new(),
             dialog: None,
             mark: Mark::default(),

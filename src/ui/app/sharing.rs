@@ -100,7 +100,7 @@ impl Screens {
             (Entry::Submitted, text) => self.out.effects.push(Effect::Keep(Keep::Note { about: editor.about, text })),
             (Entry::Cancelled, text) => {
                 (self.draft, self.out.notice) =
-                    (text, Some("Not added. The next note starts with this text.".to_owned()))
+                    (text, Some("Not added. The next note starts with this text.".to_owned()));
             }
             _ => self.dialog = Some(Dialog::Note(editor)),
         }

@@ -189,7 +189,7 @@ impl Logs {
         match (self.find(from, is_forwards, target).filter(|found| !is_paged || is_ahead(found)), &self.look.search) {
             (Some(found), _) => self.go_to(found),
             (None, search) if is_paged => {
-                out.effects.push(self.pager.turn(&self.source, triage, (is_forwards, target), search.as_ref()))
+                out.effects.push(self.pager.turn(&self.source, triage, (is_forwards, target), search.as_ref()));
             }
             (None, Some(search)) if target == Target::Match => out.notice = Some(format!("Nothing matches /{search}.")),
             (None, _) => out.notice = Some("There is no fault in these lines.".to_owned()),
@@ -344,10 +344,10 @@ impl Pane for Logs {
                 out.ask = Some((Question::FileName, pane::file_name(&self.source.label(triage), "log", triage)));
             }
             Action::NextMatch | Action::PreviousMatch => {
-                self.jump(action == Action::NextMatch, Target::Match, triage, out)
+                self.jump(action == Action::NextMatch, Target::Match, triage, out);
             }
             Action::NextFault | Action::PreviousFault => {
-                self.jump(action == Action::NextFault, Target::Fault, triage, out)
+                self.jump(action == Action::NextFault, Target::Fault, triage, out);
             }
             Action::Level => {
                 self.sieve.level = [Level::Info, Level::Warning, Level::Error]

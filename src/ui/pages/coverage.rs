@@ -35,7 +35,7 @@ impl Content for CoveragePage {
                 ),
                 Link::Live => page.field("connection", LABEL, "live", theme.good),
                 Link::Archive { .. } => {
-                    page.field("gathered", LABEL, time::rfc3339(triage.now_on(&scope.cluster)), theme.text)
+                    page.field("gathered", LABEL, time::rfc3339(triage.now_on(&scope.cluster)), theme.text);
                 }
                 Link::Connecting | Link::Offline => page.field("connection", LABEL, "connecting", theme.warning),
             }

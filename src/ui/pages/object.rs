@@ -92,7 +92,9 @@ impl Content for ObjectPage {
 
     fn write(&self, page: &mut Writer<'_>, view: View<'_>) {
         let mut value = self.value(view.triage);
-        value.iter_mut().for_each(|value| page.redaction.json(value));
+        if let Ok(value) = &mut value {
+            page.redaction.json(value);
+        }
         match (value, self.form) {
             (Err(why), _) => page.text(&why, view.theme.dim),
             (Ok(value), Form::Described) => describe::write(page, view, &self.wanted.object, &value),

@@ -187,7 +187,7 @@ impl Supervisor {
                 });
             }
             Request::Older(wanted) if wanted.stream.container.pod.cluster == api.cluster => {
-                self.logs.fetch_older(wanted)
+                self.logs.fetch_older(wanted);
             }
             Request::Focus(containers) => self.logs.focus(containers),
             _ => {}
@@ -283,10 +283,10 @@ impl Supervisor {
         match (&target.collection, &target.namespace) {
             (Collection::Namespaces, _) if is_given_up => self.start(Target::whole(Collection::Projects)),
             (Collection::Projects, _) if is_given_up && self.planner.listing == Listing::Pending => {
-                self.planner.listing = Listing::Refused
+                self.planner.listing = Listing::Refused;
             }
             (Collection::Pods, Some(namespace)) if failure.is_refusal() => {
-                _ = self.planner.forbidden.insert(namespace.clone())
+                _ = self.planner.forbidden.insert(namespace.clone());
             }
             (Collection::Pods, None) if failure.is_refusal() => self.planner.is_confined = true,
             (Collection::Of(kind, _), _) if failure.code() == Some(404) => _ = self.kinds.absent.insert(*kind),

@@ -91,7 +91,7 @@ impl Supervisor {
                 }
             }
             Item::Namespace { is_for_add_ons } => {
-                changes_plan = self.planner.existing.insert(id.name.clone(), is_for_add_ons) != Some(is_for_add_ons)
+                changes_plan = self.planner.existing.insert(id.name.clone(), is_for_add_ons) != Some(is_for_add_ons);
             }
             Item::CopiedCsv => {}
             Item::Undecodable(why) => {

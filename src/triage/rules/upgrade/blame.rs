@@ -48,7 +48,7 @@ fn blame(world: &World<'_>, step: &mut Step, upstream: &[String], is_under_way: 
             }
         }
         Some(own) if step.progress == Progress::Failed || findings[own].severity > Severity::Info => {
-            extend_unique(&mut step.causes, [findings[own].id.clone()])
+            extend_unique(&mut step.causes, [findings[own].id.clone()]);
         }
         _ if step.causes.is_empty() && is_under_way && is_overdue(world, step) => {
             findings.push(stuck(world, step));

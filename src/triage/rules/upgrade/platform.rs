@@ -87,7 +87,7 @@ fn platform_step(world: &World<'_>, resource: &Resource, is_done: bool) -> Step 
             .map(|it| format!("{}={}", it.condition.kind, it.condition.status))
             .unwrap_or_default();
     } else if let Some(activity) = activity {
-        step.status = if activity.status == "True" { &activity.kind } else { "" }.to_owned();
+        if activity.status == "True" { &activity.kind } else { "" }.clone_into(&mut step.status);
         step.note.clone_from(&activity.message);
     }
     step

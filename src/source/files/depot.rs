@@ -27,7 +27,7 @@ use crate::{
     source::Outlet,
 };
 
-pub struct Shelf {
+pub struct Depot {
     pub options: Options,
     pub spool: Spool,
     outlet: Outlet,
@@ -60,7 +60,7 @@ pub struct Progress {
     told: u8,
 }
 
-impl Shelf {
+impl Depot {
     pub fn new(outlet: Outlet, options: Options) -> Self {
         Self {
             options,
