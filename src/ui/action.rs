@@ -89,6 +89,7 @@ actions! {
     Level "level" "level" "Raise the lowest level shown",
     Fold "fold" "unfold" "Fold or unfold all stacks",
     Json "json" "json" "JSON lines as written, or made readable",
+    Messages "messages" "messages" "Only each line's message and error, or all of it",
     Patterns "patterns" "patterns" "The errors in this log as patterns, with counts",
     Widen "widen" "widen" "Widen to the workload, then the whole scope",
     FullScreen "full-screen" "full" "Nothing on screen but the log",

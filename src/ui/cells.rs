@@ -35,6 +35,17 @@ pub fn fit_name(name: &str, width: usize) -> String {
     fit(&format!("{}…{}", take(name.graphemes(true), width - END - 1).concat(), end.concat()), width)
 }
 
+/// Namespaces share their first words and differ in the last, so the first give way: `o-c-m-agent-addon`.
+pub fn abbreviate(namespace: &str, width: usize) -> String {
+    let mut words: Vec<_> = namespace.split('-').collect();
+    for index in 0..words.len() - 1 {
+        if words.join("-").width() > width {
+            words[index] = words[index].graphemes(true).next().unwrap_or_default();
+        }
+    }
+    words.join("-")
+}
+
 fn take<'a>(graphemes: impl Iterator<Item = &'a str>, width: usize) -> Vec<&'a str> {
     let mut used = 0;
     let fits = |grapheme: &&str| {

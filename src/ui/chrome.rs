@@ -39,19 +39,14 @@ pub fn short_kind(kind: &str) -> &str {
 /// `1 Triage  2 Pods  3 Logs  4 Events          2 gaps  logs 15/15  12:04:31Z`
 pub fn tabs(buffer: &mut Buffer, area: Rect, view: View<'_>, current: usize) {
     let View { triage, theme, .. } = view;
-    let upgrade = match Chain::headline(triage.upgrades()).map(|chain| chain.state) {
-        Some(UpgradeState::Blocked) => Span::styled("✖", theme.critical),
-        Some(UpgradeState::Progressing) => Span::styled("→", theme.accent),
-        Some(UpgradeState::Complete) => Span::styled("✓", theme.good),
-        Some(UpgradeState::None) | None => Span::raw(" "),
-    };
+
     let tab = |(index, action): (usize, &Action)| {
         let name = tab_name(*action, index == current, area.width);
         let style = if index == current { theme.focus.underlined() } else { theme.text };
         [
             Span::styled(format!(" {} ", view.key(*action)), theme.dim),
             Span::styled(name, style),
-            if *action == Action::TabUpgrade { upgrade.clone() } else { Span::raw(" ") },
+            after_tab(view, *action),
         ]
     };
     let (gaps, logs) = (triage.coverage().gaps().len(), triage.coverage().log_counts());
@@ -75,6 +70,16 @@ pub fn tabs(buffer: &mut Buffer, area: Rect, view: View<'_>, current: usize) {
     ends(buffer, area, left, Line::from(right));
 }
 
+/// How an upgrade is going shows from every tab.
+fn after_tab(View { triage, theme, .. }: View<'_>, tab: Action) -> Span<'static> {
+    match Chain::headline(triage.upgrades()).filter(|_| tab == Action::TabUpgrade).map(|chain| chain.state) {
+        Some(UpgradeState::Blocked) => Span::styled(" ✖ ", theme.critical),
+        Some(UpgradeState::Progressing) => Span::styled(" → ", theme.accent),
+        Some(UpgradeState::Complete) => Span::styled(" ✓ ", theme.good),
+        Some(UpgradeState::None) | None => Span::raw(" "),
+    }
+}
+
 /// A narrow window has room for the name of the current tab only.
 fn tab_name(tab: Action, is_current: bool, width: u16) -> &'static str {
     if is_current || width >= 70 { tab.hint() } else { "" }
@@ -83,7 +88,8 @@ fn tab_name(tab: Action, is_current: bool, width: u16) -> &'static str {
 pub fn tab_at(view: View<'_>, column: u16, current: usize, width: u16) -> Option<Action> {
     let mut end = 0;
     TABS.into_iter().find(|&tab| {
-        end += view.key(tab).len() + tab_name(tab, tab == TABS[current], width).len() + 3;
+        end +=
+            view.key(tab).len() + tab_name(tab, tab == TABS[current], width).len() + after_tab(view, tab).width() + 2;
         usize::from(column) < end
     })
 }

@@ -227,7 +227,7 @@ impl Pods {
         };
         let age = pod.created.map_or_else(|| "<unknown>".to_owned(), |created| time::kubectl_age(now - created));
         let cells = [
-            (&*pod.id.namespace, theme.dim),
+            (&*cells::abbreviate(&pod.id.namespace, widths.namespace), theme.dim),
             (&pod.id.name, if is_selected && self.is_focused { theme.selection } else { plain }),
             (&pod.columns.ready_text(), trouble),
             (if *is_deleted { "(deleted)" } else { &pod.columns.status }, trouble),
@@ -378,7 +378,7 @@ impl Pane for Pods {
             return self.message(view).draw(buffer, area, view);
         }
         let cluster = chrome::cluster_cell(view, "CLUSTER");
-        let widths = self.widths(usize::from(area.width).saturating_sub(cluster.width()));
+        let widths = self.widths(usize::from(area.width).saturating_sub(cluster.width() + 1));
         let restarts = if widths.restarts == self.widest.restarts { "RESTARTS" } else { NARROW_RESTARTS };
         let headings = ["NAMESPACE", "NAME", "READY", "STATUS", restarts, "30m", "AGE", "NODE"]
             .map(|heading| (heading, view.theme.dim));

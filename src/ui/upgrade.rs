@@ -28,6 +28,9 @@ use crate::{
 /// More finished or waiting steps than this under one step are folded into a row.
 const IDLE_SHOWN: usize = 5;
 
+/// Below this width the names get the room of the status, which the pane below gives too.
+const STATUS_FROM: u16 = 100;
+
 type ChainKey = (Name, String);
 
 #[derive(Default)]
@@ -146,11 +149,17 @@ impl Upgrade {
     }
 
     /// With no row, the headings.
-    fn render(&self, view: View<'_>, index: Option<usize>, widths: [usize; 2]) -> Line<'static> {
+    fn render(&self, view: View<'_>, index: Option<usize>, widths: [usize; 2], has_status: bool) -> Line<'static> {
         let (theme, [label_width, versions_width]) = (view.theme, widths);
         let Some((row, is_selected)) = index.map(|index| (&self.rows[index], index == self.cursor.index)) else {
             return Line::styled(
-                format!("   {:label_width$}  {:versions_width$}  {:11} TIME  STATUS", "STEP", "VERSION", "STATE"),
+                format!(
+                    "   {:label_width$}  {:versions_width$}  {:11} TIME  {}",
+                    "STEP",
+                    "VERSION",
+                    "STATE",
+                    if has_status { "STATUS" } else { "" }
+                ),
                 theme.dim,
             );
         };
@@ -184,7 +193,8 @@ impl Upgrade {
             ),
             Span::styled(format!("  {}  ", cells::fit(&row.versions, versions_width)), plain),
             Span::styled(format!("{:11}", row.state), if is_idle { theme.dim } else { style }),
-            Span::styled(format!("{:>5}  {}{note}", row.spent, row.status), theme.dim),
+            Span::styled(format!("{:>5}", row.spent), theme.dim),
+            Span::styled(if has_status { format!("  {}{note}", row.status) } else { String::new() }, theme.dim),
         ])
     }
 
@@ -335,9 +345,11 @@ impl Pane for Upgrade {
         }
         let height = cells::length(self.rows.len() + 2).min(area.height.saturating_sub(8)).max(area.height / 2);
         let [list, below] = Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(area);
+        let has_status = area.width >= STATUS_FROM;
         let widest = |width: fn(&Row) -> usize| self.rows.iter().map(width).max().unwrap_or(0);
         let widths = [
-            widest(|row| row.label.width() + 2 * row.depth).clamp(8, usize::from(area.width) * 9 / 20),
+            widest(|row| row.label.width() + 2 * row.depth)
+                .clamp(8, usize::from(area.width) * if has_status { 9 } else { 11 } / 20),
             widest(|row| row.versions.width()).clamp(7, 24),
         ];
         let visible = self.cursor.visible(self.rows.len(), usize::from(list.height).saturating_sub(1));
@@ -345,7 +357,7 @@ impl Pane for Upgrade {
         cells::paint(
             buffer,
             list,
-            std::iter::once(None).chain(visible.map(Some)).map(|index| self.render(view, index, widths)),
+            std::iter::once(None).chain(visible.map(Some)).map(|index| self.render(view, index, widths, has_status)),
         );
         draw_detail(buffer, below, view, &self.rows[self.cursor.index]);
     }

@@ -49,7 +49,7 @@ fn mentions(module: &str, forbidden: &[&str]) -> Vec<String> {
 
 #[test]
 fn the_core_knows_no_terminal_network_or_clock() {
-    for module in ["model", "analysis", "triage"] {
+    for module in ["model", "analysis", "triage", "redact"] {
         assert_eq!(
             mentions(
                 module,
@@ -64,7 +64,10 @@ fn the_core_knows_no_terminal_network_or_clock() {
 #[test]
 fn views_do_no_io_and_sources_know_no_rules() {
     assert_eq!(mentions("ui", &OUTSIDE_WORLD), [""; 0]);
-    assert_eq!(mentions("source", &[&TERMINAL[..], &["triage::", "analysis::"]].concat()), [""; 0]);
+    assert_eq!(mentions("report", &["source::", "recording::"]), [""; 0]);
+    for module in ["source", "recording"] {
+        assert_eq!(mentions(module, &[&TERMINAL[..], &["triage::", "analysis::"]].concat()), [""; 0]);
+    }
 }
 
 #[test]

@@ -14,7 +14,8 @@ const LINES_BEFORE: usize = 10;
 const LINES_AFTER: usize = 15;
 
 impl Material<'_> {
-    pub(super) fn details(self, page: &mut Page, level: usize, found: &Finding) {
+    pub(super) fn explanation(page: &mut Page, found: &Finding) {
+        page.paragraph(&found.explanation);
         let times =
             found.first_seen.map(|_| format!(", first {}, last {}", stamp(found.first_seen), stamp(found.last_seen)));
         page.labelled("Seen", &format!("{}×{}. Its id is {}.", found.count, times.unwrap_or_default(), found.id));
@@ -23,6 +24,9 @@ impl Material<'_> {
                 page.labelled(label, text);
             }
         }
+    }
+
+    pub(super) fn details(self, page: &mut Page, level: usize, found: &Finding) {
         let subjects = found.subjects.iter().map(|subject| {
             let node = self.pod(&subject.object).and_then(|pod| pod.node.as_deref()).unwrap_or_default();
             let deleted = if self.triage.is_deleted(&subject.object) { " (deleted)" } else { "" };

@@ -53,7 +53,7 @@ impl Material<'_> {
         self.versions(&mut page, &loud);
         for found in loud.iter().take(FINDINGS_IN_FULL) {
             page.heading(2, &format!("{}: {}", found.place(), found.title));
-            page.paragraph(&found.explanation);
+            Self::explanation(&mut page, found);
             self.details(&mut page, 3, found);
         }
         self.closing(page, &loud, None)
@@ -63,7 +63,7 @@ impl Material<'_> {
         let mut page = self.page();
         page.heading(1, &format!("{}: {}", found.place(), found.title));
         self.summary(&mut page, &format!("One {} finding", found.severity.word()));
-        page.paragraph(&found.explanation);
+        Self::explanation(&mut page, found);
         self.versions(&mut page, &[found]);
         self.details(&mut page, 2, found);
         self.closing(page, &[found], Some(found))

@@ -231,6 +231,13 @@ impl Logs {
         text
     }
 
+    /// No more lines will come.
+    fn is_over(&self, triage: &Triage) -> bool {
+        let has_ended = matches!(self.source, Source::Run(_))
+            && self.source.streams(triage).iter().all(|stream| stream.end.is_some());
+        has_ended || triage.coverage().is_from_files() && triage.coverage().is_settled()
+    }
+
     fn title(&self, triage: &Triage) -> Title {
         let search = self.look.search.as_ref().map(|search| format!("/{search}"));
         let detail: Vec<_> =
@@ -241,9 +248,7 @@ impl Logs {
             (None, Some(cursor)) => {
                 format!("paused, {} from the end", self.sheet.records.len().saturating_sub(cursor.record + 1))
             }
-            (None, None) if triage.coverage().is_from_files() && triage.coverage().is_settled() => {
-                "at the end".to_owned()
-            }
+            (None, None) if self.is_over(triage) => "at the end".to_owned(),
             (None, None) => "following".to_owned(),
         };
         let offset = (self.look.offset > 0 && !self.look.wraps).then(|| format!("column {}", self.look.offset + 1));
@@ -264,13 +269,14 @@ impl Pane for Logs {
 
     fn hints(&self) -> Vec<Action> {
         use Action::{
-            Copy, Exclude, Fold, Follow, Include, Level, Note, Previous, PreviousFault, Save, Search, Timestamps,
-            Widen, Wrap,
+            Copy, Exclude, Fold, Follow, Include, Level, Messages, Note, Previous, PreviousFault, Save, Search,
+            Timestamps, Widen, Wrap,
         };
         vec![
             Follow,
             Search,
             PreviousFault,
+            Messages,
             Fold,
             Wrap,
             Copy,
@@ -327,10 +333,8 @@ impl Pane for Logs {
             Action::Right => self.look.offset += SIDEWAYS_STEP,
             Action::Wrap => self.look.wraps = !self.look.wraps,
             Action::Timestamps => self.look.has_times = !self.look.has_times,
-            Action::Json => {
-                self.look.wording =
-                    if self.look.wording == Wording::AsWritten { Wording::ReadableJson } else { Wording::AsWritten }
-            }
+            Action::Json => self.look.toggle(Wording::AsWritten),
+            Action::Messages => self.look.toggle(Wording::Essence),
             Action::FullScreen => self.is_full_screen = !self.is_full_screen,
             Action::Fold => self.sheet.toggle_all(),
             Action::Open if !self.sheet.records.is_empty() => {
@@ -441,6 +445,9 @@ impl Pane for Logs {
 
     fn draw(&mut self, buffer: &mut Buffer, area: Rect, view: View<'_>) {
         let area = if self.is_full_screen { area } else { chrome::rule(buffer, area, view, &self.title(view.triage)) };
+        // Whoever opens one run's log has come for its crash.
+        self.sheet.room_for_crash =
+            if matches!(self.source, Source::Run(_)) { usize::from(area.height).saturating_sub(2) } else { 0 };
         let Some(end) = self.sheet.end() else {
             let filters = self.sieve.describe();
             let message = if filters.is_empty() && view.since.is_some() {

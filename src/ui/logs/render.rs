@@ -47,6 +47,9 @@ pub enum Wording {
 }
 
 impl Look {
+    pub fn toggle(&mut self, wording: Wording) {
+        self.wording = if self.wording == wording { Wording::default() } else { wording };
+    }
     /// The rows for one line of a record, each one cell narrower than the area, to leave room for the cursor.
     pub fn rows(
         &self,

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::record::{Record, RecordId};
+use crate::analysis::Mark;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Position {
@@ -13,6 +14,8 @@ pub struct Position {
 #[derive(Default)]
 pub struct Sheet {
     pub records: Vec<Record>,
+    /// A crash of up to this many lines shows whole at first.
+    pub room_for_crash: usize,
     is_unfolded: bool,
     /// Records that are the opposite of the rest.
     exceptions: HashSet<RecordId>,
@@ -20,7 +23,9 @@ pub struct Sheet {
 
 impl Sheet {
     pub fn is_folded(&self, record: usize) -> bool {
-        self.is_unfolded == self.exceptions.contains(&self.records[record].id())
+        let record = &self.records[record];
+        let shows_whole = self.is_unfolded || record.mark == Mark::Crash && record.line_count() <= self.room_for_crash;
+        shows_whole == self.exceptions.contains(&record.id())
     }
 
     pub fn toggle(&mut self, record: usize) {
@@ -86,9 +91,7 @@ impl Sheet {
             // A marker is made afresh each time, so it is known by its stream and its time.
             let is_same = |record: &Record| {
                 record.id() == wanted.id()
-                    || record.mark == crate::analysis::Mark::Marker
-                        && record.stream == wanted.stream
-                        && record.first() == wanted.first()
+                    || record.mark == Mark::Marker && record.stream == wanted.stream && record.first() == wanted.first()
             };
             Some(Position { record: self.records.iter().rposition(is_same)?, line: position.line })
         })
