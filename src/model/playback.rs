@@ -17,6 +17,8 @@ pub enum Motion {
     Paused,
     /// At the end, and showing whatever the writer adds.
     Following,
+    /// It would follow, but the writer has added nothing for a while. It may be suspended.
+    Stalled,
     AtEnd(Ending),
 }
 
@@ -40,6 +42,6 @@ pub enum Control {
 
 impl Playback {
     pub fn is_at_end(self) -> bool {
-        matches!(self.motion, Motion::Following | Motion::AtEnd(_))
+        matches!(self.motion, Motion::Following | Motion::Stalled | Motion::AtEnd(_))
     }
 }

@@ -16,6 +16,8 @@ use crate::{
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
 /// A longer silence in the recording is not sat through.
 const LONGEST_WAIT: Duration = Duration::from_secs(2);
+/// A writer adds a tick every second.
+const SILENCE: Duration = Duration::from_secs(5);
 const SPEEDS: [u32; 7] = [1, 2, 5, 10, 30, 60, 300];
 const BACKLOG: usize = 64;
 
@@ -46,6 +48,7 @@ struct Player {
     /// When each opening that has been passed came, and how many there are in all.
     openings: (Vec<Option<Time>>, usize),
 
+    last_news: Instant,
     told: Option<Playback>,
 }
 
@@ -63,6 +66,7 @@ pub fn read(path: &Path, follows: bool) -> io::Result<Feed> {
         span: None,
         openings: (Vec::new(), 0),
 
+        last_news: Instant::now(),
         told: None,
     };
     tokio::spawn(async move {
@@ -147,6 +151,7 @@ impl Player {
     }
 
     async fn pass(&mut self, observation: Observation) {
+        self.last_news = Instant::now();
         match &observation {
             Observation::Tick(_, time) => {
                 self.position = self.position.max(Some(*time));
@@ -220,6 +225,7 @@ impl Player {
         let motion = match self.goal {
             Goal::Stay(motion) => motion,
             Goal::Play(_) => Motion::Playing,
+            Goal::Follow if self.last_news.elapsed() > SILENCE => Motion::Stalled,
             Goal::Follow => Motion::Following,
             Goal::Time(_) | Goal::Opening(_) | Goal::End => Motion::Seeking,
         };

@@ -5,6 +5,15 @@ use crate::model::{Anchor, Name, Request};
 #[derive(Debug, PartialEq, Eq)]
 pub enum Effect {
     Request(Request),
+    Errand(Errand),
+    Redraw,
+    Suspend,
+    Quit,
+}
+
+/// Its outcome is told to the user.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Errand {
     Connect(Connect),
     Keep(Keep),
     Copy {
@@ -16,9 +25,6 @@ pub enum Effect {
     ToggleMouse,
     /// With no name, only say which there are.
     SwitchTheme(String),
-    Redraw,
-    Suspend,
-    Quit,
 }
 
 #[derive(Debug, PartialEq, Eq)]

@@ -12,7 +12,7 @@ use super::{
     cells,
     chrome::{self, Title},
     cursor::Cursor,
-    effect::Effect,
+    effect::Errand,
     empty::Message,
     pages::{FindingPage, Page},
     pane::{Filter, Outbox, View},
@@ -65,7 +65,7 @@ impl Findings {
                 self.cursor.choose(Some(finding.id.clone()));
                 out.open = Some(Page::boxed(FindingPage::new(finding)));
             }
-            (Action::Mute, Some(finding)) => out.effects.push(Effect::ToggleMute(finding.id.clone())),
+            (Action::Mute, Some(finding)) => out.send(Errand::ToggleMute(finding.id.clone())),
             _ => {
                 return self.filter.act(action, out)
                     || self.cursor.act(action, &self.rows, |&index| triage.findings()[index].id.clone());

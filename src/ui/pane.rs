@@ -10,7 +10,7 @@ use super::{
     action::{Action, Context},
     clips::Clip,
     command::Choices,
-    effect::Effect,
+    effect::{Effect, Errand},
     keymap::Keymap,
     mark::Mark,
     status::Recording,
@@ -73,6 +73,12 @@ pub struct Outbox {
     /// With the text to start from.
     pub ask: Option<(Question, String)>,
     pub notice: Option<String>,
+}
+
+impl Outbox {
+    pub fn send(&mut self, errand: Errand) {
+        self.effects.push(Effect::Errand(errand));
+    }
 }
 
 pub trait Pane {

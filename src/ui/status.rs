@@ -131,6 +131,7 @@ fn position(view: View<'_>, playback: Playback, width: u16) -> Line<'static> {
         Motion::Paused if playback.speed > 1 => (format!("paused, {}×", playback.speed), theme.accent),
         Motion::Paused => ("paused".to_owned(), theme.accent),
         Motion::Seeking | Motion::Following => ("seeking".to_owned(), theme.dim),
+        Motion::Stalled => ("writer silent".to_owned(), theme.warning),
         Motion::AtEnd(Ending::Closed) => ("at the end".to_owned(), theme.accent),
         Motion::AtEnd(Ending::Abrupt) => ("ends abruptly".to_owned(), theme.warning),
         Motion::AtEnd(Ending::StillWritten) => ("still growing".to_owned(), theme.accent),

@@ -3,7 +3,7 @@
 use crossterm::event::{Event, KeyCode, KeyEvent};
 use ratatui::{buffer::Buffer, layout::Rect};
 
-use super::{App, Choices, Effect, Keep, Keymap, Setup, Theme};
+use super::{App, Choices, Effect, Errand, Keep, Keymap, Setup, Theme};
 use crate::{
     model::{Gap, Line, Link, LogEvent, Observation, Request},
     source::demo::Hub,
@@ -16,6 +16,7 @@ struct Screen {
     hub: Option<Hub>,
     area: Rect,
     effects: Vec<Effect>,
+    errands: Vec<Errand>,
 }
 
 impl Screen {
@@ -27,7 +28,7 @@ impl Screen {
             can_attach: false,
             redaction: crate::redact::Redaction::On,
         });
-        Self { app, cluster, hub: None, area: Rect::new(0, 0, 80, 24), effects: Vec::new() }
+        Self { app, cluster, hub: None, area: Rect::new(0, 0, 80, 24), effects: Vec::new(), errands: Vec::new() }
     }
 
     fn demo(width: u16, height: u16) -> Self {
@@ -73,7 +74,8 @@ impl Screen {
                 (Effect::Request(request), Some(hub)) => {
                     hub.answer(request).into_iter().for_each(|answer| self.cluster.0.observe(answer));
                 }
-                (Effect::ToggleMute(id), _) => self.cluster.0.toggle_mute(&id),
+                (Effect::Errand(Errand::ToggleMute(id)), _) => self.cluster.0.toggle_mute(&id),
+                (Effect::Errand(errand), _) => self.errands.push(errand),
                 (effect, _) => self.effects.push(effect),
             }
         }
@@ -301,12 +303,12 @@ fn the_copy_menu_offers_a_command_a_stack_and_a_report_and_can_save_each() {
     let mut screen = Screen::demo(120, 36);
     screen.press("jjjc\r");
     assert!(
-        matches!(screen.effects.pop(), Some(Effect::Copy { text, .. }) if text.starts_with("oc --context demo-hub logs"))
+        matches!(screen.errands.pop(), Some(Errand::Copy { text, .. }) if text.starts_with("oc --context demo-hub logs"))
     );
     assert!(screen.press("c").contains("stack"));
     screen.press("GS\r");
     assert!(
-        matches!(screen.effects.pop(), Some(Effect::Keep(Keep::Text { path, text, .. })) if path == "incident-report-080044.md" && text.starts_with("# Incident on demo-hub"))
+        matches!(screen.errands.pop(), Some(Errand::Keep(Keep::Text { path, text, .. })) if path == "incident-report-080044.md" && text.starts_with("# Incident on demo-hub"))
     );
 }
 
@@ -314,7 +316,7 @@ fn the_copy_menu_offers_a_command_a_stack_and_a_report_and_can_save_each() {
 fn the_report_of_a_finding() {
     let mut screen = Screen::demo(120, 36);
     screen.press("jjjr");
-    let Some(Effect::Keep(Keep::Report { text, .. })) = screen.effects.pop() else { panic!("no report") };
+    let Some(Errand::Keep(Keep::Report { text, .. })) = screen.errands.pop() else { panic!("no report") };
     insta::assert_snapshot!(text.replace(env!("CARGO_PKG_VERSION"), "VERSION"));
 }
 

@@ -75,6 +75,8 @@ fn two_people_follow_one_incident_and_exchange_notes() {
     first.press("4").await_text(&["second: Yes, from here."]);
     assert_eq!(["incident", "incident.notes"].map(|name| mode(&folder.path().join(name))), [0o640, 0o660]);
 
+    first.signal(Signal::STOP);
+    second.await_text(&["writer silent"]);
     first.signal(Signal::KILL);
     second.await_text(&["ends abruptly"]);
 }

@@ -22,7 +22,7 @@ use crate::{
     model::{Motion, Note},
     recording,
     source::{demo, live::Prompting},
-    ui::{App, Choices, Effect, Keymap, Setup, Theme},
+    ui::{App, Choices, Effect, Errand, Keymap, Setup, Theme},
 };
 
 /// A server that is merely slow is waited for on the dashboard, and not before it.
@@ -159,11 +159,19 @@ impl Dashboard<'_> {
             }
             // A frame can ask for things too, such as the object that it is to show.
             for effect in self.app.take_effects() {
-                if effect == Effect::Quit {
-                    screen.settle().await;
-                    return Ok(ExitCode::SUCCESS);
+                match effect {
+                    Effect::Quit => {
+                        screen.settle().await;
+                        return Ok(ExitCode::SUCCESS);
+                    }
+                    Effect::Suspend => screen.suspend().await?,
+                    Effect::Redraw => screen.forget(),
+                    Effect::Request(request) => self.intake.feed.request(&request),
+                    Effect::Errand(errand) => {
+                        let notice = self.carry_out(errand, screen)?;
+                        self.app.notify(&notice);
+                    }
                 }
-                self.carry_out(effect, screen).await?;
             }
         }
     }
@@ -178,35 +186,24 @@ impl Dashboard<'_> {
         Ok(screen.draw(|buffer| self.app.draw(buffer, triage))?)
     }
 
-    async fn carry_out(&mut self, effect: Effect, screen: &mut Screen) -> Result<()> {
+    /// Returns what to tell the user.
+    fn carry_out(&mut self, errand: Errand, screen: &mut Screen) -> Result<String> {
         let on_or_off = |is_on| if is_on { "on" } else { "off" };
-        let notice = match effect {
-            Effect::Request(request) => {
-                self.intake.feed.request(&request);
-                return Ok(());
-            }
-            Effect::Quit => return Ok(()),
-            Effect::Suspend => return Ok(screen.suspend().await?),
-            Effect::Redraw => {
-                screen.forget();
-                return Ok(());
-            }
-            Effect::ToggleMute(id) => self.toggle_mute(&id),
-            Effect::ToggleBell => {
+        Ok(match errand {
+            Errand::ToggleMute(id) => self.toggle_mute(&id),
+            Errand::ToggleBell => {
                 self.has_bell = !self.has_bell;
                 format!("The bell for a new critical finding is {}.", on_or_off(self.has_bell))
             }
-            Effect::ToggleMouse => format!(
+            Errand::ToggleMouse => format!(
                 "The mouse is {}. While it is on, hold shift to select text.",
                 on_or_off(screen.toggle_mouse()?)
             ),
-            Effect::SwitchTheme(name) => self.switch_theme(&name),
-            Effect::Copy { label, text } => screen.copy(&label, &self.args.settings.redaction().text(&text))?,
-            Effect::Keep(keep) => self.keep(keep),
-            Effect::Connect(connect) => self.connections.begin(connect, self.config, &self.intake.triage),
-        };
-        self.app.notify(&notice);
-        Ok(())
+            Errand::SwitchTheme(name) => self.switch_theme(&name),
+            Errand::Copy { label, text } => screen.copy(&label, &self.args.settings.redaction().text(&text))?,
+            Errand::Keep(keep) => self.keep(keep),
+            Errand::Connect(connect) => self.connections.begin(connect, self.config, &self.intake.triage),
+        })
     }
 
     fn toggle_mute(&mut self, id: &str) -> String {

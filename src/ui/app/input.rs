@@ -12,7 +12,7 @@ use crate::{
         action::Action,
         chrome,
         command::{self, Command},
-        effect::{Effect, Keep},
+        effect::{Effect, Errand, Keep},
         logs::{Logs, Source},
         mark,
         pages::{CoveragePage, HelpPage, ObjectPage, Page},
@@ -100,7 +100,7 @@ impl Screens {
             (Entry::Submitted, Question::Mark) => self.mark.set(&text, view.triage),
             (_, Question::Command | Question::Mark) => Ok(()),
             (Entry::Submitted, Question::FileName) if prompt.content.is_some() => {
-                out.effects.push(Effect::Keep(Keep::Text {
+                out.send(Errand::Keep(Keep::Text {
                     path: text.clone(),
                     text: prompt.content.take().unwrap_or_default(),
                     remark: "",
@@ -126,7 +126,7 @@ impl Screens {
     fn obey(&mut self, command: Command, view: View<'_>) -> Result<(), String> {
         match command {
             Command::Act(action) => self.act(action, view),
-            Command::Do(effect) => self.out.effects.push(effect),
+            Command::Do(errand) => self.out.send(errand),
             Command::Mark(text) => self.mark.set(&text, view.triage)?,
             Command::Seek(text) => {
                 let (from, to) = view
@@ -175,7 +175,7 @@ impl Screens {
             Action::Copy => self.offer_clips(view),
             Action::Note => self.begin_note(triage),
             Action::Report | Action::ReportFinding => self.report(action, view),
-            Action::Record => self.out.effects.push(Effect::Keep(Keep::Record(String::new()))),
+            Action::Record => self.out.send(Errand::Keep(Keep::Record(String::new()))),
             Action::Play => self.steer(Control::PlayOrPause, triage),
             Action::Faster => self.steer(Control::Faster, triage),
             Action::Slower => self.steer(Control::Slower, triage),

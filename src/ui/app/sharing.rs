@@ -10,7 +10,7 @@ use crate::{
     ui::{
         action::{Action, Context},
         clips::{Clip, Menu},
-        effect::{Effect, Keep},
+        effect::{Errand, Keep},
         note_editor::NoteEditor,
         pane::{self, Question, View},
         prompt::{Entry, Prompt},
@@ -32,7 +32,7 @@ impl Screens {
                 Some(format!("No finding is selected. {} reports the whole incident.", view.key(Action::Report)));
         }
         let name = pane::file_name(finding.map_or("incident", |finding| &finding.id), "md", view.triage);
-        out.effects.push(Effect::Keep(Keep::Report { name, text: markdown(view, finding) }));
+        out.send(Errand::Keep(Keep::Report { name, text: markdown(view, finding) }));
     }
 
     pub(super) fn offer_clips(&mut self, view: View<'_>) {
@@ -57,7 +57,7 @@ impl Screens {
         match view.keymap.action(Context::Page, key.into()) {
             Some(Action::Open | Action::Copy) => {
                 let Clip { label, text, .. } = menu.into_chosen();
-                self.out.effects.push(Effect::Copy { label: label.to_owned(), text });
+                self.out.send(Errand::Copy { label: label.to_owned(), text });
             }
             Some(Action::Save) => {
                 let Clip { label, ending, text } = menu.into_chosen();
@@ -97,7 +97,7 @@ impl Screens {
     pub(super) fn press_in_note(&mut self, mut editor: Box<NoteEditor>, key: KeyEvent) {
         match (editor.press(key), editor.text()) {
             (Entry::Submitted | Entry::Cancelled, text) if text.is_empty() => {}
-            (Entry::Submitted, text) => self.out.effects.push(Effect::Keep(Keep::Note { about: editor.about, text })),
+            (Entry::Submitted, text) => self.out.send(Errand::Keep(Keep::Note { about: editor.about, text })),
             (Entry::Cancelled, text) => {
                 (self.draft, self.out.notice) =
                     (text, Some("Not added. The next note starts with this text.".to_owned()));

@@ -15,7 +15,7 @@ use crate::{
         cells,
         chrome::{self, Title},
         cursor::Cursor,
-        effect::{Connect, Effect},
+        effect::{Connect, Errand},
         empty::Message,
         pages::{ObjectPage, Page},
         pane::{Filter, Outbox, Pane, Question, View},
@@ -134,7 +134,7 @@ impl Pane for Members {
     fn act(&mut self, action: Action, view: View<'_>, out: &mut Outbox) -> bool {
         match (action, self.selected().map(|member| member.cluster.id.clone())) {
             (Action::Open, Some(cluster)) if view.can_attach => {
-                out.effects.push(Effect::Connect(Connect::Attach(cluster.name)));
+                out.send(Errand::Connect(Connect::Attach(cluster.name)));
             }
             (Action::Open, Some(cluster)) => {
                 out.open = Some(Page::boxed(ObjectPage::describe(cluster, view.triage)));

@@ -8,7 +8,7 @@ use crate::{
     triage::{Finding, Subject, Triage},
     ui::{
         action::Action,
-        effect::Effect,
+        effect::Errand,
         pane::{Outbox, View},
     },
 };
@@ -137,7 +137,7 @@ impl Content for FindingPage {
     fn act(&mut self, action: Action, _: &Triage, out: &mut Outbox) -> bool {
         match action {
             Action::Fold | Action::Open => self.is_unfolded = !self.is_unfolded,
-            Action::Mute => out.effects.push(Effect::ToggleMute(self.finding.id.clone())),
+            Action::Mute => out.send(Errand::ToggleMute(self.finding.id.clone())),
             _ => return false,
         }
         true
