@@ -139,16 +139,21 @@ impl Config {
     /// Under sudo, the person and not the account that they share.
     pub fn author(&self) -> String {
         let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
-        let name = self.author.clone().or_else(|| ["SUDO_USER", "USER", "LOGNAME"].into_iter().find_map(variable));
-        name.map_or_else(
-            || format!("uid {}", rustix::process::getuid().as_raw()),
-            |name| text::clean(&name).into_owned(),
-        )
+        // Unlike /etc/passwd, it knows the users of a directory service too.
+        let asked = || String::from_utf8(std::process::Command::new("id").arg("-un").output().ok()?.stdout).ok();
+        let name = self
+            .author
+            .clone()
+            .or_else(|| ["SUDO_USER", "USER", "LOGNAME"].into_iter().find_map(variable))
+            .or_else(asked);
+        name.map_or_else(|| "someone".to_owned(), |name| text::clean(name.trim()).into_owned())
     }
 
     pub fn named_scope(&self, name: &str) -> Result<&NamedScope> {
         self.scopes.get(name).ok_or_else(|| match self.scopes.keys().cloned().collect::<Vec<_>>().join(", ") {
-            known if known.is_empty() => eyre!("config.toml has no scopes\nFor a sample, run: ktriage config"),
+            known if known.is_empty() => {
+                eyre!("config.toml had no scopes when ktriage started. For a sample, run: ktriage config")
+            }
             known => eyre!("\"{}\" is not one of the scopes: {known}", name.escape_debug()),
         })
     }

@@ -6,7 +6,7 @@ use std::{ops::Range, sync::LazyLock};
 
 use regex::Regex;
 
-use super::{Redactor, looks_generated};
+use super::{MARKER, Redactor, looks_generated};
 use crate::static_regex;
 
 /// Any whole word that might be a secret's name.
@@ -32,7 +32,7 @@ pub fn is_secret_name(name: &str) -> bool {
 /// A switch, a placeholder, a file's path, a Secret's namespace and name, or an image.
 pub fn is_harmless(value: &str) -> bool {
     static HARMLESS: LazyLock<Regex> = static_regex!(
-        r"(?x) ^(?: (?i:true|false|null|nil|none|<nil>|<masked>) | \** | [|>][+-]? | \$[({].* | &?[{\[]\]?\}? | &?\{.*[:=].*
+        r"(?x) ^(?: (?i:true|false|null|nil|none|<nil>|<masked>) | \** | [^\w\s] | [|>][+-]? | \$[({].* | &?[{\[]\]?\}? | &?\{.*[:=].*
           | /[a-z.-]+/[a-z0-9_./-]+ | [a-z]+(?:-[a-z0-9]+)*/[a-z]+(?:[.-][a-z0-9]+)* | \S+@sha256:[0-9a-f]{64} )$"
     );
     HARMLESS.is_match(value)
@@ -80,24 +80,31 @@ pub fn bare_value(line: &str) -> Option<Range<usize>> {
 fn value_after(line: &str, name: Range<usize>) -> Option<Range<usize>> {
     // The first group is for a variable on one line: `"name":"DB_PASSWORD","value":"…"`.
     static JOINT: LazyLock<Regex> = static_regex!(
-        r#"(?x) ^(?<field>\\*["']?,?\s*\\*["']?[Vv]alue)? (?<close>\\*["'])? (?<sign>\s*(?:=>|:=|[:=])\s*|\s+)
-          \[? (?<open>\\*["'])? (?<scheme>(?:Bearer|Basic|bearer|token)\s+)?"#
+        r#"(?x) ^(?<field>\\*["']?,?\s*\\*["']?[Vv]alue)? (?<close>\\*["'])? (?<sign>\s*(?:=>|:=|[:=,])\s*|\s+)
+          (?:\[\]string\{|\[)? (?<open>\\*["'])? (?<scheme>(?:Bearer|Basic|bearer|token)\s+)?"#
     );
     let (before, key) = (&line[..name.start], line[name.clone()].to_ascii_lowercase());
     let joint = JOINT.captures(&line[name.end..])?;
     let (start, sign) = (name.end + joint[0].len(), &joint["sign"]);
     let (rest, quote) = (&line[start..], joint.name("open").map(|quote| quote.as_str()));
-    let is_entry = sign == ": " && before.trim_start().trim_start_matches("- ").is_empty();
+    if rest.trim_start_matches(['\\', '[']).starts_with(MARKER.trim_matches(['[', ']'])) {
+        return None;
+    }
+    let is_password = key.contains("pass");
+    let is_entry =
+        fills_line(before, &line[name.clone()], sign, rest) || is_password && sign == ": " && before.ends_with(": ");
     let value = match quote {
         Some(quote) => quoted(rest, quote),
         None if is_entry => rest.trim_end(),
         None => unquoted(rest, before.ends_with(['?', '&'])),
     };
-    let is_explicit = is_entry || ["field", "close"].iter().any(|part| joint.name(part).is_some());
-    let is_password = key.contains("pass");
+    // In `volume "pull-secret" : object not registered`, the quotes are only those of prose.
+    let is_explicit =
+        is_entry || joint.name("field").is_some() || joint.name("close").is_some() && !sign.starts_with(' ');
     let is_secret = match sign.trim() {
         // That quote ends a string, and begins none.
         _ if value.starts_with([' ', ',', '}', ':']) || is_harmless(value) => false,
+        "," => key.starts_with("--") && quote.is_some() && !value.starts_with('-'),
         "" if key.starts_with("--") => !value.starts_with('-'),
         "" => {
             (is_password || key.ends_with("token"))
@@ -117,9 +124,20 @@ fn value_after(line: &str, name: Range<usize>) -> Option<Range<usize>> {
                 && (value.len() >= 6 && looks_generated(value) || is_last_word && (is_password || value.len() >= 16))
         }
         // A call in a line of source, as Python's frames quote them.
-        _ => quote.is_some() || sign.len() == 1 || is_entry || !value.contains('('),
+        _ => quote.is_some() || sign.len() == 1 || is_entry || !value.contains(['(', '[']),
     };
     is_secret.then_some(start..start + value.len())
+}
+
+/// The name begins the line, and all the rest is its value, spaces too.
+fn fills_line(before: &str, name: &str, sign: &str, rest: &str) -> bool {
+    static EXCEPTION: LazyLock<Regex> = static_regex!(r"(?:^|\.)(?:[A-Z][a-z]+){2,}$");
+    before.trim_start().trim_start_matches("- ").is_empty()
+        && match sign {
+            ": " => !EXCEPTION.is_match(name),
+            "=" => !rest.split(' ').skip(1).any(|word| word.starts_with('-') || word.contains('=')),
+            _ => false,
+        }
 }
 
 /// Unlike the name of an object, a UID or a path.

@@ -6,7 +6,20 @@ use super::{MARKER, Redaction};
 const SECRET: &str = "zq7Xw9Kp2Lm4Vb8N";
 
 /// `§` stands for the secret.
-const LEAKS: [&str; 34] = [
+const LEAKS: &[&str] = &[
+    "HTTPS_PROXY=http://bob@example.com:§@proxy:3128",
+    "clone https://§@git.example.com/x.git",
+    r"https:\/\/bob:§@db",
+    r#"{\"args\":[\"--password\",\"§\"]}"#,
+    "Command '['psql', '--password', '§']' failed",
+    r#"http.Header{"X-Auth-Token":[]string{"§"}}"#,
+    r#""kubeconfig":"YXBpVmVyc2lvbjog§""#,
+    "oc login -u kubeadmin -p § https://api",
+    "skopeo copy --src-creds bob:§ a b",
+    r#"{"value":"§","name":"DB_PASSWORD"}"#,
+    "<password>§</password>",
+    "panic: password: correct horse §",
+    "--password=two §",
     "panic: login with sha256~§ failed",
     "panic: login with sha256~§…",
     "Authorization: Bearer §",
@@ -67,6 +80,13 @@ fn digests_uids_frames_and_errors_about_secrets_stay() {
         "    token = fetch_token(session)",
         "failed to list *v1.Secret: stream error: stream ID 7; INTERNAL_ERROR",
         "failed to get token: context canceled",
+        r#"MountVolume.SetUp failed for volume "hub-secret" : secret "hub-secret" not found"#,
+        "jwt.exceptions.InvalidToken: Signature has expired",
+        r#"    password = os.environ["DB_PASSWORD"]"#,
+        "Unexpected token: '<'",
+        "no token, password or key was given",
+        r#"{"value":"2","name":"LEVEL"}"#,
+        "token: [REDACTED] in logIn",
         "error getting credentials: x509: certificate signed by unknown authority",
         "Unable to authenticate the request: invalid bearer token, token lookup failed",
         r#"secrets "hub-kubeconfig-token-x7k2p" not found"#,

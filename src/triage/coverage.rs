@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use crate::model::{ContainerRef, Gap, Kind, Link, Listing, LogState, Motion, Name, ObjectRef, Playback, Scope, text};
+use crate::model::{
+    ContainerRef, Ending, Gap, Kind, Link, Listing, LogState, Motion, Name, ObjectRef, Playback, Scope, text,
+};
 
 #[derive(Default)]
 pub struct Coverage {
@@ -127,12 +129,16 @@ impl Coverage {
         };
         let mut gaps: Vec<_> =
             outages.chain(self.gaps.iter().map(|((cluster, what), why)| gap(cluster, what.clone(), why))).collect();
-        if self.playback.is_some_and(|playback| matches!(playback.motion, Motion::AtEnd(_))) && !self.is_settled() {
-            gaps.push(Gap {
-                what: "whatever was still loading".to_owned(),
-                why: "the recording ends before it".to_owned(),
-            });
-        }
+        let unrecorded = match self.playback.map(|playback| playback.motion) {
+            Some(Motion::AtEnd(_)) if !self.is_settled() => {
+                Some(("whatever was still loading", "the recording ends before it"))
+            }
+            Some(Motion::AtEnd(Ending::Abrupt)) => {
+                Some(("whatever came after the recording", "its writer was killed, or the file was cut short"))
+            }
+            _ => None,
+        };
+        gaps.extend(unrecorded.map(|(what, why)| Gap { what: what.to_owned(), why: why.to_owned() }));
         let mut unread = BTreeMap::<_, usize>::new();
         let mut queued = BTreeMap::<&str, usize>::new();
         for (container, state) in &self.logs {

@@ -37,6 +37,8 @@ pub struct Timeline {
     errors: BTreeMap<i64, u32>,
     /// The findings above info. `None` until the first pass is over.
     open: Option<HashMap<String, Moment>>,
+    /// Those that were open when the scope was switched. Nobody knows whether they have resolved.
+    out_of_sight: HashMap<String, Moment>,
     /// How often a finding has turned critical since then.
     pub alarms: u64,
     /// How many findings have opened or got worse, and how many have resolved.
@@ -175,13 +177,21 @@ impl Timeline {
         ));
     }
 
+    /// The history stays. Errors are counted again as the logs are read again.
+    pub fn start_over(&mut self) {
+        self.out_of_sight.extend(self.open.take().unwrap_or_default());
+        self.errors.clear();
+    }
+
     pub fn findings_changed(&mut self, findings: &[Finding], now: Time) {
         let is_first_pass = self.open.is_none();
         let mut before = self.open.take().unwrap_or_default();
         let mut open = HashMap::new();
         for finding in findings.iter().filter(|finding| finding.severity > Severity::Info || finding.muted) {
-            let known: Vec<_> =
-                std::iter::once(&finding.id).chain(&finding.aliases).filter_map(|id| before.remove(id)).collect();
+            let known: Vec<_> = std::iter::once(&finding.id)
+                .chain(&finding.aliases)
+                .filter_map(|id| before.remove(id).or_else(|| self.out_of_sight.remove(id)))
+                .collect();
             let was = known.iter().map(|moment| moment.severity).max();
             let Some(subject) = finding.subjects.first().cloned() else { continue };
             let moment = Moment {

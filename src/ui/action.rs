@@ -45,7 +45,7 @@ actions! {
     Mark "mark" "mark" "Set the mark: now, at a typed time, or where the upgrade began",
     OnlyNew "only-new" "only new" "Show only what is new since the mark, or everything",
     Copy "copy" "copy" "Copy or save a line, a stack, a next command or a report",
-    Note "note" "note" "Add a note to the finding or the log line",
+    Note "note" "note" "Write a note on the finding or the log line; ctrl-d adds it",
     Report "report" "report" "Write a report of the whole incident",
     ReportFinding "report-finding" "report" "Write a report of the selected finding",
     Record "record" "record" "Start a recording, beginning with all that is held",

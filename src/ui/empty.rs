@@ -38,15 +38,15 @@ impl Message {
         Self::filtered(view, what, "\"only what is new since the mark\"", Action::OnlyNew)
     }
 
-    /// Why there is no object of any of these kinds, which `makers` would install.
-    pub fn none_of(view: View<'_>, kinds: &[Kind], makers: &str, what: &str) -> Self {
+    /// Why there is no object of any of these kinds. `nothing` begins a sentence about their absence.
+    pub fn none_of(view: View<'_>, kinds: &[Kind], nothing: &str, what: &str) -> Self {
         let coverage = view.triage.coverage();
         let with = |wanted| kinds.iter().find(|&&kind| coverage.listings(kind).any(|listing| listing == wanted));
         let explained = |headline: String, style, detail: String| Self { headline, style, details: vec![detail] };
         match (with(Listing::Refused), with(Listing::Pending), with(Listing::Known)) {
             _ if coverage.is_offline() => Self::plain(view, format!("A log file has no {what}.")),
             (_, None, _) if coverage.is_from_files() => {
-                Self::plain(view, format!("There is no {what}: the archive has nothing of {makers}."))
+                Self::plain(view, format!("There is no {what}. {nothing} is in the archive."))
             }
             (Some(kind), ..) => explained(
                 format!("▲ Could not list {}.", kind.resource()),
@@ -60,7 +60,7 @@ impl Message {
             (None, None, None) => explained(
                 format!("There is no {what}."),
                 view.theme.text,
-                format!("Nothing of {makers} was found here. If it is installed later, it shows up by itself."),
+                format!("{nothing} was found here. If it is installed later, it shows up by itself."),
             ),
         }
     }

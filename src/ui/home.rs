@@ -30,6 +30,8 @@ use crate::{
     triage::{Finding, Severity, Subject, Triage},
 };
 
+/// Prose reads no better for being wider.
+const WHY_WIDTH: u16 = 62;
 const WIDE_FROM: u16 = 110;
 /// A narrow screen shows the log only if this much is left for it and the pods.
 const ROOM_FOR_LOG: u16 = 14;
@@ -141,8 +143,9 @@ impl Pane for Home {
         let is_offline = triage.coverage().is_offline();
         let [pods, why, log] = if area.width >= WIDE_FROM && !is_offline {
             let [middle, log] =
-                Layout::vertical([Length(self.pods.height().max(9).min(rest.height * 3 / 5)), Fill(1)]).areas(rest);
-            let [pods, border, why] = Layout::horizontal([Fill(5), Length(1), Fill(3)]).areas(middle);
+                Layout::vertical([Length(self.pods.height().max(13).min(rest.height * 3 / 5)), Fill(1)]).areas(rest);
+            let [pods, border, why] =
+                Layout::horizontal([Fill(1), Length(1), Length((area.width / 8 * 3).min(WHY_WIDTH))]).areas(middle);
             cells::paint(
                 buffer,
                 border,

@@ -98,7 +98,10 @@ impl Keymap {
             }
         }
         for (offset, context, action) in changed {
-            for (other, keys) in self.bindings(context).filter(|(other, _)| *other != action) {
+            // The dashboard opens on a list, so a global key that a list takes would seem dead.
+            let rivals =
+                self.bindings(context).chain(self.bindings(Context::List).filter(|_| context == Context::Global));
+            for (other, keys) in rivals.filter(|(other, _)| *other != action) {
                 if let Some(key) = keys.iter().find(|key| self.0[&(context, action)].contains(key)) {
                     let (action, other) = (action.name(), other.name());
                     return Err(file.error(offset, format!("in [{}], \"{key}\" is the key of both {action} and {other}; give {other} another key, or []", context.name())));
@@ -174,6 +177,7 @@ mod tests {
     fn mistakes_are_reported_with_their_line() {
         for (text, expected) in [
             ("[global]\n\nyaml = 'd'", "mine.toml:3: in [global], \"d\" is the key of both yaml and describe"),
+            ("[global]\nyaml = 'm'", "mine.toml:2: in [global], \"m\" is the key of both yaml and mute"),
             ("[logs]\nwarp = 'w'", "mine.toml:2: there is no action \"warp\". The choices are: open, "),
             ("[logs]\nwrap = 'control-w'", "mine.toml:2: \"control-w\" is not a key"),
         ] {

@@ -181,8 +181,8 @@ impl Pods {
     /// Gives the name a fair share, then adds whole columns while they fit.
     fn widths(&self, available: usize) -> Widths {
         let mut widths = Widths {
-            name: self.widest.name.min(22),
-            status: self.widest.status,
+            name: self.widest.name.min(22).min(available / 3),
+            status: self.widest.status.min(available / 3),
             restarts: NARROW_RESTARTS.len(),
             ..Widths::default()
         };

@@ -44,14 +44,16 @@ pub fn header(buffer: &mut Buffer, area: Rect, view: View<'_>) {
 
     let ((name, label), state) = (source(view), state(view));
     // The state of the connection must show, however long the names are.
-    let room = usize::from(area.width).saturating_sub(counts.width() + state.width() + 18);
-    let label_room = room.saturating_sub(name.width()).max(if room < 24 { 0 } else { room / 2 });
+    let room = usize::from(area.width).saturating_sub(counts.width() + state.width() + 14);
+    let label_room = room.saturating_sub(name.width()).max(if room < 28 { 0 } else { room / 2 }).saturating_sub(3);
     let label = if label_room < label.width().min(8) {
         String::new()
     } else {
         cells::fit(&label, label_room).trim_end().to_owned()
     };
-    let name = cells::fit_name(&name, room.saturating_sub(label.width())).trim_end().to_owned();
+    let name = cells::fit_name(&name, room.saturating_sub(if label.is_empty() { 0 } else { label.width() + 3 }))
+        .trim_end()
+        .to_owned();
     let mut left = vec![Span::styled(" ktriage  ", theme.focus)];
     for part in [Span::styled(name, theme.strong), Span::raw(label)].into_iter().filter(|part| !part.content.is_empty())
     {

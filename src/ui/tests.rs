@@ -274,6 +274,13 @@ fn the_upgrade_and_fleet_tabs_say_why_they_are_empty() {
 }
 
 #[test]
+fn a_cancelled_note_comes_back_only_where_it_was_begun() {
+    let mut screen = Screen::demo(120, 36);
+    assert!(!screen.press("Aa draft\x1bjA").contains("a draft"));
+    assert!(screen.press("\x1bkA").contains("a draft"));
+}
+
+#[test]
 fn managed_fields_are_hidden_until_asked_for() {
     let mut screen = Screen::demo(120, 100);
     assert!(!screen.press("y").contains("manager: kubelet"));

@@ -154,11 +154,11 @@ impl Upgrade {
         let Some((row, is_selected)) = index.map(|index| (&self.rows[index], index == self.cursor.index)) else {
             return Line::styled(
                 format!(
-                    "   {:label_width$}  {:versions_width$}  {:11} TIME  {}",
+                    "   {:label_width$}  {:versions_width$}  {:11} TIME{}",
                     "STEP",
                     "VERSION",
                     "STATE",
-                    if has_status { "STATUS" } else { "" }
+                    if has_status { "  STATUS" } else { "" }
                 ),
                 theme.dim,
             );
@@ -209,7 +209,7 @@ impl Upgrade {
         ];
         match self.filter.text.as_str() {
             "" if !view.triage.upgrades().is_empty() => Message::nothing_new(view, "upgrades"),
-            "" => Message::none_of(view, &KINDS, "OLM, ACM or OpenShift", "upgrade to follow"),
+            "" => Message::none_of(view, &KINDS, "Nothing of OLM, ACM or OpenShift", "upgrade to follow"),
             text => Message::filtered(view, "steps", &format!("/{text}"), Action::Back),
         }
     }
@@ -347,11 +347,13 @@ impl Pane for Upgrade {
         let [list, below] = Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(area);
         let has_status = area.width >= STATUS_FROM;
         let widest = |width: fn(&Row) -> usize| self.rows.iter().map(width).max().unwrap_or(0);
-        let widths = [
-            widest(|row| row.label.width() + 2 * row.depth)
-                .clamp(8, usize::from(area.width) * if has_status { 9 } else { 11 } / 20),
-            widest(|row| row.versions.width()).clamp(7, 24),
-        ];
+        let versions = widest(|row| row.versions.width()).clamp(7, 24).min(usize::from(area.width) / 5);
+        let room = if has_status {
+            usize::from(area.width) * 9 / 20
+        } else {
+            usize::from(area.width).saturating_sub(versions + 24)
+        };
+        let widths = [widest(|row| row.label.width() + 2 * row.depth).min(room).max(8), versions];
         let visible = self.cursor.visible(self.rows.len(), usize::from(list.height).saturating_sub(1));
         self.cursor.place_table(buffer, list, visible.clone(), view.theme.band);
         cells::paint(

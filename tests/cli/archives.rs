@@ -191,7 +191,8 @@ fn saved_objects_and_a_dump_say_which_logs_they_lack() {
     let list = json!({"apiVersion": "v1", "items": [pod()], "kind": "List"});
     for text in [
         format!("{list:#}"),
-        format!("\u{feff}$ oc get pods -o yaml\n{}", serde_saphyr::to_string(&list).unwrap()).replace('\n', "\r\n"),
+        format!("\u{feff}$ oc get pods -o yaml\nWarning: it is old\n{}", serde_saphyr::to_string(&list).unwrap())
+            .replace('\n', "\r\n"),
     ] {
         let report = scan_bytes(text).json();
         assert_eq!(titles(&report), ["crash loop: exit 2 after 5s, log not read"]);

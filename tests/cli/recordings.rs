@@ -155,6 +155,11 @@ fn a_timed_scan_records_and_never_over_a_file_and_a_newer_version_is_refused() {
     let again = scan(&["--for", "1s", "--record", "incident"]);
     assert!(again.code == 2 && again.stderr.contains("never overwritten") && fs::read(&path).unwrap() == bytes);
 
+    let piped = Outcome::of(ktriage(&["scan", "-"]).stdin(fs::File::open(&path).unwrap()));
+    assert!(piped.code == 2 && piped.stderr.contains("it is a recording"), "{}", piped.stderr);
+    fs::write(&path, &bytes[..bytes.len() - 5]).unwrap();
+    assert_eq!(scan(&["incident"]).json()["gaps"][0]["what"], "whatever came after the recording");
+
     bytes[8 + "ktriage-recording ".len()] = b'7';
     fs::write(&path, bytes).unwrap();
     let newer = scan(&["incident"]);

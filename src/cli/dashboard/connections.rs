@@ -128,7 +128,9 @@ impl Connections {
                 cluster.join(&mut intake.feed, options);
             }
             (Ok(Connection::Attached(_)), _) => {}
-            (Err(error), _) => app.notify(&format!("Not connected: {}. {}", error.why, error.advice)),
+            (Err(error), _) => {
+                app.notify(&format!("Not connected: {}. {}", error.why, error.advice.replace("--context", ":ctx")));
+            }
         }
     }
 }

@@ -9,7 +9,7 @@ use std::{
 use super::Dashboard;
 use crate::{
     cli::complain,
-    model::{Anchor, Note, text, time},
+    model::{Anchor, Note, text},
     private_file,
     ui::{Keep, Recording},
 };
@@ -71,7 +71,7 @@ impl Dashboard<'_> {
             return format!("It is being recorded to {}. To end that: :stop", recorder.path.display());
         }
         let (settings, name) =
-            (self.config.recording(self.args), self.intake.triage.now().format("incident-%m%d-%H%M%S.ktr").to_string());
+            (self.config.recording(self.args), self.intake.triage.now().format("incident-%H%M%S.ktr").to_string());
         let mut start = |path: &Path| self.intake.start_recording(path, settings);
         match if path.is_empty() { anywhere(&name, start) } else { start(&in_home(path)).map(|()| in_home(path)) } {
             Ok(path) => {
@@ -109,7 +109,7 @@ impl Dashboard<'_> {
             complain(format_args!(
                 "a note by {} at {}, on {about}:\n{}",
                 note.author,
-                time::rfc3339(note.time),
+                note.time.format("%F %TZ"),
                 note.text
             ));
         }

@@ -52,7 +52,7 @@ enum Wanted {
 }
 
 pub async fn run(args: &Args, config: &Config, is_demo: bool) -> Result<ExitCode> {
-    let abilities = Abilities::detect(args.settings.color, |name| std::env::var(name).ok());
+    let abilities = Abilities::of_this_terminal(args.settings.color);
     let (theme, keymap) = (theme(config, &config.theme, abilities)?, Keymap::load(&config.keymap_files()?)?);
     args.cluster.refuse_with(&args.paths)?;
     let is_replay = args.paths.iter().any(|path| recording::is_recording(path) || !path.exists());

@@ -18,6 +18,7 @@ use super::{
     complain,
     config::Config,
     intake::Intake,
+    terminal::Abilities,
 };
 use crate::{
     report::{self, markdown::Material},
@@ -43,7 +44,7 @@ pub async fn run(args: &Args, scan: &ScanArgs, config: &Config) -> Result<ExitCo
                 args.recording.record.is_none(),
                 "a sweep of several clusters cannot be recorded\nAdd --for to watch them together"
             );
-            return conclude(args, scan, &sweep::run(&clusters, &triage).await, &triage, None);
+            return conclude(args, config, scan, &sweep::run(&clusters, &triage).await, &triage, None);
         }
         Intake::new(clusters.read(Prompting::Allowed, Duration::MAX).await?, triage)
     } else {
@@ -60,11 +61,12 @@ pub async fn run(args: &Args, scan: &ScanArgs, config: &Config) -> Result<ExitCo
         recorder.close();
         recorder.stopped().inspect(|why| complain(format_args!("the recording stopped early: {why}")));
     }
-    conclude(args, scan, &Verdict::of(&intake.triage), &intake.triage, has_passed)
+    conclude(args, config, scan, &Verdict::of(&intake.triage), &intake.triage, has_passed)
 }
 
 fn conclude(
     args: &Args,
+    config: &Config,
     scan: &ScanArgs,
     verdict: &Verdict,
     triage: &Triage,
@@ -76,7 +78,12 @@ fn conclude(
         true if verdict.gaps.is_empty() || scan.allow_gaps => ExitCode::SUCCESS,
         true => ExitCode::from(GAPS),
     };
-    let report = render(Material { verdict, triage, redaction: args.settings.redaction() }, scan.output)?;
+    let mut report = render(Material { verdict, triage, redaction: args.settings.redaction() }, scan.output)?;
+    if scan.output == ScanFormat::Text
+        && (config.ascii || !Abilities::of_this_terminal(args.settings.color).has_unicode)
+    {
+        report = report.replace('→', "->").replace('…', "...").replace(|character: char| !character.is_ascii(), "?");
+    }
     match AutoStream::new(io::stdout().lock(), args.settings.color.into()).write_all(report.as_bytes()) {
         // The verdict stands even if nobody read all of the report.
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),

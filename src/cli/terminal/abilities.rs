@@ -26,7 +26,11 @@ pub enum Multiplexer {
 }
 
 impl Abilities {
-    pub fn detect(colour: When, variable: impl Fn(&str) -> Option<String>) -> Self {
+    pub fn of_this_terminal(colour: When) -> Self {
+        Self::detect(colour, |name| std::env::var(name).ok())
+    }
+
+    fn detect(colour: When, variable: impl Fn(&str) -> Option<String>) -> Self {
         let variable = |name: &str| variable(name).filter(|value| !value.is_empty());
         let term = variable("TERM").unwrap_or_default();
         let multiplexer = match () {

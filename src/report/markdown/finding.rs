@@ -1,5 +1,7 @@
 //! The sections about one finding.
 
+use std::collections::BTreeSet;
+
 use super::{Material, page::Page, stamp};
 use crate::{
     model::{Container, State, Termination},
@@ -18,7 +20,15 @@ impl Material<'_> {
         page.paragraph(&found.explanation);
         let times =
             found.first_seen.map(|_| format!(", first {}, last {}", stamp(found.first_seen), stamp(found.last_seen)));
-        page.labelled("Seen", &format!("{}×{}. Its id is {}.", found.count, times.unwrap_or_default(), found.id));
+        let onset = if found.onset() < found.first_seen {
+            format!(" Going by its restarts, it began about {}.", stamp(found.onset()))
+        } else {
+            String::new()
+        };
+        page.labelled(
+            "Seen",
+            &format!("{}×{}.{onset} Its id is {}.", found.count, times.unwrap_or_default(), found.id),
+        );
         for (label, text) in [("Remedy", &found.remedy), ("Fixed in", &found.fixed_in), ("See", &found.link)] {
             if let Some(text) = text {
                 page.labelled(label, text);
@@ -82,16 +92,28 @@ impl Material<'_> {
                 .find(|stream| is_its_run(&stream.id))?
                 .chunks()
                 .collect();
-            let lines: Vec<_> = chunks.iter().flat_map(|chunk| chunk.lines.iter()).collect();
-            let is_quoted = |text: &str| {
-                quoted
+            let lines: Vec<_> = chunks.iter().flat_map(|chunk| chunk.lines.iter().zip(&chunk.tags)).collect();
+            let last_with = |quote: &str| {
+                lines
                     .iter()
-                    .any(|evidence| !evidence.text.is_empty() && text.starts_with(evidence.text.trim_end_matches('…')))
+                    .rposition(|(line, _)| !quote.is_empty() && line.text.starts_with(quote.trim_end_matches('…')))
             };
-            let at =
-                lines.iter().rposition(|line| is_quoted(line.text)).or(quoted.is_empty().then_some(lines.len()))?;
-            let shown = &lines[at.saturating_sub(LINES_BEFORE)..lines.len().min(at + LINES_AFTER)];
-            Some(shown.iter().map(|line| print(line.time, line.text)).collect::<Vec<_>>())
+            let places: BTreeSet<_> = quoted.iter().filter_map(|evidence| last_with(&evidence.text)).collect();
+            let at = places.last().copied().or(quoted.is_empty().then_some(lines.len()))?;
+            let start = (at.saturating_sub(LINES_BEFORE)..at).find(|&index| lines[index].1.starts_record).unwrap_or(at);
+            // What led up to it may be much further back.
+            let earlier = places
+                .range(..start)
+                .flat_map(|&index| [print(lines[index].0.time, lines[index].0.text), "[...]".to_owned()]);
+            Some(
+                earlier
+                    .chain(
+                        lines[start..lines.len().min(at + LINES_AFTER)]
+                            .iter()
+                            .map(|(line, _)| print(line.time, line.text)),
+                    )
+                    .collect::<Vec<_>>(),
+            )
         });
         let lines =
             around.unwrap_or_else(|| quoted.iter().map(|evidence| print(evidence.time, &evidence.text)).collect());

@@ -3,13 +3,13 @@
 mod finding;
 mod page;
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, sync::Arc};
 
 use page::Page;
 
 use crate::{
     model::{
-        Change, Pod, Time,
+        Change, Note, Pod, Time,
         text::{counted, grouped},
     },
     redact::Redaction,
@@ -50,6 +50,7 @@ impl Material<'_> {
             verdict.findings.iter().map(row).collect(),
             ROWS,
         );
+        Self::notes(&mut page, self.triage.notes());
         self.versions(&mut page, &loud);
         for found in loud.iter().take(FINDINGS_IN_FULL) {
             page.heading(2, &format!("{}: {}", found.place(), found.title));
@@ -64,6 +65,7 @@ impl Material<'_> {
         page.heading(1, &format!("{}: {}", found.place(), found.title));
         self.summary(&mut page, &format!("One {} finding", found.severity.word()));
         Self::explanation(&mut page, found);
+        Self::notes(&mut page, self.triage.notes_on(found));
         self.versions(&mut page, &[found]);
         self.details(&mut page, 2, found);
         self.closing(page, &[found], Some(found))
@@ -121,18 +123,20 @@ impl Material<'_> {
         );
     }
 
-    fn closing(self, mut page: Page, findings: &[&Finding], only: Option<&Finding>) -> String {
-        self.timeline(&mut page, only);
-        let notes: Vec<_> =
-            only.map_or_else(|| self.triage.notes().collect(), |found| self.triage.notes_on(found).collect());
-        if !notes.is_empty() {
-            page.heading(2, "Notes");
-        }
-        for note in notes {
+    fn notes<'n>(page: &mut Page, notes: impl Iterator<Item = &'n Arc<Note>>) {
+        for (index, note) in notes.enumerate() {
+            if index == 0 {
+                page.heading(2, "Notes");
+            }
             let about = if note.about.quote.is_empty() { String::new() } else { format!(", on: {}", note.about.quote) };
             page.paragraph(&format!("{} at {}{about}", note.author, stamp(Some(note.time))));
             page.code("text", &note.text);
         }
+    }
+
+    fn closing(self, mut page: Page, findings: &[&Finding], only: Option<&Finding>) -> String {
+        self.timeline(&mut page, only);
+
         let gaps: Vec<_> = self.verdict.gaps.iter().map(|gap| [gap.what.clone(), gap.why.clone()]).collect();
         if gaps.is_empty() {
             page.heading(2, "What was not seen");

@@ -73,10 +73,20 @@ impl Page {
     }
 }
 
+/// No more than it must, so that a URL or a variable's name can still be copied from the source.
 fn escape(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
-    for character in text.chars() {
+    for (at, character) in text.char_indices() {
+        let (before, after) = (&text[..at], &text[at + character.len_utf8()..]);
+        let is_in_word = before.ends_with(char::is_alphanumeric) && after.starts_with(char::is_alphanumeric);
         match character {
+            '_' | '#' if is_in_word => escaped.push(character),
+            '&' if !after
+                .trim_start_matches(|next: char| next.is_ascii_alphanumeric() || next == '#')
+                .starts_with(';') =>
+            {
+                escaped.push('&');
+            }
             '<' => escaped.push_str("&lt;"),
             '>' => escaped.push_str("&gt;"),
             '&' => escaped.push_str("&amp;"),
@@ -115,7 +125,7 @@ mod tests {
 
         #[test]
         fn no_text_changes_the_structure(
-            parts in prop::collection::vec(prop::sample::select(&["```", "`", "~~~", "\n", "\r", "|", "\\", "<b>", "![a](b)", "# ", "- ", "1. ", "> ", "    ", "*", "$", "a", "\x1b[31m"][..]), 0..10),
+            parts in prop::collection::vec(prop::sample::select(&["```", "`", "~~~", "\n", "\r", "|", "\\", "<b>", "![a](b)", "# ", "- ", "1. ", "> ", "    ", "*", "$", "_", "#", "&lt;", "a", "\x1b[31m"][..]), 0..10),
         ) {
             prop_assert_eq!(structure(&parts.concat()), structure("plain"));
         }

@@ -18,6 +18,8 @@ use crate::{source::splitter::READ_SIZE, static_regex};
 
 /// For a thread that parses. The parser recurses, with large frames, as deep as the limit on nesting allows.
 pub const STACK_SIZE: usize = 32 << 20;
+/// How the lines begin that get saved along with objects: a code fence, the shell's prompt, and kubectl's own complaints.
+pub const DEBRIS: &str = r"```|\$\x20|\[\S+@[^\]]*\][$\#]\x20|Warning:\x20|[EWI]\d{4}\x20[\d:.\x20]+(?:memcache|request|warnings|round_trippers)\.go:";
 /// etcd holds no object above a tenth of this.
 const OBJECT_LIMIT: usize = 16 << 20;
 const TOO_LARGE: &str = "an object in it is larger than the limit of 16 MiB";
@@ -53,6 +55,10 @@ impl Collector<'_> {
         let Some(fields) = value.as_object_mut() else {
             return value.as_array_mut().into_iter().flat_map(std::mem::take).for_each(|item| self.take(item));
         };
+        // With --output-watch-events, each is wrapped.
+        if let Some(object) = fields.contains_key("type").then(|| fields.shift_remove("object")).flatten() {
+            return self.take(object);
+        }
         let list_of =
             fields.get("kind").and_then(Value::as_str).and_then(|kind| kind.strip_suffix("List")).map(str::to_owned);
         match (fields.shift_remove("items"), list_of, self.usual) {
@@ -245,7 +251,7 @@ impl Piece {
     }
 }
 
-/// Undoes what pasting adds: other line endings, non-breaking spaces, a code fence and the shell's prompt.
+/// Undoes what pasting adds: other line endings, non-breaking spaces, and lines that are no part of it.
 struct AsTyped<R> {
     input: R,
     line: Cursor<Vec<u8>>,
@@ -253,14 +259,16 @@ struct AsTyped<R> {
 
 impl<R: BufRead> Read for AsTyped<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        static DEBRIS: LazyLock<Regex> = static_regex!(r"(?m)^(?:```|\$ |\[\S+@[^\]]*\][$#] ).*");
+        static DEBRIS_LINE: LazyLock<Regex> = static_regex!(&format!("(?m)^(?:{DEBRIS}).*"));
         if self.line.position() == self.line.get_ref().len() as u64 {
             let mut line = Vec::new();
             self.input.by_ref().take(OBJECT_LIMIT as u64).read_until(b'\n', &mut line)?;
-            if matches!(line.first(), Some(b'`' | b'$' | b'[')) || memchr::memchr2(b'\r', 0xa0, &line).is_some() {
+            if matches!(line.first(), Some(b'`' | b'$' | b'[' | b'E' | b'W' | b'I'))
+                || memchr::memchr2(b'\r', 0xa0, &line).is_some()
+            {
                 let text =
                     String::from_utf8_lossy(&line).replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " ");
-                line = DEBRIS.replace_all(&text, " ").into_owned().into();
+                line = DEBRIS_LINE.replace_all(&text, " ").into_owned().into();
             }
             self.line = Cursor::new(line);
         }
@@ -288,6 +296,10 @@ mod tests {
         for text in [
             list,
             &format!("```yaml\n$ oc get pods -o yaml\n---\n{list}```").replace('\n', "\r\n").replace("  ", "\u{a0} "),
+            &format!(
+                "Warning: v1 is deprecated\nE0102 03:04:05.678901   12 memcache.go:287] couldn't get: a: b\n{list}"
+            ),
+            r#"{"type":"ADDED","object":{"kind":"Pod","metadata":{"name":"a"}}} {"type":"MODIFIED","object":{"kind":"Pod","metadata":{"name":"b"}}}"#,
             &format!("    {}", list.replace('\n', "\n    ")),
             "kind: List\nitems:\n  - kind: Pod\n    spec: &id001\n      a: 1\n    metadata: {name: a}\n  - {kind: Pod, spec: *id001, metadata: {name: b}}",
             "kind: Pod\nmetadata: {name: a}\n---\nkind: List\nitems: null\n---\nkind: Pod\nmetadata: {name: b}",

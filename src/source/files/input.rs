@@ -12,7 +12,8 @@ use flate2::bufread::MultiGzDecoder;
 use liblzma::{bufread::XzDecoder, stream};
 use regex::bytes::Regex;
 
-use crate::{model::text, source::splitter::READ_SIZE, static_regex};
+use super::documents::DEBRIS;
+use crate::{model::text, recording, source::splitter::READ_SIZE, static_regex};
 
 /// The most that an xz file may ask for. `xz -9` needs 65 MiB.
 const XZ_MEMORY: u64 = 256 << 20;
@@ -69,7 +70,9 @@ pub fn check(path: &Path) -> Result<(), OpenError> {
 pub fn open(input: Input<'_>, patience: usize) -> io::Result<(Format, Input<'_>)> {
     let (magic, input) = peek(input, MAGIC);
     let buffered = |input| BufReader::with_capacity(READ_SIZE, input);
+    let misplaced = || io::Error::other("it is a recording, which opens only as a file of its own, unpacked");
     let (head, input) = match magic.as_slice() {
+        _ if magic.starts_with(&recording::HEADER_MAGIC) => return Err(misplaced()),
         [0x1f, 0x8b, ..] => peek(Box::new(MultiGzDecoder::new(buffered(input))), patience),
         [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
             peek(Box::new(zstd::Decoder::new(input)?), patience)
@@ -85,6 +88,7 @@ pub fn open(input: Input<'_>, patience: usize) -> io::Result<(Format, Input<'_>)
     };
     // Without a byte order mark, UTF-16 shows by the zero beside each ASCII character.
     let encoding = match head.as_slice() {
+        _ if head.starts_with(&recording::HEADER_MAGIC) => return Err(misplaced()),
         [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => return Ok((Format::Zip, input)),
         _ if head.get(257..262) == Some(b"ustar") => return Ok((Format::Tar, input)),
         [1..=0x7f, 0, 1..=0x7f, 0, ..] => Some(UTF_16LE),
@@ -97,11 +101,11 @@ pub fn open(input: Input<'_>, patience: usize) -> io::Result<(Format, Input<'_>)
 }
 
 fn holds_objects(head: &[u8]) -> bool {
-    // Blank lines, comments, a code fence and the command that printed it may come first.
-    static START: LazyLock<Regex> = static_regex!(
-        r#"(?x-u) ^(?: (?:[\ \t]*(?:\#|---|```|\$\ |\[\S+@)[^\r\n]*)? [\ \t]* [\r\n] )* (?:\s|\xc2\xa0)*
-          (?: (?:-\ )? (?:apiVersion|kind|items|metadata): | (?:\[\s*)? \{ (?:\s|\xc2\xa0)* "(?:apiVersion|kind|items|metadata)" \s* : )"#
-    );
+    static START: LazyLock<Regex> = static_regex!(&format!(
+        r#"(?x-u) ^(?: [\ \t]* (?:(?:\#|---|{DEBRIS})[^\r\n]*)? [\r\n] )* (?:\s|\xc2\xa0)*
+          (?: (?:-\ )? (?:apiVersion|kind|items|metadata|object):
+            | (?:\[\s*)? \{{ (?:\s|\xc2\xa0)* (?:"(?:apiVersion|kind|items|metadata)"\s*: | "type":\s*"ADDED") )"#
+    ));
     let has = |word: &str| memchr::memmem::find(head, word.as_bytes()).is_some();
     // An audit log's lines are objects too, and some programs log a kind first.
     START.is_match(head) && (has("apiVersion") || has("items")) && !has("\"audit.k8s.io/")

@@ -234,8 +234,12 @@ impl Triage {
             self.events.remove(event);
         }
         self.nodes.clear();
+        for cluster in self.coverage.clusters.keys().cloned().collect::<Vec<_>>() {
+            self.note_coverage(&cluster, Severity::Info, "the scope was switched".to_owned());
+        }
+        self.timeline.start_over();
         self.clocks.clear();
-        (self.resources, self.timeline, self.rollouts) = Default::default();
+        (self.resources, self.rollouts) = Default::default();
         self.revisions.fleet += 1;
         self.coverage = Coverage { playback: self.coverage.playback, ..Coverage::default() };
         self.revisions.events += 1;

@@ -42,7 +42,10 @@ impl Triage {
     /// In no order.
     pub fn moments(&self) -> impl Iterator<Item = Moment> {
         let rollouts = self.rollouts.all().flat_map(|rollout| Moment::of_rollout(&rollout));
-        self.timeline.moments().cloned().chain(rollouts).chain(self.notes().map(Moment::of_note))
+        // Those of a cluster that was switched away from wait for its return.
+        let seen =
+            self.timeline.moments().filter(|moment| self.coverage.scope(&moment.subject.object.cluster).is_some());
+        seen.cloned().chain(rollouts).chain(self.notes().map(Moment::of_note))
     }
 
     /// In the order in which they came. In the middle of a replay, the later ones have not been written yet.

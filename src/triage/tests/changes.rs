@@ -76,3 +76,18 @@ fn the_holder_of_a_lease_is_the_leader() {
     cluster.resource(Kind::Lease, "other/lock", &json!({"spec": {"holderIdentity": "web-0"}}));
     assert_eq!(["web-0", "web-1"].map(|name| cluster.0.is_leader(&pod_id(name))), [false, true]);
 }
+
+#[test]
+fn the_timeline_outlives_a_switch_of_scope_and_tells_of_no_finding_twice() {
+    let (mut cluster, looping) = (Cluster::new(), pod("web-0", restarted(5, 1, 0, 10)));
+    cluster.at(10).pod(&looping);
+    let mut expected = timeline(&cluster);
+    let scope = cluster.0.coverage().scope("hub").unwrap().clone();
+    cluster.at(20).observe(Observation::StartOver).observe(Observation::Scope(scope)).at(30);
+    cluster.observe(Observation::Settled("hub".into())).pod(&looping);
+    expected.push("20 coverage: the scope was switched".to_owned());
+    let mut seen = timeline(&cluster);
+    seen.sort();
+    expected.sort();
+    assert_eq!(seen, expected);
+}

@@ -2,7 +2,7 @@ use serde_json::{Value, json};
 
 use super::{Cluster, PANIC, at, conditions, pod, restarted, with};
 use crate::{
-    model::Kind,
+    model::{Kind, Observation, Scope},
     triage::{Chain, Step},
 };
 
@@ -310,4 +310,17 @@ fn an_event_about_the_other_kind_of_subscription_is_not_about_olms() {
     let event = crate::source::decode::event(&"hub".into(), &json.to_string()).unwrap();
     let mut cluster = Cluster::new();
     assert!(cluster.subscription(NEW, &json!({})).0.resource(&event.about.object).is_none());
+}
+
+#[test]
+fn a_failed_step_outside_the_chosen_namespaces_still_blocks() {
+    let elsewhere =
+        Scope { cluster: "hub".into(), namespaces: Some(["other".into()].into()), narrowed: true, ..Scope::default() };
+    let mut cluster = Cluster::new();
+    cluster.observe(Observation::Scope(elsewhere)).hub("Running", "2.6.3", "2.6.3").csv(
+        "Failed",
+        "InstallCheckFailed",
+        "",
+    );
+    cluster.upgrade("blocked 2.6.3 → 2.7.0", &[]).expect(&[]);
 }

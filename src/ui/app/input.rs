@@ -52,6 +52,12 @@ impl Screens {
             self.refresh(view);
             return self.press(KeyEvent { modifiers: key.modifiers - KeyModifiers::ALT, ..key }, view);
         }
+        // A keymap's own key for going back also ends typing, unless it is one that types.
+        let key = if action == Some(Action::Back) && key.modifiers.contains(KeyModifiers::CONTROL) {
+            KeyCode::Esc.into()
+        } else {
+            key
+        };
         match self.dialog.take() {
             Some(Dialog::Prompt(mut prompt)) => {
                 let entry = prompt.press(key, &self.history);
@@ -140,6 +146,9 @@ impl Screens {
                     "end" => to,
                     typed => mark::parse(typed, to).ok_or("try start, end, 14:05, or 10m before the end")?,
                 };
+                if !(from.timestamp()..=to.timestamp()).contains(&time.timestamp()) {
+                    return Err(format!("the recording is from {} to {}", from.format("%T"), to.format("%T")));
+                }
                 self.steer(Control::Seek(time), view.triage);
             }
         }

@@ -27,7 +27,7 @@ use super::{
     upgrade::Upgrade,
 };
 use crate::{
-    model::{ContainerRef, Request, Time, text},
+    model::{Anchor, ContainerRef, Request, Time, text},
     redact::Redaction,
     triage::Triage,
 };
@@ -59,8 +59,8 @@ struct Screens {
     dialog: Option<Dialog>,
     mark: Mark,
     history: History,
-    /// The text of a note that was left unfinished.
-    draft: String,
+    /// A note that was left unfinished.
+    draft: Option<(Anchor, String)>,
     notice: Option<(String, Time)>,
     watching: Vec<ContainerRef>,
     out: Outbox,
@@ -94,7 +94,7 @@ impl App {
             dialog: None,
             mark: Mark::default(),
             history: History::default(),
-            draft: String::new(),
+            draft: None,
             notice: None,
             watching: Vec::new(),
             out: Outbox::default(),

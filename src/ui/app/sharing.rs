@@ -91,7 +91,8 @@ impl Screens {
                 line_time: None,
             }
         });
-        self.dialog = Some(Dialog::Note(NoteEditor::new(about, &std::mem::take(&mut self.draft)).into()));
+        let (_, draft) = self.draft.take_if(|(begun, _)| *begun == about).unwrap_or_default();
+        self.dialog = Some(Dialog::Note(NoteEditor::new(about, &draft).into()));
     }
 
     pub(super) fn press_in_note(&mut self, mut editor: Box<NoteEditor>, key: KeyEvent) {
@@ -99,8 +100,10 @@ impl Screens {
             (Entry::Submitted | Entry::Cancelled, text) if text.is_empty() => {}
             (Entry::Submitted, text) => self.out.send(Errand::Keep(Keep::Note { about: editor.about, text })),
             (Entry::Cancelled, text) => {
-                (self.draft, self.out.notice) =
-                    (text, Some("Not added. The next note starts with this text.".to_owned()));
+                (self.draft, self.out.notice) = (
+                    Some((editor.about, text)),
+                    Some("Not added. The text comes back if you begin a note here again.".to_owned()),
+                );
             }
             _ => self.dialog = Some(Dialog::Note(editor)),
         }

@@ -163,7 +163,7 @@ impl Pane for FleetTab {
         let status = unread.filter(|_| !members.is_empty()).unwrap_or_default();
         let area = chrome::rule(buffer, area, view, &Title { name: "Fleet".into(), detail, status, is_focused: true });
         if members.is_empty() {
-            return Message::none_of(view, &[Kind::ManagedCluster], "ACM or Open Cluster Management", "fleet")
+            return Message::none_of(view, &[Kind::ManagedCluster], "No ManagedCluster API", "fleet")
                 .draw(buffer, area, view);
         }
         let map =

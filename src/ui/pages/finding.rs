@@ -41,7 +41,9 @@ impl FindingPage {
             Some(if finding.muted { "muted" } else { finding.severity.word() }.to_owned()),
             (!self.is_current).then(|| "no longer found".to_owned()),
             Some(format!("{}×", finding.count)),
-            finding.first_seen.map(|first| format!("first {}", when(first))),
+            finding.onset().map(|onset| {
+                format!("{} {}", if Some(onset) == finding.first_seen { "first" } else { "began about" }, when(onset))
+            }),
             finding.last_seen.map(|last| format!("last {}", when(last))),
             Some(finding.id.clone()),
         ];

@@ -50,7 +50,10 @@ impl Draft {
     fn conclude(mut self, world: &World<'_>, findings: &mut Vec<Finding>) -> Chain {
         let blocked_by = blame::sequence(world, &mut self.steps, self.is_under_way, findings);
         let state = match (self.is_under_way, self.ended) {
-            (true, _) if blocked_by.is_empty() => UpgradeState::Progressing,
+            // Outside the scope that was asked for, a failed step is no finding, and still in the way.
+            (true, _) if blocked_by.is_empty() && self.steps.iter().all(|step| step.progress != Progress::Failed) => {
+                UpgradeState::Progressing
+            }
             (true, _) => UpgradeState::Blocked,
             (false, Some(ended)) if self.from.is_some() && world.now - ended <= world.thresholds.recent_upgrade => {
                 UpgradeState::Complete

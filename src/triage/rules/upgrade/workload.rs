@@ -14,7 +14,8 @@ const PODS_SHOWN: usize = 3;
 pub(super) fn step(world: &World<'_>, workload: &ObjectRef, findings: &[Finding]) -> Step {
     let children = sick_pods(world, &workload.namespace, Some(&workload.name), findings);
     let progress = if children.is_empty() { Progress::Running } else { Progress::Failed };
-    Step { progress, children, ..Step::new(workload.clone()) }
+    let status = if world.in_scope(workload) { "" } else { "its pods are outside the scope" };
+    Step { progress, children, status: status.to_owned(), ..Step::new(workload.clone()) }
 }
 
 /// A pod that is well again holds nothing up, unless it is between two crashes.
@@ -33,7 +34,7 @@ pub(super) fn sick_pods(world: &World<'_>, namespace: &str, workload: Option<&st
             progress: Progress::Failed,
             status: pod.map(|pod| pod.columns.status.clone()).unwrap_or_default(),
             note: finding.title.clone(),
-            since: finding.first_seen,
+            since: finding.onset(),
             causes: vec![finding.id.clone()],
             ..Step::new(object.clone())
         })
