@@ -18,8 +18,8 @@ use crate::{source::splitter::READ_SIZE, static_regex};
 
 /// For a thread that parses. The parser recurses, with large frames, as deep as the limit on nesting allows.
 pub const STACK_SIZE: usize = 32 << 20;
-/// How the lines begin that get saved along with objects: a code fence, the shell's prompt, and kubectl's own complaints.
-pub const DEBRIS: &str = r"```|\$\x20|\[\S+@[^\]]*\][$\#]\x20|Warning:\x20|[EWI]\d{4}\x20[\d:.\x20]+(?:memcache|request|warnings|round_trippers)\.go:";
+/// How the lines begin that get saved along with objects: a comment, a code fence, a prompt, and kubectl's own complaints.
+pub const DEBRIS: &str = r"\#|//|```|\$\x20|\[\S+@[^\]]*\][$\#]\x20|Warning:\x20|[EWI]\d{4}\x20[\d:.\x20]+(?:memcache|request|warnings|round_trippers)\.go:";
 /// etcd holds no object above a tenth of this.
 const OBJECT_LIMIT: usize = 16 << 20;
 const TOO_LARGE: &str = "an object in it is larger than the limit of 16 MiB";
@@ -263,7 +263,7 @@ impl<R: BufRead> Read for AsTyped<R> {
         if self.line.position() == self.line.get_ref().len() as u64 {
             let mut line = Vec::new();
             self.input.by_ref().take(OBJECT_LIMIT as u64).read_until(b'\n', &mut line)?;
-            if matches!(line.first(), Some(b'`' | b'$' | b'[' | b'E' | b'W' | b'I'))
+            if matches!(line.first(), Some(b'#' | b'/' | b'`' | b'$' | b'[' | b'E' | b'W' | b'I'))
                 || memchr::memchr2(b'\r', 0xa0, &line).is_some()
             {
                 let text =
@@ -303,6 +303,7 @@ mod tests {
             &format!("    {}", list.replace('\n', "\n    ")),
             "kind: List\nitems:\n  - kind: Pod\n    spec: &id001\n      a: 1\n    metadata: {name: a}\n  - {kind: Pod, spec: *id001, metadata: {name: b}}",
             "kind: Pod\nmetadata: {name: a}\n---\nkind: List\nitems: null\n---\nkind: Pod\nmetadata: {name: b}",
+            "// saved\n# by hand\n[{\"kind\": \"Pod\", \"metadata\": {\"name\": \"a\"}}, {\"kind\": \"Pod\", \"metadata\": {\"name\": \"b\"}}]",
             r#"{"kind": "PodList", "items": [{"metadata": {"name": "a"}}]} {"items": null} [{"kind": "Pod", "metadata": {"name": "b"}}]"#,
         ] {
             assert_eq!(summary(text), "Pod/a Pod/b", "{text}");

@@ -102,7 +102,7 @@ pub fn open(input: Input<'_>, patience: usize) -> io::Result<(Format, Input<'_>)
 
 fn holds_objects(head: &[u8]) -> bool {
     static START: LazyLock<Regex> = static_regex!(&format!(
-        r#"(?x-u) ^(?: [\ \t]* (?:(?:\#|---|{DEBRIS})[^\r\n]*)? [\r\n] )* (?:\s|\xc2\xa0)*
+        r#"(?x-u) ^(?: [\ \t]* (?:(?:---|{DEBRIS})[^\r\n]*)? [\r\n] )* (?:\s|\xc2\xa0)*
           (?: (?:-\ )? (?:apiVersion|kind|items|metadata|object):
             | (?:\[\s*)? \{{ (?:\s|\xc2\xa0)* (?:"(?:apiVersion|kind|items|metadata)"\s*: | "type":\s*"ADDED") )"#
     ));
