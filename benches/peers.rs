@@ -232,8 +232,8 @@ fn fleet(lab: &Lab) {
                     ("s", "by age"),
                     ("s", "by node"),
                     ("s", "worst first"),
-                    ("j", "2 of"),
-                    ("k", "1 of"),
+                    ("G", "─ 10015 of"),
+                    ("g", "─ 1 of"),
                     ("1", "─ Findings"),
                 ],
             );
