@@ -131,7 +131,8 @@ impl Pods {
                 (
                     !row.is_deleted && row.severity.is_some(),
                     row.severity,
-                    !row.pod.is_well(),
+                    // A crash loop is ready for a moment now and then, and must not change places for that.
+                    row.severity == Some(Severity::Critical) || !row.pod.is_well(),
                     row.pod.columns.restarts > 0,
                     !row.pod.has_succeeded(),
                 )

@@ -30,10 +30,8 @@ pub fn header(buffer: &mut Buffer, area: Rect, view: View<'_>) {
     for severity in [Severity::Critical, Severity::Warning] {
         let count = triage.findings().iter().filter(|finding| finding.severity == severity).count();
         if count > 0 {
-            counts.extend([
-                theme.badge(severity),
-                Span::styled(format!(" {count} {}  ", severity.word()), theme.severity(severity)),
-            ]);
+            let word = if area.width < 70 { String::new() } else { format!(" {}", severity.word()) };
+            counts.extend([theme.badge(severity), Span::styled(format!(" {count}{word}  "), theme.severity(severity))]);
         }
     }
     let muted = triage.findings().iter().filter(|finding| finding.muted).count();

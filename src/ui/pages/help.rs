@@ -8,7 +8,7 @@ use crate::{
     ui::{action::Context, command::COMMANDS, keymap::Keymap, pane::View},
 };
 
-const KEYS_WIDTH: usize = 24;
+const KEYS_WIDTH: usize = 16;
 
 pub struct HelpPage;
 
@@ -24,10 +24,13 @@ impl Content for HelpPage {
                 KEYS_WIDTH + 3,
             );
         };
+        let options = textwrap::Options::new(KEYS_WIDTH).word_splitter(textwrap::WordSplitter::NoHyphenation);
         for context in Context::ALL {
             page.heading(context.heading());
             for (action, keys) in view.keymap.bindings(context).filter(|(_, keys)| !keys.is_empty()) {
-                entry(page, keys.iter().map(ToString::to_string).collect::<Vec<_>>().join("  "), action.description());
+                // As many as fit. `ktriage keys` has them all.
+                let keys = keys.iter().map(ToString::to_string).collect::<Vec<_>>().join(" ");
+                entry(page, textwrap::wrap(&keys, &options).swap_remove(0).into_owned(), action.description());
             }
         }
         page.heading("Commands (tab completes, up and down recall)");
