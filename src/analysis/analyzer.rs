@@ -82,8 +82,8 @@ impl Analyzer {
 
     pub fn feed(&mut self, lines: &Lines) -> Analysis {
         let mut analysis = Analysis { tags: Vec::with_capacity(lines.len()), ..Analysis::default() };
-        for line in lines.iter() {
-            let tag = self.read(line, &mut analysis.sightings);
+        for (line, may_match) in lines.iter().zip(self.catalogue.sift(lines)) {
+            let tag = self.read(line, may_match, &mut analysis.sightings);
             analysis.tags.push(tag);
         }
         let settled = self.crashes.take_settled();
@@ -93,7 +93,7 @@ impl Analyzer {
         analysis
     }
 
-    fn read(&mut self, line: Line<'_>, sightings: &mut Vec<Sighting>) -> Tag {
+    fn read(&mut self, line: Line<'_>, may_match: bool, sightings: &mut Vec<Sighting>) -> Tag {
         let header = format::header(line.text);
         let level = header.and_then(|header| header.level);
         let part = self.crashes.feed(line, header);
@@ -111,10 +111,10 @@ impl Analyzer {
         let mut sight =
             |cause| sightings.push(Sighting { cause, time: line.time, line: text::shorten(line.text, QUOTE_LIMIT) });
         let is_chatter = level == Some(Level::Debug);
-        if let Some(hit) = self
-            .catalogue
-            .find(&Probe { origin: &self.origin, earlier: &self.earlier, ..Probe::text(line.text) })
-            .filter(|_| !is_chatter)
+        let probe = Probe { origin: &self.origin, earlier: &self.earlier, ..Probe::text(line.text) };
+        if may_match
+            && !is_chatter
+            && let Some(hit) = self.catalogue.find(&probe)
         {
             mark = mark.max(if hit.primary().kind == Kind::Noise { Mark::Noise } else { Mark::Signature });
             self.remember(&hit);

@@ -2,14 +2,13 @@
 
 use std::{borrow::Cow, sync::Arc};
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use include_dir::{Dir, include_dir};
 use wildmatch::WildMatch;
 
-use super::{Hit, Kind, Probe, Signature, file};
+use super::{Hit, Kind, Probe, Signature, file, screen::Screen};
 use crate::{
     analysis::message,
-    model::{Name, text},
+    model::{Lines, Name, text},
     toml_file::{FileError, TomlFile},
 };
 
@@ -20,7 +19,7 @@ const CAPTURE_LIMIT: usize = 200;
 pub struct Catalogue {
     /// The most specific first.
     signatures: Vec<Arc<Signature>>,
-    literals: AhoCorasick,
+    literals: Screen,
     /// For each literal, the indexes of its signature and of the pattern in that.
     owners: Vec<Candidate>,
     /// Patterns with no literal, which every line must try.
@@ -69,10 +68,7 @@ impl Catalogue {
                 owners.resize(literals.len(), (index, position));
             }
         }
-        let literals = AhoCorasick::builder()
-            .ascii_case_insensitive(true)
-            .kind(Some(AhoCorasickKind::DFA))
-            .build(literals)
+        let literals = Screen::new(&literals)
             .map_err(|error| FileError::new("signatures", format!("there are too many to index: {error}")))?;
         Ok(Self { signatures: signatures.into_iter().map(Arc::new).collect(), literals, owners, unfiltered, textless })
     }
@@ -86,10 +82,15 @@ impl Catalogue {
         self.signatures().filter_map(|signature| signature.after.as_deref()).any(|after| hit.includes(after))
     }
 
+    /// For each log line, whether it is worth a [`Self::find`].
+    pub fn sift(&self, lines: &Lines) -> Vec<bool> {
+        if self.unfiltered.is_empty() { self.literals.sift(lines) } else { vec![true; lines.len()] }
+    }
+
     /// The most specific match. A named bug brings the best general signature with it.
     pub fn find(&self, probe: &Probe<'_>) -> Option<Hit> {
         let mut candidates = self.unfiltered.clone();
-        candidates.extend(self.literals.find_overlapping_iter(probe.text).map(|found| self.owners[found.pattern()]));
+        candidates.extend(self.literals.literals_in(probe.text).map(|literal| self.owners[literal]));
         if probe.crash.is_some() || probe.reason.is_some() || probe.condition.is_some() {
             candidates.extend(&self.textless);
         }
@@ -153,4 +154,14 @@ fn attempt(signature: &Arc<Signature>, pattern: usize, plain: &str, probe: &Prob
         hit.captures.extend(earlier.captures.iter().cloned());
     }
     Some(hit)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_built_in_expression_has_plain_text_so_that_lines_can_be_sifted() {
+        assert_eq!(Catalogue::load(&[]).map(|catalogue| catalogue.unfiltered).ok(), Some(Vec::new()));
+    }
 }

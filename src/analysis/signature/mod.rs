@@ -4,6 +4,7 @@ mod catalogue;
 mod check;
 mod file;
 mod literal;
+mod screen;
 mod template;
 
 use std::sync::Arc;
