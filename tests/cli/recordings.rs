@@ -7,7 +7,7 @@ use tempfile::TempDir;
 
 use crate::{
     api_server::{ApiServer, Reply, log, pod},
-    support::{BINARY, Outcome, eventually, ktriage, pty::Terminal, titles},
+    support::{BINARY, Outcome, eventually, ktriage, pty::Terminal},
 };
 
 /// Made by `ktriage demo --record`. It is never replaced, since every release must open it.
@@ -32,11 +32,7 @@ fn mode(path: &Path) -> u32 {
 
 #[test]
 fn a_recording_and_notes_of_version_1_still_open() {
-    let outcome = Outcome::of(&mut ktriage(&["scan", "-o", "json", VERSION_1]));
-    let report = outcome.json();
-    let summary =
-        [&report["complete"], &report["upgrade"]["state"], &report["fleet"]["available"]].map(ToString::to_string);
-    insta::assert_snapshot!(format!("{}\n{}", titles(&report).join("\n"), summary.join(" ")));
+    insta::assert_snapshot!(Outcome::of(&mut ktriage(&["scan", "-o", "json", VERSION_1])).stdout);
     assert!(Outcome::of(&mut ktriage(&["scan", "-o", "markdown", VERSION_1])).stdout.contains("A note\nof two lines."));
 }
 
