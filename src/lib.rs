@@ -10,6 +10,8 @@ mod recording;
 mod redact;
 mod report;
 mod source;
+mod text;
+mod time;
 mod toml_file;
 mod triage;
 mod ui;

@@ -8,7 +8,7 @@ use serde::{
     de::{self, DeserializeOwned, IntoDeserializer},
 };
 
-use crate::model::text;
+use crate::text;
 
 const SIZE_LIMIT: u64 = 4 << 20;
 

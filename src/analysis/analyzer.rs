@@ -6,9 +6,12 @@ use super::{
     crash::{Crash, Detector, Found, Part},
     format::{self, Level},
     message, pattern,
-    signature::{Catalogue, Hit, Kind, Origin, Probe},
+    signature::{Catalogue, Category, Hit, Origin, Query},
 };
-use crate::model::{Line, Lines, Name, Time, text};
+use crate::{
+    model::{Line, Lines, Name, Time},
+    text,
+};
 
 /// The most of a line that is kept as evidence.
 const QUOTE_LIMIT: usize = 2000;
@@ -35,9 +38,9 @@ struct Record {
 pub struct Analysis {
     /// One for each line.
     pub tags: Vec<Tag>,
-    pub sightings: Vec<Sighting>,
+    pub matches: Vec<LogMatch>,
     /// Crashes whose text may go on in the next batch. If present, it replaces the last such list.
-    pub unsettled: Option<Vec<Sighting>>,
+    pub unsettled: Option<Vec<LogMatch>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,12 +48,12 @@ pub struct Tag {
     /// The level of the record that the line belongs to.
     pub level: Option<Level>,
     pub starts_record: bool,
-    pub mark: Mark,
+    pub highlight: Highlight,
 }
 
 /// Why a line deserves attention, least first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Mark {
+pub enum Highlight {
     None,
     Noise,
     /// Our own words, such as a restart marker.
@@ -60,7 +63,7 @@ pub enum Mark {
 }
 
 #[derive(Clone, Debug)]
-pub struct Sighting {
+pub struct LogMatch {
     pub cause: Cause,
     pub time: Option<Time>,
     pub line: String,
@@ -83,17 +86,17 @@ impl Analyzer {
     pub fn feed(&mut self, lines: &Lines) -> Analysis {
         let mut analysis = Analysis { tags: Vec::with_capacity(lines.len()), ..Analysis::default() };
         for (line, may_match) in lines.iter().zip(self.catalogue.sift(lines)) {
-            let tag = self.read(line, may_match, &mut analysis.sightings);
+            let tag = self.read(line, may_match, &mut analysis.matches);
             analysis.tags.push(tag);
         }
         let settled = self.crashes.take_settled();
-        analysis.sightings.extend(settled.into_iter().map(|found| self.sight_crash(found)));
+        analysis.matches.extend(settled.into_iter().map(|found| self.sight_crash(found)));
         analysis.unsettled =
             self.crashes.unsettled().map(|all| all.into_iter().map(|found| self.sight_crash(found)).collect());
         analysis
     }
 
-    fn read(&mut self, line: Line<'_>, may_match: bool, sightings: &mut Vec<Sighting>) -> Tag {
+    fn read(&mut self, line: Line<'_>, may_match: bool, matches: &mut Vec<LogMatch>) -> Tag {
         let header = format::header(line.text);
         let level = header.and_then(|header| header.level);
         let part = self.crashes.feed(line, header);
@@ -107,25 +110,29 @@ impl Analyzer {
             self.record = Some(Record { level, has_header: header.is_some(), matched: None });
         }
 
-        let mut mark = if part.proves_crash() { Mark::Crash } else { Mark::None };
+        let mut highlight = if part.proves_crash() { Highlight::Crash } else { Highlight::None };
         let mut sight =
-            |cause| sightings.push(Sighting { cause, time: line.time, line: text::shorten(line.text, QUOTE_LIMIT) });
+            |cause| matches.push(LogMatch { cause, time: line.time, line: text::shorten(line.text, QUOTE_LIMIT) });
         let is_chatter = level == Some(Level::Debug);
-        let probe = Probe { origin: &self.origin, earlier: &self.earlier, ..Probe::text(line.text) };
+        let probe = Query { origin: &self.origin, earlier: &self.earlier, ..Query::text(line.text) };
         if may_match
             && !is_chatter
             && let Some(hit) = self.catalogue.find(&probe)
         {
-            mark = mark.max(if hit.primary().kind == Kind::Noise { Mark::Noise } else { Mark::Signature });
+            highlight = highlight.max(if hit.primary().kind == Category::Noise {
+                Highlight::Noise
+            } else {
+                Highlight::Signature
+            });
             self.remember(&hit);
             let id = Some(hit.primary().id.clone());
             if self.record.as_mut().is_some_and(|record| std::mem::replace(&mut record.matched, id.clone()) != id) {
                 sight(Cause::Signature(hit));
             }
-        } else if level >= Some(Level::Error) && mark == Mark::None {
-            sight(Cause::Pattern(pattern::mask(&message::essence(line.text))));
+        } else if level >= Some(Level::Error) && highlight == Highlight::None {
+            sight(Cause::Pattern(pattern::mask(&message::message_of(line.text))));
         }
-        Tag { level: self.record.as_ref().and_then(|record| record.level), starts_record, mark }
+        Tag { level: self.record.as_ref().and_then(|record| record.level), starts_record, highlight }
     }
 
     fn remember(&mut self, hit: &Hit) {
@@ -135,15 +142,15 @@ impl Analyzer {
         }
     }
 
-    fn sight_crash(&self, found: Found) -> Sighting {
-        let probe = Probe {
+    fn sight_crash(&self, found: Found) -> LogMatch {
+        let probe = Query {
             origin: &self.origin,
             earlier: &self.earlier,
             crash: Some(&found.crash),
-            ..Probe::text(&found.crash.message)
+            ..Query::text(&found.crash.message)
         };
-        let hit = self.catalogue.find(&probe).filter(|hit| hit.primary().kind != Kind::Noise);
-        Sighting {
+        let hit = self.catalogue.find(&probe).filter(|hit| hit.primary().kind != Category::Noise);
+        LogMatch {
             cause: Cause::Crash(Arc::new(found.crash), hit),
             time: found.time,
             line: text::shorten(&found.headline, QUOTE_LIMIT),

@@ -5,13 +5,13 @@ use std::{borrow::Cow, fmt::Write};
 use serde_json::{Map, Value};
 
 use super::format::{self, Style};
-use crate::model::text;
+use crate::text;
 
 const MESSAGE_KEYS: [&str; 2] = ["msg", "message"];
 const ERROR_KEYS: [&str; 2] = ["error", "err"];
 
 /// The message and its error, without the time, level, caller or other fields.
-pub fn essence(line: &str) -> String {
+pub fn message_of(line: &str) -> String {
     let any_field = |keys: [&str; 2]| keys.iter().find_map(|key| field(line, key));
     let message = match format::header(line).map(|header| header.style) {
         None => return line.trim().to_owned(),
@@ -142,7 +142,7 @@ mod tests {
             r#"{"level":"error","msg":"Sync failed","error":"no \"x\""}"#,
             r#"time="2026-01-19T02:20:44Z" level=error msg="Sync failed" error="no \"x\"""#,
         ] {
-            assert_eq!(essence(line), r#"Sync failed: no "x""#, "{line}");
+            assert_eq!(message_of(line), r#"Sync failed: no "x""#, "{line}");
         }
     }
 

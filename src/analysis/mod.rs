@@ -10,5 +10,5 @@ pub mod signature;
 #[cfg(test)]
 pub mod tests;
 
-pub use analyzer::{Analysis, Analyzer, Cause, Mark, Sighting, Tag};
+pub use analyzer::{Analysis, Analyzer, Cause, Highlight, LogMatch, Tag};
 pub use format::Level;

@@ -11,7 +11,7 @@ pub fn mask(message: &str) -> String {
         let quoted = in_quotes || word.contains('"');
         in_quotes ^= word.matches('"').count() % 2 == 1;
         let varies = quoted
-            || word.contains(crate::model::text::REDACTED)
+            || word.contains(crate::text::REDACTED)
             || word.contains(|c: char| c.is_ascii_digit() || c == '/' || c == '@');
         if varies && pattern.ends_with(MASK) {
             continue;

@@ -19,8 +19,8 @@ const KLOG: &str = "0102 15:04:05.000000       1 a.go:1]";
 fn crashes(text: &str) -> Vec<Arc<Crash>> {
     let analysis = Analyzer::new(CATALOGUE.clone(), Origin::default())
         .feed(&text.lines().map(|text| Line { time: None, text }).collect());
-    let sightings = analysis.sightings.into_iter().chain(analysis.unsettled.into_iter().flatten());
-    sightings
+    let matches = analysis.matches.into_iter().chain(analysis.unsettled.into_iter().flatten());
+    matches
         .filter_map(|sighting| if let Cause::Crash(crash, _) = sighting.cause { Some(crash) } else { None })
         .collect()
 }

@@ -32,7 +32,7 @@ impl Clusters {
         contexts: &[String],
         options: Options,
     ) -> Result<Self, ConnectError> {
-        Ok(Self { logins: live::roster(&common, &files, contexts)?, common, files, options })
+        Ok(Self { logins: live::resolve_logins(&common, &files, contexts)?, common, files, options })
     }
 
     pub fn with_contexts(self, contexts: &[String]) -> Result<Self, ConnectError> {
@@ -62,7 +62,7 @@ impl Clusters {
             });
         }
         let [login] = self.logins.as_mut_slice() else {
-            make_room();
+            raise_open_file_limit();
             return Ok(live::read_all(self.logins.clone(), &self.options));
         };
         let cluster = Cluster::log_in(login.clone(), prompting).await?;
@@ -73,7 +73,7 @@ impl Clusters {
 }
 
 /// Raises the open-file limit as far as is allowed, and says how many clusters that is enough for.
-pub fn make_room() -> usize {
+pub fn raise_open_file_limit() -> usize {
     let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
     let wanted = maximum.unwrap_or(u64::MAX).min(FILES_WANTED).max(current.unwrap_or(FILES_WANTED));
     let granted = setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), maximum })

@@ -18,9 +18,9 @@ use serde::Deserialize;
 use super::args::Args;
 use crate::{
     analysis::signature::Catalogue,
-    model::text,
     recording,
     source::live::{Limits, SpokePattern},
+    text,
     toml_file::{self, FileError, TomlFile},
     triage::{Thresholds, Triage},
 };

@@ -14,10 +14,11 @@ use color_eyre::{
 
 use super::args::Args;
 use crate::{
-    model::{Note, Observation, text},
+    model::{Note, Observation},
     recording::{self, Notebook, Recorder},
     redact::Redaction,
     source::{Feed, files, replay},
+    text,
     triage::Triage,
 };
 
@@ -99,7 +100,7 @@ impl Intake {
         let (before, now) = (self.turns, self.triage.turns());
         if before != now {
             self.turns = now;
-            self.record(&Observation::Landmark(now.0 > before.0));
+            self.record(&Observation::FindingsChanged(now.0 > before.0));
         }
         self.triage.coverage().refusal.as_ref().map_or(Ok(()), |why| Err(eyre!("{why}")))
     }
@@ -108,7 +109,7 @@ impl Intake {
     pub fn start_recording(&mut self, path: &Path, settings: recording::Settings) -> io::Result<()> {
         let (mut recorder, notebook) = Recorder::create(path, settings)?;
         recorder.record(self.triage.recall());
-        recorder.record(Vec::from_iter((self.triage.turns().0 > 0).then_some(Observation::Landmark(true))));
+        recorder.record(Vec::from_iter((self.triage.turns().0 > 0).then_some(Observation::FindingsChanged(true))));
         self.triage.notes().try_for_each(|note| notebook.append(note, settings.redaction))?;
         (self.recorder, self.notebook) = (Some(recorder), Some(notebook));
         Ok(())

@@ -39,7 +39,7 @@ pub fn main() -> ExitCode {
             ExitCode::SUCCESS
         }
         Err(error) => {
-            complain(format_args!("{error:#}"));
+            warn(format_args!("{error:#}"));
             ExitCode::from(FAILURE)
         }
     }
@@ -124,6 +124,6 @@ fn install_hooks() -> Result<()> {
 }
 
 /// Unlike `eprintln!`, it survives a terminal that has gone away.
-fn complain(message: impl std::fmt::Display) {
+fn warn(message: impl std::fmt::Display) {
     let _ = writeln!(io::stderr(), "ktriage: {message}");
 }

@@ -8,7 +8,7 @@ use std::{
 use color_eyre::{Result, eyre::eyre};
 
 use super::{args::SignaturesCommand, config::Config};
-use crate::{analysis::signature, model::text::counted, report};
+use crate::{analysis::signature, report, text::counted};
 
 pub fn run(command: &SignaturesCommand, config: &Config) -> Result<ExitCode> {
     let mut out = io::stdout().lock();

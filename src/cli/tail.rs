@@ -13,18 +13,19 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::{
     args::{Args, TailArgs},
-    complain,
     config::Config,
+    warn,
 };
 use crate::{
     analysis::{
         Analyzer,
         signature::{Catalogue, Origin},
     },
-    model::{Gap, Line, Link, LogEvent, Observation, StreamRef, time},
+    model::{ConnectionState, Gap, Line, LogEvent, Observation, StreamRef},
     redact::Redactor,
     report::lines::Printer,
     source::live::{NameFilter, Prompting},
+    time,
     triage::{Thresholds, Triage},
 };
 
@@ -113,12 +114,14 @@ impl Tailer<'_> {
                 self.state.observe(observation);
                 self.announce_gaps()?;
                 if self.state.coverage().is_settled() && self.state.pods().next().is_none() {
-                    complain(if self.args.no_follow { "no pods match" } else { "no pods match yet; waiting for some" });
+                    warn(if self.args.no_follow { "no pods match" } else { "no pods match yet; waiting for some" });
                 }
             }
-            Observation::Link(ref cluster, ref link) => {
-                if *link == Link::Live && matches!(self.state.coverage().link(cluster), Some(Link::Down { .. })) {
-                    complain(format_args!("connected to {cluster} again"));
+            Observation::Connection(ref cluster, ref link) => {
+                if *link == ConnectionState::Live
+                    && matches!(self.state.coverage().connection(cluster), Some(ConnectionState::Down { .. }))
+                {
+                    warn(format_args!("connected to {cluster} again"));
                 }
                 self.state.observe(observation);
             }
@@ -154,7 +157,7 @@ impl Tailer<'_> {
             LogEvent::Break(at, why) => {
                 self.flush()?;
                 self.had_break = true;
-                complain(format_args!(
+                warn(format_args!(
                     "gap: lines of {}/{} {} may be missing after {}: {why}",
                     container.pod.namespace,
                     container.pod.name,
@@ -178,7 +181,7 @@ impl Tailer<'_> {
                 .any(|known| known.why == gap.why && known.what.rsplit(' ').next() == gap.what.rsplit(' ').next())
         };
         for gap in gaps.iter().filter(|gap| !is_known(gap)) {
-            complain(format_args!("gap: {}: {}", gap.what, gap.why));
+            warn(format_args!("gap: {}: {}", gap.what, gap.why));
         }
         self.announced = gaps;
         Ok(())

@@ -31,7 +31,7 @@ impl Change {
 
 /// A change from before a recording began, which its replay could not work out again.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Recalled {
+pub struct PastEntry {
     pub time: Time,
     pub change: Change,
     pub is_trouble: bool,

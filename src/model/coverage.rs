@@ -25,7 +25,7 @@ impl Scope {
 
 /// The state of the connection to whatever is being read.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum Link {
+pub enum ConnectionState {
     #[default]
     Connecting,
     Live,

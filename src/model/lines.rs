@@ -1,6 +1,7 @@
 //! A batch of log lines in one allocation. Whatever goes in comes out as clean text.
 
-use super::{Time, text};
+use super::Time;
+use crate::text;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Lines {

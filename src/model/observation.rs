@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{
-    ContainerRef, Control, Event, Found, Gap, Kind, Lines, Link, Listing, LogState, Name, Node, Note, ObjectRef,
-    Playback, Pod, Recalled, Resource, Scope, Seek, StreamRef, Time, TypedRef,
+    ConnectionState, ContainerRef, Control, Event, Gap, Kind, Lines, Listing, LogPageRequest, LogPageResult, LogState,
+    Name, Node, Note, ObjectRef, PastEntry, Playback, Pod, Resource, Scope, StreamRef, Time, TypedRef,
 };
 
 #[derive(Clone, Debug)]
@@ -12,7 +12,7 @@ pub enum Observation {
     /// The only clock that triage has. Each cluster has its own.
     Tick(Name, Time),
     Scope(Scope),
-    Link(Name, Link),
+    Connection(Name, ConnectionState),
     Pod(Arc<Pod>),
     Node(Arc<Node>),
     Event(Arc<Event>),
@@ -34,13 +34,13 @@ pub enum Observation {
     Progress(u8),
     /// The input is past a limit, so nothing that was read of it is to be reported.
     Refused(String),
-    Passage(Box<Seek>, Found),
+    LogPage(Box<LogPageRequest>, LogPageResult),
     Playback(Playback),
     /// A replay goes back to its start.
     Rewound,
     /// The findings changed here while it was recorded. It says whether one opened.
-    Landmark(bool),
-    Recalled(Box<Recalled>),
+    FindingsChanged(bool),
+    PastEntry(Box<PastEntry>),
 }
 
 impl Observation {
@@ -73,7 +73,7 @@ pub enum Manifest {
 pub enum Request {
     Manifest(TypedRef),
     Older(Older),
-    Seek(Seek),
+    LogPage(LogPageRequest),
     Playback(Control),
     /// The user is looking at these logs, so they go first.
     Focus(Vec<ContainerRef>),

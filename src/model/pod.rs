@@ -2,7 +2,8 @@
 
 use chrono::TimeDelta;
 
-use super::{ContainerRef, Name, ObjectRef, Time, time};
+use super::{ContainerRef, Name, ObjectRef, Time};
+use crate::time;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Pod {

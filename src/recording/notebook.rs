@@ -13,8 +13,8 @@ use serde_json::Value;
 
 use super::stored::{Stored, object};
 use crate::{
-    model::{Gap, Name, Note, Observation, text},
-    private_file,
+    model::{Gap, Name, Note, Observation},
+    private_file, text,
 };
 
 const VERSION: u32 = 1;

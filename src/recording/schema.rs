@@ -4,16 +4,16 @@ use serde_json::Value;
 
 use super::stored::{Stored, object, record, variants};
 use crate::model::{
-    Anchor, Change, Columns, Component, Condition, Container, ContainerRef, Detail, Event, Gap, Link, Listing,
-    LogEvent, LogState, Node, ObjectRef, Observation, Pod, Recalled, Requirement, Resource, Role, Scope, State,
-    StreamRef, Termination, TypedRef, Workload,
+    Anchor, Change, Columns, Component, Condition, ConnectionState, Container, ContainerRef, Detail, Event, Gap,
+    Listing, LogEvent, LogState, Node, ObjectRef, Observation, PastEntry, Pod, Requirement, Resource, Role, Scope,
+    State, StreamRef, Termination, TypedRef, Workload,
 };
 
 variants! {
     Observation {
         Tick "tick" { 0: cluster, 1: time },
         Scope "scope" { 0: scope },
-        Link "link" { 0: cluster, 1: link },
+        Connection "link" { 0: cluster, 1: link },
         Pod "pod" { 0: pod },
         Node "node" { 0: node },
         Event "event" { 0: event },
@@ -27,15 +27,15 @@ variants! {
         GapClosed "gap-closed" { 0: cluster, 1: what },
         Settled "settled" { 0: cluster },
         StartOver "start-over" {},
-        Landmark "landmark" { 0: opened },
-        Recalled "recalled" { 0: moment },
+        FindingsChanged "landmark" { 0: opened },
+        PastEntry "recalled" { 0: moment },
     }
     LogEvent {
         Lines "lines" { 0: lines },
         Break "break" { 0: time, 1: why },
         End "end" {},
     }
-    Link {
+    ConnectionState {
         Connecting "connecting" {},
         Live "live" {},
         Down "down" { since: since, why: why, advice: advice, retry_at: retry_at },
@@ -110,6 +110,6 @@ record! {
     }
     Component { name: "name", kind: "kind", condition: "condition" }
     Requirement { key: "key", values: "values", is_negated: "negated" }
-    Recalled { time: "time", change: "change", is_trouble: "trouble", object: "object", text: "text" }
+    PastEntry { time: "time", change: "change", is_trouble: "trouble", object: "object", text: "text" }
     Anchor { finding: "finding", object: "object", container: "container", quote: "quote", line_time: "line_time" }
 }

@@ -5,7 +5,10 @@ use std::{collections::BTreeSet, sync::Arc};
 use chrono::DateTime;
 use serde_json::{Value, json};
 
-use crate::model::{Kind, Lines, Manifest, Name, Time, text, time};
+use crate::{
+    model::{Kind, Lines, Manifest, Name, Time},
+    text, time,
+};
 
 pub trait Stored: Sized {
     fn store(&self) -> Value;

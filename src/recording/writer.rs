@@ -17,8 +17,9 @@ use serde_json::Value;
 
 use super::{END, HEADER_MAGIC, HEADER_TEXT, Notebook, VERSION, stored::Stored};
 use crate::{
-    model::{Gap, LogEvent, Name, Observation, StreamRef, text},
+    model::{Gap, LogEvent, Name, Observation, StreamRef},
     redact::{Redaction, Redactor},
+    text,
 };
 
 const FLUSH_INTERVAL: Duration = Duration::from_millis(400);

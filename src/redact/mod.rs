@@ -9,7 +9,7 @@ use std::{borrow::Cow, ops::Range};
 
 use serde_json::Value;
 
-pub const MARKER: &str = crate::model::text::REDACTED;
+pub const MARKER: &str = crate::text::REDACTED;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Redaction {

@@ -3,8 +3,9 @@
 use serde::Serialize;
 
 use crate::{
-    model::{Time, time},
-    triage::{self, Chain, Verdict},
+    model::Time,
+    time,
+    triage::{self, ScanResult},
 };
 
 const SCHEMA: u32 = 1;
@@ -127,7 +128,7 @@ struct Pod<'a> {
 }
 
 impl<'a> Report<'a> {
-    pub fn of(verdict: &'a Verdict) -> Self {
+    pub fn of(verdict: &'a ScanResult) -> Self {
         let pods = verdict.pods.iter().map(|pod| Pod {
             cluster: &pod.id.cluster,
             namespace: &pod.id.namespace,
@@ -142,7 +143,7 @@ impl<'a> Report<'a> {
             gaps: verdict.gaps.iter().map(|gap| Gap { what: &gap.what, why: &gap.why }).collect(),
             findings: verdict.findings.iter().map(Finding::of).collect(),
             pods: pods.collect(),
-            upgrade: Chain::headline(&verdict.upgrades).map(Upgrade::of),
+            upgrade: triage::Upgrade::headline(&verdict.upgrades).map(Upgrade::of),
             upgrades: verdict
                 .upgrades
                 .iter()
@@ -155,7 +156,7 @@ impl<'a> Report<'a> {
 }
 
 impl<'a> Upgrade<'a> {
-    fn of(chain: &'a Chain) -> Self {
+    fn of(chain: &'a triage::Upgrade) -> Self {
         Self {
             state: chain.state.word(),
             from: chain.from.as_deref(),

@@ -6,9 +6,10 @@ use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
 use crate::{
-    analysis::{Level, Mark, Tag},
-    model::{ContainerRef, Line, text, time},
+    analysis::{Highlight, Level, Tag},
+    model::{ContainerRef, Line},
     redact::{Redaction, Redactor},
+    text, time,
 };
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -97,10 +98,10 @@ impl Printer {
 }
 
 fn style(tag: Tag) -> Option<Style> {
-    match (tag.mark, tag.level) {
-        (Mark::Crash, _) => Some(AnsiColor::Red.on_default().bold().invert()),
-        (Mark::Signature, _) => Some(AnsiColor::Red.on_default().bold()),
-        (Mark::Noise, _) => None,
+    match (tag.highlight, tag.level) {
+        (Highlight::Crash, _) => Some(AnsiColor::Red.on_default().bold().invert()),
+        (Highlight::Signature, _) => Some(AnsiColor::Red.on_default().bold()),
+        (Highlight::Noise, _) => None,
         (_, Some(Level::Error | Level::Fatal)) => Some(AnsiColor::Red.on_default()),
         (_, Some(Level::Warning)) => Some(AnsiColor::Yellow.on_default()),
         _ => None,
@@ -115,9 +116,9 @@ fn json<'a>(container: &'a ContainerRef, line: Line<'a>, tag: Tag) -> JsonLine<'
         pod_name: &container.pod.name,
         container_name: &container.name,
         level: tag.level.map(Level::word),
-        fault: match tag.mark {
-            Mark::Crash => Some("crash"),
-            Mark::Signature => Some("signature"),
+        fault: match tag.highlight {
+            Highlight::Crash => Some("crash"),
+            Highlight::Signature => Some("signature"),
             _ => None,
         },
         message: line.text,

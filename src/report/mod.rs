@@ -8,8 +8,8 @@ pub mod text;
 
 use crate::{
     analysis::crash::Crash,
-    model::text::{counted, grouped},
-    triage::{LogCounts, Severity, Triage, Verdict},
+    text::{counted, grouped},
+    triage::{LogCounts, ScanResult, Severity, Triage},
 };
 
 /// "No findings" is never said without it.
@@ -32,7 +32,7 @@ pub fn stack(crash: &Crash) -> String {
 }
 
 /// `2 critical, 3 warning`.
-fn conclusion(verdict: &Verdict) -> String {
+fn conclusion(verdict: &ScanResult) -> String {
     match verdict.findings.iter().map(|finding| finding.severity).max() {
         None => "No findings".to_owned(),
         Some(Severity::Info) => "Nothing above info".to_owned(),
@@ -43,7 +43,7 @@ fn conclusion(verdict: &Verdict) -> String {
 }
 
 /// What a verdict rests on.
-fn extent(verdict: &Verdict) -> String {
+fn extent(verdict: &ScanResult) -> String {
     let amounts = amounts(verdict.pods.len(), verdict.nodes, verdict.logs);
     match verdict.scopes.as_slice() {
         [files] if verdict.is_timeless => files.label.clone(),

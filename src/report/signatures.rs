@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use crate::{
     analysis::signature::{Catalogue, Signature},
-    model::text,
+    text,
 };
 
 pub fn list(out: &mut impl Write, catalogue: &Catalogue) -> io::Result<()> {

@@ -6,12 +6,10 @@ use anstyle::{AnsiColor, Style};
 
 use crate::{
     analysis::message,
-    model::{
-        text::{counted, grouped, shorten},
-        time,
-    },
     redact::Redaction,
-    triage::{Finding, Severity, Source, UpgradeState, Verdict},
+    text::{counted, grouped, shorten},
+    time,
+    triage::{Finding, ScanResult, Severity, Source, UpgradeState},
 };
 
 const WIDTH: usize = 100;
@@ -23,7 +21,7 @@ const BOLD: Style = Style::new().bold();
 
 /// Writes colour codes always. The stream that it is given removes them where they are not wanted.
 /// The caller redacts the whole. Text that is wrapped or cut short here is redacted before that.
-pub fn write(out: &mut impl Write, verdict: &Verdict, redaction: Redaction) -> io::Result<()> {
+pub fn write(out: &mut impl Write, verdict: &ScanResult, redaction: Redaction) -> io::Result<()> {
     let (loud, quiet): (Vec<_>, Vec<_>) =
         verdict.findings.iter().partition(|finding| finding.severity > Severity::Info);
     for finding in &loud {
@@ -56,7 +54,7 @@ pub fn write(out: &mut impl Write, verdict: &Verdict, redaction: Redaction) -> i
 }
 
 /// Says whether there was anything to write.
-fn write_upgrades_and_fleet(out: &mut impl Write, verdict: &Verdict) -> io::Result<bool> {
+fn write_upgrades_and_fleet(out: &mut impl Write, verdict: &ScanResult) -> io::Result<bool> {
     let active: Vec<_> = verdict.upgrades.iter().filter(|chain| chain.state != UpgradeState::None).collect();
     for chain in active.iter().take(UPGRADES_SHOWN) {
         let cluster = if verdict.scopes.len() > 1 { format!(" on {}", chain.cluster) } else { String::new() };
@@ -84,7 +82,12 @@ fn write_upgrades_and_fleet(out: &mut impl Write, verdict: &Verdict) -> io::Resu
     Ok(!active.is_empty() || verdict.fleet.is_some())
 }
 
-fn write_finding(out: &mut impl Write, verdict: &Verdict, finding: &Finding, redaction: Redaction) -> io::Result<()> {
+fn write_finding(
+    out: &mut impl Write,
+    verdict: &ScanResult,
+    finding: &Finding,
+    redaction: Redaction,
+) -> io::Result<()> {
     let style =
         if finding.severity == Severity::Critical { AnsiColor::Red } else { AnsiColor::Yellow }.on_default().bold();
     writeln!(
@@ -108,7 +111,7 @@ fn write_finding(out: &mut impl Write, verdict: &Verdict, finding: &Finding, red
     // Each restart of a loop repeats the same lines.
     let mut quotes: Vec<(Source, String)> = Vec::new();
     for evidence in &finding.evidence {
-        let quote = (evidence.source, shorten(&message::essence(&redaction.text(&evidence.text)), 2 * WIDTH));
+        let quote = (evidence.source, shorten(&message::message_of(&redaction.text(&evidence.text)), 2 * WIDTH));
         if !quotes.contains(&quote) {
             quotes.push(quote);
         }

@@ -9,8 +9,9 @@ use tokio::{
 
 use super::{Feed, Outlet};
 use crate::{
-    model::{Control, Ending, Gap, Manifest, Motion, Name, Observation, Playback, Request, Time, text},
+    model::{Control, Ending, Gap, Manifest, Motion, Name, Observation, Playback, Request, Time},
     recording::{Entry, Reader},
+    text,
 };
 
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
@@ -160,7 +161,7 @@ impl Player {
                     *due = None;
                 }
             }
-            Observation::Landmark(true) => {
+            Observation::FindingsChanged(true) => {
                 let (passed, all) = &mut self.openings;
                 passed.push(self.position);
                 *all = passed.len().max(*all);

@@ -66,7 +66,7 @@ mod tests {
     fn zones_and_short_fractions_are_understood() {
         let mut reader = StampReader::default();
         let mut read = |line: &'static str| {
-            reader.split(line.as_bytes()).map(|stamped| (crate::model::time::rfc3339(stamped.time), stamped.text))
+            reader.split(line.as_bytes()).map(|stamped| (crate::time::rfc3339(stamped.time), stamped.text))
         };
         assert_eq!(
             read("2024-03-13T15:41:16.899136935Z  a"),

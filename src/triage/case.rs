@@ -6,8 +6,9 @@ use chrono::TimeDelta;
 
 use super::{Thresholds, tally::Tally};
 use crate::{
-    analysis::{Analysis, Analyzer, Cause, Sighting, signature::Kind},
-    model::{Container, Lines, Name, Pod, Termination, Time, text},
+    analysis::{Analysis, Analyzer, Cause, LogMatch, signature::Category},
+    model::{Container, Lines, Name, Pod, Termination, Time},
+    text,
 };
 
 /// Limits for each container.
@@ -49,9 +50,9 @@ pub struct Run {
     pub fully_read: bool,
     /// The tally key and time of the last settled crash.
     last_crash: Option<(u64, Option<Time>)>,
-    pub unsettled: Vec<Sighting>,
+    pub unsettled: Vec<LogMatch>,
     /// The last sighting of each of the latest errors and signatures, oldest first.
-    pub last_errors: Vec<Sighting>,
+    pub last_errors: Vec<LogMatch>,
     pub last_record: Option<(Option<Time>, String)>,
 }
 
@@ -138,10 +139,10 @@ impl History {
             run.unsettled = unsettled;
         }
         // A flood of errors need not all be copied to find its last few.
-        for sighting in &analysis.sightings[analysis.sightings.len().saturating_sub(8 * LAST_ERRORS_LIMIT)..] {
+        for sighting in &analysis.matches[analysis.matches.len().saturating_sub(8 * LAST_ERRORS_LIMIT)..] {
             run.note(sighting);
         }
-        for sighting in analysis.sightings.drain(..) {
+        for sighting in analysis.matches.drain(..) {
             self.tally(sighting, instance, thresholds);
         }
     }
@@ -162,7 +163,7 @@ impl History {
         }
     }
 
-    fn tally(&mut self, sighting: Sighting, instance: &Name, thresholds: &Thresholds) {
+    fn tally(&mut self, sighting: LogMatch, instance: &Name, thresholds: &Thresholds) {
         let key = Tally::key_of(&sighting.cause);
         if let Some(tally) = self.tallies.iter_mut().find(|tally| tally.key == key) {
             return tally.add(sighting, instance, thresholds);
@@ -212,11 +213,11 @@ impl Run {
         self.unsettled.last().map(|sighting| (Tally::key_of(&sighting.cause), sighting.time)).or(self.last_crash)
     }
 
-    fn note(&mut self, sighting: &Sighting) {
+    fn note(&mut self, sighting: &LogMatch) {
         let key = Tally::key_of(&sighting.cause);
         match &sighting.cause {
             Cause::Crash(..) => self.last_crash = Some((key, sighting.time)),
-            Cause::Signature(hit) if hit.primary().kind == Kind::Noise => {}
+            Cause::Signature(hit) if hit.primary().kind == Category::Noise => {}
             Cause::Signature(_) | Cause::Pattern(_) => {
                 self.last_errors.retain(|earlier| Tally::key_of(&earlier.cause) != key);
                 if self.last_errors.len() == LAST_ERRORS_LIMIT {

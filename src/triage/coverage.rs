@@ -2,13 +2,16 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use crate::model::{
-    ContainerRef, Ending, Gap, Kind, Link, Listing, LogState, Motion, Name, ObjectRef, Playback, Scope, text,
+use crate::{
+    model::{
+        ConnectionState, ContainerRef, Ending, Gap, Kind, Listing, LogState, Motion, Name, ObjectRef, Playback, Scope,
+    },
+    text,
 };
 
 #[derive(Default)]
 pub struct Coverage {
-    pub(super) clusters: BTreeMap<Name, (Scope, Link)>,
+    pub(super) clusters: BTreeMap<Name, (Scope, ConnectionState)>,
     pub(super) gaps: BTreeMap<(Name, String), String>,
     pub(super) listings: HashMap<(Name, Kind), Listing>,
     pub(super) logs: HashMap<ContainerRef, LogState>,
@@ -51,7 +54,7 @@ impl std::ops::AddAssign for LogCounts {
 }
 
 impl Coverage {
-    pub fn clusters(&self) -> impl Iterator<Item = &(Scope, Link)> {
+    pub fn clusters(&self) -> impl Iterator<Item = &(Scope, ConnectionState)> {
         self.clusters.values()
     }
 
@@ -59,15 +62,16 @@ impl Coverage {
         self.clusters.get(cluster).map(|(scope, _)| scope)
     }
 
-    pub fn link(&self, cluster: &str) -> Option<&Link> {
+    pub fn connection(&self, cluster: &str) -> Option<&ConnectionState> {
         self.clusters.get(cluster).map(|(_, link)| link)
     }
 
     /// Everything in scope has been read once, or has a gap.
     pub fn is_settled(&self) -> bool {
         // A cluster that is down must not keep the others loading.
-        let is_over =
-            |(scope, link): &(Scope, Link)| self.settled.contains(&scope.cluster) || matches!(link, Link::Down { .. });
+        let is_over = |(scope, link): &(Scope, ConnectionState)| {
+            self.settled.contains(&scope.cluster) || matches!(link, ConnectionState::Down { .. })
+        };
         !self.settled.is_empty() && self.clusters().all(is_over)
     }
 
@@ -78,7 +82,9 @@ impl Coverage {
 
     /// Only archives and log files are being read, so any part of a log can be asked for.
     pub fn is_from_files(&self) -> bool {
-        let is_file = |(_, link): &(Scope, Link)| matches!(link, Link::Archive { .. } | Link::Offline);
+        let is_file = |(_, link): &(Scope, ConnectionState)| {
+            matches!(link, ConnectionState::Archive { .. } | ConnectionState::Offline)
+        };
         self.playback.is_none() && !self.clusters.is_empty() && self.clusters().all(is_file)
     }
 
@@ -94,7 +100,7 @@ impl Coverage {
     }
 
     pub fn is_offline(&self) -> bool {
-        !self.clusters.is_empty() && self.clusters().all(|(_, link)| *link == Link::Offline)
+        !self.clusters.is_empty() && self.clusters().all(|(_, link)| *link == ConnectionState::Offline)
     }
 
     pub fn log_state(&self, container: &ContainerRef) -> Option<&LogState> {
@@ -121,7 +127,9 @@ impl Coverage {
 
     pub fn gaps(&self) -> Vec<Gap> {
         let outages = self.clusters().filter_map(|(scope, link)| match link {
-            Link::Down { why, .. } => Some(Gap { what: format!("cluster {}", scope.cluster), why: why.clone() }),
+            ConnectionState::Down { why, .. } => {
+                Some(Gap { what: format!("cluster {}", scope.cluster), why: why.clone() })
+            }
             _ => None,
         });
         let gap = |cluster: &str, what: String, why: &str| {

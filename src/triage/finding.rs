@@ -6,9 +6,10 @@ use super::rollouts::ImageChange;
 use crate::{
     analysis::{
         crash::Crash,
-        signature::{Hit, Kind},
+        signature::{Category, Hit},
     },
-    model::{ContainerRef, Name, ObjectRef, Time, text},
+    model::{ContainerRef, Name, ObjectRef, Time},
+    text,
 };
 
 const EVIDENCE_LIMIT: usize = 12;
@@ -158,7 +159,7 @@ impl Finding {
     }
 
     pub(super) fn is_noise(&self) -> bool {
-        self.hit.as_ref().is_some_and(|hit| hit.primary().kind == Kind::Noise)
+        self.hit.as_ref().is_some_and(|hit| hit.primary().kind == Category::Noise)
     }
 
     pub(super) fn seen(&mut self, time: Option<Time>) {

@@ -29,7 +29,7 @@ impl Health {
     }
 }
 
-pub struct Member {
+pub struct ManagedClusterRow {
     pub cluster: Arc<Resource>,
     pub health: Health,
     pub reason: String,
@@ -58,7 +58,7 @@ pub enum Facet {
 #[derive(Default)]
 pub struct Fleet {
     /// By hub and name.
-    pub members: Vec<Member>,
+    pub members: Vec<ManagedClusterRow>,
     /// By facet, the worst first.
     pub groups: Vec<Group>,
 }
@@ -66,7 +66,7 @@ pub struct Fleet {
 impl Fleet {
     pub(super) fn of(resources: &Resources) -> Self {
         let mut members: Vec<_> =
-            resources.all(Kind::ManagedCluster).map(|cluster| Member::new(cluster, resources)).collect();
+            resources.all(Kind::ManagedCluster).map(|cluster| ManagedClusterRow::new(cluster, resources)).collect();
         let mut groups = BTreeMap::<_, Group>::new();
         let mut add =
             |facet, health, key: &str, label: &dyn Fn() -> String, member: usize, object: Option<&Arc<Resource>>| {
@@ -130,7 +130,7 @@ impl Fleet {
     }
 }
 
-impl Member {
+impl ManagedClusterRow {
     fn new(cluster: &Arc<Resource>, resources: &Resources) -> Self {
         let complaint = resources.complaint(&cluster.id);
         let health = match cluster.availability().map(|available| available.status.as_str()) {
@@ -159,12 +159,12 @@ fn why(condition: &crate::model::Condition) -> String {
 
 /// How many managed clusters there are, and how many of them are available.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Census {
+pub struct FleetCounts {
     pub clusters: usize,
     pub available: usize,
 }
 
-impl Census {
+impl FleetCounts {
     pub(super) fn of(resources: &Resources) -> Option<Self> {
         let all = || resources.all(Kind::ManagedCluster);
         Some(Self { clusters: all().count(), available: all().filter(|cluster| cluster.is_available()).count() })

@@ -8,7 +8,7 @@ use std::{
 use chrono::TimeDelta;
 
 use super::{
-    Chain, Finding, Severity,
+    Finding, Severity, Upgrade,
     rules::{self, World},
 };
 
@@ -18,7 +18,7 @@ const AT_ONCE: TimeDelta = TimeDelta::minutes(5);
 const CHRONIC_AFTER: TimeDelta = TimeDelta::hours(1);
 
 /// There is one world for each cluster.
-pub fn judge(worlds: &[World<'_>], mutes: &BTreeSet<String>) -> (Vec<Finding>, Vec<Chain>) {
+pub fn judge(worlds: &[World<'_>], mutes: &BTreeSet<String>) -> (Vec<Finding>, Vec<Upgrade>) {
     let (mut sightings, mut chains) = (Vec::new(), Vec::new());
     for world in worlds {
         let mut own = rules::run(world);
@@ -40,7 +40,7 @@ pub fn judge(worlds: &[World<'_>], mutes: &BTreeSet<String>) -> (Vec<Finding>, V
         }
         finding.evidence.sort_by_key(|evidence| evidence.time);
     }
-    chains.sort_by_key(Chain::rank);
+    chains.sort_by_key(Upgrade::rank);
     for chain in &mut chains {
         name_blockers(chain, &mut findings);
     }
@@ -55,7 +55,7 @@ pub fn sort(findings: &mut [Finding]) {
 }
 
 /// A finding may have a new id since the chain was laid out.
-fn name_blockers(chain: &mut Chain, findings: &mut [Finding]) {
+fn name_blockers(chain: &mut Upgrade, findings: &mut [Finding]) {
     const HOLDS_UP: &str = "It holds up the upgrade of";
     for id in std::mem::take(&mut chain.blocked_by) {
         let position = findings

@@ -6,8 +6,9 @@ use std::{
 };
 
 use crate::{
-    analysis::{Mark, Tag},
-    model::{Line, Lines, LogEvent, ObjectRef, Older, StreamRef, Termination, Time, text},
+    analysis::{Highlight, Tag},
+    model::{Line, Lines, LogEvent, ObjectRef, Older, StreamRef, Termination, Time},
+    text,
 };
 
 const BREAK: &str = "lines may be missing here: ";
@@ -37,14 +38,14 @@ impl Chunk {
     fn marker(time: Option<Time>, words: &str) -> Arc<Self> {
         let mut lines = Lines::default();
         lines.push(time, format!("-- {words} --").as_bytes());
-        Self::new(lines, vec![Tag { level: None, starts_record: true, mark: Mark::Marker }])
+        Self::new(lines, vec![Tag { level: None, starts_record: true, highlight: Highlight::Marker }])
     }
 
     /// Only the records that are crashes.
     fn crashes(&self) -> Option<Arc<Self>> {
         let (mut lines, mut tags, mut start) = (Lines::default(), Vec::new(), 0);
         for record in self.tags.chunk_by(|_, next| !next.starts_record) {
-            if record.iter().any(|tag| tag.mark == Mark::Crash) {
+            if record.iter().any(|tag| tag.highlight == Highlight::Crash) {
                 for (line, tag) in
                     (start..).zip(record).map(|(index, tag)| (self.lines.get(index), *tag)).take(SALVAGED_LINES)
                 {
@@ -109,7 +110,7 @@ impl Stream {
             events.push(LogEvent::Break(first.unwrap_or(now), why));
         }
         events.extend(self.chunks.iter().map(|chunk| match (chunk.tags.first(), chunk.lines.last()) {
-            (Some(Tag { mark: Mark::Marker, .. }), Some(marker)) => LogEvent::Break(
+            (Some(Tag { highlight: Highlight::Marker, .. }), Some(marker)) => LogEvent::Break(
                 marker.time.unwrap_or(now),
                 marker.text.trim_matches(['-', ' ']).trim_start_matches(BREAK).to_owned(),
             ),
@@ -174,7 +175,7 @@ impl Logs {
 
     pub fn append(&mut self, id: &StreamRef, chunk: Arc<Chunk>) {
         self.change(id, |stream| {
-            stream.has_crash |= chunk.tags.iter().any(|tag| tag.mark == Mark::Crash);
+            stream.has_crash |= chunk.tags.iter().any(|tag| tag.highlight == Highlight::Crash);
             let had_room = stream.open_record <= RECORD_LIMIT;
             let begins_record = chunk.tags.iter().any(|tag| tag.starts_record);
             stream.open_record = if begins_record { 0 } else { stream.open_record + chunk.memory() };

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use crate::{
     analysis::{
         pattern,
-        signature::{self, Catalogue, Hit, Probe},
+        signature::{self, Catalogue, Hit, Query},
     },
     model::{Condition, Detail, Kind, Name, ObjectRef, Resource, Time, Weight},
 };
@@ -107,13 +107,13 @@ impl Complaint {
         let troubles = resource.conditions.iter().rev().filter_map(|condition| {
             let weight = resource.weigh(condition)?;
             let (line, state) = (line(resource, condition), format!("{}={}", condition.kind, condition.status));
-            let probe = Probe { reason: Some(&condition.reason), condition: Some(&state), ..Probe::text(&line) };
+            let probe = Query { reason: Some(&condition.reason), condition: Some(&state), ..Query::text(&line) };
             Some((
                 weight,
                 condition,
                 catalogue
                     .find(&probe)
-                    .filter(|hit| weight == Weight::Advisory || hit.primary().kind != signature::Kind::Noise),
+                    .filter(|hit| weight == Weight::Advisory || hit.primary().kind != signature::Category::Noise),
             ))
         });
         let (weight, condition, hit) = troubles.max_by_key(|(weight, condition, hit)| {

@@ -6,8 +6,9 @@ use chrono::TimeDelta;
 
 use super::Thresholds;
 use crate::{
-    analysis::{Cause, Sighting, signature::Kind},
-    model::{Name, Time, text},
+    analysis::{Cause, LogMatch, signature::Category},
+    model::{Name, Time},
+    text,
 };
 
 #[derive(Clone, Debug)]
@@ -15,7 +16,7 @@ pub struct Tally {
     pub key: u64,
     pub count: u64,
     pub first_time: Option<Time>,
-    pub last: Sighting,
+    pub last: LogMatch,
     /// The run that `last` is from.
     pub instance: Name,
     /// When it last came often enough to matter. Lines with no time all count as one moment.
@@ -34,7 +35,7 @@ impl Tally {
         }
     }
 
-    pub fn new(sighting: Sighting, instance: &Name, thresholds: &Thresholds) -> Self {
+    pub fn new(sighting: LogMatch, instance: &Name, thresholds: &Thresholds) -> Self {
         let mut tally = Self {
             key: Self::key_of(&sighting.cause),
             count: 0,
@@ -49,7 +50,7 @@ impl Tally {
         tally
     }
 
-    pub fn add(&mut self, sighting: Sighting, instance: &Name, thresholds: &Thresholds) {
+    pub fn add(&mut self, sighting: LogMatch, instance: &Name, thresholds: &Thresholds) {
         self.count_at(sighting.time, thresholds);
         self.first_time = self.first_time.min(sighting.time);
         if sighting.time >= self.last.time {
@@ -87,7 +88,7 @@ impl Tally {
 
     pub fn rank(&self) -> u8 {
         match &self.last.cause {
-            Cause::Signature(hit) if hit.primary().kind == Kind::Noise => 0,
+            Cause::Signature(hit) if hit.primary().kind == Category::Noise => 0,
             Cause::Pattern(_) => 0,
             Cause::Signature(_) => 1,
             Cause::Crash(..) => 2,
@@ -114,7 +115,7 @@ pub fn rate_that_matters(cause: &Cause, thresholds: &Thresholds) -> (u32, TimeDe
         Cause::Pattern(_) => (thresholds.unknown_error_count, thresholds.rate_window),
         Cause::Signature(hit) => {
             let signature = hit.primary();
-            let usual = if signature.kind == Kind::Bug { 1 } else { thresholds.signature_count };
+            let usual = if signature.kind == Category::Bug { 1 } else { thresholds.signature_count };
             let within = signature.within.and_then(|within| TimeDelta::from_std(within).ok());
             (signature.count.unwrap_or(usual), within.unwrap_or(thresholds.rate_window))
         }

@@ -9,7 +9,7 @@ use super::{
     Finding, Severity, Subject,
     rollouts::{ImageChange, Rollout},
 };
-use crate::model::{Change, Name, Note, ObjectRef, Pod, Recalled, Resource, Termination, Time, Topic};
+use crate::model::{Change, Name, Note, ObjectRef, PastEntry, Pod, Resource, Termination, Time, Topic};
 
 const MOMENT_LIMIT: usize = 5000;
 const TWINS_COMPARED: usize = 50;
@@ -18,7 +18,7 @@ const ERROR_STEP: i64 = 10;
 const ERROR_STEP_LIMIT: usize = 8640;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Moment {
+pub struct TimelineEntry {
     pub time: Time,
     pub change: Change,
     pub severity: Severity,
@@ -32,20 +32,20 @@ pub struct Moment {
 #[derive(Default)]
 pub struct Timeline {
     /// By time, and then by arrival.
-    moments: BTreeMap<(Time, u64), Moment>,
+    moments: BTreeMap<(Time, u64), TimelineEntry>,
     pub revision: u64,
     errors: BTreeMap<i64, u32>,
     /// The findings above info. `None` until the first pass is over.
-    open: Option<HashMap<String, Moment>>,
+    open: Option<HashMap<String, TimelineEntry>>,
     /// Those that were open when the scope was switched. Nobody knows whether they have resolved.
-    out_of_sight: HashMap<String, Moment>,
+    out_of_sight: HashMap<String, TimelineEntry>,
     /// How often a finding has turned critical since then.
     pub alarms: u64,
     /// How many findings have opened or got worse, and how many have resolved.
     pub turns: (u64, u64),
 }
 
-impl Moment {
+impl TimelineEntry {
     fn new(time: Time, change: Change, severity: Severity, object: &ObjectRef, text: String) -> Self {
         Self { time, change, severity, subject: Subject::whole(object.clone()), text, finding: None, note: None }
     }
@@ -71,7 +71,7 @@ impl Moment {
 }
 
 impl Timeline {
-    pub fn moments(&self) -> impl Iterator<Item = &Moment> {
+    pub fn moments(&self) -> impl Iterator<Item = &TimelineEntry> {
         self.moments.values()
     }
 
@@ -89,7 +89,7 @@ impl Timeline {
 
     pub fn pod_changed(&mut self, old: Option<&Pod>, pod: &Pod, now: Time) {
         if let Some(old) = old.filter(|old| old.phase != pod.phase) {
-            self.add(Moment::new(
+            self.add(TimelineEntry::new(
                 now,
                 Change::Phase,
                 Severity::warning_if(pod.has_failed()),
@@ -106,7 +106,7 @@ impl Timeline {
                     from: before.image.clone(),
                     to: container.image.clone(),
                 };
-                self.add(Moment::new(now, Change::Image, Severity::Info, &pod.id, change.to_string()));
+                self.add(TimelineEntry::new(now, Change::Image, Severity::Info, &pod.id, change.to_string()));
             }
             let is_news = |end: &&Termination| {
                 let is_known =
@@ -115,14 +115,14 @@ impl Timeline {
             };
             for end in container.terminations().filter(is_news) {
                 let text = format!("{}: {}, {}", container.name, end.summary(), end.meaning());
-                let moment = Moment::new(
+                let moment = TimelineEntry::new(
                     end.finished.unwrap_or(now),
                     Change::Restart,
                     Severity::warning_if(end.is_failure()),
                     &pod.id,
                     text,
                 );
-                self.add(Moment {
+                self.add(TimelineEntry {
                     subject: Subject {
                         instance: Some(end.instance.clone()),
                         ..Subject::of(&pod.container_ref(container))
@@ -144,7 +144,7 @@ impl Timeline {
             if before.map_or(is_trouble || condition.kind == Resource::PHASE, |before| *before != condition.status) {
                 let text =
                     format!("{condition}{}", before.map(|before| format!(" (was {before})")).unwrap_or_default());
-                self.add(Moment::new(
+                self.add(TimelineEntry::new(
                     now,
                     Change::Phase,
                     Severity::warning_if(is_trouble),
@@ -156,7 +156,7 @@ impl Timeline {
         for (label, before, after) in [("runs", &old.current, &new.current), ("wants", &old.desired, &new.desired)] {
             if let Some((before, after)) = before.as_ref().zip(after.as_ref()).filter(|(before, after)| before != after)
             {
-                self.add(Moment::new(
+                self.add(TimelineEntry::new(
                     now,
                     Change::Phase,
                     Severity::Info,
@@ -168,7 +168,7 @@ impl Timeline {
     }
 
     pub fn coverage_changed(&mut self, cluster: &Name, time: Time, severity: Severity, text: String) {
-        self.add(Moment::new(
+        self.add(TimelineEntry::new(
             time,
             Change::Gap,
             severity,
@@ -194,7 +194,7 @@ impl Timeline {
                 .collect();
             let was = known.iter().map(|moment| moment.severity).max();
             let Some(subject) = finding.subjects.first().cloned() else { continue };
-            let moment = Moment {
+            let moment = TimelineEntry {
                 time: finding.onset().filter(|_| is_first_pass).unwrap_or(now),
                 change: Change::Opened,
                 severity: finding.severity.max(was.unwrap_or_default()),
@@ -212,15 +212,15 @@ impl Timeline {
         let mut resolved: Vec<_> = before.into_iter().collect();
         resolved.sort_by(|(a, _), (b, _)| a.cmp(b));
         for (_, moment) in resolved {
-            self.add(Moment { time: now, change: Change::Resolved, severity: Severity::Info, ..moment });
+            self.add(TimelineEntry { time: now, change: Change::Resolved, severity: Severity::Info, ..moment });
         }
         self.open = Some(open);
     }
 
     /// Those that a replay of the present state would not show again.
-    pub fn recall(&self) -> impl Iterator<Item = Recalled> {
+    pub fn recall(&self) -> impl Iterator<Item = PastEntry> {
         let lost = self.moments().filter(|moment| moment.change != Change::Restart);
-        lost.map(|Moment { time, change, severity, subject, text, .. }| Recalled {
+        lost.map(|TimelineEntry { time, change, severity, subject, text, .. }| PastEntry {
             time: *time,
             change: *change,
             is_trouble: *severity > Severity::Info,
@@ -229,14 +229,14 @@ impl Timeline {
         })
     }
 
-    pub fn remember(&mut self, Recalled { time, change, is_trouble, object, text }: Recalled) {
-        self.add(Moment::new(time, change, Severity::warning_if(is_trouble), &object, text));
+    pub fn remember(&mut self, PastEntry { time, change, is_trouble, object, text }: PastEntry) {
+        self.add(TimelineEntry::new(time, change, Severity::warning_if(is_trouble), &object, text));
     }
 
-    fn add(&mut self, moment: Moment) {
+    fn add(&mut self, moment: TimelineEntry) {
         self.turns.0 += u64::from(moment.change == Change::Opened);
         self.turns.1 += u64::from(moment.change == Change::Resolved);
-        let is_repeat = |known: &Moment| {
+        let is_repeat = |known: &TimelineEntry| {
             (known.change, &known.subject.object, &known.text) == (moment.change, &moment.subject.object, &moment.text)
         };
         // A replay works some out again that it was also told.

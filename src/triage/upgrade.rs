@@ -5,10 +5,10 @@ use chrono::TimeDelta;
 use crate::model::{Name, ObjectRef, Time};
 
 #[derive(Clone, Debug)]
-pub struct Chain {
+pub struct Upgrade {
     pub cluster: Name,
     pub name: String,
-    pub lead: Lead,
+    pub lead: UpgradeKind,
     pub state: UpgradeState,
     pub from: Option<String>,
     /// With no upgrade, the version that runs.
@@ -22,7 +22,7 @@ pub struct Chain {
 
 /// What is being upgraded, the most important first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Lead {
+pub enum UpgradeKind {
     Hub,
     Platform,
     Operator,
@@ -91,14 +91,14 @@ impl Progress {
     }
 }
 
-impl Chain {
+impl Upgrade {
     /// The one that stands for them all. Another operator's does so only while the hub and the platform are at rest.
     pub fn headline<'c>(chains: impl IntoIterator<Item = &'c Self>) -> Option<&'c Self> {
         chains.into_iter().min_by_key(|chain| chain.rank())
     }
 
     pub(super) fn rank(&self) -> impl Ord + use<> {
-        (self.state == UpgradeState::None, self.lead == Lead::Operator, std::cmp::Reverse(self.state), self.lead)
+        (self.state == UpgradeState::None, self.lead == UpgradeKind::Operator, std::cmp::Reverse(self.state), self.lead)
     }
 
     /// `2.6.3 → 2.7.0`.

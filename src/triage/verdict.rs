@@ -2,21 +2,21 @@
 
 use std::sync::Arc;
 
-use super::{Census, Chain, Finding, Severity, Triage, coverage::LogCounts, judge};
-use crate::model::{
-    Gap, Link, Name, Pod, Scope, Time,
+use super::{Finding, FleetCounts, Severity, Triage, Upgrade, coverage::LogCounts, judge};
+use crate::{
+    model::{ConnectionState, Gap, Name, Pod, Scope, Time},
     text::{counted, grouped},
 };
 
 #[derive(Default)]
-pub struct Verdict {
+pub struct ScanResult {
     pub now: Time,
     /// Worst first.
     pub findings: Vec<Finding>,
     pub gaps: Vec<Gap>,
     pub pods: Vec<Arc<Pod>>,
-    pub upgrades: Vec<Chain>,
-    pub fleet: Option<Census>,
+    pub upgrades: Vec<Upgrade>,
+    pub fleet: Option<FleetCounts>,
     pub scopes: Vec<Scope>,
     pub nodes: usize,
     pub logs: LogCounts,
@@ -24,7 +24,7 @@ pub struct Verdict {
     pub is_timeless: bool,
 }
 
-impl Verdict {
+impl ScanResult {
     pub fn of(triage: &Triage) -> Self {
         let coverage = triage.coverage();
         let mut pods: Vec<_> = triage.pods().cloned().collect();
@@ -39,7 +39,7 @@ impl Verdict {
             scopes: coverage.clusters().map(|(scope, _)| scope.clone()).collect(),
             nodes: triage.node_count(),
             logs: coverage.log_counts(),
-            is_timeless: coverage.clusters().all(|(_, link)| *link == Link::Offline),
+            is_timeless: coverage.clusters().all(|(_, link)| *link == ConnectionState::Offline),
         }
     }
 
@@ -63,7 +63,7 @@ impl Verdict {
         }
         self.gaps.extend(other.gaps.into_iter().map(|gap| gap.on(&cluster)));
         self.pods.extend(other.pods);
-        self.upgrades.extend(other.upgrades.into_iter().map(|chain| Chain { steps: Vec::new(), ..chain }));
+        self.upgrades.extend(other.upgrades.into_iter().map(|chain| Upgrade { steps: Vec::new(), ..chain }));
         if let Some(fleet) = other.fleet {
             let sum = self.fleet.get_or_insert_default();
             (sum.clusters, sum.available) = (sum.clusters + fleet.clusters, sum.available + fleet.available);

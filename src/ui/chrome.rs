@@ -12,8 +12,8 @@ use super::{
     pane::View,
 };
 use crate::{
-    model::text::counted,
-    triage::{Chain, UpgradeState},
+    text::counted,
+    triage::{Upgrade, UpgradeState},
 };
 
 pub const TABS: [Action; 6] =
@@ -72,7 +72,7 @@ pub fn tabs(buffer: &mut Buffer, area: Rect, view: View<'_>, current: usize) {
 
 /// How an upgrade is going shows from every tab.
 fn after_tab(View { triage, theme, .. }: View<'_>, tab: Action) -> Span<'static> {
-    match Chain::headline(triage.upgrades()).filter(|_| tab == Action::TabUpgrade).map(|chain| chain.state) {
+    match Upgrade::headline(triage.upgrades()).filter(|_| tab == Action::TabUpgrade).map(|chain| chain.state) {
         Some(UpgradeState::Blocked) => Span::styled(" ✖ ", theme.critical),
         Some(UpgradeState::Progressing) => Span::styled(" → ", theme.accent),
         Some(UpgradeState::Complete) => Span::styled(" ✓ ", theme.good),

@@ -13,7 +13,7 @@ use super::{
     cursor,
     pane::View,
 };
-use crate::model::text::counted;
+use crate::text::counted;
 
 pub struct Clip {
     /// As it reads in a sentence: `the stack`.

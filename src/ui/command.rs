@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 
 use super::{
     action::Action,
-    effect::{Connect, Errand, Keep},
+    effect::{Connect, SaveTask, Task},
     pane::View,
 };
 
 pub enum Command {
     Act(Action),
-    Do(Errand),
+    Do(Task),
     Mark(String),
     Seek(String),
 }
@@ -41,11 +41,11 @@ const fn define(
 }
 
 fn connect(connect: Connect) -> Command {
-    Command::Do(Errand::Connect(connect))
+    Command::Do(Task::Connect(connect))
 }
 
-fn keep(keep: Keep) -> Command {
-    Command::Do(Errand::Keep(keep))
+fn keep(keep: SaveTask) -> Command {
+    Command::Do(Task::SaveTask(keep))
 }
 
 #[rustfmt::skip]
@@ -64,13 +64,13 @@ pub static COMMANDS: &[Definition] = &[
     define(&["coverage", "gaps"], "", "What is being read, and what is not", |_| Command::Act(Action::Coverage)),
     define(&["mark"], "TIME", "Show only what is new since now, 10m, 14:05 or upgrade", Command::Mark),
     define(&["report"], "", "Write a report of the whole incident", |_| Command::Act(Action::Report)),
-    define(&["record"], "FILE", "Start a recording", |path| keep(Keep::Record(path))),
-    define(&["stop"], "", "Close the recording", |_| keep(Keep::StopRecording)),
+    define(&["record"], "FILE", "Start a recording", |path| keep(SaveTask::Record(path))),
+    define(&["stop"], "", "Close the recording", |_| keep(SaveTask::StopRecording)),
     define(&["seek"], "TIME", "In a replay, go to start, end, 14:05, or 10m before the end", Command::Seek),
-    define(&["author"], "NAME", "Sign the next notes with this name", |name| keep(Keep::Author(name))),
-    define(&["theme"], "NAME", "Switch the theme; with none, list them", |name| Command::Do(Errand::SwitchTheme(name))),
-    define(&["mouse"], "", "Use the wheel and clicks, or stop that", |_| Command::Do(Errand::ToggleMouse)),
-    define(&["bell"], "", "Ring for a new critical finding, or stop that", |_| Command::Do(Errand::ToggleBell)),
+    define(&["author"], "NAME", "Sign the next notes with this name", |name| keep(SaveTask::Author(name))),
+    define(&["theme"], "NAME", "Switch the theme; with none, list them", |name| Command::Do(Task::SwitchTheme(name))),
+    define(&["mouse"], "", "Use the wheel and clicks, or stop that", |_| Command::Do(Task::ToggleMouse)),
+    define(&["bell"], "", "Ring for a new critical finding, or stop that", |_| Command::Do(Task::ToggleBell)),
     define(&["help"], "", "The keys and commands", |_| Command::Act(Action::Help)),
     define(&["quit", "q", "q!"], "", "Quit", |_| Command::Act(Action::Quit)),
 ];
@@ -90,13 +90,13 @@ pub fn candidates(text: &str, view: View<'_>) -> Vec<String> {
     let (before, word) = split(text);
     let words = |words: &[&str]| words.iter().map(ToString::to_string).collect();
     let mut all: Vec<String> = match parse(before) {
-        Ok(Command::Do(Errand::Connect(Connect::Namespaces(_)))) => {
+        Ok(Command::Do(Task::Connect(Connect::Namespaces(_)))) => {
             let namespaces: BTreeSet<_> = view.triage.pods().map(|pod| &*pod.id.namespace).chain(["all"]).collect();
             words(&Vec::from_iter(namespaces))
         }
-        Ok(Command::Do(Errand::Connect(Connect::Contexts(_)))) => view.choices.contexts.clone(),
-        Ok(Command::Do(Errand::Connect(Connect::Scope(_)))) => view.choices.scopes.clone(),
-        Ok(Command::Do(Errand::SwitchTheme(_))) => view.choices.themes.clone(),
+        Ok(Command::Do(Task::Connect(Connect::Contexts(_)))) => view.choices.contexts.clone(),
+        Ok(Command::Do(Task::Connect(Connect::Scope(_)))) => view.choices.scopes.clone(),
+        Ok(Command::Do(Task::SwitchTheme(_))) => view.choices.themes.clone(),
         Ok(Command::Mark(_)) => words(&["now", "upgrade"]),
         Ok(Command::Seek(_)) => words(&["start", "end"]),
         _ if before.is_empty() => COMMANDS.iter().map(|definition| definition.names[0].to_owned()).collect(),

@@ -17,7 +17,9 @@ use super::{
     pane::{Outbox, Pane, View},
 };
 use crate::{
-    model::{Container, ContainerRef, Name, ObjectRef, Role, State, Termination, Time, text::counted, time},
+    model::{Container, ContainerRef, Name, ObjectRef, Role, State, Termination, Time},
+    text::counted,
+    time,
     triage::{Subject, Triage},
 };
 

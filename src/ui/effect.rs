@@ -5,7 +5,7 @@ use crate::model::{Anchor, Name, Request};
 #[derive(Debug, PartialEq, Eq)]
 pub enum Effect {
     Request(Request),
-    Errand(Errand),
+    Task(Task),
     Redraw,
     Suspend,
     Quit,
@@ -13,9 +13,9 @@ pub enum Effect {
 
 /// Its outcome is told to the user.
 #[derive(Debug, PartialEq, Eq)]
-pub enum Errand {
+pub enum Task {
     Connect(Connect),
-    Keep(Keep),
+    SaveTask(SaveTask),
     Copy {
         label: String,
         text: String,
@@ -40,7 +40,7 @@ pub enum Connect {
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub enum Keep {
+pub enum SaveTask {
     Text {
         path: String,
         text: String,

@@ -9,8 +9,9 @@ use ratatui::{
 
 use super::{action::Action, cells, pane::View};
 use crate::{
-    model::{Gap, Kind, Link, Listing, text::counted},
+    model::{ConnectionState, Gap, Kind, Listing},
     report,
+    text::counted,
 };
 
 const GAPS_NAMED: usize = 3;
@@ -69,9 +70,9 @@ impl Message {
     pub fn unseen(view: View<'_>, what: &str) -> Option<Self> {
         let (theme, coverage) = (view.theme, view.triage.coverage());
         // While some cluster answers, those that do not are gaps.
-        let are_all_down = coverage.clusters().all(|(_, link)| matches!(link, Link::Down { .. }));
+        let are_all_down = coverage.clusters().all(|(_, link)| matches!(link, ConnectionState::Down { .. }));
         let outage = coverage.clusters().filter(|_| are_all_down).find_map(|(_, link)| match link {
-            Link::Down { why, advice, .. } => Some(Self {
+            ConnectionState::Down { why, advice, .. } => Some(Self {
                 headline: format!("✖ Disconnected: {why}"),
                 style: theme.critical,
                 details: vec![advice.clone()],

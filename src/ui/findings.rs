@@ -12,13 +12,13 @@ use super::{
     cells,
     chrome::{self, Title},
     cursor::Cursor,
-    effect::Errand,
+    effect::Task,
     empty::Message,
     pages::{FindingPage, Page},
     pane::{Filter, Outbox, View},
 };
 use crate::{
-    model::time,
+    time,
     triage::{Finding, Severity, Triage},
 };
 
@@ -65,7 +65,7 @@ impl Findings {
                 self.cursor.choose(Some(finding.id.clone()));
                 out.open = Some(Page::boxed(FindingPage::new(finding)));
             }
-            (Action::Mute, Some(finding)) => out.send(Errand::ToggleMute(finding.id.clone())),
+            (Action::Mute, Some(finding)) => out.send(Task::ToggleMute(finding.id.clone())),
             _ => {
                 return self.filter.act(action, out)
                     || self.cursor.act(action, &self.rows, |&index| triage.findings()[index].id.clone());
@@ -171,6 +171,6 @@ impl Findings {
 fn whose(finding: &Finding) -> String {
     match finding.clusters().as_slice() {
         [only] => only.to_string(),
-        several => crate::model::text::counted(several.len(), "cluster"),
+        several => crate::text::counted(several.len(), "cluster"),
     }
 }

@@ -8,7 +8,7 @@ use ratatui::{
 };
 
 use super::{cells, pane::View};
-use crate::model::{Time, text::grouped, time};
+use crate::{model::Time, text::grouped, time};
 
 pub const HEIGHT: u16 = 3;
 const LABEL_WIDTH: usize = 9;

@@ -5,7 +5,7 @@ use chrono::{NaiveDateTime, NaiveTime, TimeDelta};
 use crate::{
     model::Time,
     toml_file::parse_duration,
-    triage::{Chain, Triage},
+    triage::{Triage, Upgrade},
 };
 
 #[derive(Clone, Copy, Default)]
@@ -17,7 +17,7 @@ pub struct Mark {
 
 impl Mark {
     pub fn time(self, triage: &Triage) -> Option<Time> {
-        self.chosen.or_else(|| Chain::headline(triage.upgrades())?.began)
+        self.chosen.or_else(|| Upgrade::headline(triage.upgrades())?.began)
     }
 
     pub fn set(&mut self, text: &str, triage: &Triage) -> Result<(), String> {
@@ -54,7 +54,7 @@ mod tests {
     #[test]
     fn a_time_can_be_typed_in_several_ways() {
         let now = "2026-03-02T10:00:00Z".parse().unwrap();
-        let read = |text| super::parse(text, now).map(crate::model::time::rfc3339);
+        let read = |text| super::parse(text, now).map(crate::time::rfc3339);
         for text in ["10m", "-10m", "10m ago", "09:50", "09:50:00Z", "2026-03-02 09:50", "2026-03-02T10:50:00+01:00"] {
             assert_eq!(read(text).as_deref(), Some("2026-03-02T09:50:00Z"), "{text}");
         }

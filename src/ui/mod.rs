@@ -32,7 +32,7 @@ mod why;
 
 pub use app::{App, Setup};
 pub use command::Choices;
-pub use effect::{Connect, Effect, Errand, Keep};
+pub use effect::{Connect, Effect, SaveTask, Task};
 pub use keymap::Keymap;
 pub use pages::key_reference;
 pub use status::Recording;

@@ -15,7 +15,7 @@ use super::{
     pane::View,
     prompt::Entry,
 };
-use crate::model::{Anchor, text};
+use crate::{model::Anchor, text};
 
 pub const HEIGHT: u16 = 8;
 

@@ -10,7 +10,7 @@ use super::{
     action::{Action, Context},
     clips::Clip,
     command::Choices,
-    effect::{Effect, Errand},
+    effect::{Effect, Task},
     keymap::Keymap,
     mark::Mark,
     status::Recording,
@@ -76,8 +76,8 @@ pub struct Outbox {
 }
 
 impl Outbox {
-    pub fn send(&mut self, errand: Errand) {
-        self.effects.push(Effect::Errand(errand));
+    pub fn send(&mut self, errand: Task) {
+        self.effects.push(Effect::Task(errand));
     }
 }
 

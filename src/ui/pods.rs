@@ -20,7 +20,8 @@ use super::{
     pane::{Filter, Outbox, Pane, Question, View},
 };
 use crate::{
-    model::{ObjectRef, Pod, Time, time},
+    model::{ObjectRef, Pod, Time},
+    time,
     triage::{Severity, Subject, Triage},
 };
 

@@ -16,7 +16,7 @@ use super::{
     cells, command,
     pane::{Question, View},
 };
-use crate::model::text;
+use crate::text;
 
 const HISTORY_LIMIT: usize = 100;
 

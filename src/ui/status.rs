@@ -9,7 +9,9 @@ use unicode_width::UnicodeWidthStr;
 
 use super::{action::Action, cells, chrome, pane::View};
 use crate::{
-    model::{Ending, Link, Motion, Playback, Scope, text::counted, time},
+    model::{ConnectionState, Ending, Motion, Playback, Scope},
+    text::counted,
+    time,
     triage::Severity,
 };
 
@@ -76,23 +78,25 @@ fn source(view: View<'_>) -> (String, String) {
 
 fn state(view: View<'_>) -> Span<'static> {
     let (theme, coverage) = (view.theme, view.triage.coverage());
-    let down = coverage.clusters().filter(|(_, link)| matches!(link, Link::Down { .. })).count();
+    let down = coverage.clusters().filter(|(_, link)| matches!(link, ConnectionState::Down { .. })).count();
     let motion = coverage.playback.map(|playback| playback.motion);
     match coverage.clusters().last().map(|(_, link)| link) {
         _ if motion.is_some_and(|motion| motion != Motion::Following) => Span::styled("replay", theme.accent),
         _ if down > 0 && coverage.has_several() => Span::styled(format!("{down} disconnected"), theme.critical),
-        Some(Link::Down { since, .. }) => {
+        Some(ConnectionState::Down { since, .. }) => {
             Span::styled(format!("disconnected {}", time::brief(view.triage.now() - *since)), theme.critical)
         }
-        None | Some(Link::Connecting) => Span::styled("connecting", theme.warning),
+        None | Some(ConnectionState::Connecting) => Span::styled("connecting", theme.warning),
         _ if !coverage.is_settled() => Span::styled(
             format!("loading{}", coverage.progress.map(|percent| format!(" {percent}%")).unwrap_or_default()),
             theme.warning,
         ),
         _ if motion.is_some() => Span::styled("following", theme.good),
-        Some(Link::Live) => Span::styled("live", theme.good),
-        Some(Link::Archive { .. }) => Span::styled(view.triage.now().format("as of %F").to_string(), theme.accent),
-        Some(Link::Offline) => Span::styled("read", theme.dim),
+        Some(ConnectionState::Live) => Span::styled("live", theme.good),
+        Some(ConnectionState::Archive { .. }) => {
+            Span::styled(view.triage.now().format("as of %F").to_string(), theme.accent)
+        }
+        Some(ConnectionState::Offline) => Span::styled("read", theme.dim),
     }
 }
 
@@ -113,7 +117,7 @@ fn outage(view: View<'_>) -> Option<Line<'static>> {
     view.triage.coverage().clusters().find_map(|(scope, link)| {
         let whose =
             if view.triage.coverage().has_several() { format!(" from {}", scope.cluster) } else { String::new() };
-        let Link::Down { why, retry_at, since, .. } = link else { return None };
+        let ConnectionState::Down { why, retry_at, since, .. } = link else { return None };
         let retry =
             if *retry_at > now { format!("retry in {}", time::brief(*retry_at - now)) } else { "retrying".to_owned() };
         Some(Line::styled(

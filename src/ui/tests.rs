@@ -3,9 +3,9 @@
 use crossterm::event::{Event, KeyCode, KeyEvent};
 use ratatui::{buffer::Buffer, layout::Rect};
 
-use super::{App, Choices, Effect, Errand, Keep, Keymap, Setup, Theme};
+use super::{App, Choices, Effect, Keymap, SaveTask, Setup, Task, Theme};
 use crate::{
-    model::{Gap, Line, Link, LogEvent, Observation, Request},
+    model::{ConnectionState, Gap, Line, LogEvent, Observation, Request},
     source::demo::Hub,
     triage::tests::{Cluster, PANIC, at, pod, restarted, running},
 };
@@ -16,7 +16,7 @@ struct Screen {
     hub: Option<Hub>,
     area: Rect,
     effects: Vec<Effect>,
-    errands: Vec<Errand>,
+    errands: Vec<Task>,
 }
 
 impl Screen {
@@ -74,8 +74,8 @@ impl Screen {
                 (Effect::Request(request), Some(hub)) => {
                     hub.answer(request).into_iter().for_each(|answer| self.cluster.0.observe(answer));
                 }
-                (Effect::Errand(Errand::ToggleMute(id)), _) => self.cluster.0.toggle_mute(&id),
-                (Effect::Errand(errand), _) => self.errands.push(errand),
+                (Effect::Task(Task::ToggleMute(id)), _) => self.cluster.0.toggle_mute(&id),
+                (Effect::Task(errand), _) => self.errands.push(errand),
                 (effect, _) => self.effects.push(effect),
             }
         }
@@ -136,8 +136,12 @@ fn every_screen_fits_any_size_or_says_what_it_needs() {
 
 #[test]
 fn the_five_empty_states_each_look_different() {
-    let outage =
-        Link::Down { since: at(-40), why: "cannot reach it".into(), advice: "Check it.".into(), retry_at: at(4) };
+    let outage = ConnectionState::Down {
+        since: at(-40),
+        why: "cannot reach it".into(),
+        advice: "Check it.".into(),
+        retry_at: at(4),
+    };
     let after = |observation: Observation| {
         let mut cluster = Cluster::new();
         cluster.observe(observation);
@@ -148,7 +152,7 @@ fn the_five_empty_states_each_look_different() {
         Screen::with_log(&["hello"]).press(""),
         Screen::demo(80, 24).press("/nothing\r"),
         after(Observation::Gap("hub".into(), Gap { what: "pods in hive".into(), why: "forbidden".into() })).press(""),
-        after(Observation::Link("hub".into(), outage)).press(""),
+        after(Observation::Connection("hub".into(), outage)).press(""),
     ];
     insta::assert_snapshot!(
         screens.map(|screen| screen.lines().take(7).collect::<Vec<_>>().join("\n")).join("\n===\n")
@@ -310,12 +314,12 @@ fn the_copy_menu_offers_a_command_a_stack_and_a_report_and_can_save_each() {
     let mut screen = Screen::demo(120, 36);
     screen.press("jjjc\r");
     assert!(
-        matches!(screen.errands.pop(), Some(Errand::Copy { text, .. }) if text.starts_with("oc --context demo-hub logs"))
+        matches!(screen.errands.pop(), Some(Task::Copy { text, .. }) if text.starts_with("oc --context demo-hub logs"))
     );
     assert!(screen.press("c").contains("stack"));
     screen.press("GS\r");
     assert!(
-        matches!(screen.errands.pop(), Some(Errand::Keep(Keep::Text { path, text, .. })) if path == "incident-report-080044.md" && text.starts_with("# Incident on demo-hub"))
+        matches!(screen.errands.pop(), Some(Task::SaveTask(SaveTask::Text { path, text, .. })) if path == "incident-report-080044.md" && text.starts_with("# Incident on demo-hub"))
     );
 }
 
@@ -323,7 +327,7 @@ fn the_copy_menu_offers_a_command_a_stack_and_a_report_and_can_save_each() {
 fn the_report_of_a_finding() {
     let mut screen = Screen::demo(120, 36);
     screen.press("jjjr");
-    let Some(Errand::Keep(Keep::Report { text, .. })) = screen.errands.pop() else { panic!("no report") };
+    let Some(Task::SaveTask(SaveTask::Report { text, .. })) = screen.errands.pop() else { panic!("no report") };
     insta::assert_snapshot!(text.replace(env!("CARGO_PKG_VERSION"), "VERSION"));
 }
 

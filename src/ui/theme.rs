@@ -10,7 +10,7 @@ use ratatui::{
 use toml::Spanned;
 
 use crate::{
-    model::text,
+    text,
     toml_file::{FileError, TomlFile},
     triage::Severity,
 };

@@ -20,8 +20,9 @@ use super::{
     pane::{Filter, Outbox, Pane, Question, View},
 };
 use crate::{
-    model::{Change, Event, Note, ObjectRef, Time, time},
-    triage::{Finding, Moment, Severity, Subject, Triage},
+    model::{Change, Event, Note, ObjectRef, Time},
+    time,
+    triage::{Finding, Severity, Subject, TimelineEntry, Triage},
 };
 
 const DETAIL_HEIGHT: u16 = 4;
@@ -43,7 +44,7 @@ pub struct Timeline {
 #[derive(Clone)]
 enum Row {
     Event(Arc<Event>),
-    Seen(Box<Moment>),
+    Seen(Box<TimelineEntry>),
 }
 
 impl Row {

@@ -21,8 +21,9 @@ use super::{
     why,
 };
 use crate::{
-    model::{Kind, Name, ObjectRef, time},
-    triage::{Chain, Finding, Progress, Step, Subject, Triage, UpgradeState},
+    model::{Kind, Name, ObjectRef},
+    time,
+    triage::{Finding, Progress, Step, Subject, Triage, Upgrade, UpgradeState},
 };
 
 /// More finished or waiting steps than this under one step are folded into a row.
@@ -34,7 +35,7 @@ const STATUS_FROM: u16 = 100;
 type ChainKey = (Name, String);
 
 #[derive(Default)]
-pub struct Upgrade {
+pub struct UpgradeTab {
     filter: Filter,
     cursor: Cursor<(ChainKey, String)>,
     rows: Vec<Row>,
@@ -60,7 +61,7 @@ struct Row {
 }
 
 impl Row {
-    fn of_chain(chain: &Chain, view: View<'_>) -> Self {
+    fn of_chain(chain: &Upgrade, view: View<'_>) -> Self {
         let worst = chain.steps.iter().map(|step| step.progress).max().unwrap_or(Progress::Done);
         let cluster = if view.triage.coverage().has_several() { format!("{}: ", chain.cluster) } else { String::new() };
         let now = view.triage.now_on(&chain.cluster);
@@ -84,7 +85,7 @@ impl Row {
         }
     }
 
-    fn of_step(step: &Step, chain: &Chain, depth: usize, view: View<'_>) -> Self {
+    fn of_step(step: &Step, chain: &Upgrade, depth: usize, view: View<'_>) -> Self {
         Self {
             chain: (chain.cluster.clone(), chain.name.clone()),
             label: name(step),
@@ -118,8 +119,8 @@ fn trail(steps: &[Step]) -> Vec<String> {
         .unwrap_or_default()
 }
 
-impl Upgrade {
-    fn add_steps(&mut self, steps: &[Step], chain: &Chain, depth: usize, is_opened: bool, view: View<'_>) {
+impl UpgradeTab {
+    fn add_steps(&mut self, steps: &[Step], chain: &Upgrade, depth: usize, is_opened: bool, view: View<'_>) {
         let is_idle = |step: &&Step| step.progress <= Progress::Queued && step.children.is_empty();
         let folds = !is_opened && depth > 1 && steps.iter().filter(is_idle).count() > IDLE_SHOWN;
         for step in steps.iter().filter(|step| !folds || !is_idle(step)) {
@@ -258,7 +259,7 @@ fn draw_detail(buffer: &mut Buffer, area: Rect, view: View<'_>, row: &Row) {
     cells::paint(buffer, area, lines);
 }
 
-impl Pane for Upgrade {
+impl Pane for UpgradeTab {
     fn context(&self) -> Context {
         Context::List
     }
@@ -327,7 +328,7 @@ impl Pane for Upgrade {
     }
 
     fn draw(&mut self, buffer: &mut Buffer, area: Rect, view: View<'_>) {
-        let headline = Chain::headline(view.triage.upgrades());
+        let headline = Upgrade::headline(view.triage.upgrades());
         let detail = match headline {
             _ if !self.filter.text.is_empty() => format!("/{}", self.filter.text),
             Some(chain) if chain.state != UpgradeState::None => format!("{}, {}", chain.versions(), chain.state.word()),

@@ -9,7 +9,7 @@ mod rust;
 pub use detector::{Detector, Found, Part};
 
 use super::pattern;
-use crate::{model::text, redact::Redaction};
+use crate::{redact::Redaction, text};
 
 /// Frames past this depth are not kept. Go itself prints at most 100.
 const FRAME_LIMIT: usize = 128;

@@ -5,10 +5,11 @@ use std::{borrow::Cow, sync::Arc};
 use include_dir::{Dir, include_dir};
 use wildmatch::WildMatch;
 
-use super::{Hit, Kind, Probe, Signature, file, screen::Screen};
+use super::{Category, Hit, Query, Signature, file, screen::Screen};
 use crate::{
     analysis::message,
-    model::{Lines, Name, text},
+    model::{Lines, Name},
+    text,
     toml_file::{FileError, TomlFile},
 };
 
@@ -88,7 +89,7 @@ impl Catalogue {
     }
 
     /// The most specific match. A named bug brings the best general signature with it.
-    pub fn find(&self, probe: &Probe<'_>) -> Option<Hit> {
+    pub fn find(&self, probe: &Query<'_>) -> Option<Hit> {
         let mut candidates = self.unfiltered.clone();
         candidates.extend(self.literals.literals_in(probe.text).map(|literal| self.owners[literal]));
         if probe.crash.is_some() || probe.reason.is_some() || probe.condition.is_some() {
@@ -105,8 +106,8 @@ impl Catalogue {
             .into_iter()
             .filter_map(|(index, pattern)| attempt(&self.signatures[index], pattern, &plain, probe));
         let mut best = hits.next()?;
-        if best.primary.kind == Kind::Bug
-            && let Some(general) = hits.find(|hit| hit.primary.kind == Kind::General)
+        if best.primary.kind == Category::Bug
+            && let Some(general) = hits.find(|hit| hit.primary.kind == Category::General)
             && !best.includes(&general.primary.id)
         {
             best.others.insert(0, general.primary);
@@ -116,7 +117,7 @@ impl Catalogue {
     }
 }
 
-fn attempt(signature: &Arc<Signature>, pattern: usize, plain: &str, probe: &Probe<'_>) -> Option<Hit> {
+fn attempt(signature: &Arc<Signature>, pattern: usize, plain: &str, probe: &Query<'_>) -> Option<Hit> {
     let globs_allow = |globs: &[String], value: &Option<Name>| {
         globs.is_empty()
             || value.as_ref().is_some_and(|value| globs.iter().any(|glob| WildMatch::new(glob).matches(value)))

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use super::{Catalogue, Hit, Origin, Probe, file::Example};
+use super::{Catalogue, Hit, Origin, Query, file::Example};
 use crate::{
     analysis::{Analyzer, Cause},
-    model::{Line, text},
+    model::Line,
+    text,
 };
 
 #[derive(Debug, Default)]
@@ -49,7 +50,7 @@ fn run<'e>(catalogue: &Arc<Catalogue>, example: &'e Example) -> (&'e str, Vec<Hi
             let origin = Origin { container: detailed.container.clone(), image: detailed.image.clone() };
             let (reason, condition) = (detailed.reason.as_deref(), detailed.condition.as_deref());
             if reason.or(condition).is_some() {
-                let probe = Probe { origin: &origin, reason, condition, ..Probe::text(&detailed.text) };
+                let probe = Query { origin: &origin, reason, condition, ..Query::text(&detailed.text) };
                 return (&detailed.text, catalogue.find(&probe).into_iter().collect());
             }
             (&detailed.text, origin)
@@ -57,8 +58,8 @@ fn run<'e>(catalogue: &Arc<Catalogue>, example: &'e Example) -> (&'e str, Vec<Hi
     };
     let analysis =
         Analyzer::new(catalogue.clone(), origin).feed(&text.lines().map(|text| Line { time: None, text }).collect());
-    let sightings = analysis.sightings.into_iter().chain(analysis.unsettled.into_iter().flatten());
-    let hits = sightings.filter_map(|sighting| match sighting.cause {
+    let matches = analysis.matches.into_iter().chain(analysis.unsettled.into_iter().flatten());
+    let hits = matches.filter_map(|sighting| match sighting.cause {
         Cause::Crash(_, hit) => hit,
         Cause::Signature(hit) => Some(hit),
         Cause::Pattern(_) => None,

@@ -8,7 +8,8 @@ use toml::Spanned;
 
 use super::{literal, template};
 use crate::{
-    model::{Name, text},
+    model::Name,
+    text,
     toml_file::{self, FileError, TomlFile},
 };
 
@@ -27,7 +28,7 @@ struct Document {
 pub struct Signature {
     pub id: Name,
     #[serde(default)]
-    pub kind: Kind,
+    pub kind: Category,
     pub title: String,
     pub cause: String,
     #[serde(default)]
@@ -81,7 +82,7 @@ pub struct Signature {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Kind {
+pub enum Category {
     /// A particular failure of a particular component.
     Bug,
     /// A kind of failure that any program can have.
@@ -91,7 +92,7 @@ pub enum Kind {
     Noise,
 }
 
-impl Kind {
+impl Category {
     pub fn word(self) -> &'static str {
         match self {
             Self::Bug => "bug",

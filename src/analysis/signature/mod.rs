@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 pub use catalogue::Catalogue;
 pub use check::check;
-pub use file::{Kind, Signature};
+pub use file::{Category, Signature};
 pub use template::{fill, fill_command};
 
 use super::crash::Crash;
@@ -26,7 +26,7 @@ pub struct Origin {
 
 /// A log line, crash, event or condition to look up.
 #[derive(Clone, Copy)]
-pub struct Probe<'a> {
+pub struct Query<'a> {
     pub text: &'a str,
     pub origin: &'a Origin,
     /// Matches that came before it in the same log.
@@ -38,7 +38,7 @@ pub struct Probe<'a> {
     pub condition: Option<&'a str>,
 }
 
-impl<'a> Probe<'a> {
+impl<'a> Query<'a> {
     pub fn text(text: &'a str) -> Self {
         static UNKNOWN: Origin = Origin { container: None, image: None };
         Self { text, origin: &UNKNOWN, earlier: &[], crash: None, reason: None, condition: None }

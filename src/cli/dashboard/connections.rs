@@ -119,7 +119,7 @@ impl Connections {
             (Ok(Connection::Attached(cluster)), Some(clusters))
                 if clusters.logins.iter().all(|login| login.name.as_ref() != Some(cluster.name())) =>
             {
-                clusters::make_room();
+                clusters::raise_open_file_limit();
                 app.notify(&format!("Attached {}. Its findings and pods are now among the others.", cluster.name()));
                 clusters.logins.push(cluster.login());
                 // What was asked of the hub by name says nothing of where a spoke's agents are.

@@ -8,31 +8,31 @@ use std::{
 
 use super::Dashboard;
 use crate::{
-    cli::complain,
-    model::{Anchor, Note, text},
-    private_file,
-    ui::{Keep, Recording},
+    cli::warn,
+    model::{Anchor, Note},
+    private_file, text,
+    ui::{Recording, SaveTask},
 };
 
 impl Dashboard<'_> {
     /// Returns what to tell the user.
-    pub(super) fn keep(&mut self, keep: Keep) -> String {
+    pub(super) fn keep(&mut self, keep: SaveTask) -> String {
         let redaction = self.args.settings.redaction();
         match keep {
-            Keep::Text { path, text, remark } => match save(&in_home(&path), &redaction.text(&text)) {
+            SaveTask::Text { path, text, remark } => match save(&in_home(&path), &redaction.text(&text)) {
                 Ok(()) => format!("Saved {} to {path}{remark}", text::counted(text.lines().count(), "line")),
                 Err(error) => format!("Not saved: {}", text::reason(&error)),
             },
-            Keep::Report { name, text } => match anywhere(&name, |path| save(path, &text)) {
+            SaveTask::Report { name, text } => match anywhere(&name, |path| save(path, &text)) {
                 Ok(path) => format!("Wrote the report to {}", path.display()),
                 Err(error) => format!("No report was written: {}", text::reason(&error)),
             },
-            Keep::Record(path) => self.record(&path),
-            Keep::StopRecording => match self.intake.recorder.take() {
+            SaveTask::Record(path) => self.record(&path),
+            SaveTask::StopRecording => match self.intake.recorder.take() {
                 Some(recorder) => format!("Closed the recording {}", recorder.path.display()),
                 None => "Nothing is being recorded.".to_owned(),
             },
-            Keep::Note { about, text } => {
+            SaveTask::Note { about, text } => {
                 let about = Anchor { quote: text::shorten(&redaction.text(&about.quote), 300), ..about };
                 let note = Arc::new(Note {
                     time: self.intake.triage.now(),
@@ -53,7 +53,7 @@ impl Dashboard<'_> {
                 self.unsaved.extend((!is_saved).then_some(note));
                 notice
             }
-            Keep::Author(name) => {
+            SaveTask::Author(name) => {
                 if !name.is_empty() {
                     self.author = name;
                 }
@@ -102,11 +102,11 @@ impl Dashboard<'_> {
         if let Some(recorder) = &mut self.intake.recorder {
             recorder.close();
             let stopped = recorder.stopped().map(|why| format!(", until it stopped: {why}")).unwrap_or_default();
-            complain(format_args!("recorded to {}{stopped}", recorder.path.display()));
+            warn(format_args!("recorded to {}{stopped}", recorder.path.display()));
         }
         for note in &self.unsaved {
             let about = if note.about.quote.is_empty() { "the incident" } else { &note.about.quote };
-            complain(format_args!(
+            warn(format_args!(
                 "a note by {} at {}, on {about}:\n{}",
                 note.author,
                 note.time.format("%F %TZ"),

@@ -16,13 +16,13 @@ use super::{
     args::Args,
     config::Config,
     intake::Intake,
-    terminal::{Abilities, Depth, News, Screen},
+    terminal::{Capabilities, Depth, Screen, TerminalEvent},
 };
 use crate::{
     model::{Motion, Note},
     recording,
     source::{demo, live::Prompting},
-    ui::{App, Choices, Effect, Errand, Keymap, Setup, Theme},
+    ui::{App, Choices, Effect, Keymap, Setup, Task, Theme},
 };
 
 /// A server that is merely slow is waited for on the dashboard, and not before it.
@@ -32,7 +32,7 @@ const NOTES_INTERVAL: Duration = Duration::from_millis(250);
 struct Dashboard<'a> {
     args: &'a Args,
     config: &'a Config,
-    abilities: Abilities,
+    abilities: Capabilities,
     app: App,
     intake: Intake,
     connections: Connections,
@@ -52,7 +52,7 @@ enum Wanted {
 }
 
 pub async fn run(args: &Args, config: &Config, is_demo: bool) -> Result<ExitCode> {
-    let abilities = Abilities::of_this_terminal(args.settings.color);
+    let abilities = Capabilities::of_this_terminal(args.settings.color);
     let (theme, keymap) = (theme(config, &config.theme, abilities)?, Keymap::load(&config.keymap_files()?)?);
     args.cluster.refuse_with(&args.paths)?;
     let is_replay = args.paths.iter().any(|path| recording::is_recording(path) || !path.exists());
@@ -104,7 +104,7 @@ pub async fn run(args: &Args, config: &Config, is_demo: bool) -> Result<ExitCode
     outcome
 }
 
-fn theme(config: &Config, name: &str, abilities: Abilities) -> Result<Theme> {
+fn theme(config: &Config, name: &str, abilities: Capabilities) -> Result<Theme> {
     let theme = match abilities.depth {
         // The one that was asked for is still checked.
         Depth::None => Theme::load(&config.theme_files(name)?).and(Theme::load(&config.theme_files("mono")?))?,
@@ -136,12 +136,12 @@ impl Dashboard<'_> {
                     biased;
                     (kind, ..) = &mut signalled => return Ok(ended_by(kind.unwrap_or(SignalKind::terminate()))),
                     news = screen.next() => match news {
-                        News::Event(event) => {
+                        TerminalEvent::Event(event) => {
                             self.app.input(&event, &self.intake.triage);
                             Wanted::ForKey
                         }
-                        News::CaughtUp => Wanted::No,
-                        News::HungUp => return Ok(ended_by(SignalKind::hangup())),
+                        TerminalEvent::CaughtUp => Wanted::No,
+                        TerminalEvent::HungUp => return Ok(ended_by(SignalKind::hangup())),
                     },
                     _ = resized.recv() => {
                         screen.forget();
@@ -167,7 +167,7 @@ impl Dashboard<'_> {
                     Effect::Suspend => screen.suspend().await?,
                     Effect::Redraw => screen.forget(),
                     Effect::Request(request) => self.intake.feed.request(&request),
-                    Effect::Errand(errand) => {
+                    Effect::Task(errand) => {
                         let notice = self.carry_out(errand, screen)?;
                         self.app.notify(&notice);
                     }
@@ -187,22 +187,22 @@ impl Dashboard<'_> {
     }
 
     /// Returns what to tell the user.
-    fn carry_out(&mut self, errand: Errand, screen: &mut Screen) -> Result<String> {
+    fn carry_out(&mut self, errand: Task, screen: &mut Screen) -> Result<String> {
         let on_or_off = |is_on| if is_on { "on" } else { "off" };
         Ok(match errand {
-            Errand::ToggleMute(id) => self.toggle_mute(&id),
-            Errand::ToggleBell => {
+            Task::ToggleMute(id) => self.toggle_mute(&id),
+            Task::ToggleBell => {
                 self.has_bell = !self.has_bell;
                 format!("The bell for a new critical finding is {}.", on_or_off(self.has_bell))
             }
-            Errand::ToggleMouse => format!(
+            Task::ToggleMouse => format!(
                 "The mouse is {}. While it is on, hold shift to select text.",
                 on_or_off(screen.toggle_mouse()?)
             ),
-            Errand::SwitchTheme(name) => self.switch_theme(&name),
-            Errand::Copy { label, text } => screen.copy(&label, &self.args.settings.redaction().text(&text))?,
-            Errand::Keep(keep) => self.keep(keep),
-            Errand::Connect(connect) => self.connections.begin(connect, self.config, &self.intake.triage),
+            Task::SwitchTheme(name) => self.switch_theme(&name),
+            Task::Copy { label, text } => screen.copy(&label, &self.args.settings.redaction().text(&text))?,
+            Task::SaveTask(keep) => self.keep(keep),
+            Task::Connect(connect) => self.connections.begin(connect, self.config, &self.intake.triage),
         })
     }
 

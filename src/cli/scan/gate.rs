@@ -10,8 +10,8 @@ use tokio::{
 };
 
 use crate::{
-    cli::{args::ScanArgs, complain, intake::Intake},
-    triage::{Chain, Severity, Triage, UpgradeState},
+    cli::{args::ScanArgs, intake::Intake, warn},
+    triage::{Severity, Triage, Upgrade, UpgradeState},
 };
 
 /// New pods' logs take a moment to have their turn, which is not worth failing a pipeline for.
@@ -37,7 +37,7 @@ pub async fn watch(intake: &mut Intake, scan: &ScanArgs) -> Result<Option<bool>>
                 if scan.until_upgraded && triage.coverage().is_settled() {
                     let news = describe(triage);
                     if news != announced {
-                        complain(&news);
+                        warn(&news);
                         announced = news;
                     }
                     passing_since = passing_since.or_else(|| Some(Instant::now())).filter(|_| has_passed(triage));
@@ -60,13 +60,14 @@ pub async fn watch(intake: &mut Intake, scan: &ScanArgs) -> Result<Option<bool>>
 fn has_passed(triage: &Triage) -> bool {
     let states = || {
         triage.coverage().clusters().filter_map(|(scope, _)| {
-            Chain::headline(triage.upgrades().iter().filter(|chain| chain.cluster == scope.cluster))
+            Upgrade::headline(triage.upgrades().iter().filter(|chain| chain.cluster == scope.cluster))
                 .map(|chain| chain.state)
         })
     };
     // What is known of a cluster that is away may be stale.
     let is_current = triage.coverage().clusters().all(|(scope, link)| {
-        *link == crate::model::Link::Live || triage.upgrades().iter().all(|chain| chain.cluster != scope.cluster)
+        *link == crate::model::ConnectionState::Live
+            || triage.upgrades().iter().all(|chain| chain.cluster != scope.cluster)
     });
     is_current
         && states().max() == Some(UpgradeState::Complete)
@@ -75,7 +76,7 @@ fn has_passed(triage: &Triage) -> bool {
 
 /// A pipeline's log should show what it was waiting for.
 fn describe(triage: &Triage) -> String {
-    let Some(chain) = Chain::headline(triage.upgrades()).filter(|chain| chain.state != UpgradeState::None) else {
+    let Some(chain) = Upgrade::headline(triage.upgrades()).filter(|chain| chain.state != UpgradeState::None) else {
         return "waiting for an upgrade to begin".to_owned();
     };
     let critical = triage.findings().iter().find(|finding| finding.severity == Severity::Critical);

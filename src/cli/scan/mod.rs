@@ -15,15 +15,15 @@ use color_eyre::{Result, eyre::ensure};
 
 use super::{
     args::{Args, ScanArgs, ScanFormat},
-    complain,
     config::Config,
     intake::Intake,
-    terminal::Abilities,
+    terminal::Capabilities,
+    warn,
 };
 use crate::{
-    report::{self, markdown::Material},
+    report::{self, markdown::ReportInput},
     source::live::Prompting,
-    triage::{Triage, Verdict},
+    triage::{ScanResult, Triage},
 };
 
 const FINDINGS: u8 = 1;
@@ -59,16 +59,16 @@ pub async fn run(args: &Args, scan: &ScanArgs, config: &Config) -> Result<ExitCo
     };
     if let Some(recorder) = &mut intake.recorder {
         recorder.close();
-        recorder.stopped().inspect(|why| complain(format_args!("the recording stopped early: {why}")));
+        recorder.stopped().inspect(|why| warn(format_args!("the recording stopped early: {why}")));
     }
-    conclude(args, config, scan, &Verdict::of(&intake.triage), &intake.triage, has_passed)
+    conclude(args, config, scan, &ScanResult::of(&intake.triage), &intake.triage, has_passed)
 }
 
 fn conclude(
     args: &Args,
     config: &Config,
     scan: &ScanArgs,
-    verdict: &Verdict,
+    verdict: &ScanResult,
     triage: &Triage,
     has_passed: Option<bool>,
 ) -> Result<ExitCode> {
@@ -78,9 +78,9 @@ fn conclude(
         true if verdict.gaps.is_empty() || scan.allow_gaps => ExitCode::SUCCESS,
         true => ExitCode::from(GAPS),
     };
-    let mut report = render(Material { verdict, triage, redaction: args.settings.redaction() }, scan.output)?;
+    let mut report = render(ReportInput { verdict, triage, redaction: args.settings.redaction() }, scan.output)?;
     if scan.output == ScanFormat::Text
-        && (config.ascii || !Abilities::of_this_terminal(args.settings.color).has_unicode)
+        && (config.ascii || !Capabilities::of_this_terminal(args.settings.color).has_unicode)
     {
         report = report.replace('→', "->").replace('…', "...").replace(|character: char| !character.is_ascii(), "?");
     }
@@ -91,8 +91,8 @@ fn conclude(
     }
 }
 
-fn render(material: Material<'_>, format: ScanFormat) -> io::Result<String> {
-    let Material { verdict, redaction, .. } = material;
+fn render(material: ReportInput<'_>, format: ScanFormat) -> io::Result<String> {
+    let ReportInput { verdict, redaction, .. } = material;
     Ok(match format {
         ScanFormat::Markdown => material.incident(),
         ScanFormat::Text => {

@@ -9,19 +9,19 @@ use crate::{
         clusters::{self, Clusters},
         intake::Intake,
     },
-    model::text::counted,
     source::live::{Cluster, ConnectError, Login, Options, Prompting},
-    triage::{Triage, Verdict},
+    text::counted,
+    triage::{ScanResult, Triage},
 };
 
 /// Each cluster gets a fresh copy of `blank`.
-pub async fn run(clusters: &Clusters, blank: &Triage) -> Verdict {
-    let at_once = clusters.options.limits.clusters_at_once.clamp(1, clusters::make_room());
+pub async fn run(clusters: &Clusters, blank: &Triage) -> ScanResult {
+    let at_once = clusters.options.limits.clusters_at_once.clamp(1, clusters::raise_open_file_limit());
     let progress = super::progress_bar("reading clusters");
     progress.set_length(clusters.logins.len() as u64);
     let mut verdicts =
         stream::iter(&clusters.logins).map(|login| scan(login, &clusters.options, blank)).buffer_unordered(at_once);
-    let mut all = Verdict::default();
+    let mut all = ScanResult::default();
     while let Some(verdict) = verdicts.next().await {
         all.add(verdict);
         progress.set_message(counted(all.gaps.len(), "gap"));
@@ -32,7 +32,7 @@ pub async fn run(clusters: &Clusters, blank: &Triage) -> Verdict {
     all
 }
 
-async fn scan(login: &Login, options: &Options, blank: &Triage) -> Verdict {
+async fn scan(login: &Login, options: &Options, blank: &Triage) -> ScanResult {
     let connect = async {
         let cluster = Cluster::log_in(login.clone(), Prompting::Never).await?;
         cluster.check(options).await?;
@@ -42,12 +42,12 @@ async fn scan(login: &Login, options: &Options, blank: &Triage) -> Verdict {
         Ok(Ok(cluster)) => {
             let mut intake = Intake::new(cluster.read(options.clone()), blank.fresh());
             match once::read(&mut intake, false).await {
-                Ok(()) => return Verdict::of(&intake.triage),
+                Ok(()) => return ScanResult::of(&intake.triage),
                 Err(error) => error.to_string(),
             }
         }
         Ok(Err(ConnectError { why, .. })) => why,
         Err(_) => "no answer in time".to_owned(),
     };
-    Verdict::unreachable(login.name.clone().unwrap_or_default(), why)
+    ScanResult::unreachable(login.name.clone().unwrap_or_default(), why)
 }

@@ -3,7 +3,7 @@
 use crate::cli::args::When;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Abilities {
+pub struct Capabilities {
     pub depth: Depth,
     pub has_unicode: bool,
     pub multiplexer: Option<Multiplexer>,
@@ -25,7 +25,7 @@ pub enum Multiplexer {
     Remote,
 }
 
-impl Abilities {
+impl Capabilities {
     pub fn of_this_terminal(colour: When) -> Self {
         Self::detect(colour, |name| std::env::var(name).ok())
     }
@@ -68,8 +68,8 @@ impl Abilities {
 mod tests {
     use super::*;
 
-    fn detect(environment: &str) -> Abilities {
-        Abilities::detect(When::Auto, |name| {
+    fn detect(environment: &str) -> Capabilities {
+        Capabilities::detect(When::Auto, |name| {
             environment.split(' ').find_map(|pair| Some(pair.strip_prefix(name)?.strip_prefix('=')?.to_owned()))
         })
     }

@@ -12,7 +12,7 @@ use std::{
     time::Duration,
 };
 
-pub use abilities::{Abilities, Depth};
+pub use abilities::{Capabilities, Depth};
 use color_eyre::{Result, eyre::eyre};
 use crossterm::{event::Event, terminal};
 use input::Input;
@@ -36,14 +36,14 @@ const RECEIPT_PATIENCE: Duration = Duration::from_secs(2);
 static IS_TAKEN: AtomicBool = AtomicBool::new(false);
 
 pub struct Screen {
-    abilities: Abilities,
+    abilities: Capabilities,
     painter: Painter,
     pace: Pace,
     input: mpsc::Receiver<Input>,
     has_mouse: bool,
 }
 
-pub enum News {
+pub enum TerminalEvent {
     Event(Event),
     /// The terminal has caught up, so a frame may be due sooner.
     CaughtUp,
@@ -52,7 +52,7 @@ pub enum News {
 
 impl Screen {
     /// `rate` is in bytes a second.
-    pub fn open(abilities: Abilities, rate: u32, has_mouse: bool) -> Result<Self> {
+    pub fn open(abilities: Capabilities, rate: u32, has_mouse: bool) -> Result<Self> {
         let input = io::stdout().is_terminal().then(input::listen).and_then(Result::ok);
         let input = input.ok_or_else(|| eyre!("the dashboard needs a terminal, and there is none\nUse ssh -t, or get the findings as text with: ktriage scan"))?;
         // A multiplexer answers for itself, whatever is still on its way to the user.
@@ -63,14 +63,14 @@ impl Screen {
     }
 
     /// Safe to cancel.
-    pub async fn next(&mut self) -> News {
+    pub async fn next(&mut self) -> TerminalEvent {
         match self.input.recv().await {
-            Some(Input::Event(event)) => News::Event(event),
+            Some(Input::Event(event)) => TerminalEvent::Event(event),
             Some(Input::Receipt) => {
                 self.pace.confirm(Instant::now());
-                News::CaughtUp
+                TerminalEvent::CaughtUp
             }
-            None => News::HungUp,
+            None => TerminalEvent::HungUp,
         }
     }
 
@@ -117,7 +117,8 @@ impl Screen {
 
     /// An answer that came after the shell had the terminal back would show at its prompt.
     pub async fn settle(&mut self) {
-        let answered = async { while self.pace.awaits_receipt() && !matches!(self.next().await, News::HungUp) {} };
+        let answered =
+            async { while self.pace.awaits_receipt() && !matches!(self.next().await, TerminalEvent::HungUp) {} };
         let _ = timeout(RECEIPT_PATIENCE, answered).await;
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Material, page::Page, stamp};
+use super::{ReportInput, page::Page, stamp};
 use crate::{
     model::{Container, State, Termination},
     report::stack,
@@ -15,7 +15,7 @@ const EVENTS: usize = 10;
 const LINES_BEFORE: usize = 10;
 const LINES_AFTER: usize = 15;
 
-impl Material<'_> {
+impl ReportInput<'_> {
     pub(super) fn explanation(page: &mut Page, found: &Finding) {
         page.paragraph(&found.explanation);
         let times =

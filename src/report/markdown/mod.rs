@@ -8,12 +8,10 @@ use std::{collections::BTreeSet, sync::Arc};
 use page::Page;
 
 use crate::{
-    model::{
-        Change, Note, Pod, Time,
-        text::{counted, grouped},
-    },
+    model::{Change, Note, Pod, Time},
     redact::Redaction,
-    triage::{Finding, Severity, Triage, Verdict, spell_command},
+    text::{counted, grouped},
+    triage::{Finding, ScanResult, Severity, Triage, spell_command},
 };
 
 const ROWS: usize = 50;
@@ -22,14 +20,14 @@ const FINDINGS_IN_FULL: usize = 25;
 
 /// What a report is written from.
 #[derive(Clone, Copy)]
-pub struct Material<'a> {
-    pub verdict: &'a Verdict,
+pub struct ReportInput<'a> {
+    pub verdict: &'a ScanResult,
     /// For logs, events, the timeline and notes. After a sweep of many clusters it holds none.
     pub triage: &'a Triage,
     pub redaction: Redaction,
 }
 
-impl Material<'_> {
+impl ReportInput<'_> {
     pub fn incident(self) -> String {
         let (verdict, mut page) = (self.verdict, self.page());
         let loud: Vec<_> = verdict.findings.iter().filter(|finding| finding.severity > Severity::Info).collect();

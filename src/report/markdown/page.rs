@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use crate::{model::text, redact::Redaction};
+use crate::{redact::Redaction, text};
 
 /// In characters. It is cut after it is redacted, so that no credential is cut in two.
 const LINE_LIMIT: usize = 600;

@@ -4,7 +4,10 @@ use std::{borrow::Cow, collections::BTreeMap, ops::Deref};
 
 use serde::{Deserialize, Deserializer};
 
-use crate::model::{Condition, Name, ObjectRef, Time, text};
+use crate::{
+    model::{Condition, Name, ObjectRef, Time},
+    text,
+};
 
 /// The most of any one string that is kept.
 const TEXT_LIMIT: usize = 4000;

@@ -10,8 +10,9 @@ use super::{
     cast::{self, Behaviour, Role},
 };
 use crate::{
-    model::{ContainerRef, Line, LogEvent, LogState, Manifest, ObjectRef, Observation, StreamRef, Time, text},
+    model::{ContainerRef, Line, LogEvent, LogState, Manifest, ObjectRef, Observation, StreamRef, Time},
     source::decode,
+    text,
 };
 
 pub struct Actor {

@@ -12,8 +12,11 @@ use chrono::{TimeDelta, Utc};
 use serde_json::{Value, json};
 
 use super::{Feed, decode};
-use crate::model::{
-    Kind, Lines, Link, Listing, LogEvent, Manifest, Name, ObjectRef, Observation, Request, Scope, Time, text,
+use crate::{
+    model::{
+        ConnectionState, Kind, Lines, Listing, LogEvent, Manifest, Name, ObjectRef, Observation, Request, Scope, Time,
+    },
+    text,
 };
 
 const CLUSTER: &str = "demo-hub";
@@ -98,7 +101,7 @@ impl Hub {
             Request::Older(wanted) => {
                 Some(Observation::Log(wanted.stream.clone(), LogEvent::Older(wanted.into(), Lines::default())))
             }
-            Request::Focus(_) | Request::Seek(_) | Request::Playback(_) => None,
+            Request::Focus(_) | Request::LogPage(_) | Request::Playback(_) => None,
         }
     }
 
@@ -119,7 +122,7 @@ impl Hub {
             decode::node(&cluster, &json.to_string()).ok().map(|node| Observation::Node(Arc::new(node)))
         });
         let listings = Kind::ALL.iter().map(|&kind| Observation::Listing(cluster.clone(), kind, Listing::Known));
-        [Observation::Scope(scope), Observation::Link(cluster.clone(), Link::Live)]
+        [Observation::Scope(scope), Observation::Connection(cluster.clone(), ConnectionState::Live)]
             .into_iter()
             .chain(nodes)
             .chain(listings)

@@ -23,8 +23,9 @@ use super::{
     spool::{Slot, Spool},
 };
 use crate::{
-    model::{Gap, LogEvent, Manifest, Name, ObjectRef, Observation, Request, text},
+    model::{Gap, LogEvent, Manifest, Name, ObjectRef, Observation, Request},
     source::Outlet,
+    text,
 };
 
 pub struct Depot {
@@ -148,7 +149,7 @@ impl Depot {
     pub fn answer(&self, request: Request) {
         self.send(match request {
             Request::Manifest(wanted) => Observation::Manifest(wanted.object.clone(), self.manifest(&wanted.object)),
-            Request::Seek(seek) => Observation::Passage(seek.clone().into(), self.pages.find(&self.spool, &seek)),
+            Request::LogPage(seek) => Observation::LogPage(seek.clone().into(), self.pages.find(&self.spool, &seek)),
             Request::Older(_) | Request::Focus(_) | Request::Playback(_) => return,
         });
     }

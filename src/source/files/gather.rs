@@ -8,8 +8,11 @@ use std::{
 use chrono::{DateTime, TimeDelta};
 
 use super::{depot::Depot, lock, pod_logs::Covered};
-use crate::model::{
-    Container, Kind, Link, Listing, LogState, Manifest, Name, ObjectRef, Observation, Pod, Scope, Time, text::counted,
+use crate::{
+    model::{
+        ConnectionState, Container, Kind, Listing, LogState, Manifest, Name, ObjectRef, Observation, Pod, Scope, Time,
+    },
+    text::counted,
 };
 
 /// A stamp from longer before the last than this is of another gather into the same folder.
@@ -43,7 +46,10 @@ impl Gather {
     pub fn begin(depot: &Depot, cluster: Name) -> Arc<Self> {
         let gather = Self { cluster, contents: Mutex::default() };
         gather.announce(depot, String::new());
-        depot.send(Observation::Link(gather.cluster.clone(), Link::Archive { began: Time::UNIX_EPOCH }));
+        depot.send(Observation::Connection(
+            gather.cluster.clone(),
+            ConnectionState::Archive { began: Time::UNIX_EPOCH },
+        ));
         Arc::new(gather)
     }
 
@@ -64,7 +70,7 @@ impl Gather {
         let began = contents.stamps.range(now - LONGEST_GATHER..).next().copied().unwrap_or(now);
         if contents.told.replace((began, now)) != Some((began, now)) {
             depot.send(Observation::Tick(self.cluster.clone(), now));
-            depot.send(Observation::Link(self.cluster.clone(), Link::Archive { began }));
+            depot.send(Observation::Connection(self.cluster.clone(), ConnectionState::Archive { began }));
         }
     }
 

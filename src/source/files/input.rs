@@ -13,7 +13,7 @@ use liblzma::{bufread::XzDecoder, stream};
 use regex::bytes::Regex;
 
 use super::documents::DEBRIS;
-use crate::{model::text, recording, source::splitter::READ_SIZE, static_regex};
+use crate::{recording, source::splitter::READ_SIZE, static_regex, text};
 
 /// The most that an xz file may ask for. `xz -9` needs 65 MiB.
 const XZ_MEMORY: u64 = 256 << 20;

@@ -19,8 +19,9 @@ use super::{
     pod_logs::PodLogs,
 };
 use crate::{
-    model::{Link, Name, ObjectRef, Observation, Pod, Scope, text},
+    model::{ConnectionState, Name, ObjectRef, Observation, Pod, Scope},
     source::text as log_file,
+    text,
 };
 
 pub struct Crew<'a> {
@@ -160,7 +161,7 @@ impl Crew<'_> {
         let label = if *count == 1 { name.to_owned() } else { text::counted(*count, "file") };
         self.depot.send(Observation::Tick(Name::default(), chrono::Utc::now()));
         self.depot.send(Observation::Scope(Scope { label, ..Scope::default() }));
-        self.depot.send(Observation::Link(Name::default(), Link::Offline));
+        self.depot.send(Observation::Connection(Name::default(), ConnectionState::Offline));
     }
 
     pub fn finish(&self) {

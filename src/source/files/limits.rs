@@ -8,7 +8,7 @@ use std::{
     },
 };
 
-use crate::model::text::grouped;
+use crate::text::grouped;
 
 const ENTRIES: usize = 2_000_000;
 const EXPANDED: u64 = 128 << 30;

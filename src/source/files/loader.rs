@@ -20,7 +20,10 @@ use super::{
     lock,
     walk::{self, Body, Entry, Visitor},
 };
-use crate::model::{Name, Time, text};
+use crate::{
+    model::{Name, Time},
+    text,
+};
 
 /// Each holds a few buffers, and more than this would only wait for the analysis.
 const THREAD_LIMIT: usize = 32;

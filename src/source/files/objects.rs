@@ -81,7 +81,7 @@ pub fn take(depot: &Depot, gather: &Gather, object: &Value) -> io::Result<Option
 fn decoded(cluster: &Name, object: &Value, json: &str) -> serde_json::Result<Vec<Observation>> {
     let (version, kind) = type_of(object);
     let resource = |kind| {
-        let found = decode::resource(cluster, kind, &crate::model::text::clean(version).into(), json)?;
+        let found = decode::resource(cluster, kind, &crate::text::clean(version).into(), json)?;
         serde_json::Result::Ok(Vec::from_iter(found.map(|resource| Observation::Resource(Arc::new(resource)))))
     };
     Ok(match kind {

@@ -8,7 +8,10 @@ use super::{
     lock,
     spool::{Slot, Spool},
 };
-use crate::model::{Found, Lines, Passage, Seek, StreamRef, Time, text};
+use crate::{
+    model::{Lines, LogPage, LogPageRequest, LogPageResult, StreamRef, Time},
+    text,
+};
 
 /// How much text is on hand at a time.
 const PART_SIZE: usize = 4 << 20;
@@ -47,7 +50,7 @@ impl Pages {
         }
     }
 
-    pub fn find(&self, spool: &Spool, seek: &Seek) -> Found {
+    pub fn find(&self, spool: &Spool, seek: &LogPageRequest) -> LogPageResult {
         if let Some(problem) = lock(&self.problem).clone() {
             return Err(problem);
         }
@@ -73,7 +76,7 @@ impl Pages {
                     unpack(&bytes, lines, &mut streams[stream].1);
                 }
                 streams.retain(|(_, lines)| !lines.is_empty());
-                return Ok(Some(Passage { part, parts: parts.len(), streams }));
+                return Ok(Some(LogPage { part, parts: parts.len(), streams }));
             }
         }
         Ok(None)

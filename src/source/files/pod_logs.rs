@@ -11,14 +11,12 @@ use super::{
     lock,
 };
 use crate::{
-    model::{
-        Container, ContainerRef, Lines, LogEvent, LogState, Name, ObjectRef, Observation, Pod, StreamRef, Time, text,
-    },
+    model::{Container, ContainerRef, Lines, LogEvent, LogState, Name, ObjectRef, Observation, Pod, StreamRef, Time},
     source::{
         splitter::{Joiner, READ_SIZE, Splitter, pump},
         stamp::{Cri, StampReader},
     },
-    static_regex,
+    static_regex, text,
 };
 
 /// What the tools and the kubelet write in place of a log that they could not get.

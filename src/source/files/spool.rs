@@ -11,7 +11,7 @@ use std::{
 };
 
 use super::limits;
-use crate::model::text;
+use crate::text;
 
 const SIZE_LIMIT: u64 = 32 << 30;
 const BLOCK: u64 = 256 << 10;

@@ -10,7 +10,7 @@ use walkdir::WalkDir;
 use zip::{ZipArchive, read::ZipFile};
 
 use super::limits::{self, Allowance, Meter};
-use crate::model::text;
+use crate::text;
 
 /// For the long names and attributes of one entry, which are read into memory.
 const HEADER_ROOM: u64 = 1 << 20;

@@ -25,8 +25,9 @@ use super::{
     login::{ConnectError, Prompting, Session},
 };
 use crate::{
-    model::{Name, Time, text},
+    model::{Name, Time},
     source::decode::Release,
+    text,
 };
 
 pub const JSON: &str = "application/json";

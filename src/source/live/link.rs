@@ -9,7 +9,7 @@ use super::{
     budget::{self, back_off},
 };
 use crate::{
-    model::{Link, Observation},
+    model::{ConnectionState, Observation},
     source::Outlet,
 };
 
@@ -37,7 +37,7 @@ pub async fn monitor(api: Arc<Api>, outlet: Outlet) {
             api.budget.surge(budget::SURGE);
             api.set_up(true).await;
         }
-        outlet.send(Observation::Link(api.cluster.clone(), Link::Live)).await;
+        outlet.send(Observation::Connection(api.cluster.clone(), ConnectionState::Live)).await;
         sleep(Duration::from_millis(500)).await;
         let _ = timeout(HEARTBEAT, api.doubt.notified()).await;
     }
@@ -52,9 +52,9 @@ async fn wait_for_return(api: &Api, mut failure: Failure, outlet: &Outlet) {
             .err()
             .map_or_else(|| describe(api, &failure), |error: super::ConnectError| (error.why, error.advice));
         outlet
-            .send(Observation::Link(
+            .send(Observation::Connection(
                 api.cluster.clone(),
-                Link::Down { since, why, advice, retry_at: api.now() + pause },
+                ConnectionState::Down { since, why, advice, retry_at: api.now() + pause },
             ))
             .await;
         sleep(pause).await;

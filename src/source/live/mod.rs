@@ -15,13 +15,13 @@ mod watch;
 
 use std::{sync::Arc, time::Duration};
 
-pub use login::{ConnectError, Login, Prompting, SpokePattern, roster};
+pub use login::{ConnectError, Login, Prompting, SpokePattern, resolve_logins};
 use regex::Regex;
 pub use scope::Namespaces;
 use serde::Deserialize;
 
 use super::Feed;
-use crate::model::{Link, Observation, Scope};
+use crate::model::{ConnectionState, Observation, Scope};
 
 /// How long to wait before reading a kubeconfig again that could not be used.
 const LOGIN_RETRY: Duration = Duration::from_secs(15);
@@ -160,7 +160,9 @@ pub fn read_all(logins: Vec<Login>, options: &Options) -> Feed {
                 };
                 outlet.send(Observation::Tick(name.clone(), chrono::Utc::now())).await;
                 let retry_at = chrono::Utc::now() + LOGIN_RETRY;
-                outlet.send(Observation::Link(name.clone(), Link::Down { since, why, advice, retry_at })).await;
+                outlet
+                    .send(Observation::Connection(name.clone(), ConnectionState::Down { since, why, advice, retry_at }))
+                    .await;
                 if tokio::time::timeout(LOGIN_RETRY, outlet.closed()).await.is_ok() {
                     return;
                 }

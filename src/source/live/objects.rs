@@ -10,8 +10,9 @@ use super::{
     discovery,
 };
 use crate::{
-    model::{Event, Kind, Manifest, Name, Node, ObjectRef, Pod, Resource, Topic, TypedRef, text},
+    model::{Event, Kind, Manifest, Name, Node, ObjectRef, Pod, Resource, Topic, TypedRef},
     source::decode::{self, Metadata},
+    text,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -5,7 +5,10 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use wildmatch::WildMatch;
 
 use super::discovery;
-use crate::model::{Listing, Name, ObjectRef, text};
+use crate::{
+    model::{Listing, Name, ObjectRef},
+    text,
+};
 
 /// With more namespaces than this, one watch on the whole cluster costs less than a watch on each.
 const SEPARATE_WATCH_LIMIT: usize = 40;

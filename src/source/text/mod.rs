@@ -10,7 +10,10 @@ use std::io::Read;
 use router::Router;
 
 use super::splitter::pump;
-use crate::model::{Gap, LogEvent, LogState, Name, Observation, text};
+use crate::{
+    model::{Gap, LogEvent, LogState, Name, Observation},
+    text,
+};
 
 /// Stops early when `send` says that nobody is listening.
 pub fn read(name: &str, input: impl Read, send: &mut impl FnMut(Observation) -> bool) {

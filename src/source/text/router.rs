@@ -7,8 +7,9 @@ use serde::Deserialize;
 
 use super::prefix::{Speaker, Stripper};
 use crate::{
-    model::{ContainerRef, Lines, Name, ObjectRef, StreamRef, Time, text},
+    model::{ContainerRef, Lines, Name, ObjectRef, StreamRef, Time},
     source::splitter::{Joiner, READ_SIZE, Splitter},
+    text,
 };
 
 /// Lines of further speakers are taken as the file's own.

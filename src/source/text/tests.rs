@@ -147,7 +147,7 @@ proptest! {
             for chunk in lines.chunks(batch) {
                 let analysis = analyzer.feed(&chunk.iter().map(|(_, time, text)| crate::model::Line { time: *time, text }).collect());
                 notes.extend(analysis.tags);
-                settled.extend(analysis.sightings);
+                settled.extend(analysis.matches);
                 unsettled = analysis.unsettled.unwrap_or(unsettled);
             }
             let crashes = settled.into_iter().chain(unsettled).filter_map(|sighting| if let Cause::Crash(crash, _) = sighting.cause { Some(crash) } else { None });

@@ -4,10 +4,8 @@ use std::collections::BTreeMap;
 
 use super::{Site, World, signature, world};
 use crate::{
-    model::{
-        Kind, Resource, Topic, Weight,
-        text::{counted, grouped},
-    },
+    model::{Kind, Resource, Topic, Weight},
+    text::{counted, grouped},
     triage::{
         Finding, Severity, Source, Subject,
         finding::make_id,

@@ -68,7 +68,7 @@ fn describe(site: &Site<'_>, history: &History, tally: &Tally) -> Option<Finding
         return None;
     }
     let message = crash.message.strip_prefix("runtime error: ").unwrap_or(&crash.message);
-    let message = crate::model::text::shorten(message, 120);
+    let message = crate::text::shorten(message, 120);
     let mut title =
         crash.culprit().map_or_else(|| message.clone(), |culprit| format!("{message} in {}", culprit.short_name()));
     if recovered {

@@ -5,7 +5,8 @@ use chrono::TimeDelta;
 
 use super::{Site, crash, exit_cause};
 use crate::{
-    model::{Container, Pod, Role, State, Termination, Time, text},
+    model::{Container, Pod, Role, State, Termination, Time},
+    text,
     triage::{
         Finding, Severity, Source,
         case::{History, Run},

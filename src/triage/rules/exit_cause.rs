@@ -5,8 +5,8 @@ use chrono::TimeDelta;
 use super::{Site, crash, oom_kill, probes, signature, world};
 use crate::{
     analysis::{
-        Cause, Sighting, message,
-        signature::{Hit, Kind},
+        Cause, LogMatch, message,
+        signature::{Category, Hit},
     },
     model::Termination,
     triage::{Finding, Severity, Source, case::Run},
@@ -53,7 +53,7 @@ fn from_signature(site: &Site<'_>, run: &Run, end: &Termination) -> Option<Findi
 }
 
 fn last_signature<'r>(run: &'r Run, end: &Termination) -> Option<&'r Hit> {
-    let close = |sighting: &Sighting, later: Option<crate::model::Time>, limit| {
+    let close = |sighting: &LogMatch, later: Option<crate::model::Time>, limit| {
         sighting.time.zip(later).is_none_or(|(time, later)| later - time <= limit)
     };
     let hits = || {
@@ -69,7 +69,7 @@ fn last_signature<'r>(run: &'r Run, end: &Termination) -> Option<&'r Hit> {
         return None;
     }
     let behind_it = |hit: &&Hit| {
-        hit.primary().kind == Kind::Bug && hit.covers(last) || last.primary().symptom && hit.primary().shared
+        hit.primary().kind == Category::Bug && hit.covers(last) || last.primary().symptom && hit.primary().shared
     };
     Some(hits().map(|(_, hit)| hit).find(behind_it).unwrap_or(last))
 }
@@ -87,7 +87,7 @@ fn unknown(site: &Site<'_>, run: &Run, end: &Termination) -> Finding {
             (format!("{exit}, {}", end.meaning()), "Nothing that was read says what ended it.".to_owned())
         }
         Some((_, line)) if error.is_some() => (
-            format!("{exit}: {}", world::gist(&message::essence(line))),
+            format!("{exit}: {}", world::gist(&message::message_of(line))),
             "No signature knows its last error, which is the likely cause.".to_owned(),
         ),
         _ if !end.message.is_empty() => (
@@ -95,7 +95,7 @@ fn unknown(site: &Site<'_>, run: &Run, end: &Termination) -> Finding {
             "This is the reason in its status.".to_owned(),
         ),
         Some((_, line)) => (
-            format!("{exit}, last line: {}", world::gist(&message::essence(line))),
+            format!("{exit}, last line: {}", world::gist(&message::message_of(line))),
             "It logged no error, so its last line may have nothing to do with it.".to_owned(),
         ),
         None => silent(site, run, end),

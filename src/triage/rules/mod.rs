@@ -24,7 +24,7 @@ pub use world::World;
 use world::{Patient, Site};
 
 use super::{Finding, Severity, Source, case::History, finding::extend_unique};
-use crate::analysis::signature::{Hit, Kind};
+use crate::analysis::signature::{Category, Hit};
 
 /// Every sighting of every cause. Those of one cause share an id.
 pub fn run(world: &World<'_>) -> Vec<Finding> {
@@ -74,7 +74,7 @@ fn examine(patient: &Patient<'_>) -> Vec<Finding> {
         for event in patient.world.events.about(patient.id).into_iter().filter(|event| event.warning).take(3) {
             worst.quote(Source::Event, event.last_seen, world::event_text(event));
             let hit =
-                patient.world.lookup(&event.message, &event.reason).filter(|hit| hit.primary().kind != Kind::Noise);
+                patient.world.lookup(&event.message, &event.reason).filter(|hit| hit.primary().kind != Category::Noise);
             extend_unique(
                 &mut worst.signatures,
                 hit.iter().flat_map(Hit::signatures).map(|signature| signature.id.clone()),

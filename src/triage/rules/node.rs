@@ -6,7 +6,8 @@ use chrono::TimeDelta;
 
 use super::{Patient, Site, World};
 use crate::{
-    model::{ObjectRef, Pod, Time, Workload, text, time},
+    model::{ObjectRef, Pod, Time, Workload},
+    text, time,
     triage::{Finding, Severity, Source, Subject, nodes::NodeHistory},
 };
 

@@ -4,7 +4,8 @@ use chrono::TimeDelta;
 
 use super::{Site, world};
 use crate::{
-    model::{Container, Event, Role, State, Termination, time},
+    model::{Container, Event, Role, State, Termination},
+    time,
     triage::{Finding, Severity, Source},
 };
 

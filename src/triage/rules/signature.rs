@@ -4,7 +4,7 @@ use super::{Site, World, crash};
 use crate::{
     analysis::{
         Cause,
-        signature::{Hit, Kind},
+        signature::{Category, Hit},
     },
     triage::{
         Finding, Severity,
@@ -20,7 +20,7 @@ pub(super) fn in_log(site: &Site<'_>, history: &History) -> Vec<Finding> {
 
 pub(super) fn id(site: &Site<'_>, hit: &Hit) -> String {
     let signature = hit.primary();
-    if signature.shared || signature.kind == Kind::Noise {
+    if signature.shared || signature.kind == Category::Noise {
         make_id(&signature.id, hit.identity())
     } else {
         site.id(&signature.id, hit.identity())
@@ -28,7 +28,7 @@ pub(super) fn id(site: &Site<'_>, hit: &Hit) -> String {
 }
 
 pub(super) fn describe(site: &Site<'_>, hit: &Hit, is_frequent: bool) -> Finding {
-    let severity = Severity::warning_if(is_frequent && hit.primary().kind != Kind::Noise);
+    let severity = Severity::warning_if(is_frequent && hit.primary().kind != Category::Noise);
     let common_id = Some(make_id(&hit.primary().id, hit.identity()));
     let mut finding = Finding { id: id(site, hit), common_id, ..site.finding("signature", severity, hit.title()) };
     site.annotate(&mut finding, hit);

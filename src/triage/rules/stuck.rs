@@ -4,7 +4,8 @@ use chrono::TimeDelta;
 
 use super::{Patient, world};
 use crate::{
-    model::{Pod, time},
+    model::Pod,
+    time,
     triage::{Finding, Severity, Source},
 };
 

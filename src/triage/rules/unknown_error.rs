@@ -6,7 +6,8 @@ use chrono::TimeDelta;
 use super::{Site, crash, world};
 use crate::{
     analysis::{Cause, message},
-    model::{State, time},
+    model::State,
+    time,
     triage::{Finding, Severity, case::History, finding::make_id, tally::Tally},
 };
 
@@ -27,7 +28,7 @@ fn describe(site: &Site<'_>, history: &History, tally: &Tally) -> Option<Finding
         has_risen(tally, thresholds.rate_window).then_some("Its rate has risen.")
     };
     let is_current = site.world.is_within(Some(frequent_at), thresholds.silent_after);
-    let title = format!("repeated error: {}", world::gist(&message::essence(&tally.last.line)));
+    let title = format!("repeated error: {}", world::gist(&message::message_of(&tally.last.line)));
     let mut finding = Finding {
         id: site.id("error", [pattern.as_str()]),
         common_id: Some(make_id("error", [pattern.as_str()])),

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use chrono::TimeDelta;
 
 use crate::{
-    analysis::signature::{self, Catalogue, Hit, Kind, Origin, Probe},
-    model::{Container, Event, Link, Name, ObjectRef, Pod, Resource, Role, State, Time, Workload},
+    analysis::signature::{self, Catalogue, Category, Hit, Origin, Query},
+    model::{ConnectionState, Container, Event, Name, ObjectRef, Pod, Resource, Role, State, Time, Workload},
     triage::{
         Coverage, Finding, Severity, Source, Subject, Thresholds,
         case::Case,
@@ -72,10 +72,10 @@ impl World<'_> {
 
     /// A log file does not age, and neither does anything with no time.
     pub fn is_within(&self, time: Option<Time>, window: TimeDelta) -> bool {
-        let seen_until = match self.coverage.link(self.cluster) {
-            Some(Link::Offline) => return true,
+        let seen_until = match self.coverage.connection(self.cluster) {
+            Some(ConnectionState::Offline) => return true,
             // What seems to have fallen silent may only have been collected early.
-            Some(Link::Archive { began }) => *began,
+            Some(ConnectionState::Archive { began }) => *began,
             _ => self.now,
         };
         time.filter(|&time| time != Time::UNIX_EPOCH).is_none_or(|time| seen_until - time <= window)
@@ -86,7 +86,7 @@ impl World<'_> {
     }
 
     pub(super) fn lookup(&self, text: &str, reason: &str) -> Option<Hit> {
-        self.catalogue.find(&Probe { reason: Some(reason), ..Probe::text(text) })
+        self.catalogue.find(&Query { reason: Some(reason), ..Query::text(text) })
     }
 
     pub(super) fn node_of(&self, pod: &Pod) -> Option<&NodeHistory> {
@@ -160,7 +160,10 @@ impl Site<'_> {
             self.pod().and_then(|pod| self.world.node_of(pod)).is_none_or(|history| !history.node.is_down());
         !self.is_deleted()
             && node_is_up
-            && matches!(self.world.coverage.link(&self.object.cluster), Some(Link::Live | Link::Archive { .. }))
+            && matches!(
+                self.world.coverage.connection(&self.object.cluster),
+                Some(ConnectionState::Live | ConnectionState::Archive { .. })
+            )
     }
 
     /// A finished job, an init container that passed at once, or someone's debugging shell.
@@ -280,8 +283,8 @@ impl Site<'_> {
     pub fn recognise(&self, reason: &str, message: &str, condition: Option<&str>) -> Option<Hit> {
         let origin =
             Origin { container: self.container.clone(), image: self.status().map(|container| container.image.clone()) };
-        let probe = Probe { origin: &origin, reason: Some(reason), condition, ..Probe::text(message) };
-        self.world.catalogue.find(&probe).filter(|hit| hit.primary().kind != Kind::Noise)
+        let probe = Query { origin: &origin, reason: Some(reason), condition, ..Query::text(message) };
+        self.world.catalogue.find(&probe).filter(|hit| hit.primary().kind != Category::Noise)
     }
 
     pub fn annotate_status(&self, finding: &mut Finding, reason: &str, message: &str) {
@@ -324,5 +327,5 @@ pub(super) fn event_text(event: &Event) -> String {
 
 /// The part of a message that fits in a title.
 pub(super) fn gist(message: &str) -> String {
-    crate::model::text::shorten(message.trim().trim_end_matches('.'), 160)
+    crate::text::shorten(message.trim().trim_end_matches('.'), 160)
 }

@@ -8,9 +8,9 @@ use super::Triage;
 use crate::{
     analysis::{
         Analysis, Analyzer, Cause,
-        signature::{Kind, Origin},
+        signature::{Category, Origin},
     },
-    model::{ContainerRef, Found, Lines, LogEvent, Observation, Passage, Seek, StreamRef},
+    model::{ContainerRef, Lines, LogEvent, LogPage, LogPageRequest, LogPageResult, Observation, StreamRef},
     triage::{Chunk, Severity},
 };
 
@@ -138,11 +138,11 @@ impl Triage {
         let Some(case) = self.cases.get_mut(&stream.container.pod) else { return };
         let history = case.history_mut(&stream.container.name);
         let has_ended = history.run(&stream.instance).is_some_and(|run| run.end.is_some());
-        self.stale |= !analysis.sightings.is_empty() || analysis.unsettled.is_some() || has_ended;
+        self.stale |= !analysis.matches.is_empty() || analysis.unsettled.is_some() || has_ended;
         self.revisions.logs += 1;
-        let is_noise = |cause: &Cause| matches!(cause, Cause::Signature(hit) if hit.primary().kind == Kind::Noise);
+        let is_noise = |cause: &Cause| matches!(cause, Cause::Signature(hit) if hit.primary().kind == Category::Noise);
         for time in
-            analysis.sightings.iter().filter(|sighting| !is_noise(&sighting.cause)).filter_map(|sighting| sighting.time)
+            analysis.matches.iter().filter(|sighting| !is_noise(&sighting.cause)).filter_map(|sighting| sighting.time)
         {
             self.timeline.count_error(time);
         }
@@ -152,10 +152,10 @@ impl Triage {
         }
     }
 
-    pub(super) fn observe_passage(&mut self, seek: Seek, found: Found) {
-        let tag = |Passage { part, parts, streams }: Passage| {
+    pub(super) fn observe_passage(&mut self, seek: LogPageRequest, found: LogPageResult) {
+        let tag = |LogPage { part, parts, streams }: LogPage| {
             let streams = streams.into_iter().map(|(stream, lines)| (self.tagged(&stream, lines), stream));
-            Passage { part, parts, streams: streams.map(|(chunk, stream)| (stream, chunk)).collect() }
+            LogPage { part, parts, streams: streams.map(|(chunk, stream)| (stream, chunk)).collect() }
         };
         self.passage = Some((seek, found.map(|passage| passage.map(tag))));
         self.revisions.passages += 1;

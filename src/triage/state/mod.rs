@@ -6,14 +6,15 @@ use std::{
 };
 
 use super::{
-    Chain, Chunk, Coverage, Finding, Severity, Thresholds, case::Case, events::Events, judge, logs::Logs,
+    Chunk, Coverage, Finding, Severity, Thresholds, Upgrade, case::Case, events::Events, judge, logs::Logs,
     manifests::Manifests, nodes::NodeHistory, resources::Resources, rollouts::Rollouts, rules::World, tally::Tally,
     timeline::Timeline,
 };
 use crate::{
-    analysis::signature::{Catalogue, Origin, Probe},
+    analysis::signature::{Catalogue, Origin, Query},
     model::{
-        Event, Found, Kind, Link, Name, Note, ObjectRef, Observation, Pod, Resource, Seek, StreamRef, Time, Topic,
+        ConnectionState, Event, Kind, LogPageRequest, LogPageResult, Name, Note, ObjectRef, Observation, Pod, Resource,
+        StreamRef, Time, Topic,
     },
 };
 
@@ -31,7 +32,7 @@ pub struct Triage {
     resources: Resources,
     rollouts: Rollouts,
     timeline: Timeline,
-    upgrades: Vec<Chain>,
+    upgrades: Vec<Upgrade>,
     thresholds: Thresholds,
     catalogue: Arc<Catalogue>,
     cases: HashMap<ObjectRef, Case>,
@@ -43,7 +44,7 @@ pub struct Triage {
     /// Absent where nobody will read them.
     logs: Option<Logs>,
     /// The answer to the latest request for a part of a log.
-    passage: Option<(Seek, Found<Arc<Chunk>>)>,
+    passage: Option<(LogPageRequest, LogPageResult<Arc<Chunk>>)>,
     notes: Vec<Arc<Note>>,
     coverage: Coverage,
     mutes: BTreeSet<String>,
@@ -124,7 +125,7 @@ impl Triage {
                 let entry = self.coverage.clusters.entry(scope.cluster.clone()).or_default();
                 entry.0 = scope;
             }
-            Observation::Link(cluster, link) => self.observe_link(&cluster, link),
+            Observation::Connection(cluster, link) => self.observe_link(&cluster, link),
             Observation::Resource(resource) => self.observe_resource(&resource),
             Observation::Listing(cluster, kind, listing) => {
                 self.coverage.listings.insert((cluster, kind), listing);
@@ -159,11 +160,11 @@ impl Triage {
             Observation::Settled(cluster) => _ = self.coverage.settled.insert(cluster),
             Observation::StartOver => self.start_over(),
             Observation::Rewound => self.rewind(),
-            Observation::Landmark(_) => return self.judge(),
-            Observation::Recalled(moment) => self.timeline.remember(*moment),
+            Observation::FindingsChanged(_) => return self.judge(),
+            Observation::PastEntry(moment) => self.timeline.remember(*moment),
             Observation::Note(note) if self.notes.contains(&note) => {}
             Observation::Note(note) => self.notes.push(note),
-            Observation::Passage(seek, found) => return self.observe_passage(*seek, found),
+            Observation::LogPage(seek, found) => return self.observe_passage(*seek, found),
             Observation::Progress(percent) => return self.coverage.progress = Some(percent),
             Observation::Playback(playback) => return self.coverage.playback = Some(playback),
             Observation::Refused(why) => self.coverage.refusal = Some(why),
@@ -275,13 +276,13 @@ impl Triage {
         self.timeline.coverage_changed(cluster, self.now_on(cluster), severity, text);
     }
 
-    fn observe_link(&mut self, cluster: &Name, link: Link) {
+    fn observe_link(&mut self, cluster: &Name, link: ConnectionState) {
         let before = std::mem::replace(&mut self.coverage.clusters.entry(cluster.clone()).or_default().1, link.clone());
-        match (matches!(before, Link::Down { .. }), link) {
-            (false, Link::Down { why, .. }) => {
+        match (matches!(before, ConnectionState::Down { .. }), link) {
+            (false, ConnectionState::Down { why, .. }) => {
                 self.note_coverage(cluster, Severity::Warning, format!("disconnected: {why}"));
             }
-            (true, Link::Live) => self.note_coverage(cluster, Severity::Info, "connected again".to_owned()),
+            (true, ConnectionState::Live) => self.note_coverage(cluster, Severity::Info, "connected again".to_owned()),
             _ => {}
         }
     }
@@ -323,7 +324,7 @@ impl Triage {
 
     fn observe_event(&mut self, event: Arc<Event>) {
         let origin = Origin { container: event.container.clone(), image: None };
-        let probe = Probe { origin: &origin, reason: Some(&event.reason), ..Probe::text(&event.message) };
+        let probe = Query { origin: &origin, reason: Some(&event.reason), ..Query::text(&event.message) };
         let hit = event.warning.then(|| self.catalogue.find(&probe)).flatten();
         self.events.insert(event, hit);
         self.events.trim(|event| self.severities.contains_key(&event.about.object));

@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use super::{Revisions, Triage};
 use crate::{
-    model::{Event, Found, Manifest, Note, ObjectRef, Playback, Pod, Resource, Seek, Time},
-    triage::{Census, Chain, Chunk, Coverage, Finding, Fleet, Moment, Severity, Stream, case::Case, logs::Logs},
+    model::{Event, LogPageRequest, LogPageResult, Manifest, Note, ObjectRef, Playback, Pod, Resource, Time},
+    triage::{
+        Chunk, Coverage, Finding, Fleet, FleetCounts, Severity, Stream, TimelineEntry, Upgrade, case::Case, logs::Logs,
+    },
 };
 
 impl Triage {
@@ -19,12 +21,12 @@ impl Triage {
     }
 
     /// The most pressing first.
-    pub fn upgrades(&self) -> &[Chain] {
+    pub fn upgrades(&self) -> &[Upgrade] {
         &self.upgrades
     }
 
-    pub fn census(&self) -> Option<Census> {
-        Census::of(&self.resources)
+    pub fn census(&self) -> Option<FleetCounts> {
+        FleetCounts::of(&self.resources)
     }
 
     pub fn fleet(&self) -> Fleet {
@@ -40,12 +42,12 @@ impl Triage {
     }
 
     /// In no order.
-    pub fn moments(&self) -> impl Iterator<Item = Moment> {
-        let rollouts = self.rollouts.all().flat_map(|rollout| Moment::of_rollout(&rollout));
+    pub fn moments(&self) -> impl Iterator<Item = TimelineEntry> {
+        let rollouts = self.rollouts.all().flat_map(|rollout| TimelineEntry::of_rollout(&rollout));
         // Those of a cluster that was switched away from wait for its return.
         let seen =
             self.timeline.moments().filter(|moment| self.coverage.scope(&moment.subject.object.cluster).is_some());
-        seen.cloned().chain(rollouts).chain(self.notes().map(Moment::of_note))
+        seen.cloned().chain(rollouts).chain(self.notes().map(TimelineEntry::of_note))
     }
 
     /// In the order in which they came. In the middle of a replay, the later ones have not been written yet.
@@ -66,7 +68,7 @@ impl Triage {
         self.timeline.turns
     }
 
-    pub fn passage(&self, seek: &Seek) -> Option<&Found<Arc<Chunk>>> {
+    pub fn passage(&self, seek: &LogPageRequest) -> Option<&LogPageResult<Arc<Chunk>>> {
         self.passage.as_ref().filter(|(answered, _)| answered == seek).map(|(_, found)| found)
     }
 

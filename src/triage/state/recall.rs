@@ -15,7 +15,10 @@ impl Triage {
         let mut all: Vec<_> =
             self.clocks.iter().map(|(cluster, now)| Observation::Tick(cluster.clone(), *now)).collect();
         for (scope, link) in coverage.clusters() {
-            all.extend([Observation::Scope(scope.clone()), Observation::Link(scope.cluster.clone(), link.clone())]);
+            all.extend([
+                Observation::Scope(scope.clone()),
+                Observation::Connection(scope.cluster.clone(), link.clone()),
+            ]);
         }
         all.extend(
             coverage
@@ -54,7 +57,7 @@ impl Triage {
         all.extend(coverage.gaps.iter().map(|((cluster, what), why)| {
             Observation::Gap(cluster.clone(), crate::model::Gap { what: what.clone(), why: why.clone() })
         }));
-        all.extend(self.timeline.recall().map(|moment| Observation::Recalled(moment.into())));
+        all.extend(self.timeline.recall().map(|moment| Observation::PastEntry(moment.into())));
         all.extend(coverage.settled.iter().cloned().map(Observation::Settled));
         all
     }

@@ -1,5 +1,5 @@
 use super::{Cluster, conditions};
-use crate::{model::Kind, triage::Census};
+use crate::{model::Kind, triage::FleetCounts};
 
 fn fleet(size: usize, lost: usize) -> Cluster {
     let mut cluster = Cluster::new();
@@ -26,7 +26,7 @@ fn silent_clusters_and_their_add_ons_are_one_finding_that_is_critical_only_for_a
     let mut cluster = fleet(40, 3);
     cluster.expect(&["warning fleet: agent has stopped renewing its lease: 3 of 40 clusters, with 6 add-ons"]);
     assert_eq!((cluster.0.findings().len(), cluster.worst().subjects.len()), (1, 9));
-    assert_eq!(cluster.0.census(), Some(Census { clusters: 40, available: 37 }));
+    assert_eq!(cluster.0.census(), Some(FleetCounts { clusters: 40, available: 37 }));
     let mut worse = fleet(40, 4);
     worse.expect(&["critical fleet: agent has stopped renewing its lease: 4 of 40 clusters, with 8 add-ons"]);
     assert_eq!(worse.worst().id, cluster.worst().id);

@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 use super::{Finding, Severity, Thresholds, Triage};
 use crate::{
     analysis::tests::CATALOGUE,
-    model::{ContainerRef, Kind, Line, Link, LogEvent, ObjectRef, Observation, Scope, StreamRef, Time},
+    model::{ConnectionState, ContainerRef, Kind, Line, LogEvent, ObjectRef, Observation, Scope, StreamRef, Time},
     source::decode,
 };
 
@@ -93,7 +93,9 @@ impl Cluster {
 
     pub fn new() -> Self {
         let mut cluster = Self::connecting();
-        cluster.observe(Observation::Link("hub".into(), Link::Live)).observe(Observation::Settled("hub".into()));
+        cluster
+            .observe(Observation::Connection("hub".into(), ConnectionState::Live))
+            .observe(Observation::Settled("hub".into()));
         cluster
     }
 

@@ -3,7 +3,7 @@ use serde_json::{Value, json};
 use super::{Cluster, PANIC, at, conditions, pod, restarted, with};
 use crate::{
     model::{Kind, Observation, Scope},
-    triage::{Chain, Step},
+    triage::{Step, Upgrade},
 };
 
 const OLD: &str = "advanced-cluster-management.v2.6.3";
@@ -46,7 +46,7 @@ impl Cluster {
     /// The state and versions, then the titles of what blocks it.
     #[track_caller]
     fn upgrade(&mut self, expected: &str, blockers: &[&str]) -> &mut Self {
-        let chain = Chain::headline(self.0.upgrades()).unwrap();
+        let chain = Upgrade::headline(self.0.upgrades()).unwrap();
         let titles: Vec<_> = chain.blocked_by.iter().map(|id| self.0.finding(id).unwrap().title.as_str()).collect();
         assert_eq!(
             (format!("{} {}", chain.state.word(), chain.versions()).trim_end(), titles.as_slice()),

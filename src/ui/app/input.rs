@@ -12,7 +12,7 @@ use crate::{
         action::Action,
         chrome,
         command::{self, Command},
-        effect::{Effect, Errand, Keep},
+        effect::{Effect, SaveTask, Task},
         logs::{Logs, Source},
         mark,
         pages::{CoveragePage, HelpPage, ObjectPage, Page},
@@ -106,7 +106,7 @@ impl Screens {
             (Entry::Submitted, Question::Mark) => self.mark.set(&text, view.triage),
             (_, Question::Command | Question::Mark) => Ok(()),
             (Entry::Submitted, Question::FileName) if prompt.content.is_some() => {
-                out.send(Errand::Keep(Keep::Text {
+                out.send(Task::SaveTask(SaveTask::Text {
                     path: text.clone(),
                     text: prompt.content.take().unwrap_or_default(),
                     remark: "",
@@ -184,7 +184,7 @@ impl Screens {
             Action::Copy => self.offer_clips(view),
             Action::Note => self.begin_note(triage),
             Action::Report | Action::ReportFinding => self.report(action, view),
-            Action::Record => self.out.send(Errand::Keep(Keep::Record(String::new()))),
+            Action::Record => self.out.send(Task::SaveTask(SaveTask::Record(String::new()))),
             Action::Play => self.steer(Control::PlayOrPause, triage),
             Action::Faster => self.steer(Control::Faster, triage),
             Action::Slower => self.steer(Control::Slower, triage),

@@ -24,11 +24,12 @@ use super::{
     status::Recording,
     theme::Theme,
     timeline::Timeline,
-    upgrade::Upgrade,
+    upgrade::UpgradeTab,
 };
 use crate::{
-    model::{Anchor, ContainerRef, Request, Time, text},
+    model::{Anchor, ContainerRef, Request, Time},
     redact::Redaction,
+    text,
     triage::Triage,
 };
 
@@ -79,7 +80,7 @@ fn new_tabs() -> [Box<dyn Pane>; chrome::TABS.len()] {
         Box::new(Pods::focused()),
         Logs::boxed(Source::Scope),
         Box::new(Timeline::default()),
-        Box::new(Upgrade::default()),
+        Box::new(UpgradeTab::default()),
         Box::new(FleetTab::default()),
     ]
 }

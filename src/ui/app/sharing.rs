@@ -5,12 +5,12 @@ use crossterm::event::KeyEvent;
 use super::{Dialog, Screens};
 use crate::{
     model::Anchor,
-    report::{self, markdown::Material},
-    triage::{Finding, Triage, Verdict},
+    report::{self, markdown::ReportInput},
+    triage::{Finding, ScanResult, Triage},
     ui::{
         action::{Action, Context},
         clips::{Clip, Menu},
-        effect::{Errand, Keep},
+        effect::{SaveTask, Task},
         note_editor::NoteEditor,
         pane::{self, Question, View},
         prompt::{Entry, Prompt},
@@ -19,7 +19,8 @@ use crate::{
 
 /// With no finding, of the whole incident.
 fn markdown(view: View<'_>, finding: Option<&Finding>) -> String {
-    let material = Material { verdict: &Verdict::of(view.triage), triage: view.triage, redaction: view.redaction };
+    let material =
+        ReportInput { verdict: &ScanResult::of(view.triage), triage: view.triage, redaction: view.redaction };
     finding.map_or_else(|| material.incident(), |finding| material.finding(finding))
 }
 
@@ -32,7 +33,7 @@ impl Screens {
                 Some(format!("No finding is selected. {} reports the whole incident.", view.key(Action::Report)));
         }
         let name = pane::file_name(finding.map_or("incident", |finding| &finding.id), "md", view.triage);
-        out.send(Errand::Keep(Keep::Report { name, text: markdown(view, finding) }));
+        out.send(Task::SaveTask(SaveTask::Report { name, text: markdown(view, finding) }));
     }
 
     pub(super) fn offer_clips(&mut self, view: View<'_>) {
@@ -57,7 +58,7 @@ impl Screens {
         match view.keymap.action(Context::Page, key.into()) {
             Some(Action::Open | Action::Copy) => {
                 let Clip { label, text, .. } = menu.into_chosen();
-                self.out.send(Errand::Copy { label: label.to_owned(), text });
+                self.out.send(Task::Copy { label: label.to_owned(), text });
             }
             Some(Action::Save) => {
                 let Clip { label, ending, text } = menu.into_chosen();
@@ -98,7 +99,7 @@ impl Screens {
     pub(super) fn press_in_note(&mut self, mut editor: Box<NoteEditor>, key: KeyEvent) {
         match (editor.press(key), editor.text()) {
             (Entry::Submitted | Entry::Cancelled, text) if text.is_empty() => {}
-            (Entry::Submitted, text) => self.out.send(Errand::Keep(Keep::Note { about: editor.about, text })),
+            (Entry::Submitted, text) => self.out.send(Task::SaveTask(SaveTask::Note { about: editor.about, text })),
             (Entry::Cancelled, text) => {
                 (self.draft, self.out.notice) = (
                     Some((editor.about, text)),

@@ -4,13 +4,13 @@ use ratatui::text::{Line, Span};
 
 use super::look;
 use crate::{
-    model::text::counted,
-    triage::{Health, Member},
+    text::counted,
+    triage::{Health, ManagedClusterRow},
     ui::pane::View,
 };
 
 /// At most `height` rows of cells, then their legend.
-pub fn rows(view: View<'_>, members: &[Member], width: usize, height: usize) -> Vec<Line<'static>> {
+pub fn rows(view: View<'_>, members: &[ManagedClusterRow], width: usize, height: usize) -> Vec<Line<'static>> {
     let each = members.len().div_ceil((width * height).max(1)).max(1);
     let cell = |health| {
         let (glyph, style) = look(view, health);

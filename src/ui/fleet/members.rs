@@ -9,13 +9,13 @@ use ratatui::{
 use super::{GroupKey, Snapshot, is_new, key, look};
 use crate::{
     model::{ObjectRef, Resource},
-    triage::{Group, Member, Subject, Triage},
+    triage::{Group, ManagedClusterRow, Subject, Triage},
     ui::{
         action::{Action, Context},
         cells,
         chrome::{self, Title},
         cursor::Cursor,
-        effect::{Connect, Errand},
+        effect::{Connect, Task},
         empty::Message,
         pages::{ObjectPage, Page},
         pane::{Filter, Outbox, Pane, Question, View},
@@ -44,12 +44,12 @@ impl Members {
         self.snapshot.fleet.groups.iter().find(|group| Some(key(group)) == self.group)
     }
 
-    fn selected(&self) -> Option<&Member> {
+    fn selected(&self) -> Option<&ManagedClusterRow> {
         self.snapshot.fleet.members.get(*self.rows.get(self.cursor.index)?)
     }
 
     /// The add-ons or views that put it in the group.
-    fn culprits<'m>(&'m self, member: &'m Member) -> impl Iterator<Item = &'m Resource> {
+    fn culprits<'m>(&'m self, member: &'m ManagedClusterRow) -> impl Iterator<Item = &'m Resource> {
         let objects = self.group().into_iter().flat_map(|group| &group.objects).map(|object| &**object);
         objects.filter(|object| {
             object.id.namespace == member.cluster.id.name && object.id.cluster == member.cluster.id.cluster
@@ -64,7 +64,7 @@ impl Members {
         };
         self.total = rows.len();
         rows.retain(|&index| {
-            let Member { cluster, health, reason, .. } = &members[index];
+            let ManagedClusterRow { cluster, health, reason, .. } = &members[index];
             self.filter.admits(&[
                 &cluster.id.name,
                 health.word(),
@@ -79,7 +79,7 @@ impl Members {
 
     fn render(&self, view: View<'_>, row: usize, name_width: usize) -> Line<'static> {
         let (theme, is_selected) = (view.theme, row == self.cursor.index);
-        let Member { cluster, health, reason, add_ons } = &self.snapshot.fleet.members[self.rows[row]];
+        let ManagedClusterRow { cluster, health, reason, add_ons } = &self.snapshot.fleet.members[self.rows[row]];
         let (glyph, style) = look(view, *health);
         let ready = format!("{}/{}", add_ons.iter().filter(|add_on| add_on.is_available()).count(), add_ons.len());
         let since = timeline::age(cluster.last_change(), view.triage.now_on(&cluster.id.cluster));
@@ -97,7 +97,7 @@ impl Members {
         ])
     }
 
-    fn draw_detail(&self, buffer: &mut Buffer, area: Rect, view: View<'_>, member: &Member) {
+    fn draw_detail(&self, buffer: &mut Buffer, area: Rect, view: View<'_>, member: &ManagedClusterRow) {
         let area =
             chrome::rule(buffer, area, view, &Title { name: member.cluster.id.name.to_string(), ..Title::default() })
                 .inner(Margin::new(1, 0));
@@ -134,7 +134,7 @@ impl Pane for Members {
     fn act(&mut self, action: Action, view: View<'_>, out: &mut Outbox) -> bool {
         match (action, self.selected().map(|member| member.cluster.id.clone())) {
             (Action::Open, Some(cluster)) if view.can_attach => {
-                out.send(Errand::Connect(Connect::Attach(cluster.name)));
+                out.send(Task::Connect(Connect::Attach(cluster.name)));
             }
             (Action::Open, Some(cluster)) => {
                 out.open = Some(Page::boxed(ObjectPage::describe(cluster, view.triage)));

@@ -20,11 +20,9 @@ use super::{
     pane::{Outbox, Pane, View},
 };
 use crate::{
-    model::{
-        Kind, Listing, Time,
-        text::{counted, grouped},
-    },
-    triage::{Facet, Fleet, Group, Health, Member, Subject, Triage},
+    model::{Kind, Listing, Time},
+    text::{counted, grouped},
+    triage::{Facet, Fleet, Group, Health, ManagedClusterRow, Subject, Triage},
 };
 
 type GroupKey = (Facet, String);
@@ -58,7 +56,7 @@ impl Snapshot {
     }
 }
 
-fn is_new(view: View<'_>, member: &Member) -> bool {
+fn is_new(view: View<'_>, member: &ManagedClusterRow) -> bool {
     std::iter::once(&member.cluster).chain(&member.add_ons).any(|resource| view.is_new(resource.last_change()))
 }
 

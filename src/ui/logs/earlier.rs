@@ -6,7 +6,7 @@ use regex::Regex;
 
 use super::source::Source;
 use crate::{
-    model::{Passage, Request, Seek, StreamRef, Time},
+    model::{LogPage, LogPageRequest, Request, StreamRef, Time},
     triage::{Chunk, Triage},
     ui::{
         effect::Effect,
@@ -72,11 +72,11 @@ pub enum Target {
 pub struct Pager {
     /// Which of how many is on screen. With none, what is in memory is.
     pub part: Option<(usize, usize)>,
-    awaited: Option<(Seek, Target, u64)>,
+    awaited: Option<(LogPageRequest, Target, u64)>,
 }
 
 pub struct Arrival<'t> {
-    pub passage: &'t Passage<Arc<Chunk>>,
+    pub passage: &'t LogPage<Arc<Chunk>>,
     pub is_forwards: bool,
     pub target: Target,
 }
@@ -100,7 +100,7 @@ impl Pager {
         pattern: Option<&Regex>,
     ) -> Effect {
         let flags = |text: &str| format!("(?m{}){text}", if pane::ignores_case(text) { "i" } else { "" });
-        let seek = Seek {
+        let seek = LogPageRequest {
             streams: source.streams(triage).iter().map(|stream| StreamRef::clone(&stream.id)).collect(),
             from: self.part.map(|(part, _)| part),
             is_forwards,
@@ -112,7 +112,7 @@ impl Pager {
             goes_round: target != Target::AnyLine,
         };
         self.awaited = Some((seek.clone(), target, triage.revisions().passages));
-        Effect::Request(Request::Seek(seek))
+        Effect::Request(Request::LogPage(seek))
     }
 
     /// The answer, once. An error is what to tell the user.

@@ -5,8 +5,8 @@ use std::{collections::BinaryHeap, ops::Range, sync::Arc};
 use regex::Regex;
 
 use crate::{
-    analysis::{Level, Mark},
-    model::{Line, Passage, StreamRef, Time},
+    analysis::{Highlight, Level},
+    model::{Line, LogPage, StreamRef, Time},
     triage::{Chunk, Stream},
 };
 
@@ -17,7 +17,7 @@ type Span = (Arc<Chunk>, Range<usize>);
 pub struct Record {
     pub stream: Arc<StreamRef>,
     pub level: Option<Level>,
-    pub mark: Mark,
+    pub highlight: Highlight,
     head: Span,
     /// Where it runs on into later chunks.
     rest: Vec<Span>,
@@ -45,7 +45,7 @@ impl Record {
 
     /// An error that is not known to be routine, a signature or a crash.
     pub fn is_fault(&self) -> bool {
-        self.mark >= Mark::Signature || self.mark == Mark::None && self.level >= Some(Level::Error)
+        self.highlight >= Highlight::Signature || self.highlight == Highlight::None && self.level >= Some(Level::Error)
     }
 
     fn spans(&self) -> impl Iterator<Item = &Span> {
@@ -68,7 +68,7 @@ impl Sieve {
 
     fn admits(&self, record: &Record) -> bool {
         let matches = |regex: &Regex| record.lines().any(|line| regex.is_match(line.text));
-        let is_severe = record.mark >= Mark::Marker || record.level.or(Some(Level::Info)) >= self.level;
+        let is_severe = record.highlight >= Highlight::Marker || record.level.or(Some(Level::Info)) >= self.level;
         is_severe && self.include.as_ref().is_none_or(matches) && !self.exclude.as_ref().is_some_and(matches)
     }
 
@@ -94,7 +94,7 @@ impl Snapshot {
         Self(streams.iter().map(|stream| (stream.id.clone(), stream.chunks().collect())).collect())
     }
 
-    pub fn of_passage(passage: &Passage<Arc<Chunk>>) -> Self {
+    pub fn of_passage(passage: &LogPage<Arc<Chunk>>) -> Self {
         Self(passage.streams.iter().map(|(id, chunk)| (Arc::new(id.clone()), vec![chunk.clone()])).collect())
     }
 
@@ -160,7 +160,7 @@ fn newest_first(
         };
         rest.reverse();
         let tags = std::iter::once(&head).chain(&rest).flat_map(|(chunk, range): &Span| &chunk.tags[range.clone()]);
-        let (level, mark) = (head.0.tags[head.1.start].level, tags.map(|tag| tag.mark).max()?);
-        Some(Record { stream: stream.clone(), level, mark, head, rest })
+        let (level, highlight) = (head.0.tags[head.1.start].level, tags.map(|tag| tag.highlight).max()?);
+        Some(Record { stream: stream.clone(), level, highlight, head, rest })
     })
 }

@@ -13,7 +13,7 @@ use super::{
     source::Source,
 };
 use crate::{
-    analysis::{Level, Mark, message},
+    analysis::{Highlight, Level, message},
     model::{Anchor, ContainerRef, State},
     triage::Severity,
     ui::{
@@ -73,12 +73,12 @@ impl Look {
                 theme.source(&container.pod.name),
             ));
         }
-        margin.extend(match record.mark {
+        margin.extend(match record.highlight {
             _ if view.triage.notes().any(|note| is_about(&note.about, record, source)) => {
                 [Span::styled("»", theme.focus), Span::raw(" ")]
             }
-            Mark::Crash if line == 0 => [theme.badge(Severity::Critical), Span::raw(" ")],
-            Mark::Signature if line == 0 => [theme.badge(Severity::Warning), Span::raw(" ")],
+            Highlight::Crash if line == 0 => [theme.badge(Severity::Critical), Span::raw(" ")],
+            Highlight::Signature if line == 0 => [theme.badge(Severity::Warning), Span::raw(" ")],
             _ => [Span::raw(" "), Span::raw(" ")],
         });
         let margin_width: usize = margin.iter().map(Span::width).sum();
@@ -89,7 +89,7 @@ impl Look {
         );
 
         let text = match self.wording {
-            Wording::Essence if line == 0 => Some(message::essence(source.text)),
+            Wording::Essence if line == 0 => Some(message::message_of(source.text)),
             Wording::ReadableJson => message::readable_json(source.text),
             _ => None,
         };
@@ -121,16 +121,16 @@ fn is_about(anchor: &Anchor, record: &Record, line: crate::model::Line<'_>) -> b
 
 fn style(view: View<'_>, record: &Record, line: usize) -> Style {
     let theme = view.theme;
-    match (record.mark, record.level) {
-        (Mark::Marker, _) => theme.accent,
-        (Mark::Crash, _) if line == 0 => theme.critical,
-        (Mark::Crash, _) => theme.text,
-        (Mark::Signature, level) if line == 0 => {
+    match (record.highlight, record.level) {
+        (Highlight::Marker, _) => theme.accent,
+        (Highlight::Crash, _) if line == 0 => theme.critical,
+        (Highlight::Crash, _) => theme.text,
+        (Highlight::Signature, level) if line == 0 => {
             if level >= Some(Level::Error) { theme.error } else { theme.warning }.patch(theme.strong)
         }
-        (_, Some(Level::Error | Level::Fatal)) if line == 0 && record.mark != Mark::Noise => theme.error,
-        (Mark::None, Some(Level::Warning)) if line == 0 => theme.warning,
-        (Mark::Noise, _) | (_, Some(Level::Debug)) => theme.dim,
+        (_, Some(Level::Error | Level::Fatal)) if line == 0 && record.highlight != Highlight::Noise => theme.error,
+        (Highlight::None, Some(Level::Warning)) if line == 0 => theme.warning,
+        (Highlight::Noise, _) | (_, Some(Level::Debug)) => theme.dim,
         _ if line > 0 => theme.dim,
         _ => theme.text,
     }
@@ -194,9 +194,10 @@ pub fn preview(buffer: &mut Buffer, area: Rect, view: View<'_>, source: &Source)
         ..Look::default()
     };
     // In a run that has ended, the last fault matters more than the shutdown after it.
-    let is_over = matches!(source, Source::Run(_)) && records.last().is_some_and(|last| last.mark == Mark::Marker);
+    let is_over =
+        matches!(source, Source::Run(_)) && records.last().is_some_and(|last| last.highlight == Highlight::Marker);
     let fault = records.iter().rposition(Record::is_fault).filter(|_| is_over);
-    let crash = fault.filter(|&fault| records[fault].mark == Mark::Crash);
+    let crash = fault.filter(|&fault| records[fault].highlight == Highlight::Crash);
     let start = records
         .len()
         .saturating_sub(height)

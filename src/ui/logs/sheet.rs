@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::record::{Record, RecordId};
-use crate::analysis::Mark;
+use crate::analysis::Highlight;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Position {
@@ -24,7 +24,8 @@ pub struct Sheet {
 impl Sheet {
     pub fn is_folded(&self, record: usize) -> bool {
         let record = &self.records[record];
-        let shows_whole = self.is_unfolded || record.mark == Mark::Crash && record.line_count() <= self.room_for_crash;
+        let shows_whole =
+            self.is_unfolded || record.highlight == Highlight::Crash && record.line_count() <= self.room_for_crash;
         shows_whole == self.exceptions.contains(&record.id())
     }
 
@@ -91,7 +92,9 @@ impl Sheet {
             // A marker is made afresh each time, so it is known by its stream and its time.
             let is_same = |record: &Record| {
                 record.id() == wanted.id()
-                    || record.mark == Mark::Marker && record.stream == wanted.stream && record.first() == wanted.first()
+                    || record.highlight == Highlight::Marker
+                        && record.stream == wanted.stream
+                        && record.first() == wanted.first()
             };
             Some(Position { record: self.records.iter().rposition(is_same)?, line: position.line })
         })

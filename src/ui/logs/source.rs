@@ -1,7 +1,8 @@
 //! Whose lines a log view shows.
 
 use crate::{
-    model::{ContainerRef, LogState, ObjectRef, StreamRef, Workload, time},
+    model::{ContainerRef, LogState, ObjectRef, StreamRef, Workload},
+    time,
     triage::{Stream, Subject, Triage},
 };
 

@@ -2,8 +2,10 @@
 
 use super::{Content, Writer};
 use crate::{
-    model::{ContainerRef, Link, LogState, text::counted, time},
+    model::{ConnectionState, ContainerRef, LogState},
     report,
+    text::counted,
+    time,
     triage::Triage,
     ui::pane::View,
 };
@@ -24,20 +26,22 @@ impl Content for CoveragePage {
 
     fn write(&self, page: &mut Writer<'_>, view: View<'_>) {
         let (triage, theme, coverage) = (view.triage, view.theme, view.triage.coverage());
-        for (scope, link) in coverage.clusters().filter(|(_, link)| *link != Link::Offline) {
+        for (scope, link) in coverage.clusters().filter(|(_, link)| *link != ConnectionState::Offline) {
             page.heading(format!("Cluster {}", scope.cluster));
             match link {
-                Link::Down { since, why, advice, .. } => page.field(
+                ConnectionState::Down { since, why, advice, .. } => page.field(
                     "connection",
                     LABEL,
                     format!("down for {}: {why}. {advice}", time::brief(triage.now() - *since)),
                     theme.error,
                 ),
-                Link::Live => page.field("connection", LABEL, "live", theme.good),
-                Link::Archive { .. } => {
+                ConnectionState::Live => page.field("connection", LABEL, "live", theme.good),
+                ConnectionState::Archive { .. } => {
                     page.field("gathered", LABEL, time::rfc3339(triage.now_on(&scope.cluster)), theme.text);
                 }
-                Link::Connecting | Link::Offline => page.field("connection", LABEL, "connecting", theme.warning),
+                ConnectionState::Connecting | ConnectionState::Offline => {
+                    page.field("connection", LABEL, "connecting", theme.warning);
+                }
             }
             page.field(
                 "namespaces",

@@ -5,7 +5,8 @@ use serde_json::Value;
 
 use super::{Writer, yaml};
 use crate::{
-    model::{ObjectRef, Pod, Role, text},
+    model::{ObjectRef, Pod, Role},
+    text,
     ui::{containers, pane::View, timeline},
 };
 

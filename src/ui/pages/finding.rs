@@ -4,11 +4,12 @@ use ratatui::text::Span;
 
 use super::{Content, Writer, stack};
 use crate::{
-    model::{text::counted, time},
+    text::counted,
+    time,
     triage::{Finding, Subject, Triage},
     ui::{
         action::Action,
-        effect::Errand,
+        effect::Task,
         pane::{Outbox, View},
     },
 };
@@ -139,7 +140,7 @@ impl Content for FindingPage {
     fn act(&mut self, action: Action, _: &Triage, out: &mut Outbox) -> bool {
         match action {
             Action::Fold | Action::Open => self.is_unfolded = !self.is_unfolded,
-            Action::Mute => out.send(Errand::ToggleMute(self.finding.id.clone())),
+            Action::Mute => out.send(Task::ToggleMute(self.finding.id.clone())),
             _ => return false,
         }
         true

@@ -6,7 +6,8 @@ use serde_json::Value;
 
 use super::{Content, Page, Writer, describe, yaml};
 use crate::{
-    model::{Kind, Manifest, ObjectRef, Pod, Request, Resource, TypedRef, text},
+    model::{Kind, Manifest, ObjectRef, Pod, Request, Resource, TypedRef},
+    text,
     triage::{Subject, Triage},
     ui::{
         action::Action,

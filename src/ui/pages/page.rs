@@ -17,7 +17,7 @@ use crate::{
         chrome::{self, Title},
         clips::Clip,
         cursor,
-        effect::{Errand, Keep},
+        effect::{SaveTask, Task},
         pane::{self, Outbox, Pane, Question, View},
         theme::Theme,
     },
@@ -244,7 +244,7 @@ impl<C: Content + 'static> Pane for Page<C> {
 
     fn answer(&mut self, question: Question, text: &str, view: View<'_>, out: &mut Outbox) -> Result<(), String> {
         if question == Question::FileName {
-            out.send(Errand::Keep(Keep::Text { path: text.to_owned(), text: self.text(view), remark: "" }));
+            out.send(Task::SaveTask(SaveTask::Text { path: text.to_owned(), text: self.text(view), remark: "" }));
         } else {
             (self.search, self.found) = (pane::pattern(text)?, None);
             self.jump(true, view, out);

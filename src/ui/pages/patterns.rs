@@ -6,8 +6,8 @@ use ratatui::text::Span;
 
 use super::{Content, Writer};
 use crate::{
-    analysis::{Level, Mark, message, pattern},
-    model::text::counted,
+    analysis::{Highlight, Level, message, pattern},
+    text::counted,
     triage::Triage,
     ui::{logs::Record, pane::View},
 };
@@ -23,10 +23,11 @@ pub struct PatternsPage {
 impl PatternsPage {
     pub fn new(source: String, records: &[Record]) -> Self {
         let mut counts = HashMap::<String, (usize, bool)>::new();
-        for record in
-            records.iter().filter(|record| record.level >= Some(Level::Warning) || record.mark >= Mark::Signature)
+        for record in records
+            .iter()
+            .filter(|record| record.level >= Some(Level::Warning) || record.highlight >= Highlight::Signature)
         {
-            let (count, is_fault) = counts.entry(pattern::mask(&message::essence(record.first().text))).or_default();
+            let (count, is_fault) = counts.entry(pattern::mask(&message::message_of(record.first().text))).or_default();
             (*count, *is_fault) = (*count + 1, *is_fault || record.is_fault());
         }
         let mut patterns: Vec<_> = counts.into_iter().collect();

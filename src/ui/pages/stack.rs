@@ -5,7 +5,7 @@ use ratatui::text::Span;
 use super::Writer;
 use crate::{
     analysis::crash::{Crash, Frame, Owner},
-    model::text::counted,
+    text::counted,
     ui::{action::Action, pane::View},
 };
 

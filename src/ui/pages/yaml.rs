@@ -7,7 +7,7 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::Writer;
-use crate::{model::text, static_regex, ui::pane::View};
+use crate::{static_regex, text, ui::pane::View};
 
 pub fn write(page: &mut Writer<'_>, view: View<'_>, value: &Value, indent: usize) {
     static ENTRY: LazyLock<Regex> =

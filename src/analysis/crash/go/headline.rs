@@ -101,7 +101,7 @@ impl Headline {
             return runtime;
         }
         if level == Some(Level::Fatal) {
-            return new(Form::FatalRecord, 0, first_line(&message::essence(line)).to_owned());
+            return new(Form::FatalRecord, 0, first_line(&message::message_of(line)).to_owned());
         }
         if let Some(signal) = SIGNAL.find(line).filter(|_| header.is_none()) {
             return new(Form::Signal, signal.start(), signal.as_str().trim_end_matches(" code").trim().to_owned());
@@ -187,5 +187,5 @@ fn field_value(line: &str) -> Option<String> {
 }
 
 fn mentioned_value(line: &str) -> String {
-    field_value(line).unwrap_or_else(|| first_line(&message::essence(line)).to_owned())
+    field_value(line).unwrap_or_else(|| first_line(&message::message_of(line)).to_owned())
 }

@@ -17,8 +17,11 @@ use kube::{
     config::{self, Kubeconfig, KubeconfigError},
 };
 
-pub use self::roster::{SpokePattern, roster};
-use crate::model::{Name, Time, text};
+pub use self::roster::{SpokePattern, resolve_logins};
+use crate::{
+    model::{Name, Time},
+    text,
+};
 
 /// Which cluster, and as whom.
 #[derive(Clone, Debug, Default)]

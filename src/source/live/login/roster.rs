@@ -6,12 +6,12 @@ use std::{
 };
 
 use super::{ConnectError, Login};
-use crate::model::text;
+use crate::text;
 
 const PLACEHOLDER: &str = "{cluster}";
 
 /// `common` holds what all of them share. A file that cannot be read still gets a login, which then fails by name.
-pub fn roster(common: &Login, patterns: &[PathBuf], contexts: &[String]) -> Result<Vec<Login>, ConnectError> {
+pub fn resolve_logins(common: &Login, patterns: &[PathBuf], contexts: &[String]) -> Result<Vec<Login>, ConnectError> {
     let mut seen = HashSet::new();
     let mut files: Vec<_> = patterns
         .iter()

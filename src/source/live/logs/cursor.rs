@@ -5,7 +5,10 @@
 
 use chrono::TimeDelta;
 
-use crate::model::{Line, Lines, Time, text};
+use crate::{
+    model::{Line, Lines, Time},
+    text,
+};
 
 /// How far time may step back between two lines, as it does between stdout and stderr.
 const MARGIN: TimeDelta = TimeDelta::seconds(1);

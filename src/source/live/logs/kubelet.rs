@@ -7,12 +7,13 @@ use kube::client::Body;
 use tokio::time::timeout;
 
 use crate::{
-    model::{ContainerRef, Lines, Time, text},
+    model::{ContainerRef, Lines, Time},
     source::{
         live::api::{Api, Failure, Url},
         splitter::Splitter,
         stamp::StampReader,
     },
+    text,
 };
 
 /// How long a kubelet may take to answer, or to send more of a log that is not followed.

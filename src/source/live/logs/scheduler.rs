@@ -20,7 +20,7 @@ use super::{
     progress::Step,
     queue::{Key, Queue, Rank},
     reader::Reader,
-    track::{self, Activity, Track, Verdict},
+    track::{self, Activity, NextAction, Track},
 };
 use crate::{
     model::{Container, ContainerRef, LogState, Name, ObjectRef, Observation, Older, Pod, StreamRef, Time},
@@ -363,20 +363,20 @@ impl Scheduler {
         let Some(track) = self.tracks.get_mut(&key) else { return };
         let (mut delay, mut state) = (Duration::ZERO, None);
         match track.conclude(finished, self.api.now(), self.api.is_up()) {
-            Verdict::Continue(after) => delay = after,
-            Verdict::Gone(event) => {
+            NextAction::Continue(after) => delay = after,
+            NextAction::Gone(event) => {
                 self.outlet
                     .send(Observation::Log(StreamRef { container: ContainerRef::clone(&key), instance }, event))
                     .await;
             }
-            Verdict::Requeue => state = Some(LogState::Queued),
-            Verdict::CannotFollow => kubelet.no_follows_until = Instant::now() + Duration::from_mins(5),
-            Verdict::KubeletFailed(failure) if kubelet.failing.is_none() => {
+            NextAction::Requeue => state = Some(LogState::Queued),
+            NextAction::CannotFollow => kubelet.no_follows_until = Instant::now() + Duration::from_mins(5),
+            NextAction::KubeletFailed(failure) if kubelet.failing.is_none() => {
                 self.change_kubelet(&node, |kubelet| kubelet.fail(&failure)).await;
             }
-            Verdict::KubeletFailed(_) => {}
-            Verdict::Polled => (delay, state) = (self.poll_interval(&key), Some(LogState::Polled(self.api.now()))),
-            Verdict::Unreadable { why, retry } => {
+            NextAction::KubeletFailed(_) => {}
+            NextAction::Polled => (delay, state) = (self.poll_interval(&key), Some(LogState::Polled(self.api.now()))),
+            NextAction::Unreadable { why, retry } => {
                 (delay, state) = (retry, Some(LogState::Unread { place: format!("in {}", key.pod.namespace), why }));
             }
         }

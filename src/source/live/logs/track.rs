@@ -44,7 +44,7 @@ pub enum Activity {
 }
 
 /// What follows from a reading.
-pub enum Verdict {
+pub enum NextAction {
     /// Go on with whatever is next, after this long.
     Continue(Duration),
     /// The kubelet has no more of an ended run, which this event tells.
@@ -113,7 +113,7 @@ impl Track {
     }
 
     /// Takes its progress back from a job.
-    pub fn conclude(&mut self, finished: Finished, now: Time, server_is_up: bool) -> Verdict {
+    pub fn conclude(&mut self, finished: Finished, now: Time, server_is_up: bool) -> NextAction {
         let Finished { step, mut progress, outcome, was_follow, lasted, has_advanced, .. } = finished;
         let follow_ended = was_follow && matches!(outcome, Outcome::CaughtUp);
         let is_trouble = follow_ended || matches!(outcome, Outcome::Failed(_) | Outcome::Unavailable(_));
@@ -131,34 +131,34 @@ impl Track {
                 let lost = LogEvent::Break(at, "the kubelet no longer has the log of a run that ended".to_owned());
                 let event = if progress.seemed_to_end { LogEvent::End } else { lost };
                 progress.finish();
-                Verdict::Gone(event)
+                NextAction::Gone(event)
             }
             (Outcome::Complete, _) => {
                 progress.finish();
-                Verdict::Continue(Duration::ZERO)
+                NextAction::Continue(Duration::ZERO)
             }
             (Outcome::CaughtUp | Outcome::Interrupted, _) if !self.is_running(&step.instance) => {
-                Verdict::Continue(Duration::ZERO)
+                NextAction::Continue(Duration::ZERO)
             }
             // It has probably died, and the status that says so is on its way.
-            (Outcome::CaughtUp, _) if was_follow => Verdict::Continue(retry.max(Duration::from_secs(1))),
-            (Outcome::Interrupted, _) if !server_is_up || !was_follow => Verdict::Requeue,
-            (Outcome::CaughtUp | Outcome::Interrupted, _) => Verdict::Polled,
-            (Outcome::Unavailable(why), _) if was_follow && why.contains("fsnotify") => Verdict::CannotFollow,
+            (Outcome::CaughtUp, _) if was_follow => NextAction::Continue(retry.max(Duration::from_secs(1))),
+            (Outcome::Interrupted, _) if !server_is_up || !was_follow => NextAction::Requeue,
+            (Outcome::CaughtUp | Outcome::Interrupted, _) => NextAction::Polled,
+            (Outcome::Unavailable(why), _) if was_follow && why.contains("fsnotify") => NextAction::CannotFollow,
             (Outcome::Failed(failure), _)
                 if server_is_up
                     && nodes::blames_kubelet(&failure)
                     && (self.failures > 1 || failure == Failure::TimedOut) =>
             {
-                Verdict::KubeletFailed(failure)
+                NextAction::KubeletFailed(failure)
             }
-            (Outcome::Failed(failure), _) if failure.code() == Some(403) => Verdict::Unreadable {
+            (Outcome::Failed(failure), _) if failure.code() == Some(403) => NextAction::Unreadable {
                 why: failure.to_string(),
                 retry: back_off(Duration::from_secs(2), Duration::from_mins(5), self.failures),
             },
-            _ if !is_last_try => Verdict::Continue(retry),
-            (Outcome::Failed(failure), _) => Verdict::Unreadable { why: failure.to_string(), retry: retry * 4 },
-            (Outcome::Unavailable(why), _) => Verdict::Unreadable { why, retry: retry * 4 },
+            _ if !is_last_try => NextAction::Continue(retry),
+            (Outcome::Failed(failure), _) => NextAction::Unreadable { why: failure.to_string(), retry: retry * 4 },
+            (Outcome::Unavailable(why), _) => NextAction::Unreadable { why, retry: retry * 4 },
         };
         self.activity = Activity::Resting(progress);
         verdict

@@ -2,8 +2,9 @@
 
 use super::Supervisor;
 use crate::{
-    model::{Kind, Listing, Name, ObjectRef, Observation, Scope, text},
+    model::{Kind, Listing, Name, ObjectRef, Observation, Scope},
     source::live::{Namespaces, kinds, objects::Collection, target::Target},
+    text,
 };
 
 impl Supervisor {

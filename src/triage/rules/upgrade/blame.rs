@@ -2,7 +2,7 @@
 
 use super::World;
 use crate::{
-    model::time,
+    time,
     triage::{
         Finding, Severity, Source,
         finding::extend_unique,

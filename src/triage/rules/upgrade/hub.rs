@@ -5,7 +5,7 @@ use crate::{
     model::{Component, Detail, Kind, Resource},
     triage::{
         Finding,
-        upgrade::{Lead, Progress, Step},
+        upgrade::{Progress, Step, UpgradeKind},
     },
 };
 
@@ -42,7 +42,7 @@ impl Product<'_> {
         let mut draft = self.operator.as_ref().map_or_else(
             || Draft {
                 name: String::new(),
-                lead: Lead::Hub,
+                lead: UpgradeKind::Hub,
                 from: None,
                 to: None,
                 is_under_way: false,
@@ -90,7 +90,7 @@ impl Product<'_> {
         in_sequence(&mut draft.steps);
         Draft {
             name,
-            lead: Lead::Hub,
+            lead: UpgradeKind::Hub,
             from,
             to,
             is_under_way: draft.is_under_way || is_behind || engine_is_under_way,

@@ -11,12 +11,12 @@ use crate::{
     model::{Kind, Resource, Time, Weight},
     triage::{
         Finding,
-        upgrade::{Chain, Lead, Progress, Step, UpgradeState},
+        upgrade::{Progress, Step, Upgrade, UpgradeKind, UpgradeState},
     },
 };
 
 /// Folds the findings that are only symptoms of a step further down, and adds one for a step that is stuck.
-pub fn assess(world: &World<'_>, findings: &mut Vec<Finding>) -> Vec<Chain> {
+pub fn assess(world: &World<'_>, findings: &mut Vec<Finding>) -> Vec<Upgrade> {
     let mut operators = operator::all(world);
     let mut drafts: Vec<_> =
         hub::draft(world, &mut operators, findings).into_iter().chain(platform::draft(world, findings)).collect();
@@ -37,7 +37,7 @@ pub fn assess(world: &World<'_>, findings: &mut Vec<Finding>) -> Vec<Chain> {
 
 struct Draft {
     name: String,
-    lead: Lead,
+    lead: UpgradeKind,
     from: Option<String>,
     to: Option<String>,
     is_under_way: bool,
@@ -47,7 +47,7 @@ struct Draft {
 }
 
 impl Draft {
-    fn conclude(mut self, world: &World<'_>, findings: &mut Vec<Finding>) -> Chain {
+    fn conclude(mut self, world: &World<'_>, findings: &mut Vec<Finding>) -> Upgrade {
         let blocked_by = blame::sequence(world, &mut self.steps, self.is_under_way, findings);
         let state = match (self.is_under_way, self.ended) {
             // Outside the scope that was asked for, a failed step is no finding, and still in the way.
@@ -62,7 +62,7 @@ impl Draft {
         };
         let is_recent = |since: &Time| world.now - *since <= world.thresholds.crash_window;
         let starts = || self.steps.iter().filter(|step| step.marks_start).filter_map(|step| step.since);
-        Chain {
+        Upgrade {
             cluster: world.cluster.clone(),
             name: self.name,
             lead: self.lead,

@@ -5,7 +5,7 @@ use crate::{
     model::{Detail, Kind, ObjectRef, Resource, Time},
     triage::{
         Finding,
-        upgrade::{Lead, Progress, Step},
+        upgrade::{Progress, Step, UpgradeKind},
     },
 };
 
@@ -135,7 +135,7 @@ impl Operator<'_> {
         }
         steps.extend(self.csv_step(world, findings).map(|step| Step { from: from.clone(), to: to.clone(), ..step }));
         in_sequence(&mut steps);
-        Draft { name: self.package().to_owned(), lead: Lead::Operator, from, to, is_under_way, ended, steps }
+        Draft { name: self.package().to_owned(), lead: UpgradeKind::Operator, from, to, is_under_way, ended, steps }
     }
 
     fn csv_step(&self, world: &World<'_>, findings: &[Finding]) -> Option<Step> {
@@ -187,7 +187,7 @@ pub(super) fn extension(world: &World<'_>, extension: &Resource) -> Draft {
     };
     Draft {
         name: extension.id.name.to_string(),
-        lead: Lead::Operator,
+        lead: UpgradeKind::Operator,
         from,
         to,
         is_under_way: !is_done,

@@ -6,7 +6,7 @@ use crate::{
     triage::{
         Finding, Severity,
         nodes::NodeHistory,
-        upgrade::{Lead, Progress, Step},
+        upgrade::{Progress, Step, UpgradeKind},
     },
 };
 
@@ -16,7 +16,7 @@ pub(super) fn draft(world: &World<'_>, findings: &[Finding]) -> Option<Draft> {
     let pools_are_updating = all(Kind::MachineConfigPool).any(is_updating);
     let mut draft = Draft {
         name: "OpenShift".to_owned(),
-        lead: Lead::Platform,
+        lead: UpgradeKind::Platform,
         from: None,
         to: None,
         is_under_way: pools_are_updating,

@@ -28,7 +28,7 @@ use crate::{
         cells,
         chrome::{self, Title},
         clips::Clip,
-        effect::{Errand, Keep},
+        effect::{SaveTask, Task},
         empty::Message,
         pages::{Page, PatternsPage},
         pane::{self, Outbox, Pane, Question, View},
@@ -278,7 +278,7 @@ impl Pane for Logs {
                     self.turn(false, view.triage, out);
                 }
             }
-            _ => out.send(Errand::Keep(Keep::Text {
+            _ => out.send(Task::SaveTask(SaveTask::Text {
                 path: text.to_owned(),
                 text: self.as_text(),
                 remark: " (those held and shown; others may exist)",

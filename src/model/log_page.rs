@@ -4,7 +4,7 @@ use super::{Lines, StreamRef};
 
 /// Asks for the part next to one that is on screen.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Seek {
+pub struct LogPageRequest {
     /// They are merged by time before they are cut into parts.
     pub streams: Vec<StreamRef>,
     /// With none, it comes in from the far end.
@@ -17,11 +17,11 @@ pub struct Seek {
 }
 
 #[derive(Clone, Debug)]
-pub struct Passage<T = Lines> {
+pub struct LogPage<T = Lines> {
     pub part: usize,
     pub parts: usize,
     pub streams: Vec<(StreamRef, T)>,
 }
 
 /// `None` if there is no such part, and an error if it could not be kept.
-pub type Found<T = Lines> = Result<Option<Passage<T>>, String>;
+pub type LogPageResult<T = Lines> = Result<Option<LogPage<T>>, String>;
