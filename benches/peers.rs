@@ -1,8 +1,8 @@
 //! ktriage beside k9s and stern, in one run on the test cluster. Start it with `tests/lab/run bench`.
 #![allow(clippy::unwrap_used, clippy::print_stdout, reason = "a benchmark prints, and fails by panicking")]
 
-#[path = "../tests/lab/cluster.rs"]
-mod cluster;
+#[path = "../tests/lab/admin.rs"]
+mod admin;
 #[path = "../tests/lab/scenes.rs"]
 mod scenes;
 #[path = "../tests/support/mod.rs"]
@@ -17,7 +17,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use cluster::Lab;
+use admin::Lab;
 use scenes::{FIVE_CAUSES, far_node, namespace, stand_in};
 use serde_json::Value;
 use support::{Running, pty::Terminal, usage::Usage};

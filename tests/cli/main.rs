@@ -4,12 +4,12 @@
 mod api_server;
 mod architecture;
 mod archives;
-mod cluster;
-mod clusters;
 mod files;
 mod login;
+mod multi_cluster;
 mod recordings;
 mod streams;
 #[path = "../support/mod.rs"]
 mod support;
 mod terminal;
+mod watches;

@@ -7,7 +7,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 use crate::{
-    cluster::Lab,
+    admin::Lab,
     scenes::{self, FIVE_CAUSES},
     support::{Outcome, eventually, ktriage, loud, pty::Terminal, titles},
 };

@@ -4,7 +4,7 @@ use fastrand::Rng;
 use serde_json::{Value, json};
 
 use crate::{
-    cluster::Lab,
+    admin::Lab,
     scenes::{IMAGE, namespace, node, now, pod},
 };
 

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::{
-    cluster::Lab,
+    admin::Lab,
     scenes::{IMAGE, deploy, namespace, pod, spec},
     support::{eventually, loud, pty::Terminal, titles},
 };

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::{
-    cluster::Lab,
+    admin::Lab,
     scenes::{self, ENGINE, FIVE_CAUSES},
     support::{eventually, loud, pty::Terminal, titles},
 };

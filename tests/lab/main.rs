@@ -1,11 +1,11 @@
 //! The binary on a real cluster. `tests/lab/run` starts one and runs these on it, one at a time.
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
+mod admin;
 mod archives;
-mod cluster;
-mod clusters;
 mod columns;
 mod faults;
+mod fleet;
 mod incidents;
 mod outages;
 mod rights;

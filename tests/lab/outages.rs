@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rustix::process::Signal;
 
 use crate::{
-    cluster::Lab,
+    admin::Lab,
     scenes::{namespace, pod, spec},
     support::{Running, eventually, pty::Terminal},
 };

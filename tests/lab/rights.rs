@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::{
-    cluster::Lab,
+    admin::Lab,
     scenes::{self, AGENT, FIVE_CAUSES},
     support::{Outcome, titles},
 };

@@ -4,7 +4,7 @@
 use serde_json::{Value, json};
 
 use crate::{
-    cluster::Lab,
+    admin::Lab,
     support::{eventually, titles},
 };
 

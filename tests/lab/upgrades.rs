@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::{
-    cluster::Lab,
+    admin::Lab,
     scenes::{self, FIVE_CAUSES, HUB, IMAGE, condition},
     support::{Outcome, Running, eventually, loud, pty::Terminal, titles},
 };

@@ -6,7 +6,7 @@ use serde_json::json;
 use tempfile::TempDir;
 
 use crate::{
-    cluster::Lab,
+    admin::Lab,
     scenes::{self, FIVE_CAUSES},
     support::{Outcome, ktriage, loud, pty::Terminal},
 };
