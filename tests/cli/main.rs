@@ -5,6 +5,7 @@ mod api_server;
 mod architecture;
 mod archives;
 mod files;
+mod ids;
 mod login;
 mod multi_cluster;
 mod recordings;
