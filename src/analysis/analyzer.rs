@@ -1,35 +1,35 @@
-//! The state of one log stream, fed a batch at a time.
+//! Analyses one log stream, a batch of lines at a time.
 
 use std::sync::Arc;
 
 use super::{
-    crash::{Crash, Detector, Found, Part},
+    crash::{Crash, DetectedCrash, Detector, TracePart},
     format::{self, Level},
     message, pattern,
-    signature::{Catalogue, Category, Hit, Origin, Query},
+    signature::{Catalogue, Hit, Origin, Query},
 };
 use crate::{
     model::{Line, Lines, Name, Time},
     text,
 };
 
-/// The most of a line that is kept as evidence.
+/// How many characters of a line are kept as evidence.
 const QUOTE_LIMIT: usize = 2000;
 
 pub struct Analyzer {
     catalogue: Arc<Catalogue>,
     origin: Origin,
     crashes: Detector,
-    /// The last match of each signature that another one must come after.
+    /// The last match of each signature that another one names in `after`.
     earlier: Vec<Hit>,
-    record: Option<Record>,
+    record: Option<CurrentRecord>,
 }
 
 /// The record that the last line belonged to.
-struct Record {
+struct CurrentRecord {
     level: Option<Level>,
     has_header: bool,
-    /// A record that repeats its error on several lines counts once.
+    /// The signature that it matched last, so that an error repeated on several of its lines counts once.
     matched: Option<Name>,
 }
 
@@ -39,7 +39,7 @@ pub struct Analysis {
     /// One for each line.
     pub tags: Vec<Tag>,
     pub matches: Vec<LogMatch>,
-    /// Crashes whose text may go on in the next batch. If present, it replaces the last such list.
+    /// Crashes whose trace may continue in the next batch. `None` means that the previous list still stands.
     pub unsettled: Option<Vec<LogMatch>>,
 }
 
@@ -51,12 +51,12 @@ pub struct Tag {
     pub highlight: Highlight,
 }
 
-/// Why a line deserves attention, least first.
+/// Why a line is highlighted, from least to most important.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Highlight {
     None,
     Noise,
-    /// Our own words, such as a restart marker.
+    /// A line that ktriage added, such as a restart marker.
     Marker,
     Signature,
     Crash,
@@ -67,6 +67,12 @@ pub struct LogMatch {
     pub cause: Cause,
     pub time: Option<Time>,
     pub line: String,
+}
+
+impl LogMatch {
+    fn new(cause: Cause, time: Option<Time>, line: &str) -> Self {
+        Self { cause, time, line: text::shorten(line, QUOTE_LIMIT) }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -85,75 +91,65 @@ impl Analyzer {
 
     pub fn feed(&mut self, lines: &Lines) -> Analysis {
         let mut analysis = Analysis { tags: Vec::with_capacity(lines.len()), ..Analysis::default() };
-        for (line, may_match) in lines.iter().zip(self.catalogue.sift(lines)) {
-            let tag = self.read(line, may_match, &mut analysis.matches);
+        for (line, may_match) in lines.iter().zip(self.catalogue.candidates(lines)) {
+            let tag = self.analyse_line(line, may_match, &mut analysis.matches);
             analysis.tags.push(tag);
         }
         let settled = self.crashes.take_settled();
-        analysis.matches.extend(settled.into_iter().map(|found| self.sight_crash(found)));
+        analysis.matches.extend(settled.into_iter().map(|detected| self.match_crash(detected)));
         analysis.unsettled =
-            self.crashes.unsettled().map(|all| all.into_iter().map(|found| self.sight_crash(found)).collect());
+            self.crashes.unsettled().map(|all| all.into_iter().map(|detected| self.match_crash(detected)).collect());
         analysis
     }
 
-    fn read(&mut self, line: Line<'_>, may_match: bool, matches: &mut Vec<LogMatch>) -> Tag {
+    fn analyse_line(&mut self, line: Line<'_>, may_match: bool, matches: &mut Vec<LogMatch>) -> Tag {
         let header = format::header(line.text);
         let level = header.and_then(|header| header.level);
         let part = self.crashes.feed(line, header);
         let starts_record = match (part, &self.record) {
-            (Part::Head { .. }, _) | (_, None) => true,
-            (Part::Body { .. }, _) => false,
-            (Part::Other, Some(above)) => header.is_some() || !format::continues(line.text, above.has_header),
+            (TracePart::Head { .. }, _) | (_, None) => true,
+            (TracePart::Body { .. }, _) => false,
+            (TracePart::Other, Some(above)) => header.is_some() || !format::continues(line.text, above.has_header),
         };
         if starts_record {
-            let level = level.or(part.proves_crash().then_some(Level::Fatal));
-            self.record = Some(Record { level, has_header: header.is_some(), matched: None });
+            let level = if level.is_none() && part.proves_crash() { Some(Level::Fatal) } else { level };
+            self.record = Some(CurrentRecord { level, has_header: header.is_some(), matched: None });
         }
 
         let mut highlight = if part.proves_crash() { Highlight::Crash } else { Highlight::None };
-        let mut sight =
-            |cause| matches.push(LogMatch { cause, time: line.time, line: text::shorten(line.text, QUOTE_LIMIT) });
-        let is_chatter = level == Some(Level::Debug);
-        let probe = Query { origin: &self.origin, earlier: &self.earlier, ..Query::text(line.text) };
-        if may_match
-            && !is_chatter
-            && let Some(hit) = self.catalogue.find(&probe)
-        {
-            highlight = highlight.max(if hit.primary().kind == Category::Noise {
-                Highlight::Noise
-            } else {
-                Highlight::Signature
-            });
+        let query = Query { origin: &self.origin, earlier: &self.earlier, ..Query::text(line.text) };
+        let hit = if may_match && level != Some(Level::Debug) { self.catalogue.find(&query) } else { None };
+        if let Some(hit) = hit {
+            highlight = highlight.max(if hit.is_noise() { Highlight::Noise } else { Highlight::Signature });
             self.remember(&hit);
-            let id = Some(hit.primary().id.clone());
-            if self.record.as_mut().is_some_and(|record| std::mem::replace(&mut record.matched, id.clone()) != id) {
-                sight(Cause::Signature(hit));
+            if let Some(record) = &mut self.record
+                && record.matched.as_ref() != Some(&hit.primary().id)
+            {
+                record.matched = Some(hit.primary().id.clone());
+                matches.push(LogMatch::new(Cause::Signature(hit), line.time, line.text));
             }
         } else if level >= Some(Level::Error) && highlight == Highlight::None {
-            sight(Cause::Pattern(pattern::mask(&message::message_of(line.text))));
+            let pattern = pattern::mask(&message::message_of(line.text));
+            matches.push(LogMatch::new(Cause::Pattern(pattern), line.time, line.text));
         }
         Tag { level: self.record.as_ref().and_then(|record| record.level), starts_record, highlight }
     }
 
     fn remember(&mut self, hit: &Hit) {
-        if self.catalogue.is_awaited(hit) {
+        if self.catalogue.is_prerequisite(hit) {
             self.earlier.retain(|earlier| earlier.primary().id != hit.primary().id);
             self.earlier.push(hit.clone());
         }
     }
 
-    fn sight_crash(&self, found: Found) -> LogMatch {
-        let probe = Query {
+    fn match_crash(&self, detected: DetectedCrash) -> LogMatch {
+        let query = Query {
             origin: &self.origin,
             earlier: &self.earlier,
-            crash: Some(&found.crash),
-            ..Query::text(&found.crash.message)
+            crash: Some(&detected.crash),
+            ..Query::text(&detected.crash.message)
         };
-        let hit = self.catalogue.find(&probe).filter(|hit| hit.primary().kind != Category::Noise);
-        LogMatch {
-            cause: Cause::Crash(Arc::new(found.crash), hit),
-            time: found.time,
-            line: text::shorten(&found.headline, QUOTE_LIMIT),
-        }
+        let hit = self.catalogue.find(&query).filter(|hit| !hit.is_noise());
+        LogMatch::new(Cause::Crash(Arc::new(detected.crash), hit), detected.time, &detected.headline)
     }
 }

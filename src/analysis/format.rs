@@ -44,11 +44,11 @@ impl Level {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Header {
     pub level: Option<Level>,
-    pub style: Style,
+    pub style: HeaderStyle,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Style {
+pub enum HeaderStyle {
     /// `E0102 15:04:05.000000 1 file.go:1] message`
     Klog,
     /// JSON or logfmt: the message is one of the fields.
@@ -60,13 +60,13 @@ pub enum Style {
 pub fn header(line: &str) -> Option<Header> {
     let bytes = line.as_bytes();
     if let Some(level) = klog_level(bytes) {
-        return Some(Header { level: Some(level), style: Style::Klog });
+        return Some(Header { level: Some(level), style: HeaderStyle::Klog });
     }
     match bytes.first()? {
         b' ' | b'\t' => None,
-        b'{' if bytes.get(1) == Some(&b'"') => Some(Header { level: field_level(bytes), style: Style::Fields }),
+        b'{' if bytes.get(1) == Some(&b'"') => Some(Header { level: field_level(bytes), style: HeaderStyle::Fields }),
         _ if starts_with_key(bytes) => {
-            field_level(bytes).map(|level| Header { level: Some(level), style: Style::Fields })
+            field_level(bytes).map(|level| Header { level: Some(level), style: HeaderStyle::Fields })
         }
         _ => columns(bytes),
     }
@@ -110,46 +110,51 @@ fn field_level(bytes: &[u8]) -> Option<Level> {
             let after = &bytes[at + key.needle().len()..];
             let punctuation = after.iter().take_while(|byte| b"\":= ".contains(byte)).count();
             let word = after[punctuation..].split(|byte| !byte.is_ascii_alphabetic()).next()?;
-            after[..punctuation].iter().any(|byte| b":=".contains(byte)).then(|| Level::from_word(word))?
+            let is_assignment = after[..punctuation].iter().any(|byte| b":=".contains(byte));
+            if is_assignment { Level::from_word(word) } else { None }
         })
     })
 }
 
 fn columns(bytes: &[u8]) -> Option<Header> {
-    let timed = starts_with_time(bytes);
+    let has_time = starts_with_time(bytes);
     // After a time, a thread or a logger's name may stand before the level.
-    let words = if timed { 5 } else { 1 };
-    let (mut offset, mut after_time) = (0, 0);
-    let mut seen = 0;
+    let word_limit = if has_time { 5 } else { 1 };
+    let mut offset = 0;
+    let mut after_time = 0;
+    let mut words_seen = 0;
     for word in bytes.split(|byte| matches!(byte, b' ' | b'\t')) {
         offset = bytes.len().min(offset + word.len() + 1);
         if matches!(word, b"" | b"-" | b"|") {
             continue;
         }
         if word.iter().take(2).any(u8::is_ascii_digit) {
-            after_time = if seen < 2 { offset } else { after_time };
-        } else if let Some(level) = column_level(word, timed && after_time + word.len() + 1 >= offset) {
-            return Some(Header { level: Some(level), style: Style::Columns(offset) });
+            // A timestamp is one word, or a date and a time.
+            if words_seen < 2 {
+                after_time = offset;
+            }
+        } else if let Some(level) = column_level(word, has_time && after_time + word.len() + 1 >= offset) {
+            return Some(Header { level: Some(level), style: HeaderStyle::Columns(offset) });
         }
-        seen += 1;
-        if seen == words {
+        words_seen += 1;
+        if words_seen == word_limit {
             break;
         }
     }
-    timed.then_some(Header { level: None, style: Style::Columns(after_time) })
+    if has_time { Some(Header { level: None, style: HeaderStyle::Columns(after_time) }) } else { None }
 }
 
-/// A level is shouted, bracketed or followed by a colon, unless it comes straight after the time.
+/// A word counts as a level if it is in capitals, in brackets, before a colon, or straight after the time.
 fn column_level(word: &[u8], follows_time: bool) -> Option<Level> {
     let name = word.strip_prefix(b"[").unwrap_or(word);
     let length = name.iter().take_while(|byte| byte.is_ascii_alphabetic()).count();
     let (name, rest) = name.split_at(length);
-    let shouted = name.iter().all(u8::is_ascii_uppercase);
-    // logrus writes "INFO[0000]", whereas "Trace[7]:" goes on from a klog record.
-    let marked = matches!(rest.first(), Some(b']' | b':')) || shouted && rest.starts_with(b"[");
-    // Go's own "panic:" heads a crash and is no logger's level.
-    let plausible = name != b"panic" && (marked || (rest.is_empty() && (shouted || follows_time)));
-    plausible.then(|| Level::from_word(name))?
+    let is_upper_case = name.iter().all(u8::is_ascii_uppercase);
+    // logrus writes "INFO[0000]", whereas "Trace[7]:" continues a klog record.
+    let is_marked = matches!(rest.first(), Some(b']' | b':')) || is_upper_case && rest.starts_with(b"[");
+    // A lower-case "panic:" is the Go runtime's headline, not a log level.
+    let is_level = name != b"panic" && (is_marked || (rest.is_empty() && (is_upper_case || follows_time)));
+    if is_level { Level::from_word(name) } else { None }
 }
 
 fn starts_with_time(bytes: &[u8]) -> bool {

@@ -1,10 +1,10 @@
-//! Picks the words that matter out of a structured line.
+//! Extracts the message and the fields of a structured log line.
 
 use std::{borrow::Cow, fmt::Write};
 
 use serde_json::{Map, Value};
 
-use super::format::{self, Style};
+use super::format::{self, HeaderStyle};
 use crate::text;
 
 const MESSAGE_KEYS: [&str; 2] = ["msg", "message"];
@@ -15,17 +15,14 @@ pub fn message_of(line: &str) -> String {
     let any_field = |keys: [&str; 2]| keys.iter().find_map(|key| field(line, key));
     let message = match format::header(line).map(|header| header.style) {
         None => return line.trim().to_owned(),
-        Some(Style::Fields) => any_field(MESSAGE_KEYS).unwrap_or_else(|| line.to_owned()),
-        Some(Style::Klog) => {
-            // client-go names the informer's source line before each of its messages.
-            let body = body(line);
-            let body = body
-                .split_once(": ")
-                .filter(|(place, _)| place.contains(".go:") && !place.contains(' '))
-                .map_or(body, |(_, rest)| rest);
-            field(body, "msg").or_else(|| body.strip_prefix('"').map(quoted)).unwrap_or_else(|| body.to_owned())
+        Some(HeaderStyle::Fields) => any_field(MESSAGE_KEYS).unwrap_or_else(|| line.to_owned()),
+        Some(HeaderStyle::Klog) => {
+            let body = without_source_location(body(line));
+            field(body, "msg")
+                .or_else(|| body.strip_prefix('"').map(until_closing_quote))
+                .unwrap_or_else(|| body.to_owned())
         }
-        Some(Style::Columns(_)) => {
+        Some(HeaderStyle::Columns(_)) => {
             let body = body(line);
             let words = body.find("{\"").map_or(body, |fields| &body[..fields]);
             words.trim_end().rsplit('\t').next().unwrap_or(words).to_owned()
@@ -38,11 +35,19 @@ pub fn message_of(line: &str) -> String {
     text::clean(joined.trim()).into_owned()
 }
 
+/// client-go puts the informer's `file.go:12: ` before each of its messages.
+fn without_source_location(body: &str) -> &str {
+    match body.split_once(": ") {
+        Some((location, rest)) if location.contains(".go:") && !location.contains(' ') => rest,
+        _ => body,
+    }
+}
+
 /// The line without the time and level that the logger put in front.
 pub fn body(line: &str) -> &str {
     match format::header(line).map(|header| header.style) {
-        Some(Style::Klog) => line.split_once("] ").map_or(line, |(_, body)| body).trim_start(),
-        Some(Style::Columns(offset)) => line.get(offset..).unwrap_or(line).trim_start(),
+        Some(HeaderStyle::Klog) => line.split_once("] ").map_or(line, |(_, body)| body).trim_start(),
+        Some(HeaderStyle::Columns(offset)) => line.get(offset..).unwrap_or(line).trim_start(),
         _ => line,
     }
 }
@@ -63,12 +68,12 @@ pub fn field(line: &str, key: &str) -> Option<String> {
             },
             Some(_) => return None,
         };
-        Some(quoted(value))
+        Some(until_closing_quote(value))
     })
 }
 
-/// What stands before the closing quote, unescaped.
-fn quoted(text: &str) -> String {
+/// The text up to the closing quote, unescaped.
+fn until_closing_quote(text: &str) -> String {
     let mut escaped = false;
     let end = text.find(|character| {
         let closes = character == '"' && !escaped;
@@ -122,6 +127,7 @@ pub fn readable_json(line: &str) -> Option<String> {
     if let Some(error) = take(ERROR_KEYS).filter(|error| !error.is_null()) {
         let _ = write!(readable, ": {}", plain(&error));
     }
+    // The log view has a column for the time.
     take(["ts", "time"]);
     for (key, value) in &fields {
         let _ = write!(readable, "  {key}={}", plain(value));
@@ -134,7 +140,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_essence_is_the_message_and_its_error() {
+    fn the_message_is_joined_with_its_error() {
         for line in [
             r#"E0102 15:04:05.000000 1 a.go:1] "Sync failed" err="no \"x\"" pod="a/b""#,
             r#"E0102 15:04:05.000000 1 a.go:1] Sync failed: no "x""#,

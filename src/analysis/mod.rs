@@ -3,6 +3,7 @@
 
 mod analyzer;
 pub mod crash;
+pub mod examples;
 mod format;
 pub mod message;
 pub mod pattern;

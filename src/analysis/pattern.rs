@@ -1,9 +1,10 @@
 //! Masks the parts of a message that vary, so that repeats of it compare equal.
 
-/// Beyond this many words, messages that agree so far are the same pattern.
+/// Only this many words of a message are compared.
 const WORD_LIMIT: usize = 40;
 const MASK: &str = "*";
 
+/// Finding ids are made from the result, so it must never change.
 pub fn mask(message: &str) -> String {
     let mut pattern = String::with_capacity(message.len().min(256));
     let mut in_quotes = false;

@@ -21,7 +21,7 @@ fn crashes(text: &str) -> Vec<Arc<Crash>> {
         .feed(&text.lines().map(|text| Line { time: None, text }).collect());
     let matches = analysis.matches.into_iter().chain(analysis.unsettled.into_iter().flatten());
     matches
-        .filter_map(|sighting| if let Cause::Crash(crash, _) = sighting.cause { Some(crash) } else { None })
+        .filter_map(|log_match| if let Cause::Crash(crash, _) = log_match.cause { Some(crash) } else { None })
         .collect()
 }
 

@@ -8,7 +8,7 @@ use std::{
 use color_eyre::{Result, eyre::eyre};
 
 use super::{args::SignaturesCommand, config::Config};
-use crate::{analysis::signature, report, text::counted};
+use crate::{analysis::examples, report, text::counted};
 
 pub fn run(command: &SignaturesCommand, config: &Config) -> Result<ExitCode> {
     let mut out = io::stdout().lock();
@@ -24,16 +24,18 @@ pub fn run(command: &SignaturesCommand, config: &Config) -> Result<ExitCode> {
         }
         SignaturesCommand::Check { paths } => {
             let catalogue = config.catalogue(paths)?;
-            let outcome = signature::check(&catalogue);
-            outcome.failures.iter().try_for_each(|failure| writeln!(out, "{failure}"))?;
+            let result = examples::check(&catalogue);
+            for failure in &result.failures {
+                writeln!(out, "{failure}")?;
+            }
             writeln!(
                 out,
                 "{}, {}, {} failed",
                 counted(catalogue.signatures().count(), "signature"),
-                counted(outcome.examples, "example"),
-                outcome.failures.len()
+                counted(result.examples, "example"),
+                result.failures.len()
             )?;
-            if !outcome.failures.is_empty() {
+            if !result.failures.is_empty() {
                 return Ok(ExitCode::FAILURE);
             }
         }

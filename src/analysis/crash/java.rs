@@ -5,13 +5,15 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{
-    Crash, Frame, Language, Owner, Thread,
-    detector::{Aftermath, Trace},
+    model::{Crash, Frame, Language, Owner, Thread},
+    trace::{LinesSince, Trace},
 };
 use crate::{
     analysis::{format::Header, message},
     static_regex,
 };
+
+const WRAPPER_LIMIT: usize = 16;
 
 pub(super) struct JavaTrace {
     /// The exception and frames of the deepest cause so far.
@@ -20,7 +22,7 @@ pub(super) struct JavaTrace {
     /// The exceptions that wrap it, innermost first.
     wrappers: Vec<Thread>,
     in_suppressed: bool,
-    /// A logger said that it could not start, which an application server can survive.
+    /// The headline is a logged start-up failure, which an application server can survive.
     is_logged: bool,
 }
 
@@ -38,12 +40,12 @@ impl JavaTrace {
         let mut trace =
             Self { exception, is_logged, root: Thread::new(""), wrappers: Vec::new(), in_suppressed: false };
         for piece in rest.lines() {
-            trace.take(piece, None);
+            trace.accept(piece, None);
         }
         Some(trace)
     }
 
-    fn read(&mut self, text: &str, is_cause: bool) -> bool {
+    fn accept_exception_or_frames(&mut self, text: &str, is_cause: bool) -> bool {
         static FRAME: LazyLock<Regex> =
             static_regex!(r"(?:^|[ \t)])at (?:[!-'*-~]*/)?([A-Za-z_$][!-'*-.0-~]*)\(([^)]*)");
         static EXCEPTION: LazyLock<Regex> = static_regex!(r"^(?:[a-z][a-z0-9_]*\.)+[A-Z][A-Za-z0-9_$]*(?::|$)");
@@ -51,7 +53,7 @@ impl JavaTrace {
         let is_exception = is_cause || self.exception.is_none() && EXCEPTION.is_match(words);
         if is_exception {
             let wrapper = std::mem::replace(&mut self.root, Thread::new(words));
-            if self.exception.replace(words.to_owned()).is_some() && self.wrappers.len() < 16 {
+            if self.exception.replace(words.to_owned()).is_some() && self.wrappers.len() < WRAPPER_LIMIT {
                 self.wrappers.insert(0, wrapper);
             }
         }
@@ -71,32 +73,34 @@ impl JavaTrace {
 }
 
 impl Trace for JavaTrace {
-    fn take(&mut self, line: &str, header: Option<Header>) -> bool {
+    fn accept(&mut self, line: &str, header: Option<Header>) -> bool {
         if header.is_some() || line.contains("Exception in thread") {
             return false;
         }
         // A suppressed exception's own causes are indented, and the main chain's are not.
         self.in_suppressed = line.contains("Suppressed: ") || self.in_suppressed && !line.starts_with("Caused by: ");
-        let mut taken = line.trim().is_empty() || line.trim_start().starts_with("... ");
+        let mut accepted = line.trim().is_empty() || line.trim_start().starts_with("... ");
         for (index, text) in line.split("Caused by: ").enumerate() {
-            taken |= self.read(text, index > 0 && !self.in_suppressed);
+            accepted |= self.accept_exception_or_frames(text, index > 0 && !self.in_suppressed);
         }
-        taken || self.in_suppressed
+        accepted || self.in_suppressed
     }
 
-    fn patience(&self) -> usize {
+    fn max_interleaved_lines(&self) -> usize {
         if self.root.frames.is_empty() { 10 } else { 2 }
     }
 
-    fn is_crash(&self, aftermath: Aftermath) -> bool {
-        self.exception.is_some() && !(self.is_logged && aftermath.went_on())
+    fn is_crash(&self, since: LinesSince) -> bool {
+        self.exception.is_some() && !(self.is_logged && since.process_continued())
     }
 
-    fn crash(&self, _: Aftermath) -> Crash {
+    fn crash(&self, _: LinesSince) -> Crash {
         let mut threads: Vec<_> = std::iter::once(&self.root).chain(&self.wrappers).cloned().collect();
         // The frames that a cause shares with its wrapper are printed under the wrapper only.
         if self.root.frames.iter().all(|frame| frame.owner == Owner::Runtime) {
-            self.wrappers.iter().flat_map(|wrapper| &wrapper.frames).for_each(|frame| threads[0].push(frame.clone()));
+            for frame in self.wrappers.iter().flat_map(|wrapper| &wrapper.frames) {
+                threads[0].push(frame.clone());
+            }
         }
         Crash::new(Language::Java, self.exception.as_deref().unwrap_or_default(), threads, 0, false)
     }

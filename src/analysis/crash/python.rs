@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{
-    Crash, FRAME_LIMIT, Frame, Language, Owner, Thread,
-    detector::{Aftermath, Teller, Trace},
+    model::{Crash, FRAME_LIMIT, Frame, Language, Owner, Thread},
+    trace::{LinesSince, PrintedBy, Trace},
 };
 use crate::{
     analysis::{format::Header, message},
@@ -14,9 +14,9 @@ use crate::{
 };
 
 const HEADLINE: &str = "Traceback (most recent call last):";
-const FAULT: &str = "Fatal Python error: ";
-/// An exception under one of these ends only a thread or a request.
-const SURVIVORS: [&str; 4] = ["_bootstrap_inner", "process_request_thread", "_handle_request_noblock", "__del__"];
+const FATAL_ERROR: &str = "Fatal Python error: ";
+/// A traceback whose outermost frame is one of these ends only a thread or a request.
+const NON_FATAL_ROOTS: [&str; 4] = ["_bootstrap_inner", "process_request_thread", "_handle_request_noblock", "__del__"];
 
 #[derive(Default)]
 pub(super) struct PythonTrace {
@@ -27,7 +27,7 @@ pub(super) struct PythonTrace {
     /// It came with an error record, as from `logging.exception`.
     is_logged: bool,
     /// The interpreter itself failed. It prints the message first, then the innermost frame.
-    is_fault: bool,
+    is_fatal_error: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -35,19 +35,19 @@ enum Expects {
     #[default]
     FrameOrException,
     SourceLine,
-    /// A sentence has announced that another exception follows.
+    /// After a line such as "During handling of the above exception…".
     Headline,
 }
 
 impl PythonTrace {
     pub(super) fn begin(line: &str, is_logged: bool) -> Option<Self> {
-        if let Some((_, message)) = line.split_once(FAULT) {
-            return Some(Self { exception: Some(message.to_owned()), is_fault: true, ..Self::default() });
+        if let Some((_, message)) = line.split_once(FATAL_ERROR) {
+            return Some(Self { exception: Some(message.to_owned()), is_fatal_error: true, ..Self::default() });
         }
         let (_, rest) = line.split_once(HEADLINE)?;
         let mut trace = Self { is_logged, ..Self::default() };
         for piece in message::unescape(rest).lines() {
-            trace.take(piece, None);
+            trace.accept(piece, None);
         }
         Some(trace)
     }
@@ -71,7 +71,7 @@ impl PythonTrace {
         rest
     }
 
-    fn read(&mut self, text: &str) -> bool {
+    fn accept_frames_or_exception(&mut self, text: &str) -> bool {
         // With the indentation lost, only its name tells the exception from a line of source code.
         static ALONE: LazyLock<Regex> =
             static_regex!(r"^(?:(?:[A-Za-z0-9_]+\.)*[A-Z][A-Za-z0-9_]*(?:: |$)|(?:[A-Za-z0-9_]+\.)+[a-z_]+: )");
@@ -80,7 +80,8 @@ impl PythonTrace {
             |text: &str| AMONG_OTHER_TEXT.find(text).map(|found| text[found.start()..].trim().to_owned());
         let expected = std::mem::take(&mut self.expects);
         if let Some(rest) = self.read_frames(text) {
-            (self.exception, self.expects) = (among_other_text(rest), Expects::SourceLine);
+            self.exception = among_other_text(rest);
+            self.expects = Expects::SourceLine;
             return true;
         }
         let may_be_source = expected == Expects::SourceLine;
@@ -96,56 +97,62 @@ impl PythonTrace {
 }
 
 impl Trace for PythonTrace {
-    fn take(&mut self, line: &str, header: Option<Header>) -> bool {
+    fn accept(&mut self, line: &str, header: Option<Header>) -> bool {
         if header.is_some() && !line.starts_with("Error: ") {
             return false;
         }
-        if self.is_fault {
+        if self.is_fatal_error {
             return self.read_frames(line).is_some() || line.is_empty() || line.contains("most recent call first");
         }
-        let announces = line.contains("The above exception was") || line.contains("During handling of the above");
-        if announces {
+        let chains = line.contains("The above exception was") || line.contains("During handling of the above");
+        if chains {
             self.expects = Expects::Headline;
         }
         match line.rsplit_once(HEADLINE) {
             Some((_, rest)) if self.expects == Expects::Headline => {
                 *self = Self { is_logged: self.is_logged, ..Self::default() };
-                self.read(rest);
+                self.accept_frames_or_exception(rest);
                 true
             }
             Some(_) => false,
-            None => announces || matches!(line.trim(), "" | "```") || self.exception.is_none() && self.read(line),
+            None => {
+                chains
+                    || matches!(line.trim(), "" | "```")
+                    || self.exception.is_none() && self.accept_frames_or_exception(line)
+            }
         }
     }
 
-    fn patience(&self) -> usize {
+    fn max_interleaved_lines(&self) -> usize {
         10
     }
 
-    fn is_crash(&self, aftermath: Aftermath) -> bool {
+    fn is_crash(&self, since: LinesSince) -> bool {
         let outermost = self.frames.first().map_or("", |frame| &frame.function);
         match self.exception.as_deref() {
-            _ if self.is_fault => true,
+            _ if self.is_fatal_error => true,
             None => false,
-            Some(exception) if exception.starts_with("KeyboardInterrupt") || SURVIVORS.contains(&outermost) => false,
+            Some(exception) if exception.starts_with("KeyboardInterrupt") || NON_FATAL_ROOTS.contains(&outermost) => {
+                false
+            }
             // Only an exception that nothing caught unwinds as far as the main module.
             Some(_) if matches!(outermost, "<module>" | "_run_module_as_main") => {
-                !(self.is_logged && aftermath.went_on())
+                !(self.is_logged && since.process_continued())
             }
-            // Its top may have been cut off.
-            Some(_) => !self.is_logged && aftermath.lines == 0,
+            // The outer frames may have been cut off, so it counts only while nothing follows it.
+            Some(_) => !self.is_logged && since.lines == 0,
         }
     }
 
-    fn crash(&self, _: Aftermath) -> Crash {
+    fn crash(&self, _: LinesSince) -> Crash {
         let mut thread = Thread { frames: self.frames.clone(), ..Thread::new("traceback, innermost first") };
-        if !self.is_fault {
+        if !self.is_fatal_error {
             thread.frames.reverse();
         }
         Crash::new(Language::Python, self.exception.as_deref().unwrap_or_default(), vec![thread], 0, false)
     }
 
-    fn retells(&self, earlier: &Crash, _: Teller) -> bool {
+    fn is_same_crash(&self, earlier: &Crash, _: PrintedBy) -> bool {
         earlier.message.contains("ExceptionGroup: ")
     }
 }

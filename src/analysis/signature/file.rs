@@ -13,7 +13,7 @@ use crate::{
     toml_file::{self, FileError, TomlFile},
 };
 
-/// What a command may name besides the signature's own captures.
+/// The placeholders that a template may use besides the signature's own captures.
 const SUBJECT_NAMES: [&str; 5] = ["namespace", "pod", "container", "node", "image"];
 
 #[derive(Deserialize)]
@@ -39,9 +39,9 @@ pub struct Signature {
 
     /// Any one of these must match.
     #[serde(default, deserialize_with = "toml_file::one_or_many")]
-    pub text: Vec<Pattern>,
+    pub text: Vec<TextPattern>,
     #[serde(default, deserialize_with = "toml_file::one_or_many")]
-    pub unless: Vec<Pattern>,
+    pub unless: Vec<TextPattern>,
     /// Each of these must be in a frame of the crashing thread.
     #[serde(default, deserialize_with = "toml_file::one_or_many")]
     pub frames: Vec<String>,
@@ -54,16 +54,16 @@ pub struct Signature {
     pub image: Vec<String>,
     pub after: Option<Name>,
 
-    /// Among signatures of one kind that match a line, the highest wins.
+    /// Among signatures of one category that match a line, the highest wins.
     #[serde(default)]
     pub priority: i32,
     /// The captures that tell one finding from another.
     #[serde(default)]
     pub key: Vec<String>,
-    /// One cause for every workload that reports it.
+    /// All workloads that report it share one finding.
     #[serde(default)]
     pub shared: bool,
-    /// It often follows from a shared cause, which then takes its place.
+    /// If a `shared` signature also matched before an exit, that one is taken as the cause instead.
     #[serde(default)]
     pub symptom: bool,
     pub count: Option<u32>,
@@ -106,12 +106,12 @@ impl Category {
 #[serde(untagged, expecting = "an example is text, or a table with text, container, image, reason or condition")]
 pub enum Example {
     Log(String),
-    Detailed(Detailed),
+    Detailed(DetailedExample),
 }
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Detailed {
+pub struct DetailedExample {
     #[serde(default)]
     pub text: String,
     pub container: Option<Name>,
@@ -123,15 +123,15 @@ pub struct Detailed {
 /// A regular expression that ignores case. It is compiled when a line first needs it, which most never do.
 #[derive(Debug, Deserialize)]
 #[serde(try_from = "String")]
-pub struct Pattern {
+pub struct TextPattern {
     pub source: String,
-    /// A line that holds none of these cannot match.
+    /// A line that contains none of these cannot match.
     pub(super) literals: Vec<String>,
     capture_names: Vec<String>,
     compiled: OnceLock<Option<Regex>>,
 }
 
-impl TryFrom<String> for Pattern {
+impl TryFrom<String> for TextPattern {
     type Error = String;
 
     fn try_from(source: String) -> Result<Self, String> {
@@ -150,9 +150,9 @@ impl TryFrom<String> for Pattern {
     }
 }
 
-impl Pattern {
+impl TextPattern {
     /// `None` only if it is too large to compile, which `signatures check` reports.
-    pub(super) fn regex(&self) -> Option<&Regex> {
+    pub fn regex(&self) -> Option<&Regex> {
         self.compiled
             .get_or_init(|| RegexBuilder::new(&self.source).unicode(false).case_insensitive(true).build().ok())
             .as_ref()
@@ -165,12 +165,11 @@ pub(super) fn parse(file: &TomlFile) -> Result<Vec<Signature>, FileError> {
         let offset = spanned.span().start;
         let mut signature = spanned.into_inner();
         signature.defined_at = file.place(offset);
-        signature.tidy();
-        let repeated = signatures
-            .iter()
-            .any(|other| other.id == signature.id)
-            .then(|| "its id is used twice in this file".to_owned());
-        if let Some(problem) = repeated.or_else(|| signature.problem()) {
+        signature.normalise_text();
+        let is_duplicate = signatures.iter().any(|other| other.id == signature.id);
+        let problem =
+            if is_duplicate { Some("its id is used twice in this file".to_owned()) } else { signature.problem() };
+        if let Some(problem) = problem {
             return Err(file.error(offset, format!("signature \"{}\": {problem}", signature.id)));
         }
         signatures.push(signature);
@@ -179,8 +178,8 @@ pub(super) fn parse(file: &TomlFile) -> Result<Vec<Signature>, FileError> {
 }
 
 impl Signature {
-    /// Prose may be wrapped in the file, and like any text from a file it must be inert.
-    fn tidy(&mut self) {
+    /// Joins wrapped lines, and removes control characters as from any outside text.
+    fn normalise_text(&mut self) {
         let optional = [&mut self.remedy, &mut self.link, &mut self.fixed_in].into_iter().flatten();
         for prose in [&mut self.title, &mut self.cause].into_iter().chain(optional).chain(&mut self.next) {
             *prose = text::clean(prose).split_whitespace().collect::<Vec<_>>().join(" ");
@@ -197,12 +196,15 @@ impl Signature {
         if let Some(command) = self.next.iter().find(|command| shlex::split(command).is_none()) {
             return Some(format!("a quote is not closed in the command {command}"));
         }
+        // It may use the captures of the signature that it comes after, which another file may define.
+        if self.after.is_some() {
+            return None;
+        }
         let captured =
             |name: &str| self.text.iter().any(|pattern| pattern.capture_names.iter().any(|known| known == name));
         let templates = [&self.title, &self.cause].into_iter().chain(&self.next).chain(&self.remedy);
         let mut used = templates.flat_map(|text| template::names(text)).chain(self.key.iter().map(String::as_str));
-        // One that comes after another may also use that one's captures, which another file may define.
-        let unknown = used.find(|name| !captured(name) && !SUBJECT_NAMES.contains(name) && self.after.is_none())?;
+        let unknown = used.find(|name| !captured(name) && !SUBJECT_NAMES.contains(name))?;
         Some(format!(
             "{{{unknown}}} is neither captured in text, as (?<{unknown}>...), nor one of {}",
             SUBJECT_NAMES.join(", ")

@@ -1,11 +1,11 @@
-//! Works out which plain text a regular expression cannot match without.
+//! Extracts the literals that a regular expression requires, for the prefilter.
 
 use regex_syntax::hir::{Hir, HirKind};
 
-/// Shorter text would make most lines candidates, and is no better than none.
-const SHORTEST: usize = 3;
+/// A shorter literal would occur in most lines, and so filter nothing.
+const MIN_LENGTH: usize = 3;
 
-/// Every match holds one of these. Empty if there is no such set.
+/// Every match contains one of these. Empty if there is no such set.
 pub(super) fn required(pattern: &Hir) -> Vec<String> {
     match pattern.kind() {
         HirKind::Literal(literal) => {
@@ -13,7 +13,7 @@ pub(super) fn required(pattern: &Hir) -> Vec<String> {
             let text = String::from_utf8_lossy(&literal.0);
             let longest =
                 text.split(['"', '\'', '<', '>', '&', '\\', '\n', '\t', '\u{fffd}']).max_by_key(|piece| piece.len());
-            longest.filter(|piece| piece.len() >= SHORTEST).map(str::to_ascii_lowercase).into_iter().collect()
+            longest.filter(|piece| piece.len() >= MIN_LENGTH).map(str::to_ascii_lowercase).into_iter().collect()
         }
         HirKind::Capture(capture) => required(&capture.sub),
         HirKind::Repetition(repetition) if repetition.min > 0 => required(&repetition.sub),
@@ -43,7 +43,7 @@ mod tests {
     }
 
     #[test]
-    fn the_most_telling_text_is_chosen() {
+    fn the_longest_literal_is_chosen() {
         assert_eq!(required(r"failed to \w+ Caches To Sync"), [" caches to sync"]);
         assert_eq!(required(r#"no type "(?<kind>\w+)""#), ["no type "]);
         assert_eq!(required("x(?:disk full|no space)"), ["disk full", "no space"]);

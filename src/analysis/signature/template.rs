@@ -23,15 +23,19 @@ pub fn fill<'v>(template: &str, value: impl Fn(&str) -> Option<&'v str>) -> Opti
 
 /// The words of a command. `None` if a name has no value, or if a value would be taken for an option.
 pub fn fill_command<'v>(template: &str, value: impl Fn(&str) -> Option<&'v str>) -> Option<Vec<String>> {
-    let word =
-        |word: &String| substitute(word, &value).filter(|filled| word.starts_with('-') || !filled.starts_with('-'));
-    shlex::split(template)?.iter().map(word).collect()
+    let fill_word = |word: &String| {
+        let filled = substitute(word, &value)?;
+        let became_option = filled.starts_with('-') && !word.starts_with('-');
+        if became_option { None } else { Some(filled) }
+    };
+    shlex::split(template)?.iter().map(fill_word).collect()
 }
 
 fn substitute<'v>(template: &str, value: &impl Fn(&str) -> Option<&'v str>) -> Option<String> {
-    let complete = names(template).all(|name| value(name).is_some());
-    complete
-        .then(|| NAME.replace_all(template, |found: &Captures<'_>| value(&found[1]).unwrap_or_default()).into_owned())
+    if names(template).any(|name| value(name).is_none()) {
+        return None;
+    }
+    Some(NAME.replace_all(template, |found: &Captures<'_>| value(&found[1]).unwrap_or_default()).into_owned())
 }
 
 #[cfg(test)]

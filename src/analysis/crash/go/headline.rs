@@ -7,7 +7,7 @@ use regex::Regex;
 use super::stack::Stack;
 use crate::{
     analysis::{
-        format::{self, Header, Level, Style},
+        format::{self, Header, HeaderStyle, Level},
         message,
     },
     static_regex,
@@ -32,7 +32,7 @@ pub(super) enum Form {
     Runtime,
     /// `Observed a panic: boom`
     Observed,
-    /// `Observed a panic in reconciler: boom`, which controller-runtime logs only on its way to dying
+    /// `Observed a panic in reconciler: boom`, which controller-runtime logs just before it raises the panic again
     Reraised,
     /// `http: panic serving ...` or `Recovered from panic: boom`
     Handled,
@@ -51,14 +51,14 @@ pub(super) enum Form {
 }
 
 impl Form {
-    /// The rest need frames below them to be believed.
-    pub fn is_proof(self) -> bool {
+    /// The other forms count as a crash only if frames follow.
+    pub fn proves_crash(self) -> bool {
         matches!(self, Self::Runtime | Self::Observed | Self::Reraised | Self::Handled | Self::Returned)
     }
 }
 
 impl Headline {
-    /// What its line holds beyond the message. A message can name files and calls that are no frames.
+    /// The rest of its line after the message. Files and calls that the message names are not frames.
     pub fn rest<'l>(&self, line: &'l str) -> &'l str {
         let text = &line[self.offset..];
         NEXT_LINE.find(text).map_or("", |next| &text[next.start()..])
@@ -74,24 +74,23 @@ impl Headline {
         let level = header.and_then(|header| header.level);
         let new = |form, offset, message: String| Some(Self { form, message, raised_again: false, offset });
         let runtime = Self::from_runtime(line, header);
-        if runtime
-            .as_ref()
-            .is_some_and(|runtime| runtime.form == Form::Runtime && line[..runtime.offset].trim().is_empty())
+        if let Some(headline) = &runtime
+            && headline.form == Form::Runtime
+            && line[..headline.offset].trim().is_empty()
         {
             return runtime;
         }
-        // Only controller-runtime logs it as mere information.
-        let observed = line.split_once("Observed a panic");
-        if let Some((before, after)) =
-            observed.filter(|(_, after)| level != Some(Level::Info) || after.starts_with(" in "))
+        // Only controller-runtime logs a real panic at info level.
+        if let Some((before, after)) = line.split_once("Observed a panic")
+            && (level != Some(Level::Info) || after.starts_with(" in "))
         {
             return match after.strip_prefix(" in reconciler: ") {
                 Some(value) => new(Form::Reraised, before.len(), logged_value(value, before)),
                 None => new(Form::Observed, before.len(), observed_value(line, before, after)),
             };
         }
-        if let Some(found) =
-            HANDLED.find(line).filter(|found| level != Some(Level::Info) || found.as_str().starts_with("http"))
+        if let Some(found) = HANDLED.find(line)
+            && (level != Some(Level::Info) || found.as_str().starts_with("http"))
         {
             let inline = logged_value(&line[found.end()..], &line[..found.start()]);
             let message = if inline.is_empty() { field_value(line).unwrap_or_default() } else { inline };
@@ -103,7 +102,9 @@ impl Headline {
         if level == Some(Level::Fatal) {
             return new(Form::FatalRecord, 0, first_line(&message::message_of(line)).to_owned());
         }
-        if let Some(signal) = SIGNAL.find(line).filter(|_| header.is_none()) {
+        if header.is_none()
+            && let Some(signal) = SIGNAL.find(line)
+        {
             return new(Form::Signal, signal.start(), signal.as_str().trim_end_matches(" code").trim().to_owned());
         }
         let stack = GOROUTINE.find(line).map(|found| found.start());
@@ -113,9 +114,12 @@ impl Headline {
         if is_sentence && ["panic", "Panic", "PANIC"].iter().any(|word| words.contains(word)) {
             return new(Form::Mention, 0, mentioned_value(line));
         }
-        let message =
-            if header.is_some() { mentioned_value(line) } else { "panic, with its message not in the log".to_owned() };
-        new(if header.is_some() { Form::Mention } else { Form::Missing }, stack?, message)
+        let stack = stack?;
+        if header.is_some() {
+            new(Form::Mention, stack, mentioned_value(line))
+        } else {
+            new(Form::Missing, stack, "panic, with its message not in the log".to_owned())
+        }
     }
 
     fn from_runtime(line: &str, header: Option<Header>) -> Option<Self> {
@@ -127,24 +131,31 @@ impl Headline {
              (?:runtime: )?out of memory|runtime: |all goroutines are asleep|sync: |unexpected signal|fault$|newosproc|thread exhaustion)"
         );
         let opening = OPENING.find(line)?;
-        let (before, rest) = (&line[..opening.start()], &line[opening.end()..]);
+        let before = &line[..opening.start()];
+        let rest = &line[opening.end()..];
+        let is_panic = opening.as_str().starts_with("panic");
         // Other goroutines can print their records, or their own headlines, into the middle of it.
-        let is_interrupted = format::header(rest).is_some_and(|next| next.style == Style::Klog);
+        let is_interrupted = format::header(rest).is_some_and(|next| next.style == HeaderStyle::Klog);
         let rest = if is_interrupted { "" } else { rest };
-        let race =
-            MAP_RACE.find(rest).filter(|_| opening.as_str().starts_with('f')).map(|race| race.as_str().to_owned());
-        let message = race
-            .unwrap_or_else(|| if header.is_some() { logged_value(rest, before) } else { first_line(rest).to_owned() });
+        let message = if !is_panic && let Some(race) = MAP_RACE.find(rest) {
+            race.as_str().to_owned()
+        } else if header.is_some() {
+            logged_value(rest, before)
+        } else {
+            first_line(rest).to_owned()
+        };
         let raised_again = rest.contains(" [recovered");
-        let leads = matches!(before.trim(), "" | "#011");
+        let starts_line = matches!(before.trim(), "" | "#011");
         // Compilers and shell tools print "fatal error:" too, and prose says "panic:".
-        let is_go_wording = opening.as_str().starts_with('p')
-            || !message.starts_with(char::is_uppercase) && !message.contains("No such");
-        let believable = before.is_empty() && is_go_wording
-            || RUNTIME_WORDS.is_match(&message) && (leads || before.ends_with([' ', '`', '\t']));
+        let is_go_wording = is_panic || !message.starts_with(char::is_uppercase) && !message.contains("No such");
+        let looks_like_runtime = before.is_empty() && is_go_wording
+            || RUNTIME_WORDS.is_match(&message) && (starts_line || before.ends_with([' ', '`', '\t']));
         let form = match header.and_then(|header| header.level) {
             Some(Level::Error) if raised_again && !rest.contains("goroutine ") => Form::Returned,
-            None if believable && !before.to_lowercase().contains("recover") && !before.contains(['"', '=']) => {
+            None if looks_like_runtime
+                && !before.to_lowercase().contains("recover")
+                && !before.contains(['"', '=']) =>
+            {
                 Form::Runtime
             }
             _ => Form::Embedded,
@@ -177,7 +188,7 @@ fn observed_value(line: &str, before: &str, after: &str) -> String {
     };
     // The older form is the value in Go syntax, then its text in brackets.
     let value = logged_value(value, before);
-    let text = ["\" (", "} (", ") ("].iter().find_map(|seam| value.split_once(seam)?.1.strip_suffix(')'));
+    let text = ["\" (", "} (", ") ("].iter().find_map(|separator| value.split_once(separator)?.1.strip_suffix(')'));
     text.unwrap_or(&value).trim_matches('"').to_owned()
 }
 

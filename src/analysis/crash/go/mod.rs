@@ -8,19 +8,20 @@ use headline::{Form, Headline};
 use stack::Stack;
 
 use super::{
-    Crash, Frame, Language,
-    detector::{Aftermath, Teller, Trace},
+    model::{Crash, Frame, Language},
+    trace::{LinesSince, PrintedBy, Trace},
 };
 use crate::analysis::{format::Header, message};
 
+/// The most lines between a headline and its first frame.
 const PREAMBLE_LIMIT: usize = 40;
 
 pub(super) struct GoTrace {
     headline: Headline,
     stack: Stack,
-    /// Lines taken between the headline and the first frame.
-    preamble: usize,
-    /// The headline had no message, so the last line before the frames is it.
+    /// The number of lines between the headline and the first frame.
+    preamble_lines: usize,
+    /// The headline had no message, so the last line before the frames is used as one.
     awaits_message: bool,
 }
 
@@ -30,13 +31,13 @@ impl GoTrace {
         let mut stack = Stack::default();
         // A trace that was escaped into a field, or pasted as one line, is all here.
         if headline.form != Form::Returned {
-            stack.read(headline.rest(line));
+            stack.accept(headline.rest(line));
         }
-        Some(Self { awaits_message: headline.message.is_empty(), headline, stack, preamble: 0 })
+        Some(Self { awaits_message: headline.message.is_empty(), headline, stack, preamble_lines: 0 })
     }
 
-    /// Takes nested panics, signal details and the rest of a long message.
-    fn take_preamble(&mut self, line: &str, next: Option<&Headline>) -> bool {
+    /// Accepts nested panics, signal details and the rest of a long message.
+    fn accept_preamble(&mut self, line: &str, next: Option<&Headline>) -> bool {
         const DETAILS: [&str; 4] = ["[signal ", "PC=", "runtime: ", "signal arrived"];
         let headline = &mut self.headline;
         let is_detail = line.trim().is_empty() || DETAILS.iter().any(|detail| line.contains(detail));
@@ -53,28 +54,34 @@ impl GoTrace {
             next.map_or(line.trim(), |next| &next.message).clone_into(&mut headline.message);
             self.awaits_message = headline.form != Form::Runtime;
         }
-        self.preamble += 1;
-        belongs && self.preamble <= PREAMBLE_LIMIT
+        self.preamble_lines += 1;
+        belongs && self.preamble_lines <= PREAMBLE_LIMIT
     }
 
     /// The indexes of the frames that raised a panic. The original fault lies below the last.
-    fn panics(&self) -> impl Iterator<Item = usize> {
-        self.stack.crashed().iter().enumerate().filter(|(_, frame)| raises_panic(frame)).map(|(index, _)| index)
+    fn panic_frames(&self) -> impl Iterator<Item = usize> {
+        self.stack.crashed_frames().iter().enumerate().filter(|(_, frame)| raises_panic(frame)).map(|(index, _)| index)
     }
 
     fn has_frame(&self, name: &str) -> bool {
-        self.stack.crashed().iter().any(|frame| frame.function.contains(name))
+        self.stack.crashed_frames().iter().any(|frame| frame.function.contains(name))
     }
 
-    fn recovered(&self, aftermath: Aftermath) -> bool {
-        // The runtime prints a handler's frames above the panic only if it raised the panic again, and then says so.
-        let is_from_handler = self.panics().last().is_some_and(|index| index > 0) && !self.headline.raised_again;
+    fn recovered(&self, since: LinesSince) -> bool {
+        // The runtime prints a handler's frames above the panic only if it raised the panic again, and then it adds
+        // "[recovered]". Such frames without that mark were printed by the handler.
+        let is_from_handler = self.panic_frames().last().is_some_and(|index| index > 0) && !self.headline.raised_again;
         match self.headline.form {
-            Form::Runtime => is_from_handler && self.panics().count() == 1 && self.preamble == 0 && aftermath.went_on(),
+            Form::Runtime => {
+                is_from_handler
+                    && self.panic_frames().count() == 1
+                    && self.preamble_lines == 0
+                    && since.process_continued()
+            }
             Form::Signal | Form::FatalRecord | Form::Reraised => false,
             Form::Handled | Form::Returned => true,
             // HandleCrash raises the panic again unless the program has told it not to.
-            Form::Observed => aftermath.went_on() || !self.has_frame(".HandleCrash"),
+            Form::Observed => since.process_continued() || !self.has_frame(".HandleCrash"),
             Form::Missing => is_from_handler && self.has_frame("debug.Stack"),
             Form::Mention | Form::Embedded => is_from_handler,
         }
@@ -82,10 +89,9 @@ impl GoTrace {
 }
 
 impl Trace for GoTrace {
-    fn take(&mut self, line: &str, header: Option<Header>) -> bool {
-        let next = (line.contains("panic") || line.contains("fatal error: ")).then(|| Headline::parse(line, header));
-        let next = next.flatten().filter(|next| next.form.is_proof());
-        // A logger may put its header on each line of a trace, but never on one with no frames in it.
+    fn accept(&mut self, line: &str, header: Option<Header>) -> bool {
+        let next = crash_headline(line, header);
+        // Some loggers put a header on each line of a trace. Any other line with a header is a new record.
         let is_other_record = header.is_some() && (next.is_some() || !Stack::is_whole_line(message::body(line)));
         // The stack under a returned error is the logger's own.
         if is_other_record || self.headline.form == Form::Returned {
@@ -95,17 +101,17 @@ impl Trace for GoTrace {
             let is_filler = matches!(line.trim(), "" | ">" | "\"")
                 || line.starts_with(['\t', ' '])
                 || line.starts_with("exit status ");
-            return next.is_none() && (self.stack.read(line) || is_filler);
+            return next.is_none() && (self.stack.accept(line) || is_filler);
         }
-        let Some(next) = next else { return self.stack.read(line) || self.take_preamble(line, None) };
-        let is_nested = self.take_preamble(line, Some(&next));
+        let Some(next) = next else { return self.stack.accept(line) || self.accept_preamble(line, None) };
+        let is_nested = self.accept_preamble(line, Some(&next));
         if is_nested {
-            self.stack.read(next.rest(line));
+            self.stack.accept(next.rest(line));
         }
         is_nested
     }
 
-    fn patience(&self) -> usize {
+    fn max_interleaved_lines(&self) -> usize {
         match (self.headline.form, self.stack.has_begun()) {
             // A command prints its usage, and other goroutines their records, before klog's dump.
             (Form::FatalRecord, false) => 200,
@@ -116,43 +122,51 @@ impl Trace for GoTrace {
         }
     }
 
-    fn is_crash(&self, _: Aftermath) -> bool {
-        let has_frames = self.stack.has_goroutine() && !self.stack.crashed().is_empty();
+    fn is_crash(&self, _: LinesSince) -> bool {
+        let has_frames = self.stack.has_goroutine() && !self.stack.crashed_frames().is_empty();
         match self.headline.form {
-            form if form.is_proof() => true,
+            form if form.proves_crash() => true,
             Form::Signal | Form::FatalRecord => has_frames,
             Form::Embedded if has_frames && !self.has_frame("debug.Stack") => true,
-            _ => self.panics().next().is_some() || self.has_frame("runtime.throw"),
+            _ => self.panic_frames().next().is_some() || self.has_frame("runtime.throw"),
         }
     }
 
-    fn crash(&self, aftermath: Aftermath) -> Crash {
-        let fault = self.panics().last().map_or(0, |index| index + 1);
+    fn crash(&self, since: LinesSince) -> Crash {
+        let fault = self.panic_frames().last().map_or(0, |index| index + 1);
         let message = if self.headline.message.is_empty() { "panic" } else { &self.headline.message };
-        Crash::new(Language::Go, message, self.stack.threads(), fault, self.recovered(aftermath))
+        Crash::new(Language::Go, message, self.stack.threads(), fault, self.recovered(since))
     }
 
-    fn teller(&self) -> Teller {
+    fn printed_by(&self) -> PrintedBy {
         match self.headline.form {
-            Form::Handled | Form::Returned => Teller::Handler,
-            Form::Runtime | Form::Signal | Form::FatalRecord => Teller::Runtime,
-            Form::Embedded | Form::Missing if !self.recovered(Aftermath::default()) => Teller::Runtime,
-            _ => Teller::Observer,
+            Form::Handled | Form::Returned => PrintedBy::RecoveryHandler,
+            Form::Runtime | Form::Signal | Form::FatalRecord => PrintedBy::Runtime,
+            Form::Embedded | Form::Missing if !self.recovered(LinesSince::default()) => PrintedBy::Runtime,
+            _ => PrintedBy::LoggingHandler,
         }
     }
 
-    fn retells(&self, earlier: &Crash, teller: Teller) -> bool {
-        let crash = self.crash(Aftermath::default());
-        let is_raised_again = self.headline.raised_again && self.teller() == Teller::Runtime
-            || self.stack.crashed().iter().filter(|frame| frame.function == "panic").count() > 1;
-        let could_follow = match teller {
-            Teller::Observer => self.teller() != Teller::Observer || is_raised_again,
-            Teller::Handler => is_raised_again,
-            // Someone quoted the headline, and then pasted the log.
-            Teller::Runtime => earlier.frames().is_empty() && !crash.frames().is_empty(),
+    fn is_same_crash(&self, earlier: &Crash, earlier_printed_by: PrintedBy) -> bool {
+        let crash = self.crash(LinesSince::default());
+        let is_raised_again = self.headline.raised_again && self.printed_by() == PrintedBy::Runtime
+            || self.stack.crashed_frames().iter().filter(|frame| frame.function == "panic").count() > 1;
+        let could_follow = match earlier_printed_by {
+            PrintedBy::LoggingHandler => self.printed_by() != PrintedBy::LoggingHandler || is_raised_again,
+            PrintedBy::RecoveryHandler => is_raised_again,
+            // A pasted bug report often quotes the headline above the full log.
+            PrintedBy::Runtime => earlier.frames().is_empty() && !crash.frames().is_empty(),
         };
         could_follow && crash.has_message_of(earlier)
     }
+}
+
+/// The headline in this line, if it proves a crash by itself.
+fn crash_headline(line: &str, header: Option<Header>) -> Option<Headline> {
+    if !line.contains("panic") && !line.contains("fatal error: ") {
+        return None;
+    }
+    Headline::parse(line, header).filter(|headline| headline.form.proves_crash())
 }
 
 fn raises_panic(frame: &Frame) -> bool {

@@ -1,8 +1,8 @@
 //! Tells the program's frames from those of the runtime and of common libraries.
 
-use crate::analysis::crash::Owner;
+use crate::analysis::crash::model::Owner;
 
-/// Listed, because a module of one's own may also have no dot in its name.
+/// Listed by name, because a program's own module path may also lack a dot.
 const STANDARD_LIBRARY: &str = "archive bufio bytes cmp compress container context crypto database debug encoding errors \
     expvar flag fmt go hash html image index internal io iter log maps math mime net os panic path plugin reflect regexp \
     runtime slices sort strconv strings sync syscall testing text time unicode unique vendor weak";
@@ -33,7 +33,8 @@ const COMMON_LIBRARIES: [&str; 7] = [
 ];
 
 pub(super) fn of_function(function: &str) -> Owner {
-    let root = function.split('/').next().filter(|_| function.contains('/')).or_else(|| function.split('.').next());
+    let separator = if function.contains('/') { '/' } else { '.' };
+    let root = function.split(separator).next();
     let is_standard = STANDARD_LIBRARY.split_whitespace().any(|package| root == Some(package));
     if is_standard || function.starts_with("created by ") { Owner::Runtime } else { of_path(function) }
 }

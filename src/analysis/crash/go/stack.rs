@@ -7,13 +7,13 @@ use regex::Regex;
 use super::owner;
 use crate::{
     analysis::{
-        crash::{Frame, Thread},
+        crash::model::{Frame, Thread},
         message,
     },
     static_regex,
 };
 
-/// Goroutines with further distinct stacks are read and not kept.
+/// The most distinct stacks that are kept.
 const THREAD_LIMIT: usize = 200;
 
 #[derive(Default)]
@@ -26,7 +26,7 @@ pub(super) struct Stack {
     /// A name with no arguments, as zap and `created by` print. Only a file right after it makes it a frame.
     bare_name: Option<String>,
     has_goroutine: bool,
-    /// The scheduler's own stack, which some fatal errors print first.
+    /// In the scheduler's own stack, which some fatal errors print first.
     is_scheduler: bool,
 }
 
@@ -39,14 +39,14 @@ impl Stack {
         self.has_goroutine
     }
 
-    pub fn crashed(&self) -> &[Frame] {
+    pub fn crashed_frames(&self) -> &[Frame] {
         self.finished.first().or(self.current.as_ref()).map_or(&[], |thread| &thread.frames)
     }
 
     pub fn threads(&self) -> Vec<Thread> {
         let mut threads = self.finished.clone();
         if let Some(current) = self.current.clone() {
-            fold(&mut threads, current);
+            add_or_count(&mut threads, current);
         }
         threads
     }
@@ -59,63 +59,69 @@ impl Stack {
             || text.starts_with("goroutine ") && text.ends_with("]:")
     }
 
-    /// Says whether any of the text was part of a trace.
-    pub fn read(&mut self, text: &str) -> bool {
+    /// Adds the goroutines and frames in the text, or returns `false` if none of it is part of a trace.
+    pub fn accept(&mut self, text: &str) -> bool {
         static GOROUTINE: LazyLock<Regex> =
             static_regex!(r"goroutine ([0-9]+) (?:gp=[ -Z_-z]+)?\[([^\]]*)\]+:?|runtime stack:");
         static GLUED: LazyLock<Regex> = static_regex!(r"([0-9a-f}?_.(]\)|\+0x[0-9a-f]+|\.go:[0-9]+)([/g-w])");
         // syslog writes a tab as #011.
         let text = message::unescape(text.strip_prefix("#011").unwrap_or(text));
         let text = GLUED.replace_all(&text, "$1 $2");
-        let (mut read_any, mut start) = (false, 0);
+        let mut has_heading = false;
+        let mut start = 0;
         for heading in GOROUTINE.captures_iter(&text) {
             let whole = heading.get_match();
-            self.read_frames(&text[start..whole.start()]);
+            self.accept_frames(&text[start..whole.start()]);
             self.begin_goroutine(heading.get(1).zip(heading.get(2)).map(|(id, state)| (id.as_str(), state.as_str())));
-            (read_any, start) = (true, whole.end());
+            has_heading = true;
+            start = whole.end();
         }
-        let remark = ["frames elided", "stack unavailable", "non-Go function", "originating from"]
+        let is_note = ["frames elided", "stack unavailable", "non-Go function", "originating from"]
             .iter()
-            .any(|remark| text.contains(remark));
+            .any(|note| text.contains(note));
         // Registers and words of memory follow the scheduler's frames.
-        self.read_frames(&text[start..]) || read_any || remark || self.is_scheduler && text.contains("00")
+        self.accept_frames(&text[start..]) || has_heading || is_note || self.is_scheduler && text.contains("00")
     }
 
     fn begin_goroutine(&mut self, heading: Option<(&str, &str)>) {
         // Whatever looked like frames above the first heading was part of the message.
-        if let Some(thread) = self.current.take().filter(|_| self.has_goroutine) {
-            fold(&mut self.finished, thread);
+        if self.has_goroutine
+            && let Some(thread) = self.current.take()
+        {
+            add_or_count(&mut self.finished, thread);
         }
+        // Goroutine 0 and "runtime stack:" are the scheduler.
         let heading = heading.filter(|(id, _)| *id != "0");
         self.is_scheduler = heading.is_none();
         self.has_goroutine |= heading.is_some();
         self.current = heading.map(|(id, state)| Thread::new(format!("goroutine {id} [{state}]")));
-        (self.awaits_file, self.bare_name) = (false, None);
+        self.awaits_file = false;
+        self.bare_name = None;
     }
 
-    fn read_frames(&mut self, text: &str) -> bool {
-        let mut read_any = false;
+    fn accept_frames(&mut self, text: &str) -> bool {
+        let mut accepted = false;
         let mut previous = "";
         for word in text.split([' ', '\t', '\n', '"']).filter(|word| !word.is_empty()) {
             let bare_name = self.bare_name.take();
             if let Some(location) = location(word) {
                 self.add_location(location, bare_name);
-                read_any = true;
+                accepted = true;
             } else if let Some(function) = call(word) {
                 self.add_frame(function.to_owned(), String::new());
                 self.awaits_file = true;
-                read_any = true;
+                accepted = true;
             } else if previous == "by" && is_name(word) {
                 self.add_frame(format!("created by {word}"), String::new());
                 self.awaits_file = text.contains("created by ");
-                read_any = true;
+                accepted = true;
             } else if is_name(word) {
                 self.bare_name = Some(word.to_owned());
-                read_any |= text.trim() == word && !self.has_goroutine;
+                accepted |= text.trim() == word && !self.has_goroutine;
             }
             previous = if word == "by" && previous != "created" { "" } else { word };
         }
-        read_any
+        accepted
     }
 
     fn add_location(&mut self, location: &str, bare_name: Option<String>) {
@@ -138,9 +144,9 @@ impl Stack {
     }
 }
 
-fn fold(threads: &mut Vec<Thread>, thread: Thread) {
-    if let Some(twin) = threads.iter_mut().skip(1).find(|twin| twin.frames == thread.frames) {
-        twin.count += 1;
+fn add_or_count(threads: &mut Vec<Thread>, thread: Thread) {
+    if let Some(identical) = threads.iter_mut().skip(1).find(|identical| identical.frames == thread.frames) {
+        identical.count += 1;
     } else if threads.len() < THREAD_LIMIT {
         threads.push(thread);
     }
@@ -152,17 +158,17 @@ fn location(word: &str) -> Option<&str> {
     let is_source = [".go", ".s"].iter().any(|ending| file.ends_with(ending))
         && !file.contains(['=', '('])
         && !file.starts_with("name:");
-    ((is_source || file == "<autogenerated>") && !line.is_empty() && line.bytes().all(|byte| byte.is_ascii_digit()))
-        .then_some(word)
+    let is_line_number = !line.is_empty() && line.bytes().all(|byte| byte.is_ascii_digit());
+    ((is_source || file == "<autogenerated>") && is_line_number).then_some(word)
 }
 
-/// The function in `pkg.(*Type).Method(0x1,`: the arguments are the last bracket, and only ever words of memory.
+/// The function in `pkg.(*Type).Method(0x1,`: the last bracket holds the arguments, which Go prints as raw hex.
 fn call(word: &str) -> Option<&str> {
     let (function, arguments) = word.rsplit_once('(')?;
     let arguments = arguments.trim_start_matches('{');
-    let plausible =
+    let has_raw_arguments =
         arguments.is_empty() || ["0x", ")", "...", "_", "}", "…"].iter().any(|start| arguments.starts_with(start));
-    (plausible && (function == "panic" || is_name(function))).then_some(function)
+    (has_raw_arguments && (function == "panic" || is_name(function))).then_some(function)
 }
 
 fn is_name(word: &str) -> bool {

@@ -1,37 +1,39 @@
-//! Finds the plain text of all signatures in one pass. It sees every byte of every log, so its speed is the program's.
+//! Searches for the literals of all signatures in one pass, so that most lines never reach a regular expression.
+//! Every byte of every log goes through it, so it is a hot path.
 
 use aho_corasick::{Anchored, BuildError, Input, automaton::Automaton, dfa::DFA};
 
 use crate::model::Lines;
 
-/// Each step waits for the one before it, so the processor has time to take these many lines side by side.
+/// Each DFA step depends on the previous one. Interleaving this many lines hides that latency.
 const LANES: usize = 4;
 
-pub struct Screen(DFA);
+pub struct Prefilter(DFA);
 
-impl Screen {
+impl Prefilter {
     pub fn new(literals: &[&String]) -> Result<Self, BuildError> {
         DFA::builder().ascii_case_insensitive(true).build(literals).map(Self)
     }
 
-    /// The position of each literal that occurs.
+    /// The index of each literal that occurs.
     pub fn literals_in(&self, text: &str) -> impl Iterator<Item = usize> {
         self.0.try_find_overlapping_iter(Input::new(text)).into_iter().flatten().map(|found| found.pattern().as_usize())
     }
 
     /// For each line, whether any literal occurs in it.
-    pub fn sift(&self, lines: &Lines) -> Vec<bool> {
+    pub fn candidates(&self, lines: &Lines) -> Vec<bool> {
         let Ok(start) = self.0.start_state(Anchored::No) else { return vec![true; lines.len()] };
         let mut all = Vec::with_capacity(lines.len() + LANES);
         for first in (0..lines.len()).step_by(LANES) {
             let texts: [_; LANES] =
                 std::array::from_fn(|lane| lines.get((first + lane).min(lines.len() - 1)).text.as_bytes());
-            let (mut states, mut found) = ([start; LANES], [false; LANES]);
+            let mut states = [start; LANES];
+            let mut found = [false; LANES];
             let mut step = |lane: usize, byte: u8| {
                 states[lane] = self.0.next_state(Anchored::No, states[lane], byte);
                 found[lane] |= self.0.is_match(states[lane]);
             };
-            // A line that has ended goes on with newlines, which no literal holds.
+            // Shorter lines are padded with newlines, which no literal contains.
             for at in 0..texts.iter().map(|text| text.len()).max().unwrap_or(0) {
                 for (lane, text) in texts.iter().enumerate() {
                     step(lane, text.get(at).copied().unwrap_or(b'\n'));
@@ -55,10 +57,10 @@ mod tests {
         #![proptest_config(crate::seeded(200))]
 
         #[test]
-        fn sifting_agrees_with_searching_each_line(texts in prop::collection::vec("[abcAB]{0,12}", 0..11)) {
-            let screen = Screen::new(&[&"abca".to_owned(), &"bcb".to_owned()]).unwrap();
-            let expected: Vec<_> = texts.iter().map(|text| screen.literals_in(text).next().is_some()).collect();
-            prop_assert_eq!(screen.sift(&texts.iter().map(|text| Line { time: None, text }).collect()), expected);
+        fn interleaving_agrees_with_searching_each_line(texts in prop::collection::vec("[abcAB]{0,12}", 0..11)) {
+            let prefilter = Prefilter::new(&[&"abca".to_owned(), &"bcb".to_owned()]).unwrap();
+            let expected: Vec<_> = texts.iter().map(|text| prefilter.literals_in(text).next().is_some()).collect();
+            prop_assert_eq!(prefilter.candidates(&texts.iter().map(|text| Line { time: None, text }).collect()), expected);
         }
     }
 }

@@ -2,24 +2,23 @@
 
 use std::sync::Arc;
 
-use super::{Catalogue, Hit, Origin, Query, file::Example};
-use crate::{
-    analysis::{Analyzer, Cause},
-    model::Line,
-    text,
+use super::{
+    analyzer::{Analyzer, Cause},
+    signature::{Catalogue, Example, Hit, Origin, Query},
 };
+use crate::{model::Line, text};
 
 #[derive(Debug, Default)]
-pub struct Outcome {
+pub struct CheckResult {
     pub examples: usize,
     pub failures: Vec<String>,
 }
 
-pub fn check(catalogue: &Arc<Catalogue>) -> Outcome {
-    let mut outcome = Outcome::default();
+pub fn check(catalogue: &Arc<Catalogue>) -> CheckResult {
+    let mut result = CheckResult::default();
     for signature in catalogue.signatures() {
         let mut fail =
-            |problem: String| outcome.failures.push(format!("{}: {}: {problem}", signature.defined_at, signature.id));
+            |problem: String| result.failures.push(format!("{}: {}: {problem}", signature.defined_at, signature.id));
         for pattern in signature.text.iter().chain(&signature.unless).filter(|pattern| pattern.regex().is_none()) {
             fail(format!("too large to compile: {}", text::clean(&pattern.source)));
         }
@@ -38,20 +37,22 @@ pub fn check(catalogue: &Arc<Catalogue>) -> Outcome {
                 _ => {}
             }
         }
-        outcome.examples += signature.matches.len() + signature.ignores.len();
+        result.examples += signature.matches.len() + signature.ignores.len();
     }
-    outcome
+    result
 }
 
+/// Returns the example's text, and what matched it.
 fn run<'e>(catalogue: &Arc<Catalogue>, example: &'e Example) -> (&'e str, Vec<Hit>) {
     let (text, origin) = match example {
         Example::Log(text) => (text, Origin::default()),
         Example::Detailed(detailed) => {
             let origin = Origin { container: detailed.container.clone(), image: detailed.image.clone() };
-            let (reason, condition) = (detailed.reason.as_deref(), detailed.condition.as_deref());
-            if reason.or(condition).is_some() {
-                let probe = Query { origin: &origin, reason, condition, ..Query::text(&detailed.text) };
-                return (&detailed.text, catalogue.find(&probe).into_iter().collect());
+            let reason = detailed.reason.as_deref();
+            let condition = detailed.condition.as_deref();
+            if reason.is_some() || condition.is_some() {
+                let query = Query { origin: &origin, reason, condition, ..Query::text(&detailed.text) };
+                return (&detailed.text, catalogue.find(&query).into_iter().collect());
             }
             (&detailed.text, origin)
         }
@@ -59,7 +60,7 @@ fn run<'e>(catalogue: &Arc<Catalogue>, example: &'e Example) -> (&'e str, Vec<Hi
     let analysis =
         Analyzer::new(catalogue.clone(), origin).feed(&text.lines().map(|text| Line { time: None, text }).collect());
     let matches = analysis.matches.into_iter().chain(analysis.unsettled.into_iter().flatten());
-    let hits = matches.filter_map(|sighting| match sighting.cause {
+    let hits = matches.filter_map(|log_match| match log_match.cause {
         Cause::Crash(_, hit) => hit,
         Cause::Signature(hit) => Some(hit),
         Cause::Pattern(_) => None,
