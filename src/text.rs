@@ -1,8 +1,8 @@
-//! Makes untrusted text inert, and small helpers for wording.
+//! Sanitises untrusted text, and has small helpers for wording.
 
 use std::borrow::Cow;
 
-/// What stands in the place of a credential.
+/// What replaces a credential.
 pub const REDACTED: &str = "[REDACTED]";
 const ESCAPE: char = '\x1b';
 
@@ -16,7 +16,7 @@ pub fn clean(text: &str) -> Cow<'_, str> {
     while let Some(next) = rest.chars().next() {
         rest = &rest[next.len_utf8()..];
         match next {
-            ESCAPE => rest = after_sequence(rest),
+            ESCAPE => rest = skip_escape_sequence(rest),
             '\t' => cleaned.push('\t'),
             '\n' | '\r' | '\u{a0}' | '\u{2028}' | '\u{2029}' => cleaned.push(' '),
             _ if next.is_control() || is_invisible(next) => {}
@@ -33,15 +33,17 @@ pub fn clean_lines(text: &str) -> String {
 
 /// An error as a part of a sentence: `no such file or directory`.
 pub fn reason(error: &dyn std::fmt::Display) -> String {
-    let said = error.to_string();
-    let said = shorten(clean(said.split(" (os error").next().unwrap_or_default()).trim(), 300);
-    match said.as_bytes() {
-        [first @ b'A'..=b'Z', b'a'..=b'z', ..] => format!("{}{}", char::from(first.to_ascii_lowercase()), &said[1..]),
-        _ => said,
+    let message = error.to_string();
+    let message = shorten(clean(message.split(" (os error").next().unwrap_or_default()).trim(), 300);
+    match message.as_bytes() {
+        [first @ b'A'..=b'Z', b'a'..=b'z', ..] => {
+            format!("{}{}", char::from(first.to_ascii_lowercase()), &message[1..])
+        }
+        _ => message,
     }
 }
 
-/// Has no early exit, so that it compiles to vector instructions.
+/// Whether it is all printable ASCII or tabs. It has no early exit, so that it compiles to vector instructions.
 pub fn is_plain(bytes: &[u8]) -> bool {
     bytes.iter().fold(true, |plain, &byte| plain & matches!(byte, b' '..=b'~' | b'\t'))
 }
@@ -53,8 +55,8 @@ fn is_invisible(character: char) -> bool {
     )
 }
 
-/// Skips the body of an escape sequence. One that never ends hides nothing.
-fn after_sequence(text: &str) -> &str {
+/// Skips the body of an escape sequence. If the sequence is unterminated, its text is kept.
+fn skip_escape_sequence(text: &str) -> &str {
     if let Some(body) = text.strip_prefix('[') {
         let end = body.trim_start_matches(|c| matches!(c, '0'..='?'));
         // A sequence cut short must not swallow the first letter of "panic" or "fatal".

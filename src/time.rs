@@ -11,7 +11,9 @@ pub fn rfc3339(time: Time) -> String {
 /// An age as kubectl prints it, `<invalid>` for the future included.
 pub fn kubectl_age(age: TimeDelta) -> String {
     let seconds = age.num_seconds();
-    let (minutes, hours, days) = (seconds / 60, seconds / 3600, seconds / 86_400);
+    let minutes = seconds / 60;
+    let hours = minutes / 60;
+    let days = hours / 24;
     let pair = |large: i64, large_unit: char, small: i64, small_unit: char| match small {
         0 => format!("{large}{large_unit}"),
         _ => format!("{large}{large_unit}{small}{small_unit}"),

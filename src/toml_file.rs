@@ -59,7 +59,7 @@ impl TomlFile {
             return Err(FileError::new(&name, format!("is larger than the limit of {} MiB", SIZE_LIMIT >> 20)));
         }
         match String::from_utf8(bytes) {
-            Ok(text) => Ok(Self::new(name, as_typed(&text))),
+            Ok(text) => Ok(Self::new(name, repair_paste(&text))),
             Err(error) => {
                 let line =
                     memchr::memchr_iter(b'\n', &error.as_bytes()[..error.utf8_error().valid_up_to()]).count() + 1;
@@ -105,8 +105,8 @@ impl TomlFile {
     }
 }
 
-/// Undoes what copying from a web page or a chat adds, keeping every line's number.
-fn as_typed(pasted: &str) -> String {
+/// Removes what copying from a web page or a chat adds. Line numbers stay the same.
+fn repair_paste(pasted: &str) -> String {
     let text = pasted.replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " ");
     let is_fenced = text.trim_start().starts_with("```");
     text.split_inclusive('\n').map(|line| if is_fenced && line.starts_with("```") { "\n" } else { line }).collect()

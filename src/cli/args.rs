@@ -4,22 +4,10 @@ use std::{path::PathBuf, time::Duration};
 
 use anstream::ColorChoice;
 use clap::{Parser, Subcommand, ValueEnum};
-use color_eyre::{Result, eyre::ensure};
 use regex::Regex;
 
-use super::{
-    clusters::Clusters,
-    config::{Config, NamedScope},
-};
 use crate::{
-    redact::Redaction,
-    report::lines,
-    source::{
-        files,
-        live::{Login, NameFilter, Namespaces, Options, SpokePattern, Window},
-    },
-    toml_file::parse_duration,
-    triage::Severity,
+    redact::Redaction, report::lines, source::live::SpokePattern, toml_file::parse_duration, triage::Severity,
 };
 
 const EXAMPLES: &str = "Examples:
@@ -76,40 +64,40 @@ pub enum Command {
 pub struct ClusterArgs {
     /// A kubeconfig file, instead of KUBECONFIG or ~/.kube/config. Repeat it, or quote a glob, for several clusters
     #[arg(long, global = true, value_name = "FILE")]
-    kubeconfig: Vec<PathBuf>,
+    pub kubeconfig: Vec<PathBuf>,
     /// Contexts, instead of the current one
     #[arg(long, global = true, value_name = "A,B", value_delimiter = ',')]
-    context: Vec<String>,
+    pub context: Vec<String>,
     /// Where a managed cluster's kubeconfig is, such as 'DIR/{cluster}/kubeconfig', for attaching it from the Fleet tab
     #[arg(long, global = true, value_name = "PATTERN", value_parser = |text: &str| SpokePattern::try_from(text.to_owned()))]
     pub spoke_kubeconfig: Option<SpokePattern>,
     /// Namespaces, by name or glob [default: those of agents and operators]
     #[arg(short, long, global = true, value_name = "A,B", value_delimiter = ',')]
-    namespace: Vec<String>,
+    pub namespace: Vec<String>,
     /// A scope that is named in config.toml
     #[arg(long, global = true, value_name = "NAME")]
-    scope: Option<String>,
+    pub scope: Option<String>,
     /// All namespaces
     #[arg(short = 'A', long, global = true)]
-    all_namespaces: bool,
+    pub all_namespaces: bool,
     /// Only pods with these labels
     #[arg(short = 'l', long, global = true)]
-    selector: Option<String>,
+    pub selector: Option<String>,
     /// Only the logs of containers whose name matches
     #[arg(short, long, global = true, value_name = "REGEX")]
-    container: Option<Regex>,
+    pub container: Option<Regex>,
     /// The user to impersonate
     #[arg(long = "as", global = true, value_name = "USER")]
-    impersonate: Option<String>,
+    pub impersonate: Option<String>,
     /// How far back to read each log at first [default: 1h]
-    #[arg(short, long, global = true, value_name = "DURATION",  value_parser = parse_duration)]
-    since: Option<Duration>,
+    #[arg(short, long, global = true, value_name = "DURATION", value_parser = parse_duration)]
+    pub since: Option<Duration>,
     /// How many lines of each log to read at first, or -1 for all [default: 1000]
-    #[arg(long, global = true, value_name = "LINES",  allow_negative_numbers = true, value_parser = clap::value_parser!(i32).range(-1..))]
-    tail: Option<i32>,
+    #[arg(long, global = true, value_name = "LINES", allow_negative_numbers = true, value_parser = clap::value_parser!(i32).range(-1..))]
+    pub tail: Option<i32>,
     /// Do not check the server's certificate
     #[arg(long, global = true)]
-    insecure_skip_tls_verify: bool,
+    pub insecure_skip_tls_verify: bool,
 }
 
 #[derive(Debug, clap::Args)]
@@ -254,96 +242,5 @@ pub enum SignaturesCommand {
 impl SettingsArgs {
     pub fn redaction(&self) -> Redaction {
         if self.no_redact { Redaction::Off } else { Redaction::On }
-    }
-}
-
-impl ClusterArgs {
-    pub fn clusters(&self, config: &Config) -> Result<Clusters> {
-        let common = Login {
-            impersonate: self.impersonate.clone(),
-            insecure: self.insecure_skip_tls_verify,
-            ..Login::default()
-        };
-        let scope = self.scope(config)?;
-        Ok(Clusters::new(common, self.kubeconfig.clone(), &scope.contexts, self.options(&scope, config))?)
-    }
-
-    pub fn file_options(&self, is_browsed: bool) -> Result<files::Options> {
-        ensure!(
-            self.selector.is_none() && self.scope.is_none(),
-            "-l and --scope need a cluster\nIn an archive, choose with -n and -c"
-        );
-        Ok(files::Options { namespaces: self.namespace.clone(), containers: self.containers(), is_browsed })
-    }
-
-    /// The flags, over a named scope. The configured one is for when no flag says what to read.
-    fn scope(&self, config: &Config) -> Result<NamedScope> {
-        let is_chosen = self.all_namespaces
-            || self.selector.is_some()
-            || !(self.namespace.is_empty() && self.context.is_empty() && self.kubeconfig.is_empty());
-        let name = self.scope.as_ref().or(config.scope.as_ref().filter(|_| !is_chosen));
-        let named = name.map(|name| config.named_scope(name)).transpose()?.cloned().unwrap_or_default();
-        let either = |flag: &Vec<String>, named| if flag.is_empty() { named } else { flag.clone() };
-        Ok(NamedScope {
-            contexts: either(&self.context, named.contexts),
-            namespaces: either(&self.namespace, named.namespaces),
-            selector: self.selector.clone().or(named.selector),
-        })
-    }
-
-    fn containers(&self) -> NameFilter {
-        NameFilter { include: self.container.clone(), exclude: Vec::new() }
-    }
-
-    /// A glob that the shell has expanded leaves all but its first match as paths.
-    pub fn refuse_with(&self, paths: &[PathBuf]) -> Result<()> {
-        let is_alike = |path: &PathBuf| {
-            self.kubeconfig.iter().any(|file| {
-                file.file_name() == path.file_name()
-                    || file.parent() == path.parent() && file.extension() == path.extension()
-            })
-        };
-        ensure!(
-            paths.is_empty() || !paths.iter().all(is_alike),
-            "--kubeconfig takes one file, and more were given\nPut the pattern in quotes: --kubeconfig 'DIR/*/kubeconfig'"
-        );
-        Ok(())
-    }
-
-    /// Those for findings, kept up to date.
-    fn options(&self, scope: &NamedScope, config: &Config) -> Options {
-        Options {
-            namespaces: if self.all_namespaces {
-                Namespaces::All
-            } else {
-                Namespaces::named(scope.namespaces.iter().map(String::as_str))
-            },
-            selector: scope.selector.clone(),
-            pods: NameFilter::default(),
-            containers: self.containers(),
-            window: Window {
-                since: self.since.unwrap_or(config.since),
-                tail: u32::try_from(self.tail.unwrap_or(config.tail)).ok(),
-            },
-            follow: true,
-            evidence: true,
-            limits: config.limits,
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn flags_go_before_or_after_the_command() {
-        for line in ["ktriage -n a,b* -n c --tail -1 scan -o json", "ktriage scan -o json -n a,b* -n c --tail -1"] {
-            let args = Args::parse_from(line.split(' '));
-            let options = args.cluster.clusters(&Config::default()).unwrap().options;
-            assert_eq!(options.namespaces, Namespaces::Named(["a", "b*", "c"].map(String::from).to_vec()));
-            assert_eq!(options.window.tail, None);
-            assert!(matches!(args.command, Some(Command::Scan(ScanArgs { output: ScanFormat::Json, .. }))));
-        }
     }
 }

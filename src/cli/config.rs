@@ -9,7 +9,7 @@ use std::{
 
 use color_eyre::{
     Result,
-    eyre::{bail, eyre},
+    eyre::{bail, ensure, eyre},
 };
 use directories::ProjectDirs;
 use include_dir::{Dir, include_dir};
@@ -26,10 +26,16 @@ use crate::{
 };
 
 pub const SAMPLE: &str = include_str!("config.toml");
-static THEMES: (&str, Dir<'_>) = ("themes", include_dir!("$CARGO_MANIFEST_DIR/themes"));
-static KEYMAPS: (&str, Dir<'_>) = ("keymaps", include_dir!("$CARGO_MANIFEST_DIR/keymaps"));
+static THEMES: FileSet = FileSet { name: "themes", built_in: include_dir!("$CARGO_MANIFEST_DIR/themes") };
+static KEYMAPS: FileSet = FileSet { name: "keymaps", built_in: include_dir!("$CARGO_MANIFEST_DIR/keymaps") };
 
-/// The sample says what each is for.
+/// Files that are chosen by name. The user's own are in a folder called `name`, beside config.toml.
+struct FileSet {
+    name: &'static str,
+    built_in: Dir<'static>,
+}
+
+/// [`SAMPLE`] documents each setting.
 #[derive(Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
@@ -94,32 +100,34 @@ impl Default for Config {
 }
 
 impl Config {
-    pub fn load(all: &Args) -> Result<Self> {
-        let args = &all.settings;
+    pub fn load(args: &Args) -> Result<Self> {
+        let settings = &args.settings;
         let folder = ProjectDirs::from("", "", "ktriage").map(|folders| folders.config_dir().to_owned());
         let in_folder = |name: &str| folder.as_ref().map(|folder| folder.join(name)).filter(|path| path.exists());
-        let config: Self = match args.config.clone().or_else(|| in_folder("config.toml")) {
+        let config: Self = match settings.config.clone().or_else(|| in_folder("config.toml")) {
             Some(path) => TomlFile::read(&path)?.parse()?,
             None => Self::default(),
         };
         Ok(Self {
-            theme: args.theme.clone().unwrap_or(config.theme),
-            keymap: args.keymap.clone().unwrap_or(config.keymap),
-            ascii: args.ascii || config.ascii,
-            mouse: args.mouse || config.mouse,
-            author: all.recording.author.clone().or(config.author),
-            bell: args.bell || config.bell,
-            signature_paths: in_folder("signatures").into_iter().chain(args.signatures.iter().cloned()).collect(),
+            theme: settings.theme.clone().unwrap_or(config.theme),
+            keymap: settings.keymap.clone().unwrap_or(config.keymap),
+            ascii: settings.ascii || config.ascii,
+            mouse: settings.mouse || config.mouse,
+            author: args.recording.author.clone().or(config.author),
+            bell: settings.bell || config.bell,
+            signature_paths: in_folder("signatures").into_iter().chain(settings.signatures.iter().cloned()).collect(),
             folder,
             ..config
         })
     }
 
-    pub fn catalogue(&self, more: &[PathBuf]) -> Result<Arc<Catalogue>> {
+    pub fn catalogue(&self, extra_paths: &[PathBuf]) -> Result<Arc<Catalogue>> {
         let mut files = Vec::new();
-        for path in self.signature_paths.iter().chain(more) {
+        for path in self.signature_paths.iter().chain(extra_paths) {
             let paths = if path.is_dir() { toml_files_in(path)? } else { vec![path.clone()] };
-            files.extend(paths.iter().map(|path| TomlFile::read(path)).collect::<Result<Vec<_>, _>>()?);
+            for path in paths {
+                files.push(TomlFile::read(&path)?);
+            }
         }
         Ok(Arc::new(Catalogue::load(&files)?))
     }
@@ -136,25 +144,20 @@ impl Config {
         }
     }
 
-    /// Under sudo, the person and not the account that they share.
+    /// The name that notes are signed with.
     pub fn author(&self) -> String {
-        let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
-        // Unlike /etc/passwd, it knows the users of a directory service too.
-        let asked = || String::from_utf8(std::process::Command::new("id").arg("-un").output().ok()?.stdout).ok();
-        let name = self
-            .author
-            .clone()
-            .or_else(|| ["SUDO_USER", "USER", "LOGNAME"].into_iter().find_map(variable))
-            .or_else(asked);
+        let name = self.author.clone().or_else(login_name);
         name.map_or_else(|| "someone".to_owned(), |name| text::clean(name.trim()).into_owned())
     }
 
     pub fn named_scope(&self, name: &str) -> Result<&NamedScope> {
-        self.scopes.get(name).ok_or_else(|| match self.scopes.keys().cloned().collect::<Vec<_>>().join(", ") {
-            known if known.is_empty() => {
-                eyre!("config.toml had no scopes when ktriage started. For a sample, run: ktriage config")
-            }
-            known => eyre!("\"{}\" is not one of the scopes: {known}", name.escape_debug()),
+        ensure!(
+            !self.scopes.is_empty(),
+            "config.toml had no scopes when ktriage started. For a sample, run: ktriage config"
+        );
+        self.scopes.get(name).ok_or_else(|| {
+            let known: Vec<_> = self.scopes.keys().map(String::as_str).collect();
+            eyre!("\"{}\" is not one of the scopes: {}", name.escape_debug(), known.join(", "))
         })
     }
 
@@ -170,31 +173,43 @@ impl Config {
         self.layers(&KEYMAPS, &self.keymap)
     }
 
-    fn own_files(&self, kind: &str) -> Vec<PathBuf> {
-        self.folder.iter().flat_map(|folder| toml_files_in(&folder.join(kind)).unwrap_or_default()).collect()
+    fn user_files(&self, set: &FileSet) -> Vec<PathBuf> {
+        let Some(folder) = &self.folder else { return Vec::new() };
+        toml_files_in(&folder.join(set.name)).unwrap_or_default()
     }
 
-    fn names(&self, (kind, built_in): &(&str, Dir<'_>)) -> Vec<String> {
-        let own = self.own_files(kind);
-        let names: BTreeSet<_> =
-            built_in.files().map(include_dir::File::path).chain(own.iter().map(PathBuf::as_path)).map(stem).collect();
+    fn names(&self, set: &FileSet) -> Vec<String> {
+        let mut names: BTreeSet<_> = set.built_in.files().map(|file| stem(file.path())).collect();
+        names.extend(self.user_files(set).iter().map(|path| stem(path)));
         names.into_iter().collect()
     }
 
-    /// What goes over the default: the built-in file of this name, and then the user's.
-    fn layers(&self, family: &(&str, Dir<'_>), name: &str) -> Result<Vec<TomlFile>> {
-        let (kind, built_in) = family;
-        let built_in = built_in
-            .files()
-            .filter(|file| stem(file.path()) == name)
-            .map(|file| Ok(TomlFile::built_in(file.path(), file.contents())));
-        let own = self.own_files(kind).into_iter().filter(|path| stem(path) == name).map(|path| TomlFile::read(&path));
-        match built_in.chain(own).collect::<Result<Vec<_>, _>>()? {
-            files if !files.is_empty() => Ok(files),
-            _ if name.contains(['/', '.']) => Ok(vec![TomlFile::read(Path::new(name))?]),
-            _ => bail!("\"{}\" is not one of the {kind}: {}", name.escape_debug(), self.names(family).join(", ")),
+    /// The files to apply over the default: the built-in one of this name, and then the user's.
+    fn layers(&self, set: &FileSet, name: &str) -> Result<Vec<TomlFile>> {
+        let built_in = set.built_in.files().filter(|file| stem(file.path()) == name);
+        let mut files: Vec<_> = built_in.map(|file| TomlFile::built_in(file.path(), file.contents())).collect();
+        for path in self.user_files(set).iter().filter(|path| stem(path) == name) {
+            files.push(TomlFile::read(path)?);
         }
+        if !files.is_empty() {
+            return Ok(files);
+        }
+        if name.contains(['/', '.']) {
+            return Ok(vec![TomlFile::read(Path::new(name))?]);
+        }
+        bail!("\"{}\" is not one of the {}: {}", name.escape_debug(), set.name, self.names(set).join(", "))
     }
+}
+
+/// Under sudo this is the person who ran it, not the shared account.
+fn login_name() -> Option<String> {
+    let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
+    if let Some(name) = ["SUDO_USER", "USER", "LOGNAME"].into_iter().find_map(variable) {
+        return Some(name);
+    }
+    // Unlike /etc/passwd, `id` also knows the users of a directory service.
+    let output = std::process::Command::new("id").arg("-un").output().ok()?;
+    String::from_utf8(output.stdout).ok()
 }
 
 fn stem(path: &Path) -> String {
@@ -205,9 +220,9 @@ fn toml_files_in(folder: &Path) -> Result<Vec<PathBuf>, FileError> {
     let entries = folder
         .read_dir()
         .map_err(|error| FileError::new(&folder.display().to_string(), format!("cannot be read: {error}")))?;
-    // Editors and macOS leave hidden files with the same ending.
+    // Editors and macOS leave hidden files with the same extension.
     let is_wanted = |path: &PathBuf| {
-        path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("toml"))
+        path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
             && path.file_name().is_some_and(|name| !name.as_encoded_bytes().starts_with(b"."))
     };
     let mut paths: Vec<_> = entries.flatten().map(|entry| entry.path()).filter(is_wanted).collect();
@@ -227,10 +242,10 @@ mod tests {
     fn the_sample_is_the_defaults_and_names_every_setting() {
         assert_eq!(format!("{:?}", parse(SAMPLE).unwrap()), format!("{:?}", Config::default()));
         for table in ["", "[thresholds]", "[limits]", "[scopes.any]"] {
-            let complaint = parse(&format!("{table}\nunknown = 1")).unwrap_err().to_string();
-            let names: Vec<_> = complaint.split('`').skip(3).step_by(2).collect();
+            let error = parse(&format!("{table}\nunknown = 1")).unwrap_err().to_string();
+            let names: Vec<_> = error.split('`').skip(3).step_by(2).collect();
             let is_named = |name: &&str| SAMPLE.contains(&format!("{name} = ")) || SAMPLE.contains(&format!("[{name}"));
-            assert!(names.len() >= 3 && names.iter().all(is_named), "{complaint}");
+            assert!(names.len() >= 3 && names.iter().all(is_named), "{error}");
         }
         let examples = SAMPLE.lines().map(|line| {
             line.strip_prefix("# ").filter(|line| line.contains(" = ") || line.starts_with('[')).unwrap_or(line)

@@ -6,19 +6,24 @@ mod config;
 mod dashboard;
 mod intake;
 mod scan;
+mod scope;
 mod signatures;
+mod stderr;
 mod tail;
 mod terminal;
 
 use std::{
+    ffi::OsStr,
     io::{self, Write},
+    path::PathBuf,
     process::ExitCode,
 };
 
 use args::{Args, Command};
 use clap::{CommandFactory, FromArgMatches};
-use color_eyre::{Result, config::HookBuilder};
+use color_eyre::{Report, Result, config::HookBuilder};
 use config::Config;
+use stderr::warn;
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::ui::{self, Keymap};
@@ -32,12 +37,8 @@ pub fn main() -> ExitCode {
     let args = Args::from_arg_matches(&command().get_matches()).unwrap_or_else(|error| error.exit());
     match run(&args) {
         Ok(code) => code,
-        // Whoever was reading has seen enough.
-        Err(error)
-            if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) =>
-        {
-            ExitCode::SUCCESS
-        }
+        // The reader, such as `head`, has closed the pipe.
+        Err(error) if is_broken_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
             warn(format_args!("{error:#}"));
             ExitCode::from(FAILURE)
@@ -45,17 +46,20 @@ pub fn main() -> ExitCode {
     }
 }
 
-/// As a plugin, its help speaks of `kubectl triage` or `oc triage`.
+fn is_broken_pipe(error: &Report) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}
+
+/// When it runs as a plugin, its help says `kubectl triage` or `oc triage`.
 fn command() -> clap::Command {
-    let own =
-        std::env::args_os().next().and_then(|path| Some(std::path::Path::new(&path).file_name()?.to_str()?.to_owned()));
-    match own.as_deref() {
+    let program = PathBuf::from(std::env::args_os().next().unwrap_or_default());
+    match program.file_name().and_then(OsStr::to_str) {
         Some(plugin @ ("kubectl-triage" | "oc-triage")) => Args::command().bin_name(plugin.replace('-', " ")),
         _ => Args::command(),
     }
 }
 
-/// What these print does not depend on the configuration, so a broken one cannot keep them from working.
+/// The output of the commands that need no configuration. They work even if config.toml is broken.
 fn fixed_text(command: Option<&Command>) -> io::Result<Option<Vec<u8>>> {
     let mut text = Vec::new();
     match command {
@@ -63,22 +67,23 @@ fn fixed_text(command: Option<&Command>) -> io::Result<Option<Vec<u8>>> {
             clap_complete::generate(*shell, &mut Args::command(), "ktriage", &mut text);
         }
         Some(Command::Config) => text.extend(config::SAMPLE.as_bytes()),
-        Some(Command::Man) => {
-            let mut whole = Args::command();
-            clap_mangen::Man::new(whole.clone()).render(&mut text)?;
-            // One page says it all, so that no other needs installing.
-            for subcommand in
-                whole.get_subcommands_mut().filter(|subcommand| matches!(subcommand.get_name(), "scan" | "tail"))
-            {
-                let mut options = Vec::new();
-                clap_mangen::Man::new(subcommand.clone()).render_options_section(&mut options)?;
-                let heading = format!(".SH OPTIONS OF {}", subcommand.get_name().to_uppercase());
-                text.extend(String::from_utf8_lossy(&options).replace(".SH OPTIONS", &heading).bytes());
-            }
-        }
+        Some(Command::Man) => write_manual(&mut text)?,
         _ => return Ok(None),
     }
     Ok(Some(text))
+}
+
+/// The subcommands' options go on the same page, so that there is only one to install.
+fn write_manual(text: &mut Vec<u8>) -> io::Result<()> {
+    let command = Args::command();
+    clap_mangen::Man::new(command.clone()).render(text)?;
+    for subcommand in command.get_subcommands().filter(|subcommand| matches!(subcommand.get_name(), "scan" | "tail")) {
+        let mut options = Vec::new();
+        clap_mangen::Man::new(subcommand.clone()).render_options_section(&mut options)?;
+        let heading = format!(".SH OPTIONS OF {}", subcommand.get_name().to_uppercase());
+        text.extend(String::from_utf8_lossy(&options).replace(".SH OPTIONS", &heading).bytes());
+    }
+    Ok(())
 }
 
 fn print(text: &[u8]) -> Result<ExitCode> {
@@ -95,14 +100,15 @@ fn run(args: &Args) -> Result<ExitCode> {
     // Streams are read on one thread, and analysed and drawn on this one.
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
     let outcome = runtime.block_on(async {
-        // With this caught, a file past `ulimit -f` is a failed write and not the end of the program.
+        // With SIGXFSZ handled, a write past `ulimit -f` fails instead of killing the process.
         let _too_large = signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw()))?;
         match &args.command {
-            None | Some(Command::Demo) => dashboard::run(args, &config, args.command.is_some()).await,
+            None | Some(Command::Demo) => dashboard::run(args, &config).await,
             Some(Command::Scan(scan)) => scan::run(args, scan, &config).await,
             Some(Command::Tail(tail)) => tail::run(args, tail, &config).await,
             Some(Command::Signatures(command)) => signatures::run(command, &config),
             Some(Command::Keys) => print(ui::key_reference(&Keymap::load(&config.keymap_files()?)?).as_bytes()),
+            // These were printed above.
             Some(Command::Completions { .. } | Command::Config | Command::Man) => Ok(ExitCode::SUCCESS),
         }
     });
@@ -121,9 +127,4 @@ fn install_hooks() -> Result<()> {
         std::process::exit(FAILURE.into());
     }));
     Ok(())
-}
-
-/// Unlike `eprintln!`, it survives a terminal that has gone away.
-fn warn(message: impl std::fmt::Display) {
-    let _ = writeln!(io::stderr(), "ktriage: {message}");
 }

@@ -19,24 +19,24 @@ use crate::{
     ui::{App, Connect},
 };
 
-/// An attached cluster shares the open files with the hub.
+/// The most logs that are followed on an attached cluster, since it shares the open-file limit with the hub.
 const SPOKE_FOLLOWS: usize = 50;
 
-pub enum Connection {
-    Switched(Box<(Feed, Clusters)>),
+pub enum NewConnection {
+    Switched { feed: Box<Feed>, clusters: Box<Clusters> },
     Attached(Cluster),
 }
 
 pub struct Connections {
-    /// What is being read, unless that is files.
+    /// `None` when the dashboard shows files.
     clusters: Option<Clusters>,
-    spokes: Option<SpokePattern>,
-    under_way: JoinSet<Result<Connection, ConnectError>>,
+    spoke_pattern: Option<SpokePattern>,
+    pending: JoinSet<Result<NewConnection, ConnectError>>,
 }
 
 impl Connections {
-    pub fn new(clusters: Option<Clusters>, spokes: Option<SpokePattern>) -> Self {
-        Self { clusters, spokes, under_way: JoinSet::new() }
+    pub fn new(clusters: Option<Clusters>, spoke_pattern: Option<SpokePattern>) -> Self {
+        Self { clusters, spoke_pattern, pending: JoinSet::new() }
     }
 
     pub fn contexts(&self) -> Vec<String> {
@@ -44,15 +44,15 @@ impl Connections {
     }
 
     pub fn can_attach(&self) -> bool {
-        self.clusters.is_some() && self.spokes.is_some()
+        self.clusters.is_some() && self.spoke_pattern.is_some()
     }
 
     /// `None` if nothing is under way. Safe to cancel.
-    pub async fn next(&mut self) -> Option<Result<Connection, ConnectError>> {
-        self.under_way.join_next().await?.ok()
+    pub async fn next(&mut self) -> Option<Result<NewConnection, ConnectError>> {
+        self.pending.join_next().await?.ok()
     }
 
-    /// Returns what to tell the user.
+    /// Returns a notice for the user.
     pub fn begin(&mut self, connect: Connect, config: &Config, triage: &Triage) -> String {
         let Some(mut clusters) = self.clusters.clone() else {
             return "There is no cluster behind this view to switch.".to_owned();
@@ -84,16 +84,18 @@ impl Connections {
                 Err(error) => return error.to_string(),
             },
         };
-        self.under_way = JoinSet::new();
-        self.under_way.spawn(async move {
+        // Dropping the set cancels any earlier attempt.
+        self.pending = JoinSet::new();
+        self.pending.spawn(async move {
             let mut clusters = switched?;
-            Ok(Connection::Switched(Box::new((clusters.read(Prompting::Never, Duration::MAX).await?, clusters))))
+            let feed = clusters.read(Prompting::Never, Duration::MAX).await?;
+            Ok(NewConnection::Switched { feed: Box::new(feed), clusters: Box::new(clusters) })
         });
         "Switching…".to_owned()
     }
 
     fn attach(&mut self, name: &Name, clusters: &Clusters, triage: &Triage) -> Result<String, ConnectError> {
-        let Some(pattern) = &self.spokes else { return Ok(String::new()) };
+        let Some(pattern) = &self.spoke_pattern else { return Ok(String::new()) };
         if triage.coverage().scope(name).is_some() {
             return Ok(format!("{name} is attached already."));
         }
@@ -101,36 +103,39 @@ impl Connections {
             return Ok(format!("No more than {} clusters can be followed together.", clusters::FOLLOWED_LIMIT));
         }
         let login = pattern.login(name, clusters.is_insecure())?;
-        self.under_way.spawn(async move {
+        self.pending.spawn(async move {
             let cluster = Cluster::log_in(login, Prompting::Never).await?;
             cluster.check(&Options::default()).await?;
-            Ok(Connection::Attached(cluster))
+            Ok(NewConnection::Attached(cluster))
         });
         Ok(format!("Attaching {name}…"))
     }
 
-    pub fn finish(&mut self, connection: Result<Connection, ConnectError>, intake: &mut Intake, app: &mut App) {
-        match (connection, &mut self.clusters) {
-            (Ok(Connection::Switched(switched)), _) => {
-                self.clusters = Some(switched.1);
-                intake.switch_to(switched.0);
+    pub fn finish(&mut self, connection: Result<NewConnection, ConnectError>, intake: &mut Intake, app: &mut App) {
+        match connection {
+            Ok(NewConnection::Switched { feed, clusters }) => {
+                self.clusters = Some(*clusters);
+                intake.switch_to(*feed);
                 app.start_over();
             }
-            (Ok(Connection::Attached(cluster)), Some(clusters))
-                if clusters.logins.iter().all(|login| login.name.as_ref() != Some(cluster.name())) =>
-            {
-                clusters::raise_open_file_limit();
-                app.notify(&format!("Attached {}. Its findings and pods are now among the others.", cluster.name()));
-                clusters.logins.push(cluster.login());
-                // What was asked of the hub by name says nothing of where a spoke's agents are.
-                let mut options = Options { namespaces: Namespaces::Usual, selector: None, ..clusters.options.clone() };
-                options.limits.follows = options.limits.follows.min(SPOKE_FOLLOWS);
-                cluster.join(&mut intake.feed, options);
-            }
-            (Ok(Connection::Attached(_)), _) => {}
-            (Err(error), _) => {
+            Ok(NewConnection::Attached(cluster)) => self.finish_attaching(cluster, intake, app),
+            Err(error) => {
                 app.notify(&format!("Not connected: {}. {}", error.why, error.advice.replace("--context", ":ctx")));
             }
         }
+    }
+
+    fn finish_attaching(&mut self, cluster: Cluster, intake: &mut Intake, app: &mut App) {
+        let Some(clusters) = &mut self.clusters else { return };
+        if clusters.logins.iter().any(|login| login.name.as_ref() == Some(cluster.name())) {
+            return;
+        }
+        clusters::raise_open_file_limit();
+        app.notify(&format!("Attached {}. Its findings and pods are now among the others.", cluster.name()));
+        clusters.logins.push(cluster.login());
+        // The namespaces and selector that were chosen for the hub would miss a spoke's agents.
+        let mut options = Options { namespaces: Namespaces::Usual, selector: None, ..clusters.options.clone() };
+        options.limits.follows = options.limits.follows.min(SPOKE_FOLLOWS);
+        cluster.join(&mut intake.feed, options);
     }
 }

@@ -1,71 +1,72 @@
 //! The dashboard's loop: keys first, then a frame if one is due, then a batch of observations.
 
 mod connections;
-mod keeping;
+mod saving;
 
-use std::{process::ExitCode, sync::Arc, time::Duration};
+use std::{io, path::PathBuf, pin::pin, process::ExitCode, time::Duration};
 
 use color_eyre::{Result, eyre::ensure};
 use connections::Connections;
+use saving::Saver;
 use tokio::{
     signal::unix::{SignalKind, signal},
     time::{MissedTickBehavior, interval, sleep_until},
 };
 
 use super::{
-    args::Args,
+    args::{Args, Command},
     config::Config,
     intake::Intake,
-    terminal::{Capabilities, Depth, Screen, TerminalEvent},
+    terminal::{Capabilities, ColourDepth, Screen, TerminalEvent},
 };
 use crate::{
-    model::{Motion, Note},
+    model::Motion,
     recording,
     source::{demo, live::Prompting},
-    ui::{App, Choices, Effect, Keymap, Setup, Task, Theme},
+    text,
+    ui::{App, Choices, Effect, Keymap, Recording, Setup, Task, Theme},
 };
 
-/// A server that is merely slow is waited for on the dashboard, and not before it.
-const FIRST_ANSWER: Duration = Duration::from_millis(1500);
+/// After this long the dashboard opens anyway, and waits for a slow server there.
+const CONNECT_WAIT: Duration = Duration::from_millis(1500);
 const NOTES_INTERVAL: Duration = Duration::from_millis(250);
 
 struct Dashboard<'a> {
     args: &'a Args,
     config: &'a Config,
-    abilities: Capabilities,
+    capabilities: Capabilities,
     app: App,
     intake: Intake,
     connections: Connections,
     has_bell: bool,
-    alarms_rung: u64,
-    author: String,
-    /// Notes that are in no file.
-    unsaved: Vec<Arc<Note>>,
+    /// The count of alarms at the last frame.
+    alarms_seen: u64,
+    saver: Saver,
 }
 
-/// Why a frame is wanted, the most urgent last.
+/// Whether a new frame is needed, from least to most urgent.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Wanted {
+enum Repaint {
     No,
-    ForNews,
+    ForUpdate,
     ForKey,
 }
 
-pub async fn run(args: &Args, config: &Config, is_demo: bool) -> Result<ExitCode> {
-    let abilities = Capabilities::of_this_terminal(args.settings.color);
-    let (theme, keymap) = (theme(config, &config.theme, abilities)?, Keymap::load(&config.keymap_files()?)?);
+pub async fn run(args: &Args, config: &Config) -> Result<ExitCode> {
+    let capabilities = Capabilities::of_this_terminal(args.settings.color);
+    let theme = load_theme(config, &config.theme, capabilities)?;
+    let keymap = Keymap::load(&config.keymap_files()?)?;
     args.cluster.refuse_with(&args.paths)?;
-    let is_replay = args.paths.iter().any(|path| recording::is_recording(path) || !path.exists());
     ensure!(
-        is_replay || !args.recording.follow,
+        !args.recording.follow || can_follow(&args.paths),
         "--follow needs a recording\nTo follow a log file: tail -f FILE | ktriage -"
     );
     let triage = config.triage()?.keeping_logs();
     let (intake, clusters) = match args.paths.as_slice() {
-        _ if is_demo => (Intake::new(demo::read(), triage), None),
+        _ if matches!(args.command, Some(Command::Demo)) => (Intake::new(demo::read(), triage), None),
         [] => {
             let mut clusters = args.cluster.clusters(config)?;
-            (Intake::new(clusters.read(Prompting::Allowed, FIRST_ANSWER).await?, triage), Some(clusters))
+            (Intake::new(clusters.read(Prompting::Allowed, CONNECT_WAIT).await?, triage), Some(clusters))
         }
         paths => (Intake::of_paths(args, paths.to_vec(), triage, true)?, None),
     };
@@ -86,89 +87,91 @@ pub async fn run(args: &Args, config: &Config, is_demo: bool) -> Result<ExitCode
     let mut dashboard = Dashboard {
         args,
         config,
-        abilities,
+        capabilities,
         app,
         intake,
         connections,
         has_bell: config.bell,
-        alarms_rung: 0,
-        author: config.author(),
-        unsaved: Vec::new(),
+        alarms_seen: 0,
+        saver: Saver::new(config.recording(args), config.author()),
     };
 
-    let mut screen = Screen::open(abilities, config.screen_rate, config.mouse)?;
+    let mut screen = Screen::open(capabilities, config.screen_rate, config.mouse)?;
     dashboard.intake.record_if_asked(args, config)?;
     let outcome = dashboard.run(&mut screen).await;
     drop(screen);
-    dashboard.say_what_is_left();
+    dashboard.saver.finish(&mut dashboard.intake);
     outcome
 }
 
-fn theme(config: &Config, name: &str, abilities: Capabilities) -> Result<Theme> {
-    let theme = match abilities.depth {
-        // The one that was asked for is still checked.
-        Depth::None => Theme::load(&config.theme_files(name)?).and(Theme::load(&config.theme_files("mono")?))?,
-        _ => Theme::load(&config.theme_files(name)?)?,
-    };
-    Ok(if config.ascii || !abilities.has_unicode { theme.in_ascii() } else { theme })
+/// Only a recording can be followed. A missing file passes here, so that the error is that it is missing.
+fn can_follow(paths: &[PathBuf]) -> bool {
+    paths.iter().filter(|path| path.as_os_str() != "-").any(|path| recording::is_recording(path) || !path.exists())
+}
+
+fn load_theme(config: &Config, name: &str, capabilities: Capabilities) -> Result<Theme> {
+    // It is loaded even when colour is off, so that a mistake in it is reported.
+    let mut theme = Theme::load(&config.theme_files(name)?)?;
+    if capabilities.depth == ColourDepth::None {
+        theme = Theme::load(&config.theme_files("mono")?)?;
+    }
+    Ok(if config.ascii || !capabilities.has_unicode { theme.in_ascii() } else { theme })
 }
 
 impl Dashboard<'_> {
     async fn run(&mut self, screen: &mut Screen) -> Result<ExitCode> {
-        let mut endings = [SignalKind::hangup(), SignalKind::interrupt(), SignalKind::quit(), SignalKind::terminate()]
-            .into_iter()
-            .map(|kind| Ok((kind, signal(kind)?)))
-            .collect::<Result<Vec<_>>>()?;
-        let mut signalled = futures::future::select_all(
-            endings.iter_mut().map(|(kind, signal)| Box::pin(async { signal.recv().await.map(|()| *kind) })),
-        );
-        let (mut resized, mut notes_due) = (signal(SignalKind::window_change())?, interval(NOTES_INTERVAL));
+        let mut exit_signal = pin!(exit_signal()?);
+        let mut resized = signal(SignalKind::window_change())?;
+        let mut notes_due = interval(NOTES_INTERVAL);
         notes_due.set_missed_tick_behavior(MissedTickBehavior::Delay);
-        let mut wanted = Wanted::ForKey;
+        let mut repaint = Repaint::ForKey;
         loop {
-            let due = screen.next_frame(wanted == Wanted::ForKey);
+            let due =
+                if repaint == Repaint::ForKey { screen.next_frame_for_key() } else { screen.next_frame_for_update() };
             // Keys that came in a burst share one frame.
-            if wanted != Wanted::No && due <= tokio::time::Instant::now() && !screen.has_input() {
+            if repaint != Repaint::No && due <= tokio::time::Instant::now() && !screen.has_input() {
                 self.draw(screen)?;
-                wanted = Wanted::No;
+                repaint = Repaint::No;
             } else {
                 let cause = tokio::select! {
                     biased;
-                    (kind, ..) = &mut signalled => return Ok(ended_by(kind.unwrap_or(SignalKind::terminate()))),
-                    news = screen.next() => match news {
+                    kind = &mut exit_signal => return Ok(exit_code_for(kind)),
+                    event = screen.next() => match event {
                         TerminalEvent::Event(event) => {
                             self.app.input(&event, &self.intake.triage);
-                            Wanted::ForKey
+                            Repaint::ForKey
                         }
-                        TerminalEvent::CaughtUp => Wanted::No,
-                        TerminalEvent::HungUp => return Ok(ended_by(SignalKind::hangup())),
+                        TerminalEvent::CaughtUp => Repaint::No,
+                        TerminalEvent::HungUp => return Ok(exit_code_for(SignalKind::hangup())),
                     },
                     _ = resized.recv() => {
-                        screen.forget();
-                        Wanted::ForKey
+                        screen.invalidate();
+                        Repaint::ForKey
                     }
-                    () = sleep_until(due), if wanted != Wanted::No => Wanted::No,
+                    () = sleep_until(due), if repaint != Repaint::No => Repaint::No,
                     Some(connection) = self.connections.next() => {
                         self.connections.finish(connection, &mut self.intake, &mut self.app);
-                        Wanted::ForKey
+                        Repaint::ForKey
                     }
-                    _ = notes_due.tick(), if self.intake.notebook.is_some() => if self.catch_up() { Wanted::ForNews } else { Wanted::No },
-                    Some(observation) = self.intake.next() => if self.intake.take(observation) { Wanted::ForNews } else { Wanted::No },
+                    _ = notes_due.tick(), if self.intake.notebook.is_some() => self.poll_recording_and_notes(),
+                    Some(observation) = self.intake.next() => {
+                        if self.intake.take(observation) { Repaint::ForUpdate } else { Repaint::No }
+                    }
                 };
-                wanted = wanted.max(cause);
+                repaint = repaint.max(cause);
             }
-            // A frame can ask for things too, such as the object that it is to show.
+            // Drawing can produce effects too, such as a request for the object that a page shows.
             for effect in self.app.take_effects() {
                 match effect {
                     Effect::Quit => {
-                        screen.settle().await;
+                        screen.drain_status_reports().await;
                         return Ok(ExitCode::SUCCESS);
                     }
                     Effect::Suspend => screen.suspend().await?,
-                    Effect::Redraw => screen.forget(),
+                    Effect::Redraw => screen.invalidate(),
                     Effect::Request(request) => self.intake.feed.request(&request),
-                    Effect::Task(errand) => {
-                        let notice = self.carry_out(errand, screen)?;
+                    Effect::Task(task) => {
+                        let notice = self.run_task(task, screen)?;
                         self.app.notify(&notice);
                     }
                 }
@@ -176,32 +179,47 @@ impl Dashboard<'_> {
         }
     }
 
+    fn poll_recording_and_notes(&mut self) -> Repaint {
+        let known = self.intake.triage.notes().count();
+        let has_new_notes = self.intake.read_notes();
+        if let Some(note) = self.intake.triage.notes().skip(known).last() {
+            self.app.notify(&format!("Note from {}: {}", note.author, text::shorten(&note.text, 200)));
+        }
+        let recording = self.intake.recorder.as_ref().map(|recorder| match recorder.stopped() {
+            Some(why) => Recording::Stopped(why.to_owned()),
+            None => Recording::Running { size: recorder.size() },
+        });
+        let recording_has_changed = self.app.set_recording(recording);
+        if recording_has_changed || has_new_notes { Repaint::ForUpdate } else { Repaint::No }
+    }
+
     fn draw(&mut self, screen: &mut Screen) -> Result<()> {
         self.intake.judge()?;
         let triage = &self.intake.triage;
-        let is_present = triage.coverage().playback.is_none_or(|playback| playback.motion == Motion::Following);
-        if std::mem::replace(&mut self.alarms_rung, triage.alarms()) < triage.alarms() && self.has_bell && is_present {
-            Screen::ring()?;
+        let is_live = triage.coverage().playback.is_none_or(|playback| playback.motion == Motion::Following);
+        if self.has_bell && is_live && triage.alarms() > self.alarms_seen {
+            Screen::ring_bell()?;
         }
+        self.alarms_seen = triage.alarms();
         Ok(screen.draw(|buffer| self.app.draw(buffer, triage))?)
     }
 
-    /// Returns what to tell the user.
-    fn carry_out(&mut self, errand: Task, screen: &mut Screen) -> Result<String> {
+    /// Returns a notice for the user.
+    fn run_task(&mut self, task: Task, screen: &mut Screen) -> Result<String> {
         let on_or_off = |is_on| if is_on { "on" } else { "off" };
-        Ok(match errand {
+        Ok(match task {
             Task::ToggleMute(id) => self.toggle_mute(&id),
             Task::ToggleBell => {
                 self.has_bell = !self.has_bell;
                 format!("The bell for a new critical finding is {}.", on_or_off(self.has_bell))
             }
-            Task::ToggleMouse => format!(
-                "The mouse is {}. While it is on, hold shift to select text.",
-                on_or_off(screen.toggle_mouse()?)
-            ),
+            Task::ToggleMouse => {
+                screen.toggle_mouse()?;
+                format!("The mouse is {}. While it is on, hold shift to select text.", on_or_off(screen.has_mouse()))
+            }
             Task::SwitchTheme(name) => self.switch_theme(&name),
             Task::Copy { label, text } => screen.copy(&label, &self.args.settings.redaction().text(&text))?,
-            Task::SaveTask(keep) => self.keep(keep),
+            Task::SaveTask(task) => self.saver.run(task, &mut self.intake),
             Task::Connect(connect) => self.connections.begin(connect, self.config, &self.intake.triage),
         })
     }
@@ -218,9 +236,11 @@ impl Dashboard<'_> {
     }
 
     fn switch_theme(&mut self, name: &str) -> String {
-        match theme(self.config, name, self.abilities) {
-            _ if name.is_empty() => format!("Themes: {}", self.config.theme_names().join(", ")),
-            Ok(_) if self.abilities.depth == Depth::None => {
+        if name.is_empty() {
+            return format!("Themes: {}", self.config.theme_names().join(", "));
+        }
+        match load_theme(self.config, name, self.capabilities) {
+            Ok(_) if self.capabilities.depth == ColourDepth::None => {
                 "Colour is off, by NO_COLOR, --color or the type of terminal.".to_owned()
             }
             Ok(theme) => {
@@ -232,6 +252,37 @@ impl Dashboard<'_> {
     }
 }
 
-fn ended_by(signal: SignalKind) -> ExitCode {
+/// Handles, from now on, the signals that end the program. The future gives the first to arrive.
+fn exit_signal() -> io::Result<impl Future<Output = SignalKind>> {
+    let mut hangup = signal(SignalKind::hangup())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut quit = signal(SignalKind::quit())?;
+    let mut terminate = signal(SignalKind::terminate())?;
+    Ok(async move {
+        tokio::select! {
+            biased;
+            _ = hangup.recv() => SignalKind::hangup(),
+            _ = interrupt.recv() => SignalKind::interrupt(),
+            _ = quit.recv() => SignalKind::quit(),
+            _ = terminate.recv() => SignalKind::terminate(),
+        }
+    })
+}
+
+/// As a shell reports a process that the signal killed.
+fn exit_code_for(signal: SignalKind) -> ExitCode {
     ExitCode::from(128 + u8::try_from(signal.as_raw_value()).unwrap_or(0))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_recording_can_be_followed() {
+        assert!(can_follow(&["tests/recordings/version-1.ktr".into()]));
+        assert!(!can_follow(&["-".into()]));
+        assert!(!can_follow(&["README.md".into()]));
+        assert!(!can_follow(&[]));
+    }
 }

@@ -1,4 +1,4 @@
-//! Keys, pastes and clicks. crossterm's own reader spins for ever after a hang-up, and hides the terminal's answers.
+//! Reads keys, pastes and clicks. crossterm's own reader spins for ever after a hang-up, and drops status reports.
 
 use std::{
     fs::File,
@@ -10,21 +10,21 @@ use crossterm::event::{Event, KeyCode};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use tokio::sync::mpsc;
 
-/// Asks for the terminal's status. The answer shows that all before it has arrived.
-pub const QUERY: &str = "\x1b[5n";
-const RECEIPT: &[u8] = b"\x1b[0n";
+/// Asks for a device status report (DSR). The report shows that all output before the query has arrived.
+pub const STATUS_QUERY: &str = "\x1b[5n";
+const STATUS_REPORT: &[u8] = b"\x1b[0n";
 const ESCAPE: u8 = 0x1b;
-/// How long the rest of a sequence may take, before its first byte is the escape key.
-const SEQUENCE_PATIENCE: Timespec = Timespec { tv_sec: 0, tv_nsec: 20_000_000 };
+/// If nothing follows an escape byte within this time, it was the escape key.
+const ESCAPE_TIMEOUT: Timespec = Timespec { tv_sec: 0, tv_nsec: 20_000_000 };
 
 #[derive(Debug, PartialEq, Eq)]
-pub enum Input {
+pub enum TerminalInput {
     Event(Event),
-    Receipt,
+    StatusReport,
 }
 
-/// The channel closes when the terminal is gone. Standard input may be a pipe with a log in it.
-pub fn listen() -> io::Result<mpsc::Receiver<Input>> {
+/// The channel closes when the terminal is gone. If standard input is a piped log, keys come from /dev/tty.
+pub fn listen() -> io::Result<mpsc::Receiver<TerminalInput>> {
     let mut terminal = if io::stdin().is_terminal() {
         io::stdin().as_fd().try_clone_to_owned()?.into()
     } else {
@@ -32,7 +32,8 @@ pub fn listen() -> io::Result<mpsc::Receiver<Input>> {
     };
     let (sender, receiver) = mpsc::channel(256);
     std::thread::spawn(move || {
-        let (mut parser, mut buffer) = (Parser::default(), [0; 4096]);
+        let mut parser = Parser::default();
+        let mut buffer = [0; 4096];
         loop {
             let mut inputs = match terminal.read(&mut buffer) {
                 Ok(length @ 1..) => parser.feed(&buffer[..length]),
@@ -40,12 +41,14 @@ pub fn listen() -> io::Result<mpsc::Receiver<Input>> {
                 _ => return,
             };
             if parser.pending == [ESCAPE]
-                && poll(&mut [PollFd::new(&terminal, PollFlags::IN)], Some(&SEQUENCE_PATIENCE)) == Ok(0)
+                && poll(&mut [PollFd::new(&terminal, PollFlags::IN)], Some(&ESCAPE_TIMEOUT)) == Ok(0)
             {
-                inputs.push(parser.escape());
+                inputs.push(parser.take_escape_key());
             }
-            if !inputs.into_iter().all(|input| sender.blocking_send(input).is_ok()) {
-                return;
+            for input in inputs {
+                if sender.blocking_send(input).is_err() {
+                    return;
+                }
             }
         }
     });
@@ -58,18 +61,20 @@ struct Parser {
 }
 
 impl Parser {
-    fn feed(&mut self, bytes: &[u8]) -> Vec<Input> {
+    fn feed(&mut self, bytes: &[u8]) -> Vec<TerminalInput> {
         let mut inputs = Vec::new();
         for &byte in bytes {
             if self.pending == [ESCAPE] && byte == ESCAPE {
-                inputs.push(self.escape());
+                inputs.push(self.take_escape_key());
             }
             self.pending.push(byte);
             match terminput::Event::parse_from(&self.pending) {
                 _ if self.pending == [ESCAPE] => continue,
-                _ if self.pending == RECEIPT => inputs.push(Input::Receipt),
+                _ if self.pending == STATUS_REPORT => inputs.push(TerminalInput::StatusReport),
                 Ok(None) => continue,
-                Ok(Some(event)) => inputs.extend(terminput_crossterm::to_crossterm(event).ok().map(Input::Event)),
+                Ok(Some(event)) => {
+                    inputs.extend(terminput_crossterm::to_crossterm(event).ok().map(TerminalInput::Event));
+                }
                 Err(_) => {}
             }
             self.pending.clear();
@@ -77,9 +82,9 @@ impl Parser {
         inputs
     }
 
-    fn escape(&mut self) -> Input {
+    fn take_escape_key(&mut self) -> TerminalInput {
         self.pending.clear();
-        Input::Event(Event::Key(KeyCode::Esc.into()))
+        TerminalInput::Event(Event::Key(KeyCode::Esc.into()))
     }
 }
 
@@ -90,18 +95,18 @@ mod tests {
     #[test]
     fn sequences_are_read_however_a_slow_link_cuts_them() {
         let bytes = "é\x1b[A\x1b\x1b[0n\x1b[200~a\rb\x1b[201~q".as_bytes();
-        let key = |code: KeyCode| Input::Event(Event::Key(code.into()));
+        let key = |code: KeyCode| TerminalInput::Event(Event::Key(code.into()));
         for size in 1..=bytes.len() {
             let mut parser = Parser::default();
             let inputs: Vec<_> = bytes.chunks(size).flat_map(|chunk| parser.feed(chunk)).collect();
-            let paste = Input::Event(Event::Paste("a\rb".to_owned()));
+            let paste = TerminalInput::Event(Event::Paste("a\rb".to_owned()));
             assert_eq!(
                 inputs,
                 [
                     key(KeyCode::Char('é')),
                     key(KeyCode::Up),
                     key(KeyCode::Esc),
-                    Input::Receipt,
+                    TerminalInput::StatusReport,
                     paste,
                     key(KeyCode::Char('q'))
                 ]

@@ -13,10 +13,10 @@ use ratatui::{
 };
 use unicode_width::UnicodeWidthStr;
 
-use super::Depth;
+use super::capabilities::ColourDepth;
 
-/// Scrolling is worth its own bytes if it puts this many rows right.
-const LEAST_GAIN: usize = 3;
+/// The scroll sequence pays for itself if it saves repainting this many rows.
+const MIN_ROWS_SAVED: usize = 3;
 const ATTRIBUTES: [(Modifier, u8); 5] = [
     (Modifier::BOLD, 1),
     (Modifier::DIM, 2),
@@ -26,41 +26,47 @@ const ATTRIBUTES: [(Modifier, u8); 5] = [
 ];
 
 pub struct Painter {
-    depth: Depth,
+    depth: ColourDepth,
     shown: Option<Buffer>,
 }
 
 impl Painter {
-    pub fn new(depth: Depth) -> Self {
+    pub fn new(depth: ColourDepth) -> Self {
         Self { depth, shown: None }
     }
 
-    pub fn forget(&mut self) {
+    pub fn invalidate(&mut self) {
         self.shown = None;
     }
 
     /// Empty if nothing has changed.
     pub fn paint(&mut self, next: Buffer) -> String {
         let mut out = String::new();
-        let mut shown = self.shown.take().filter(|shown| shown.area == next.area).unwrap_or_else(|| {
-            out.push_str("\x1b[2J");
-            Buffer::empty(next.area)
-        });
+        let mut shown = match self.shown.take() {
+            Some(shown) if shown.area == next.area => shown,
+            _ => {
+                out.push_str("\x1b[2J");
+                Buffer::empty(next.area)
+            }
+        };
         scroll(&mut shown, &next, &mut out);
         let plain = (Color::Reset, Color::Reset, Modifier::empty());
-        let (mut cursor, mut style) = (None, plain);
+        let mut style = plain;
+        let mut cursor = None;
         for (x, y, cell) in shown.diff(&next) {
             let _ = match cursor {
                 Some(at) if at == (x, y) => Ok(()),
                 Some((column, row)) if row == y && column < x => write!(out, "\x1b[{}C", x - column),
                 _ => write!(out, "\x1b[{};{}H", y + 1, x + 1),
             };
-            if std::mem::replace(&mut style, (cell.fg, cell.bg, cell.modifier)) != style {
+            if style != (cell.fg, cell.bg, cell.modifier) {
+                style = (cell.fg, cell.bg, cell.modifier);
                 self.set_style(cell, &mut out);
             }
             out.push_str(cell.symbol());
-            // Terminals disagree on the width of the rest, which must not shift what follows.
-            cursor = (cell.symbol().width() == 1 && cell.symbol().chars().count() == 1).then_some((x + 1, y));
+            // Terminals disagree on the width of wide and combined characters, so the cursor is set afresh after one.
+            let is_simple = cell.symbol().width() == 1 && cell.symbol().chars().count() == 1;
+            cursor = if is_simple { Some((x + 1, y)) } else { None };
         }
         if style != plain {
             out.push_str("\x1b[m");
@@ -74,16 +80,14 @@ impl Painter {
             .iter()
             .filter(|(modifier, _)| cell.modifier.contains(*modifier))
             .map(|(_, code)| code.to_string());
-        let colours = [(cell.fg, 30), (cell.bg, 40)].into_iter().filter_map(|(colour, base)| self.code(colour, base));
-        let _ = write!(
-            out,
-            "\x1b[{}m",
-            std::iter::once("0".to_owned()).chain(attributes).chain(colours).collect::<Vec<_>>().join(";")
-        );
+        let colours =
+            [(cell.fg, 30), (cell.bg, 40)].into_iter().filter_map(|(colour, base)| self.colour_code(colour, base));
+        let codes: Vec<_> = std::iter::once("0".to_owned()).chain(attributes).chain(colours).collect();
+        let _ = write!(out, "\x1b[{}m", codes.join(";"));
     }
 
     /// `base` is 30 for the text and 40 for its background.
-    fn code(&self, colour: Color, base: u8) -> Option<String> {
+    fn colour_code(&self, colour: Color, base: u8) -> Option<String> {
         const NAMED: [Color; 16] = [
             Color::Black,
             Color::Red,
@@ -105,48 +109,71 @@ impl Painter {
         let nearest =
             |colour: anstyle::Color| Ansi256Color::from_ansi(anstyle_lossy::color_to_ansi(colour, palette::VGA)).0;
         let index = match (colour, self.depth) {
-            (Color::Reset, _) | (_, Depth::None) => return None,
-            (Color::Rgb(red, green, blue), Depth::True) => return Some(format!("{};2;{red};{green};{blue}", base + 8)),
-            (Color::Rgb(red, green, blue), Depth::Indexed) => anstyle_lossy::rgb_to_xterm(RgbColor(red, green, blue)).0,
-            (Color::Rgb(red, green, blue), Depth::Sixteen) => nearest(RgbColor(red, green, blue).into()),
-            (Color::Indexed(index), Depth::Sixteen) => nearest(Ansi256Color(index).into()),
+            (Color::Reset, _) | (_, ColourDepth::None) => return None,
+            (Color::Rgb(red, green, blue), ColourDepth::True) => {
+                return Some(format!("{};2;{red};{green};{blue}", base + 8));
+            }
+            (Color::Rgb(red, green, blue), ColourDepth::Indexed) => {
+                anstyle_lossy::rgb_to_xterm(RgbColor(red, green, blue)).0
+            }
+            (Color::Rgb(red, green, blue), ColourDepth::Sixteen) => nearest(RgbColor(red, green, blue).into()),
+            (Color::Indexed(index), ColourDepth::Sixteen) => nearest(Ansi256Color(index).into()),
             (Color::Indexed(index), _) => index,
             (named, _) => (0..).zip(NAMED).find(|(_, known)| *known == named)?.0,
         };
         Some(match index {
             0..8 => (base + index).to_string(),
-            8..16 => (base + 52 + index).to_string(),
+            // The codes of the bright colours are 60 above those of the first eight.
+            8..16 => (base + 60 + (index - 8)).to_string(),
             _ => format!("{};5;{index}", base + 8),
         })
     }
 }
 
-/// If a run of rows has only moved up or down, has the terminal move them.
-fn scroll(shown: &mut Buffer, next: &Buffer, out: &mut String) {
-    let width = usize::from(next.area.width).max(1);
-    let (old, new): (Vec<_>, Vec<_>) = (shown.content.chunks(width).collect(), next.content.chunks(width).collect());
-    let is_wrong: Vec<_> = old.iter().zip(&new).map(|(old, new)| old != new).collect();
-    if is_wrong.iter().filter(|&&is_wrong| is_wrong).count() < LEAST_GAIN {
-        return;
+/// A block of rows that is already on the screen, at another height.
+struct MovedRows {
+    /// Where its first row is now.
+    from: usize,
+    to: Range<usize>,
+    /// How many of its rows would otherwise be repainted.
+    rows_saved: usize,
+}
+
+/// The block whose scrolling saves the most, if any is worth it.
+fn find_moved_rows(old: &[&[Cell]], new: &[&[Cell]]) -> Option<MovedRows> {
+    let has_changed: Vec<_> = old.iter().zip(new).map(|(old, new)| old != new).collect();
+    if has_changed.iter().filter(|&&changed| changed).count() < MIN_ROWS_SAVED {
+        return None;
     }
-    // The gain, the rows where they are to be, and where the first of them is now.
-    let mut best: (usize, Range<usize>, usize) = (0, 0..0, 0);
+    let mut best = MovedRows { from: 0, to: 0..0, rows_saved: 0 };
     for (to, from) in (1..new.len()).flat_map(|distance| [(0, distance), (distance, 0)]) {
-        let (mut start, mut gain) = (0, 0);
+        let mut start = 0;
+        let mut rows_saved = 0;
         for offset in 0..new.len() - to.max(from) {
             if new[to + offset] != old[from + offset] {
-                (start, gain) = (offset + 1, 0);
+                start = offset + 1;
+                rows_saved = 0;
                 continue;
             }
-            gain += usize::from(is_wrong[to + offset]);
-            if gain > best.0 {
-                best = (gain, to + start..to + offset + 1, from + start);
+            rows_saved += usize::from(has_changed[to + offset]);
+            if rows_saved > best.rows_saved {
+                best = MovedRows { from: from + start, to: to + start..to + offset + 1, rows_saved };
             }
         }
     }
-    let (LEAST_GAIN.., rows, from) = best else { return };
-    let (region, distance) = (rows.start.min(from)..rows.end.max(from + rows.len()), rows.start.abs_diff(from));
+    (best.rows_saved >= MIN_ROWS_SAVED).then_some(best)
+}
+
+/// If a block of rows has only moved up or down, has the terminal scroll it, and updates `shown` to match.
+fn scroll(shown: &mut Buffer, next: &Buffer, out: &mut String) {
+    let width = usize::from(next.area.width).max(1);
+    let old: Vec<_> = shown.content.chunks(width).collect();
+    let new: Vec<_> = next.content.chunks(width).collect();
+    let Some(MovedRows { from, to: rows, .. }) = find_moved_rows(&old, &new) else { return };
+    let region = rows.start.min(from)..rows.end.max(from + rows.len());
+    let distance = rows.start.abs_diff(from);
     let cells = &mut shown.content[region.start * width..region.end * width];
+    // Within a scrolling region, M deletes lines at the top and L inserts them.
     let (command, blank) = if from > rows.start {
         cells.rotate_left(distance * width);
         ('M', rows.len() * width..cells.len())
@@ -172,7 +199,7 @@ mod tests {
 
     #[test]
     fn a_log_that_moves_costs_its_new_line_and_a_still_one_nothing() {
-        let mut painter = Painter::new(Depth::True);
+        let mut painter = Painter::new(ColourDepth::True);
         assert!(painter.paint(log(100)).len() > 1300);
         assert!(painter.paint(log(101)).len() < 110 && painter.paint(log(100)).len() < 110);
         assert_eq!(painter.paint(log(100)), "");
@@ -181,8 +208,8 @@ mod tests {
     #[test]
     fn colours_come_down_to_the_terminals_depth() {
         let codes = |colour| {
-            [Depth::True, Depth::Indexed, Depth::Sixteen, Depth::None]
-                .map(|depth| Painter::new(depth).code(colour, 30).unwrap_or_default())
+            [ColourDepth::True, ColourDepth::Indexed, ColourDepth::Sixteen, ColourDepth::None]
+                .map(|depth| Painter::new(depth).colour_code(colour, 30).unwrap_or_default())
         };
         assert_eq!(codes(Color::Rgb(255, 95, 95)), ["38;2;255;95;95", "38;5;203", "91", ""]);
         assert_eq!(codes(Color::Cyan), ["36", "36", "36", ""]);
@@ -194,7 +221,7 @@ mod tests {
         #[test]
         fn a_terminal_ends_up_showing_each_frame(frames in prop::collection::vec((0..12_usize, 0..10_usize), 1..6)) {
             const ROWS: [&str; 7] = ["one", "", "日本語 wide", "a日本", "four four four", "é", "seven"];
-            let (mut painter, mut terminal) = (Painter::new(Depth::Sixteen), vt100::Parser::new(10.try_into().unwrap(), 14.try_into().unwrap(), 0));
+            let (mut painter, mut terminal) = (Painter::new(ColourDepth::Sixteen), vt100::Parser::new(10.try_into().unwrap(), 14.try_into().unwrap(), 0));
             for (from, still) in frames {
                 let rows: Vec<_> = (0..10).map(|row| if row == still { "still, and 14." } else { ROWS[(from + row) % ROWS.len()] }).collect();
                 terminal.process(painter.paint(Buffer::with_lines(rows.iter().map(|row| Line::from(row.red())))).as_bytes());

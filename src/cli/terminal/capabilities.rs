@@ -1,16 +1,19 @@
-//! What the terminal can show, as far as the environment tells.
+//! What the terminal can show, going by environment variables.
 
 use crate::cli::args::When;
 
+/// Parts of `TERM`, which ssh passes on even though it drops `COLORTERM`.
+const TRUE_COLOUR_TERMINALS: [&str; 6] = ["direct", "kitty", "alacritty", "wezterm", "foot", "ghostty"];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Capabilities {
-    pub depth: Depth,
+    pub depth: ColourDepth,
     pub has_unicode: bool,
     pub multiplexer: Option<Multiplexer>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Depth {
+pub enum ColourDepth {
     None,
     Sixteen,
     Indexed,
@@ -33,30 +36,30 @@ impl Capabilities {
     fn detect(colour: When, variable: impl Fn(&str) -> Option<String>) -> Self {
         let variable = |name: &str| variable(name).filter(|value| !value.is_empty());
         let term = variable("TERM").unwrap_or_default();
-        let multiplexer = match () {
-            () if variable("TMUX").is_some() => Some(Multiplexer::Tmux),
-            () if variable("STY").is_some() => Some(Multiplexer::Screen),
-            () => (term.starts_with("screen") || term.starts_with("tmux")).then_some(Multiplexer::Remote),
+        let multiplexer = if variable("TMUX").is_some() {
+            Some(Multiplexer::Tmux)
+        } else if variable("STY").is_some() {
+            Some(Multiplexer::Screen)
+        } else if term.starts_with("screen") || term.starts_with("tmux") {
+            Some(Multiplexer::Remote)
+        } else {
+            None
         };
         // GNU screen passes COLORTERM on, and garbles true colour.
-        let says_true = variable("COLORTERM").is_some_and(|said| matches!(&*said, "truecolor" | "24bit"))
+        let claims_true_colour = variable("COLORTERM").is_some_and(|value| matches!(&*value, "truecolor" | "24bit"))
             && multiplexer != Some(Multiplexer::Screen);
-        let is_plain = variable("NO_COLOR").is_some()
+        let is_monochrome = variable("NO_COLOR").is_some()
             || term.starts_with("vt") && !term.starts_with("vte")
             || term == "dumb"
             || term.ends_with("-mono");
         let depth = match colour {
-            When::Never => Depth::None,
-            When::Auto if is_plain => Depth::None,
-            _ if says_true
-                || ["direct", "kitty", "alacritty", "wezterm", "foot", "ghostty"]
-                    .iter()
-                    .any(|name| term.contains(name)) =>
-            {
-                Depth::True
+            When::Never => ColourDepth::None,
+            When::Auto if is_monochrome => ColourDepth::None,
+            _ if claims_true_colour || TRUE_COLOUR_TERMINALS.iter().any(|name| term.contains(name)) => {
+                ColourDepth::True
             }
-            _ if term.contains("256") => Depth::Indexed,
-            _ => Depth::Sixteen,
+            _ if term.contains("256") => ColourDepth::Indexed,
+            _ => ColourDepth::Sixteen,
         };
         // No locale at all is the C locale.
         let locale = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().find_map(variable).unwrap_or_default();
@@ -77,12 +80,12 @@ mod tests {
     #[test]
     fn depth_and_characters_follow_the_environment() {
         for (environment, depth) in [
-            ("TERM=xterm", Depth::Sixteen),
-            ("TERM=tmux-256color NO_COLOR=", Depth::Indexed),
-            ("TERM=xterm-256color COLORTERM=truecolor", Depth::True),
-            ("TERM=screen-256color COLORTERM=truecolor STY=1", Depth::Indexed),
-            ("TERM=xterm-256color NO_COLOR=1", Depth::None),
-            ("TERM=vt100", Depth::None),
+            ("TERM=xterm", ColourDepth::Sixteen),
+            ("TERM=tmux-256color NO_COLOR=", ColourDepth::Indexed),
+            ("TERM=xterm-256color COLORTERM=truecolor", ColourDepth::True),
+            ("TERM=screen-256color COLORTERM=truecolor STY=1", ColourDepth::Indexed),
+            ("TERM=xterm-256color NO_COLOR=1", ColourDepth::None),
+            ("TERM=vt100", ColourDepth::None),
         ] {
             assert_eq!(detect(environment).depth, depth, "{environment}");
         }
