@@ -1,27 +1,28 @@
-//! `ktriage tail`: log lines on standard output, and anything about the reading of them on standard error.
+//! `ktriage tail`: log lines on standard output, and gaps and connection messages on standard error.
 
 use std::{
     collections::HashMap,
     io::{self, Write},
     process::ExitCode,
     sync::Arc,
+    time::Duration,
 };
 
 use anstream::{AutoStream, ColorChoice};
-use color_eyre::Result;
+use color_eyre::{Result, eyre::ensure};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::{
     args::{Args, TailArgs},
     config::Config,
-    warn,
+    stderr::warn,
 };
 use crate::{
     analysis::{
         Analyzer,
         signature::{Catalogue, Origin},
     },
-    model::{ConnectionState, Gap, Line, LogEvent, Observation, StreamRef},
+    model::{ConnectionState, Gap, LogEvent, Observation, StreamRef},
     redact::Redactor,
     report::lines::Printer,
     source::live::{NameFilter, Prompting},
@@ -29,11 +30,13 @@ use crate::{
     triage::{Thresholds, Triage},
 };
 
-const GAPS: u8 = 3;
+/// The exit code when some lines could not be read.
+const EXIT_INCOMPLETE: u8 = 3;
+/// Output is flushed once this many bytes are buffered.
 const WRITE_SIZE: usize = 64 << 10;
 
 pub async fn run(args: &Args, tail: &TailArgs, config: &Config) -> Result<ExitCode> {
-    color_eyre::eyre::ensure!(
+    ensure!(
         args.recording.record.is_none(),
         "tail does not record\nUse the dashboard, or: ktriage scan --for 1h --record FILE"
     );
@@ -42,12 +45,13 @@ pub async fn run(args: &Args, tail: &TailArgs, config: &Config) -> Result<ExitCo
     let options = &mut clusters.options;
     options.pods = NameFilter { include: tail.pod.clone(), exclude: tail.exclude_pod.clone() };
     options.containers.exclude.clone_from(&tail.exclude_container);
-    (options.follow, options.evidence) = (!tail.no_follow, false);
+    options.follow = !tail.no_follow;
+    options.evidence = false;
     if tail.no_follow {
         // Every line was asked for, however long that takes.
-        options.limits.first_pass = std::time::Duration::from_hours(24);
+        options.limits.first_pass = Duration::from_hours(24);
     }
-    let mut feed = clusters.read(Prompting::Allowed, std::time::Duration::MAX).await?;
+    let mut feed = clusters.read(Prompting::Allowed, Duration::MAX).await?;
 
     let colour = match args.settings.color.into() {
         ColorChoice::Auto => AutoStream::choice(&io::stdout()),
@@ -65,22 +69,27 @@ pub async fn run(args: &Args, tail: &TailArgs, config: &Config) -> Result<ExitCo
         state: Triage::new(catalogue.clone(), Thresholds::default(), []),
         catalogue,
         analyzers: HashMap::new(),
-        announced: Vec::new(),
-        had_break: false,
+        reported_gaps: Vec::new(),
+        may_have_lost_lines: false,
         out: Vec::new(),
     };
     while let Some(first) = feed.next().await {
-        let mut next = Some(first);
-        while let Some(observation) = next {
+        tailer.observe(first)?;
+        while tailer.out.len() < WRITE_SIZE
+            && let Some(observation) = feed.ready()
+        {
             tailer.observe(observation)?;
-            next = (tailer.out.len() < WRITE_SIZE).then(|| feed.ready()).flatten();
         }
         tailer.flush()?;
         if tail.no_follow && tailer.state.coverage().is_settled() {
             break;
         }
     }
-    Ok(if tailer.announced.is_empty() && !tailer.had_break { ExitCode::SUCCESS } else { ExitCode::from(GAPS) })
+    Ok(if tailer.reported_gaps.is_empty() && !tailer.may_have_lost_lines {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::from(EXIT_INCOMPLETE)
+    })
 }
 
 struct Tailer<'a> {
@@ -88,10 +97,10 @@ struct Tailer<'a> {
     printer: Printer,
     catalogue: Arc<Catalogue>,
     analyzers: HashMap<StreamRef, (Analyzer, Redactor)>,
-    /// Is given no lines, and is only asked about pods and coverage.
+    /// Tracks only pods and coverage. It is given no lines.
     state: Triage,
-    announced: Vec<Gap>,
-    had_break: bool,
+    reported_gaps: Vec<Gap>,
+    may_have_lost_lines: bool,
     out: Vec<u8>,
 }
 
@@ -105,20 +114,20 @@ impl Tailer<'_> {
                 self.analyzers.retain(|stream, _| {
                     self.state.pod(&stream.container.pod).is_some() && !self.state.is_deleted(&stream.container.pod)
                 });
-                self.announce_gaps()?;
-                if has_no_reader() {
+                self.report_new_gaps()?;
+                if is_stdout_closed() {
                     return Err(io::ErrorKind::BrokenPipe.into());
                 }
             }
             Observation::Settled(_) => {
                 self.state.observe(observation);
-                self.announce_gaps()?;
+                self.report_new_gaps()?;
                 if self.state.coverage().is_settled() && self.state.pods().next().is_none() {
                     warn(if self.args.no_follow { "no pods match" } else { "no pods match yet; waiting for some" });
                 }
             }
-            Observation::Connection(ref cluster, ref link) => {
-                if *link == ConnectionState::Live
+            Observation::Connection(ref cluster, ref connection) => {
+                if *connection == ConnectionState::Live
                     && matches!(self.state.coverage().connection(cluster), Some(ConnectionState::Down { .. }))
                 {
                     warn(format_args!("connected to {cluster} again"));
@@ -142,21 +151,12 @@ impl Tailer<'_> {
                     };
                     (Analyzer::new(self.catalogue.clone(), origin), Redactor::default())
                 });
-                let (include, exclude) = (&self.args.include, &self.args.exclude);
-                let is_wanted = |line: &Line<'_>| {
-                    (include.is_empty() || include.iter().any(|regex| regex.is_match(line.text)))
-                        && !exclude.iter().any(|regex| regex.is_match(line.text))
-                };
-                self.printer.print(
-                    &mut self.out,
-                    &container,
-                    redactor,
-                    lines.iter().zip(analyzer.feed(&lines).tags).filter(|(line, _)| is_wanted(line)),
-                );
+                let tagged = lines.iter().zip(analyzer.feed(&lines).tags);
+                self.printer.print(&mut self.out, &container, redactor, tagged, |text| is_wanted(self.args, text));
             }
             LogEvent::Break(at, why) => {
                 self.flush()?;
-                self.had_break = true;
+                self.may_have_lost_lines = true;
                 warn(format_args!(
                     "gap: lines of {}/{} {} may be missing after {}: {why}",
                     container.pod.namespace,
@@ -165,25 +165,27 @@ impl Tailer<'_> {
                     time::rfc3339(at)
                 ));
             }
-            LogEvent::End => drop(self.analyzers.remove(&stream)),
+            LogEvent::End => {
+                self.analyzers.remove(&stream);
+            }
             LogEvent::Older(..) => {}
         }
         Ok(())
     }
 
-    fn announce_gaps(&mut self) -> io::Result<()> {
+    fn report_new_gaps(&mut self) -> io::Result<()> {
         self.flush()?;
         let gaps = self.state.coverage().gaps();
-        // A count that goes up or down is no news.
+        // A gap whose count has changed is not reported again.
         let is_known = |gap: &Gap| {
-            self.announced
+            self.reported_gaps
                 .iter()
                 .any(|known| known.why == gap.why && known.what.rsplit(' ').next() == gap.what.rsplit(' ').next())
         };
         for gap in gaps.iter().filter(|gap| !is_known(gap)) {
             warn(format_args!("gap: {}: {}", gap.what, gap.why));
         }
-        self.announced = gaps;
+        self.reported_gaps = gaps;
         Ok(())
     }
 
@@ -194,8 +196,13 @@ impl Tailer<'_> {
     }
 }
 
-/// With quiet logs, no write would ever find out that the pipe has closed.
-fn has_no_reader() -> bool {
+fn is_wanted(args: &TailArgs, line: &str) -> bool {
+    let is_included = args.include.is_empty() || args.include.iter().any(|regex| regex.is_match(line));
+    is_included && !args.exclude.iter().any(|regex| regex.is_match(line))
+}
+
+/// While the logs are quiet nothing is written, so no write would notice that the pipe has closed.
+fn is_stdout_closed() -> bool {
     let stdout = io::stdout();
     let mut watched = [PollFd::new(&stdout, PollFlags::empty())];
     poll(&mut watched, Some(&Timespec::default())).is_ok()

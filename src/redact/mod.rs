@@ -1,4 +1,4 @@
-//! Takes credentials out of whatever leaves the program. It goes by patterns, so it can miss one.
+//! Removes credentials from whatever leaves the program. It works by patterns, so it can miss one.
 
 mod named;
 mod shapes;
@@ -7,9 +7,10 @@ mod tests;
 
 use std::{borrow::Cow, ops::Range};
 
+use named::SecretFollows;
 use serde_json::Value;
 
-pub const MARKER: &str = crate::text::REDACTED;
+use crate::text::REDACTED;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Redaction {
@@ -19,7 +20,7 @@ pub enum Redaction {
 }
 
 impl Redaction {
-    /// Any number of lines.
+    /// The text may have several lines.
     pub fn text(self, text: &str) -> String {
         if self == Self::Off {
             return text.to_owned();
@@ -35,7 +36,7 @@ impl Redaction {
     }
 }
 
-/// Reads lines in order, since one can announce that the next is secret.
+/// Must see every line in order, since one line can show that the next holds a secret.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Redactor {
     #[default]
@@ -51,27 +52,31 @@ impl Redactor {
     pub fn line<'a>(&mut self, line: &'a str) -> Cow<'a, str> {
         let mut secrets = shapes::find(line);
         secrets.extend(named::find(line));
-        let mut next = if shapes::leaves_key_open(line) { Self::InPrivateKey } else { named::announcement(line) };
         match *self {
-            Self::InPrivateKey if !line.contains("-----END") => {
-                let body = shapes::last_base64_word(line);
-                // An encrypted key has headers and a blank line before its body.
-                if body.is_some() || line.trim().is_empty() || line.contains("Proc-Type:") || line.contains("DEK-Info:")
-                {
-                    next = Self::InPrivateKey;
-                }
-                secrets.extend(body);
-            }
-            Self::BeforeValue if named::opens_block(line) => next = Self::BeforeSecret,
-            Self::BeforeValue => secrets.extend(named::value_field(line)),
+            Self::InPrivateKey if !line.contains("-----END") => secrets.extend(shapes::last_base64_word(line)),
+            Self::BeforeValue if !named::opens_block(line) => secrets.extend(named::value_field(line)),
             Self::BeforeSecret => secrets.extend(named::bare_value(line)),
-            Self::Idle | Self::InPrivateKey => {}
+            _ => {}
         }
-        *self = next;
+        self.advance(line);
         blank_out(line, secrets)
     }
 
-    /// The strings of a list count as lines in a row, as those of a log or a command do.
+    /// Moves past a line without redacting it, for one that is left out of the output.
+    pub fn advance(&mut self, line: &str) {
+        *self = match *self {
+            Self::InPrivateKey if shapes::continues_key(line) => Self::InPrivateKey,
+            Self::BeforeValue if named::opens_block(line) => Self::BeforeSecret,
+            _ if shapes::leaves_key_open(line) => Self::InPrivateKey,
+            _ => match named::secret_follows(line) {
+                Some(SecretFollows::InValueField) => Self::BeforeValue,
+                Some(SecretFollows::AsWholeLine) => Self::BeforeSecret,
+                None => Self::Idle,
+            },
+        };
+    }
+
+    /// The strings of an array are read as consecutive lines, since they may be a log or a command's arguments.
     pub fn json(&mut self, value: &mut Value) {
         match value {
             Value::String(text) if text.contains('\n') => *text = Redaction::On.text(text),
@@ -80,13 +85,17 @@ impl Redactor {
                     *text = redacted;
                 }
             }
-            Value::Array(items) => items.iter_mut().for_each(|item| self.json(item)),
+            Value::Array(items) => {
+                for item in items {
+                    self.json(item);
+                }
+            }
             Value::Object(fields) => {
-                let is_variable = fields.get("name").and_then(Value::as_str).is_some_and(named::is_secret_name);
+                let is_secret_variable = fields.get("name").and_then(Value::as_str).is_some_and(named::is_secret_name);
                 for (key, field) in fields {
-                    let is_secret = is_variable && key == "value" || named::is_secret_name(key);
+                    let is_secret = is_secret_variable && key == "value" || named::is_secret_name(key);
                     match field {
-                        Value::String(text) if is_secret && !named::is_harmless(text) => MARKER.clone_into(text),
+                        Value::String(text) if is_secret && !named::is_harmless(text) => REDACTED.clone_into(text),
                         _ => Self::default().json(field),
                     }
                 }
@@ -102,22 +111,18 @@ fn blank_out(line: &str, mut secrets: Vec<Range<usize>>) -> Cow<'_, str> {
         return Cow::Borrowed(line);
     }
     secrets.sort_by_key(|secret| secret.start);
-    let (mut redacted, mut copied) = (String::new(), 0);
+    let mut redacted = String::new();
+    let mut copied = 0;
     for secret in secrets {
         if secret.start >= copied {
-            redacted.extend([&line[copied..secret.start], MARKER]);
+            redacted.extend([&line[copied..secret.start], REDACTED]);
         }
         copied = copied.max(secret.end);
     }
     Cow::Owned(redacted + &line[copied..])
 }
 
-/// Text may pass through twice, with its brackets escaped or trimmed in between.
+/// Text may be redacted twice, with its brackets escaped or trimmed in between.
 fn is_marker(text: &str) -> bool {
-    text.trim_matches(['[', ']', '\\']) == MARKER.trim_matches(['[', ']'])
-}
-
-/// It has letters and digits, as words and numbers do not.
-fn looks_generated(word: &str) -> bool {
-    word.contains(|c: char| c.is_ascii_digit()) && word.contains(|c: char| c.is_ascii_alphabetic())
+    text.trim_matches(['[', ']', '\\']) == REDACTED.trim_matches(['[', ']'])
 }

@@ -6,8 +6,7 @@ use std::{ops::Range, sync::LazyLock};
 
 use regex::Regex;
 
-use super::{MARKER, Redactor, looks_generated};
-use crate::static_regex;
+use crate::{static_regex, text::REDACTED};
 
 /// Any whole word that might be a secret's name.
 static CANDIDATE: LazyLock<Regex> =
@@ -20,13 +19,13 @@ pub fn is_secret_name(name: &str) -> bool {
           | (?:api|access|secret|private|signing|encryption|license|client|account|master|session|shared|tls|ssh) [_.-]? key (?:[_-]?data)?
         ) $"
     );
-    static IN_VARIABLE: LazyLock<Regex> = static_regex!(
+    static VARIABLE_NAME: LazyLock<Regex> = static_regex!(
         r"^(?:[A-Z0-9]+_)*(?:(?:PASSWORD|PASSWD|SECRET|TOKEN|CREDENTIALS?)(?:_[A-Z0-9]+)+|[A-Z0-9]+_KEY)$"
     );
-    static ONLY_POINTS: LazyLock<Regex> = static_regex!(
+    static REFERS_TO_SECRET: LazyLock<Regex> = static_regex!(
         r"_(?:NAME|NAMESPACE|FILE|PATH|DIR|URL|REF|TYPE|TTL|SECONDS|IMAGE|ENABLED)$|^(?:OPERAND|RELATED)_IMAGE_"
     );
-    (ENDING.is_match(name) || IN_VARIABLE.is_match(name)) && !ONLY_POINTS.is_match(name)
+    (ENDING.is_match(name) || VARIABLE_NAME.is_match(name)) && !REFERS_TO_SECRET.is_match(name)
 }
 
 /// A switch, a placeholder, a file's path, a Secret's namespace and name, or an image.
@@ -38,6 +37,11 @@ pub fn is_harmless(value: &str) -> bool {
     HARMLESS.is_match(value)
 }
 
+/// It mixes letters and digits, unlike an ordinary word or a number.
+pub fn looks_generated(word: &str) -> bool {
+    word.contains(|c: char| c.is_ascii_digit()) && word.contains(|c: char| c.is_ascii_alphabetic())
+}
+
 pub fn find(line: &str) -> impl Iterator<Item = Range<usize>> {
     CANDIDATE
         .find_iter(line)
@@ -45,8 +49,15 @@ pub fn find(line: &str) -> impl Iterator<Item = Range<usize>> {
         .filter_map(|name| value_after(line, name.range()))
 }
 
-/// What this line says of the next.
-pub fn announcement(line: &str) -> Redactor {
+/// Where the next line holds a secret.
+pub enum SecretFollows {
+    /// After `name: DB_PASSWORD`.
+    InValueField,
+    /// After `--password` or `password: |`.
+    AsWholeLine,
+}
+
+pub fn secret_follows(line: &str) -> Option<SecretFollows> {
     static VARIABLE: LazyLock<Regex> = static_regex!(r#"(?-u)\bname"?: "?([\w.-]+)"?,?\s*$"#);
     static OPENING: LazyLock<Regex> = static_regex!(r"(?-u)(?:^\s*(?:- )?(--[\w-]+)|([\w.-]+): [|>][+-]?)\s*$");
     let names_secret = |pattern: &Regex| {
@@ -54,13 +65,16 @@ pub fn announcement(line: &str) -> Redactor {
             .captures(line)
             .is_some_and(|found| found.iter().skip(1).flatten().any(|name| is_secret_name(name.as_str())))
     };
-    match () {
-        () if names_secret(&VARIABLE) => Redactor::BeforeValue,
-        () if names_secret(&OPENING) => Redactor::BeforeSecret,
-        () => Redactor::Idle,
+    if names_secret(&VARIABLE) {
+        Some(SecretFollows::InValueField)
+    } else if names_secret(&OPENING) {
+        Some(SecretFollows::AsWholeLine)
+    } else {
+        None
     }
 }
 
+/// `value: |` or `value: >`, whose text is on the next line.
 pub fn opens_block(line: &str) -> bool {
     line.trim_end().trim_end_matches(['+', '-']).trim_end_matches(['|', '>']).ends_with("value: ")
 }
@@ -74,35 +88,41 @@ pub fn value_field(line: &str) -> Option<Range<usize>> {
 /// The whole of a line, unless it is the next option.
 pub fn bare_value(line: &str) -> Option<Range<usize>> {
     let value = line.trim_start().trim_start_matches("- ");
-    (!value.starts_with("--") && !is_harmless(value)).then(|| line.len() - value.len()..line.len())
+    if value.starts_with("--") || is_harmless(value) {
+        return None;
+    }
+    Some(line.len() - value.len()..line.len())
 }
 
 fn value_after(line: &str, name: Range<usize>) -> Option<Range<usize>> {
     // The first group is for a variable on one line: `"name":"DB_PASSWORD","value":"…"`.
-    static JOINT: LazyLock<Regex> = static_regex!(
+    static SEPARATOR: LazyLock<Regex> = static_regex!(
         r#"(?x) ^(?<field>\\*["']?,?\s*\\*["']?[Vv]alue)? (?<close>\\*["'])? (?<sign>\s*(?:=>|:=|[:=,])\s*|\s+)
           (?:\[\]string\{|\[)? (?<open>\\*["'])? (?<scheme>(?:Bearer|Basic|bearer|token)\s+)?"#
     );
-    let (before, key) = (&line[..name.start], line[name.clone()].to_ascii_lowercase());
-    let joint = JOINT.captures(&line[name.end..])?;
-    let (start, sign) = (name.end + joint[0].len(), &joint["sign"]);
-    let (rest, quote) = (&line[start..], joint.name("open").map(|quote| quote.as_str()));
-    if rest.trim_start_matches(['\\', '[']).starts_with(MARKER.trim_matches(['[', ']'])) {
+    let before = &line[..name.start];
+    let key = line[name.clone()].to_ascii_lowercase();
+    let separator = SEPARATOR.captures(&line[name.end..])?;
+    let sign = &separator["sign"];
+    let quote = separator.name("open").map(|quote| quote.as_str());
+    let start = name.end + separator[0].len();
+    let rest = &line[start..];
+    if rest.trim_start_matches(['\\', '[']).starts_with(REDACTED.trim_matches(['[', ']'])) {
         return None;
     }
     let is_password = key.contains("pass");
-    let is_entry =
-        fills_line(before, &line[name.clone()], sign, rest) || is_password && sign == ": " && before.ends_with(": ");
+    let is_entry = is_whole_line_entry(before, &line[name.clone()], sign, rest)
+        || is_password && sign == ": " && before.ends_with(": ");
     let value = match quote {
         Some(quote) => quoted(rest, quote),
         None if is_entry => rest.trim_end(),
         None => unquoted(rest, before.ends_with(['?', '&'])),
     };
-    // In `volume "pull-secret" : object not registered`, the quotes are only those of prose.
+    // In `volume "pull-secret" : object not registered`, the quotes belong to a sentence, not to a key.
     let is_explicit =
-        is_entry || joint.name("field").is_some() || joint.name("close").is_some() && !sign.starts_with(' ');
+        is_entry || separator.name("field").is_some() || separator.name("close").is_some() && !sign.starts_with(' ');
     let is_secret = match sign.trim() {
-        // That quote ends a string, and begins none.
+        // The quote before such a "value" was a closing one.
         _ if value.starts_with([' ', ',', '}', ':']) || is_harmless(value) => false,
         "," => key.starts_with("--") && quote.is_some() && !value.starts_with('-'),
         "" if key.starts_with("--") => !value.starts_with('-'),
@@ -110,16 +130,16 @@ fn value_after(line: &str, name: Range<usize>) -> Option<Range<usize>> {
             (is_password || key.ends_with("token"))
                 && value.len() >= 12
                 && looks_generated(value)
-                && is_one_piece(value)
+                && is_single_token(value)
         }
         // An image's tag, or a part of a user's name.
         ":" if sign == ":" && !is_explicit => !before.ends_with(['/', ':']) && !value.contains('('),
         ":" if !is_explicit && quote.is_none() => {
             let is_last_word =
                 rest.split_whitespace().nth(1).is_none_or(|next| next.ends_with(':') || next.contains('='));
-            let names_an_object = key.ends_with("secret") && !is_one_piece(value) && !is_last_word;
-            let is_next_cause = rest[value.len()..].starts_with(':');
-            !is_next_cause
+            let names_an_object = key.ends_with("secret") && !is_single_token(value) && !is_last_word;
+            let is_wrapped_error = rest[value.len()..].starts_with(':');
+            !is_wrapped_error
                 && !names_an_object
                 && (value.len() >= 6 && looks_generated(value) || is_last_word && (is_password || value.len() >= 16))
         }
@@ -129,8 +149,8 @@ fn value_after(line: &str, name: Range<usize>) -> Option<Range<usize>> {
     is_secret.then_some(start..start + value.len())
 }
 
-/// The name begins the line, and all the rest is its value, spaces too.
-fn fills_line(before: &str, name: &str, sign: &str, rest: &str) -> bool {
+/// Whether the name begins the line and all the rest is its value, spaces included.
+fn is_whole_line_entry(before: &str, name: &str, sign: &str, rest: &str) -> bool {
     static EXCEPTION: LazyLock<Regex> = static_regex!(r"(?:^|\.)(?:[A-Z][a-z]+){2,}$");
     before.trim_start().trim_start_matches("- ").is_empty()
         && match sign {
@@ -140,8 +160,8 @@ fn fills_line(before: &str, name: &str, sign: &str, rest: &str) -> bool {
         }
 }
 
-/// Unlike the name of an object, a UID or a path.
-fn is_one_piece(value: &str) -> bool {
+/// Whether it is one unbroken token, unlike an object's name, a UID or a path.
+fn is_single_token(value: &str) -> bool {
     value.matches(['-', '/']).count() < 2 || value.contains(char::is_uppercase)
 }
 

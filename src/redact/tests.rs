@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 use serde_json::json;
 
-use super::{MARKER, Redaction};
+use super::{REDACTED, Redaction};
 
 const SECRET: &str = "zq7Xw9Kp2Lm4Vb8N";
 
@@ -60,7 +60,7 @@ const LEAKS: &[&str] = &[
 fn every_kind_of_credential_goes_and_a_second_pass_changes_nothing() {
     for leak in LEAKS {
         let redacted = Redaction::On.text(&leak.replace('§', SECRET));
-        assert!(!redacted.contains(SECRET) && redacted.contains(MARKER), "{redacted}");
+        assert!(!redacted.contains(SECRET) && redacted.contains(REDACTED), "{redacted}");
         assert_eq!(Redaction::On.text(&redacted), redacted);
     }
     assert_eq!(Redaction::On.text("user=a password=b port=1"), "user=a password=[REDACTED] port=1");
@@ -109,7 +109,7 @@ fn an_object_loses_its_secret_variables_fields_and_arguments() {
     };
     let mut value = object("plain words");
     Redaction::On.json(&mut value);
-    assert_eq!(value, object(MARKER));
+    assert_eq!(value, object(REDACTED));
 }
 
 proptest! {

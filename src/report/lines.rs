@@ -56,11 +56,20 @@ impl Printer {
         container: &ContainerRef,
         redactor: &mut Redactor,
         lines: impl Iterator<Item = (Line<'a>, Tag)>,
+        is_wanted: impl Fn(&str) -> bool,
     ) {
         let prefix = self.prefix(container);
+        let is_redacted = self.format == Format::Json && self.redaction == Redaction::On;
         for (line, tag) in lines {
+            if !is_wanted(line.text) {
+                // It may still show that the next line holds a secret.
+                if is_redacted {
+                    redactor.advance(line.text);
+                }
+                continue;
+            }
             if self.format == Format::Json {
-                let text = if self.redaction == Redaction::On { redactor.line(line.text) } else { line.text.into() };
+                let text = if is_redacted { redactor.line(line.text) } else { line.text.into() };
                 let _ = serde_json::to_writer(&mut *out, &json(container, Line { text: &text, ..line }, tag));
             } else {
                 out.extend(prefix.as_bytes());

@@ -34,6 +34,17 @@ fn a_cut_stream_resumes_amid_equal_times_and_true_repeats() {
 }
 
 #[test]
+fn a_line_that_is_filtered_out_still_marks_the_next_as_secret() {
+    let lines = [(0, "- name: DB_PASSWORD"), (1, "  value: hunter2"), (2, "- name: COLOUR"), (3, "  value: blue")];
+    let server = serving(move |_| Reply::Open(log(&lines)));
+    for filter in [["-i", "value"], ["-e", "name"]] {
+        let tail = Running::start(server.ktriage(&["tail", "-n", "a", "-o", "json"]).args(filter));
+        let output = tail.await_output("value: blue");
+        assert!(output.len() == 2 && output[0].contains("value: [REDACTED]"), "{output:?}");
+    }
+}
+
+#[test]
 fn rotation_is_a_visible_gap() {
     let server = serving(|request| match request.repeat {
         0 => Reply::Whole(log(&[(0, "before")])),
