@@ -92,7 +92,8 @@ impl Crash {
 
     /// Whether one message contains the other, as when a handler and the runtime both print one panic.
     pub fn has_message_of(&self, other: &Self) -> bool {
-        let (ours, theirs) = (normalised(&self.message), normalised(&other.message));
+        let ours = normalised(&self.message);
+        let theirs = normalised(&other.message);
         ours.contains(&theirs) || theirs.contains(&ours)
     }
 }

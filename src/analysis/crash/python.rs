@@ -87,8 +87,11 @@ impl PythonTrace {
         let may_be_source = expected == Expects::SourceLine;
         self.exception = if ALONE.is_match(text) {
             Some(text.to_owned())
+        } else if may_be_source && text.contains("except ") {
+            // A quoted `except SomeError:` is source code.
+            None
         } else {
-            among_other_text(text).filter(|_| !may_be_source || !text.contains("except "))
+            among_other_text(text)
         };
         self.exception.is_some()
             || text.starts_with([' ', '^', '~', '.'])
