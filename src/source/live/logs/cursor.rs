@@ -14,9 +14,9 @@ use crate::{
 const MARGIN: TimeDelta = TimeDelta::seconds(1);
 
 #[derive(Clone, Debug, Default)]
-pub struct Cursor {
+pub struct LogCursor {
     /// Where the first request began, for resuming a log that has had no line yet.
-    pub floor: Option<Time>,
+    pub initial_since: Option<Time>,
     pub first: Option<Time>,
     pub newest: Option<Time>,
     anchor_time: Option<Time>,
@@ -24,28 +24,24 @@ pub struct Cursor {
     tied: Vec<u64>,
 }
 
-/// Skips the part of a replay that has been seen.
-pub enum Seek {
-    Anchor {
-        time: Time,
-        hash: u64,
-        repeats: usize,
-        newest: Time,
-    },
-    /// The anchor is known to be gone.
+/// Skips the lines that the kubelet sends again after a reconnect.
+pub enum ReplayFilter {
+    /// Up to the anchor, which is the last of `repeats` lines with this time and hash.
+    Anchor { time: Time, hash: u64, repeats: usize, newest: Time },
+    /// Up to this time, since the anchor is known to be gone.
     After(Time),
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub enum Sought {
+pub enum ResumePoint {
     NotYet,
-    /// What is new begins at this index.
+    /// The new lines begin at this index.
     Found(usize),
     /// A line that was never seen came before the anchor: the file was rotated, or this is another instance.
     Missing,
 }
 
-impl Cursor {
+impl LogCursor {
     pub fn commit(&mut self, lines: &Lines) {
         let Some(last) = lines.last() else { return };
         let tied = lines.iter().rev().take_while(|line| line.time == last.time).count();
@@ -60,16 +56,19 @@ impl Cursor {
 
     /// The `sinceTime` to resume with, or `None` before the first request.
     pub fn since(&self) -> Option<Time> {
-        self.anchor_time.map(|time| time - MARGIN).or(self.floor)
+        self.anchor_time.map(|time| time - MARGIN).or(self.initial_since)
     }
 
-    pub fn seek(&self) -> Option<Seek> {
+    pub fn replay_filter(&self) -> Option<ReplayFilter> {
         let (time, newest) = self.anchor_time.zip(self.newest)?;
         Some(match self.tied.last() {
-            Some(&hash) => {
-                Seek::Anchor { time, hash, repeats: self.tied.iter().filter(|&&other| other == hash).count(), newest }
-            }
-            None => Seek::After(newest),
+            Some(&hash) => ReplayFilter::Anchor {
+                time,
+                hash,
+                repeats: self.tied.iter().filter(|&&other| other == hash).count(),
+                newest,
+            },
+            None => ReplayFilter::After(newest),
         })
     }
 
@@ -78,24 +77,24 @@ impl Cursor {
     }
 }
 
-impl Seek {
-    pub fn advance(&mut self, lines: &Lines) -> Sought {
+impl ReplayFilter {
+    pub fn advance(&mut self, lines: &Lines) -> ResumePoint {
         for (index, line) in lines.iter().enumerate() {
             match self {
-                Self::After(newest) if line.time > Some(*newest) => return Sought::Found(index),
-                Self::Anchor { newest, .. } if line.time > Some(*newest) => return Sought::Missing,
+                Self::After(newest) if line.time > Some(*newest) => return ResumePoint::Found(index),
+                Self::Anchor { newest, .. } if line.time > Some(*newest) => return ResumePoint::Missing,
                 Self::Anchor { time, hash: wanted, repeats, .. }
                     if line.time == Some(*time) && hash(line) == *wanted =>
                 {
                     *repeats -= 1;
                     if *repeats == 0 {
-                        return Sought::Found(index + 1);
+                        return ResumePoint::Found(index + 1);
                     }
                 }
                 _ => {}
             }
         }
-        Sought::NotYet
+        ResumePoint::NotYet
     }
 }
 
@@ -125,29 +124,31 @@ mod tests {
         ) {
             let log: Vec<_> = steps.iter().scan(10_000, |time, (step, text)| { *time += step; Some((*time, *text)) }).collect();
             let seen = cut.index(log.len()) + 1;
-            let mut cursor = Cursor::default();
-            log[..seen].chunks(batch).for_each(|chunk| cursor.commit(&lines(chunk)));
+            let mut cursor = LogCursor::default();
+            for chunk in log[..seen].chunks(batch) {
+                cursor.commit(&lines(chunk));
+            }
 
             // The kubelet cuts sinceTime to whole seconds.
             let start = log.iter().position(|(time, _)| time / 1000 >= cursor.since().unwrap().timestamp()).unwrap();
-            prop_assert_eq!(cursor.seek().unwrap().advance(&lines(&log[start..])), Sought::Found(seen - start));
+            prop_assert_eq!(cursor.replay_filter().unwrap().advance(&lines(&log[start..])), ResumePoint::Found(seen - start));
         }
     }
 
     #[test]
     fn a_line_that_steps_back_in_time_is_not_lost() {
         let log = [(5000, "out"), (5002, "out"), (5001, "err"), (4999, "late")];
-        let mut cursor = Cursor::default();
+        let mut cursor = LogCursor::default();
         cursor.commit(&lines(&log[..3]));
-        assert_eq!(cursor.seek().unwrap().advance(&lines(&log)), Sought::Found(3));
+        assert_eq!(cursor.replay_filter().unwrap().advance(&lines(&log)), ResumePoint::Found(3));
     }
 
     #[test]
     fn a_rotated_log_is_noticed_and_then_read_from_where_it_is_new() {
-        let mut cursor = Cursor::default();
+        let mut cursor = LogCursor::default();
         cursor.commit(&lines(&[(5000, "a")]));
-        assert_eq!(cursor.seek().unwrap().advance(&lines(&[(9000, "z")])), Sought::Missing);
+        assert_eq!(cursor.replay_filter().unwrap().advance(&lines(&[(9000, "z")])), ResumePoint::Missing);
         cursor.forget_anchor();
-        assert_eq!(cursor.seek().unwrap().advance(&lines(&[(5000, "x"), (9000, "z")])), Sought::Found(1));
+        assert_eq!(cursor.replay_filter().unwrap().advance(&lines(&[(5000, "x"), (9000, "z")])), ResumePoint::Found(1));
     }
 }

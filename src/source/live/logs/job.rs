@@ -1,4 +1,4 @@
-//! One reading, as a task. It borrows a container's progress, and always hands it back.
+//! One read of a log, as a task. It takes the container's `ReadState`, and always hands it back in its result.
 
 use std::{sync::Arc, time::Duration};
 
@@ -8,66 +8,69 @@ use tokio::{
 };
 
 use super::{
-    progress::{Progress, Step},
-    queue::Key,
-    reader::{Outcome, Reader},
+    queue::ContainerKey,
+    read_state::{LogRun, ReadState},
+    reader::{LogReader, ReadOutcome},
 };
 use crate::model::{LogEvent, Name, Observation, StreamRef};
 
-const LOGIN_DOUBT: Duration = Duration::from_secs(2);
+/// Long enough for the probe to renew an expired login.
+const LOGIN_RENEWAL_WAIT: Duration = Duration::from_secs(2);
 
-pub struct Finished {
-    pub key: Key,
+pub struct JobResult {
+    pub key: ContainerKey,
     pub node: Name,
-    pub step: Step,
-    pub progress: Box<Progress>,
-    pub outcome: Outcome,
+    pub run: LogRun,
+    pub read_state: Box<ReadState>,
+    pub outcome: ReadOutcome,
     pub was_follow: bool,
-    pub lasted: Duration,
+    pub duration: Duration,
     pub has_advanced: bool,
 }
 
-pub async fn run(
-    key: Key,
+pub async fn read_log(
+    key: ContainerKey,
     node: Name,
-    mut reader: Reader,
-    mut progress: Box<Progress>,
+    mut reader: LogReader,
+    mut read_state: Box<ReadState>,
     interrupted: oneshot::Receiver<()>,
-) -> Finished {
-    let (api, outlet, began) = (reader.api.clone(), reader.outlet.clone(), Instant::now());
-    if let Some((instance, time)) = progress.begin(&reader.step) {
+) -> JobResult {
+    let api = reader.api.clone();
+    let outlet = reader.outlet.clone();
+    let began = Instant::now();
+    if let Some((instance, time)) = read_state.begin(&reader.run) {
         let lost = LogEvent::Break(time, "it restarted more than once while it could not be read".to_owned());
         outlet.send(Observation::Log(StreamRef { instance, ..reader.stream.clone() }, lost)).await;
     }
-    let newest = progress.cursor.newest;
+    let newest = read_state.cursor.newest;
     let outcome = tokio::select! {
-        outcome = api.unless_down(read(&mut reader, &mut progress)) => outcome.unwrap_or(Outcome::Interrupted),
-        _ = interrupted => Outcome::Interrupted,
+        outcome = api.unless_down(read(&mut reader, &mut read_state)) => outcome.unwrap_or(ReadOutcome::Interrupted),
+        _ = interrupted => ReadOutcome::Interrupted,
     };
-    if matches!(outcome, Outcome::Complete) {
+    if matches!(outcome, ReadOutcome::Complete) {
         outlet.send(Observation::Log(reader.stream, LogEvent::End)).await;
     }
-    let has_advanced = progress.cursor.newest != newest;
-    Finished {
+    let has_advanced = read_state.cursor.newest != newest;
+    JobResult {
         key,
         node,
-        step: reader.step,
-        progress,
+        run: reader.run,
+        read_state,
         outcome,
         was_follow: reader.follow,
-        lasted: began.elapsed(),
+        duration: began.elapsed(),
         has_advanced,
     }
 }
 
-/// A 401 may be about our login, or about the API server's own with the kubelet. The probe soon tells which.
-async fn read(reader: &mut Reader, progress: &mut Progress) -> Outcome {
+/// A 401 may be about our login, or about the API server's login to the kubelet. If it is ours, the probe renews it.
+async fn read(reader: &mut LogReader, read_state: &mut ReadState) -> ReadOutcome {
     let session = reader.api.session();
-    let outcome = reader.run(&mut progress.cursor).await;
-    if matches!(&outcome, Outcome::Failed(failure) if failure.code() == Some(401)) {
-        sleep(LOGIN_DOUBT).await;
+    let outcome = reader.read(&mut read_state.cursor).await;
+    if matches!(&outcome, ReadOutcome::Failed(failure) if failure.code() == Some(401)) {
+        sleep(LOGIN_RENEWAL_WAIT).await;
         if !Arc::ptr_eq(&session, &reader.api.session()) {
-            return Outcome::Interrupted;
+            return ReadOutcome::Interrupted;
         }
     }
     outcome

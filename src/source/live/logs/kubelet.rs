@@ -1,125 +1,104 @@
-//! One request to the log endpoint, read as batches of stamped lines.
+//! The health of one kubelet. While it is failing, one probe retries on behalf of all the logs on its node.
 
-use std::time::Duration;
-
-use futures::FutureExt;
-use kube::client::Body;
-use tokio::time::timeout;
-
-use crate::{
-    model::{ContainerRef, Lines, Time},
-    source::{
-        live::api::{Api, Failure, Url},
-        splitter::Splitter,
-        stamp::StampReader,
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
     },
-    text,
+    time::Duration,
 };
 
-/// How long a kubelet may take to answer, or to send more of a log that is not followed.
-pub const PATIENCE: Duration = Duration::from_secs(12);
-const BATCH_SIZE: usize = 16 << 10;
+use tokio::time::Instant;
 
-pub fn url(container: &ContainerRef) -> Url {
-    let pod = &container.pod;
-    // Without timestamps, the kubelet's own errors could not be told from output.
-    Url::collection("v1", Some(&pod.namespace), "pods")
-        .segment(&pod.name)
-        .segment("log")
-        .with("container", &container.name)
-        .with("timestamps", true)
+use super::response::{self, LogResponse};
+use crate::{
+    model::ContainerRef,
+    source::live::client::{Api, Failure, back_off},
+};
+
+/// A node is probed if none of its follows has sent anything during a whole period of this length.
+const QUIET_PERIOD: Duration = Duration::from_secs(15);
+
+pub struct KubeletHealth {
+    pub is_ready: bool,
+    /// Why its last request failed, and how many have failed in a row.
+    pub failing: Option<(String, u32)>,
+    pub follows: usize,
+    /// The node is out of inotify instances, which only follows need.
+    pub no_follows_until: Instant,
+    /// Set by the node's readers, and cleared at each check.
+    pub has_sent_data: Arc<AtomicBool>,
+    /// `None` while a probe is running.
+    check_at: Option<Instant>,
 }
 
-pub struct Reply<'a> {
-    api: &'a Api,
-    /// `None` once it has ended.
-    body: Option<Body>,
-    failure: Option<Failure>,
-    splitter: Splitter,
-    stamps: StampReader,
-    last_time: Option<Time>,
-    /// Text with no stamp. Before a stamped line it is part of the log; at the very end it is an error.
-    unstamped: Vec<u8>,
+#[derive(PartialEq, Eq)]
+pub enum ProbeNeed {
+    Needed,
+    NotNeeded,
 }
 
-/// What followed the last newline.
-pub enum Rest {
-    Nothing,
-    /// A line with no newline: the container's last, or one that the connection cut short.
-    Line(Lines),
-    /// The kubelet sends 200 before it opens the file, so its errors come in the body.
-    Error(String),
+impl Default for KubeletHealth {
+    fn default() -> Self {
+        let now = Instant::now();
+        Self {
+            is_ready: true,
+            failing: None,
+            follows: 0,
+            no_follows_until: now,
+            has_sent_data: Arc::default(),
+            check_at: Some(now + QUIET_PERIOD),
+        }
+    }
 }
 
-impl<'a> Reply<'a> {
-    pub async fn open(api: &'a Api, url: &Url) -> Result<Self, Failure> {
-        let body = Some(api.open(url, "*/*", PATIENCE).await?);
-        Ok(Self {
-            api,
-            body,
-            failure: None,
-            splitter: Splitter::default(),
-            stamps: StampReader::default(),
-            last_time: None,
-            unstamped: Vec::new(),
-        })
+impl KubeletHealth {
+    /// Why its logs cannot be read now.
+    pub fn unreadable_reason(&self) -> Option<&str> {
+        if self.is_ready { self.failing.as_ref().map(|(why, _)| why.as_str()) } else { Some("the node is not ready") }
     }
 
-    /// Whatever has arrived, which may be no whole line. `None` at the end. Safe to cancel.
-    pub async fn next(&mut self, patience: Duration) -> Result<Option<Lines>, Failure> {
-        let Some(body) = &mut self.body else { return self.failure.take().map_or(Ok(None), Err) };
-        let mut piece = timeout(patience, self.api.read(body)).await.map_err(|_| Failure::TimedOut)?;
-        let mut lines = Lines::with_capacity(piece.as_ref().ok().and_then(Option::as_ref).map_or(0, bytes::Bytes::len));
-        loop {
-            let bytes = match piece {
-                Ok(Some(bytes)) => bytes,
-                end => {
-                    (self.body, self.failure) = (None, end.err());
-                    break;
-                }
-            };
-            self.split(&bytes, &mut lines);
-            // The kubelet flushes each line by itself, and a batch for each would be slow.
-            let more = self
-                .body
-                .as_mut()
-                .filter(|_| lines.text().len() < BATCH_SIZE)
-                .and_then(|body| self.api.read(body).now_or_never());
-            let Some(more) = more else { break };
-            piece = more;
-        }
-        Ok(Some(lines))
+    pub fn fail(&mut self, failure: &Failure) {
+        let failures = self.failing.as_ref().map_or(1, |(_, failures)| failures + 1);
+        // The API server's message names one pod's URL first, and the cause last.
+        let cause = failure.to_string();
+        let cause = cause.rsplit_once("\": ").map_or(cause.as_str(), |(_, cause)| cause);
+        self.failing = Some((format!("its kubelet does not answer: {cause}"), failures));
+        self.check_at = Some(Instant::now() + back_off(Duration::from_secs(1), Duration::from_secs(8), failures));
     }
 
-    pub fn rest(&mut self) -> Rest {
-        let rest = self.splitter.take_rest();
-        if let Some(stamped) = self.stamps.split(&rest) {
-            let mut lines = Lines::default();
-            lines.push(Some(stamped.time), stamped.text);
-            return Rest::Line(lines);
+    pub fn recover(&mut self) {
+        self.failing = None;
+        self.has_sent_data.store(true, Ordering::Relaxed);
+        self.check_at = Some(Instant::now() + QUIET_PERIOD);
+    }
+
+    /// If a probe is needed, the caller must run it, and then call [`Self::fail`] or [`Self::recover`].
+    pub fn check(&mut self, now: Instant) -> ProbeNeed {
+        if !self.is_ready || self.check_at.is_none_or(|due| due > now) {
+            return ProbeNeed::NotNeeded;
         }
-        let error = if rest.is_empty() { &self.unstamped } else { &rest };
-        if error.is_empty() {
-            Rest::Nothing
+        if self.failing.is_some() || (self.follows > 0 && !self.has_sent_data.swap(false, Ordering::Relaxed)) {
+            self.check_at = None;
+            ProbeNeed::Needed
         } else {
-            Rest::Error(text::shorten(&text::clean(&String::from_utf8_lossy(error)), 300))
+            self.check_at = Some(now + QUIET_PERIOD);
+            ProbeNeed::NotNeeded
         }
     }
+}
 
-    fn split(&mut self, bytes: &[u8], lines: &mut Lines) {
-        self.splitter.feed(bytes, |line| {
-            // With no line before it, it is the end of one that began before sinceTime.
-            if !self.unstamped.is_empty() && self.last_time.is_some() {
-                lines.push(self.last_time, &self.unstamped);
-            }
-            self.unstamped.clear();
-            match self.stamps.split(line) {
-                Some(stamped) => {
-                    self.last_time = Some(stamped.time);
-                    lines.push(self.last_time, stamped.text);
-                }
-                None => self.unstamped.extend(line),
-            }
-        });
+/// Whether the node, and not one container or our own rights, is what failed.
+pub fn is_kubelet_failure(failure: &Failure) -> bool {
+    matches!(failure, Failure::TimedOut | Failure::Status(401 | 500..=504, _))
+}
+
+pub async fn probe(api: &Api, container: &ContainerRef) -> Result<(), Failure> {
+    api.admit().await;
+    let url = response::url(container).with("tailLines", 1).with("limitBytes", 1);
+    let answer = async { LogResponse::open(api, &url).await?.next(response::READ_TIMEOUT).await.map(drop) };
+    match api.unless_down(answer).await {
+        Some(Err(failure)) if is_kubelet_failure(&failure) => Err(failure),
+        _ => Ok(()),
     }
 }

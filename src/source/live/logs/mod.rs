@@ -1,14 +1,14 @@
 //! Container logs: which to read next, and how to read each without losing or repeating a line.
 
+mod container;
 mod cursor;
 mod job;
 mod kubelet;
-mod nodes;
 mod older;
-mod progress;
 mod queue;
+mod read_state;
 mod reader;
+mod response;
 mod scheduler;
-mod track;
 
 pub use scheduler::Scheduler;

@@ -1,4 +1,4 @@
-//! Containers that wait for a time, and then for a turn.
+//! The containers whose logs are to be read: those that are not due yet, and those that wait for the request budget.
 
 use std::{
     collections::{BTreeSet, HashMap},
@@ -9,54 +9,64 @@ use tokio::time::Instant;
 
 use crate::model::ContainerRef;
 
-pub type Key = Arc<ContainerRef>;
+pub type ContainerKey = Arc<ContainerRef>;
 
-/// Who goes first. Within a rank, it is whoever has waited longest.
+/// Most urgent first. Within a priority, the container that has waited longest goes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Rank {
+pub enum Priority {
+    /// The user is looking at it.
     Focused,
-    Sick,
-    Changed,
+    Unhealthy,
+    /// It started a short while ago.
+    RecentlyStarted,
+    /// It is in one of the well-known namespaces.
     Operator,
     Other,
 }
 
 #[derive(Default)]
-pub struct Queue {
-    /// One that is not due yet has no rank, since that may change meanwhile.
-    places: HashMap<Key, (Option<Rank>, Instant)>,
-    waiting: BTreeSet<(Instant, Key)>,
-    ready: BTreeSet<(Rank, Instant, Key)>,
+pub struct ReadQueue {
+    /// One that is not due yet has no priority, since that may change meanwhile.
+    entries: HashMap<ContainerKey, (Option<Priority>, Instant)>,
+    waiting: BTreeSet<(Instant, ContainerKey)>,
+    ready: BTreeSet<(Priority, Instant, ContainerKey)>,
 }
 
-impl Queue {
-    pub fn wait(&mut self, key: &Key, until: Instant) {
+impl ReadQueue {
+    pub fn push_waiting(&mut self, key: &ContainerKey, until: Instant) {
         self.remove(key);
-        self.places.insert(key.clone(), (None, until));
+        self.entries.insert(key.clone(), (None, until));
         self.waiting.insert((until, key.clone()));
     }
 
-    pub fn line_up(&mut self, key: &Key, rank: Rank) {
+    pub fn push_ready(&mut self, key: &ContainerKey, priority: Priority) {
         let now = Instant::now();
         self.remove(key);
-        self.places.insert(key.clone(), (Some(rank), now));
-        self.ready.insert((rank, now, key.clone()));
+        self.entries.insert(key.clone(), (Some(priority), now));
+        self.ready.insert((priority, now, key.clone()));
     }
 
-    /// Says whether it was queued.
-    pub fn remove(&mut self, key: &Key) -> bool {
-        match self.places.remove(key) {
-            Some((Some(rank), since)) => self.ready.remove(&(rank, since, key.clone())),
-            Some((None, until)) => self.waiting.remove(&(until, key.clone())),
-            None => false,
+    pub fn contains(&self, key: &ContainerKey) -> bool {
+        self.entries.contains_key(key)
+    }
+
+    pub fn remove(&mut self, key: &ContainerKey) {
+        match self.entries.remove(key) {
+            Some((Some(priority), since)) => {
+                self.ready.remove(&(priority, since, key.clone()));
+            }
+            Some((None, until)) => {
+                self.waiting.remove(&(until, key.clone()));
+            }
+            None => {}
         }
     }
 
-    pub fn first_waiting(&self) -> Option<(Instant, Key)> {
+    pub fn first_waiting(&self) -> Option<(Instant, ContainerKey)> {
         self.waiting.first().cloned()
     }
 
-    pub fn first_ready(&self) -> Option<(Rank, Key)> {
-        self.ready.first().map(|(rank, _, key)| (*rank, key.clone()))
+    pub fn first_ready(&self) -> Option<(Priority, ContainerKey)> {
+        self.ready.first().map(|(priority, _, key)| (*priority, key.clone()))
     }
 }

@@ -11,42 +11,44 @@ use std::{
 use chrono::{SecondsFormat, TimeDelta};
 
 use super::{
-    cursor::{Cursor, Sought},
-    kubelet::{self, Reply, Rest},
-    progress::Step,
+    cursor::{LogCursor, ResumePoint},
+    read_state::LogRun,
+    response::{self, LogResponse, Trailing},
 };
 use crate::{
     model::{Lines, LogEvent, Observation, StreamRef},
     source::{
         Outlet,
         live::{
-            Window,
-            api::{Api, Failure, Url},
+            client::{Api, Failure, Url},
+            options::Window,
         },
     },
 };
 
 const EVIDENCE_LINES: u32 = 1000;
-const MOST_EVIDENCE_LINES: u32 = 512_000;
-/// One goroutine takes at most about 200 lines, so a dump that was cut into shows within these.
-const LINES_TO_TELL: usize = 300;
+const EVIDENCE_LINES_LIMIT: u32 = 512_000;
+/// One goroutine takes at most about 200 lines, so this many are enough to see whether a log starts inside a dump.
+const DUMP_CHECK_LINES: usize = 300;
+/// A follow that pauses for this long has delivered its backlog.
+const BACKLOG_PAUSE: Duration = Duration::from_millis(100);
 
-pub struct Reader {
+pub struct LogReader {
     pub api: Arc<Api>,
     pub outlet: Outlet,
     pub stream: StreamRef,
-    pub step: Step,
+    pub run: LogRun,
     pub follow: bool,
-    pub start: Start,
+    pub start: StartAt,
     /// Set whenever the node sends anything.
-    pub heard: Arc<AtomicBool>,
+    pub has_sent_data: Arc<AtomicBool>,
     /// Called once, when a follow has delivered its backlog.
-    pub on_open: Option<Box<dyn FnOnce() + Send + Sync>>,
+    pub on_caught_up: Option<Box<dyn FnOnce() + Send + Sync>>,
 }
 
 /// Where the first request for an instance begins.
 #[derive(Clone, Copy)]
-pub enum Start {
+pub enum StartAt {
     Window(Window),
     /// It started while we were watching, so none of it is old.
     Beginning,
@@ -57,7 +59,7 @@ pub enum Start {
 }
 
 #[derive(Debug)]
-pub enum Outcome {
+pub enum ReadOutcome {
     /// The instance has ended and all of it has been read.
     Complete,
     /// All that there is for now has been read. For a follow, that is no proof that the container ended.
@@ -69,61 +71,71 @@ pub enum Outcome {
 }
 
 /// How one request ended.
-enum Pass {
-    Done { lines: usize, found_anchor: bool },
+enum RequestEnd {
+    Done {
+        lines: usize,
+        found_anchor: bool,
+    },
+    /// The line that was read last is no longer in the log.
     AnchorMissing,
+    /// The lines start inside a goroutine dump, so more of them are needed.
     HeadMissing,
+    /// The lines' times show that they belong to another run.
     OtherInstance,
-    Over(Outcome),
+    Final(ReadOutcome),
 }
 
-impl Reader {
-    /// The first request has been paid for. Safe to cancel: the cursor moves only with what is delivered.
-    pub async fn run(&mut self, cursor: &mut Cursor) -> Outcome {
+impl LogReader {
+    /// The caller has taken the first request from the budget. Safe to cancel: the cursor moves only with
+    /// what is delivered.
+    pub async fn read(&mut self, cursor: &mut LogCursor) -> ReadOutcome {
         let mut tail = match self.start {
-            Start::Window(window) => window.tail,
-            Start::Beginning => None,
-            Start::Evidence { at_least } => at_least.map(|lines| lines.max(EVIDENCE_LINES)),
+            StartAt::Window(window) => window.tail,
+            StartAt::Beginning => None,
+            StartAt::Evidence { at_least } => at_least.map(|lines| lines.max(EVIDENCE_LINES)),
         };
-        let (previous, has_ended) = (self.step.previous, self.step.end.is_some());
-        let mut next = self.pass(cursor, previous, tail).await;
-        let mut asks_previous = previous;
+        let has_ended = self.run.end.is_some();
+        let mut asks_previous = self.run.previous;
         loop {
-            match next {
-                Pass::HeadMissing => tail = tail.map(|lines| lines.saturating_mul(8)),
+            let end = self.request(cursor, asks_previous, tail).await;
+            match end {
+                RequestEnd::HeadMissing => tail = tail.map(|lines| lines.saturating_mul(8)),
                 // The kubelet may be ahead of the status, and have started the next instance already.
-                Pass::AnchorMissing | Pass::OtherInstance | Pass::Done { lines: 0, found_anchor: false }
-                    if !asks_previous && (has_ended || matches!(next, Pass::AnchorMissing)) =>
+                RequestEnd::AnchorMissing
+                | RequestEnd::OtherInstance
+                | RequestEnd::Done { lines: 0, found_anchor: false }
+                    if !asks_previous && (has_ended || matches!(end, RequestEnd::AnchorMissing)) =>
                 {
                     self.api.admit().await;
-                    match self.pass(cursor, true, tail).await {
-                        Pass::Done { lines, found_anchor } if found_anchor || lines > 0 => return Outcome::Complete,
-                        Pass::HeadMissing => asks_previous = true,
-                        Pass::Over(Outcome::Failed(failure)) if failure.code() != Some(400) => {
-                            return Outcome::Failed(failure);
+                    match self.request(cursor, true, tail).await {
+                        RequestEnd::Done { lines, found_anchor } if found_anchor || lines > 0 => {
+                            return ReadOutcome::Complete;
                         }
-                        _ if matches!(next, Pass::AnchorMissing) => self.mark_break(cursor).await,
-                        _ => return Self::conclude(next, has_ended),
+                        RequestEnd::HeadMissing => asks_previous = true,
+                        RequestEnd::Final(ReadOutcome::Failed(failure)) if failure.code() != Some(400) => {
+                            return ReadOutcome::Failed(failure);
+                        }
+                        _ if matches!(end, RequestEnd::AnchorMissing) => self.mark_break(cursor).await,
+                        _ => return Self::outcome_of(end, has_ended),
                     }
                 }
-                Pass::AnchorMissing => self.mark_break(cursor).await,
-                last => return Self::conclude(last, has_ended),
+                RequestEnd::AnchorMissing => self.mark_break(cursor).await,
+                _ => return Self::outcome_of(end, has_ended),
             }
             self.api.admit().await;
-            next = self.pass(cursor, asks_previous, tail).await;
         }
     }
 
-    fn conclude(pass: Pass, has_ended: bool) -> Outcome {
-        match pass {
-            Pass::Over(outcome) => outcome,
-            Pass::Done { .. } if has_ended => Outcome::Complete,
-            Pass::Done { .. } => Outcome::CaughtUp,
-            _ => Outcome::Unavailable("the kubelet has moved on to a later run".to_owned()),
+    fn outcome_of(end: RequestEnd, has_ended: bool) -> ReadOutcome {
+        match end {
+            RequestEnd::Final(outcome) => outcome,
+            RequestEnd::Done { .. } if has_ended => ReadOutcome::Complete,
+            RequestEnd::Done { .. } => ReadOutcome::CaughtUp,
+            _ => ReadOutcome::Unavailable("the kubelet has moved on to a later run".to_owned()),
         }
     }
 
-    async fn mark_break(&self, cursor: &mut Cursor) {
+    async fn mark_break(&self, cursor: &mut LogCursor) {
         if let Some(time) = cursor.newest {
             self.send(LogEvent::Break(time, "the log was rotated or replaced while it was not being read".to_owned()))
                 .await;
@@ -131,105 +143,137 @@ impl Reader {
         cursor.forget_anchor();
     }
 
-    fn url(&self, cursor: &Cursor, previous: bool, tail: Option<u32>) -> Url {
-        let url = kubelet::url(&self.stream.container)
-            .with_some("previous", previous.then_some(true))
-            .with_some("follow", (self.follow && !previous).then_some(true));
+    fn url(&self, cursor: &LogCursor, previous: bool, tail: Option<u32>) -> Url {
+        let url = response::url(&self.stream.container)
+            .with_flag("previous", previous)
+            .with_flag("follow", self.follow && !previous);
         match (cursor.since(), self.start) {
             // With tailLines too, whatever came meanwhile beyond that many lines would be lost.
             (Some(since), _) => url.with("sinceTime", since.to_rfc3339_opts(SecondsFormat::Secs, true)),
-            (None, Start::Window(window)) => {
+            (None, StartAt::Window(window)) => {
                 url.with("sinceSeconds", window.since.as_secs().max(1)).with_some("tailLines", tail)
             }
             (None, _) => url.with_some("tailLines", tail),
         }
     }
 
-    async fn pass(&mut self, cursor: &mut Cursor, previous: bool, tail: Option<u32>) -> Pass {
-        self.try_pass(cursor, previous, tail).await.unwrap_or_else(|failure| Pass::Over(Outcome::Failed(failure)))
+    async fn request(&mut self, cursor: &mut LogCursor, previous: bool, tail: Option<u32>) -> RequestEnd {
+        self.try_request(cursor, previous, tail)
+            .await
+            .unwrap_or_else(|failure| RequestEnd::Final(ReadOutcome::Failed(failure)))
     }
 
-    async fn try_pass(&mut self, cursor: &mut Cursor, previous: bool, tail: Option<u32>) -> Result<Pass, Failure> {
-        let (api, asked_at) = (self.api.clone(), self.api.now());
-        let mut reply = Reply::open(&api, &self.url(cursor, previous, tail)).await?;
-        let has_ended = previous || self.step.end.is_some();
-        let may_widen = cursor.since().is_none()
-            && matches!(self.start, Start::Evidence { .. })
-            && tail.is_some_and(|tail| tail < MOST_EVIDENCE_LINES);
-        if let (Start::Window(window), None, false) = (self.start, cursor.floor, has_ended) {
-            cursor.floor = Some(asked_at - if window.tail == Some(0) { Duration::ZERO } else { window.since });
+    async fn try_request(
+        &mut self,
+        cursor: &mut LogCursor,
+        previous: bool,
+        tail: Option<u32>,
+    ) -> Result<RequestEnd, Failure> {
+        let api = self.api.clone();
+        let asked_at = api.now();
+        let mut response = LogResponse::open(&api, &self.url(cursor, previous, tail)).await?;
+        let has_ended = previous || self.run.end.is_some();
+        let may_lengthen_tail = cursor.since().is_none()
+            && matches!(self.start, StartAt::Evidence { .. })
+            && tail.is_some_and(|tail| tail < EVIDENCE_LINES_LIMIT);
+        if let StartAt::Window(window) = self.start
+            && cursor.initial_since.is_none()
+            && !has_ended
+        {
+            cursor.initial_since = Some(asked_at - if window.tail == Some(0) { Duration::ZERO } else { window.since });
         }
-        let mut seek = cursor.seek();
-        let (mut delivered, mut found_anchor, mut held, mut is_last) = (0, false, Lines::default(), false);
+        let mut replay = cursor.replay_filter();
+        let mut delivered = 0;
+        let mut found_anchor = false;
+        // The first lines are held back until it is clear that the request need not be repeated with a longer tail.
+        let mut held = Lines::default();
+        let mut is_last = false;
         while !is_last {
-            let received = self.receive(&mut reply, previous).await?;
+            let received = self.receive(&mut response, previous).await?;
             is_last = received.is_none();
-            let mut lines = match received.map_or_else(|| reply.rest(), Rest::Line) {
-                Rest::Error(error) => return Ok(Pass::Over(Outcome::Unavailable(error))),
-                // Only a run that has ended can have a last line with no newline.
-                Rest::Line(lines) if has_ended || !is_last => lines,
-                Rest::Line(_) | Rest::Nothing => Lines::default(),
+            let mut lines = match received {
+                Some(lines) => lines,
+                None => match response.trailing() {
+                    Trailing::Error(error) => return Ok(RequestEnd::Final(ReadOutcome::Unavailable(error))),
+                    // Only a run that has ended can have a last line with no newline.
+                    Trailing::Line(line) if has_ended => line,
+                    Trailing::Line(_) | Trailing::Nothing => Lines::default(),
+                },
             };
-            let first_time = lines.iter().next().and_then(|line| line.time);
-            if has_ended
-                && delivered == 0
-                && !found_anchor
-                && self.step.end.is_some()
-                && first_time.is_some_and(|time| !self.step.spans(time))
-            {
-                return Ok(Pass::OtherInstance);
+            if delivered == 0 && !found_anchor && self.is_from_other_run(&lines) {
+                return Ok(RequestEnd::OtherInstance);
             }
-            match seek.as_mut().map(|seek| seek.advance(&lines)) {
-                Some(Sought::NotYet) => continue,
-                Some(Sought::Missing) => return Ok(Pass::AnchorMissing),
-                Some(Sought::Found(index)) => {
-                    (lines, seek, found_anchor) = (lines.iter().skip(index).collect(), None, true);
+            match replay.as_mut().map(|replay| replay.advance(&lines)) {
+                Some(ResumePoint::NotYet) => continue,
+                Some(ResumePoint::Missing) => return Ok(RequestEnd::AnchorMissing),
+                Some(ResumePoint::Found(index)) => {
+                    lines = lines.iter().skip(index).collect();
+                    replay = None;
+                    found_anchor = true;
                 }
                 None => {}
             }
-            if may_widen && delivered == 0 {
+            if may_lengthen_tail && delivered == 0 {
                 held.append(&lines);
-                if held.len() < LINES_TO_TELL && !is_last {
+                if held.len() < DUMP_CHECK_LINES && !is_last {
                     continue;
                 }
                 if !is_last && begins_inside_dump(&held) {
-                    return Ok(Pass::HeadMissing);
+                    return Ok(RequestEnd::HeadMissing);
                 }
                 lines = std::mem::take(&mut held);
             }
             delivered += lines.len();
             self.deliver(cursor, lines).await;
         }
-        Ok(Pass::Done { lines: delivered, found_anchor })
+        Ok(RequestEnd::Done { lines: delivered, found_anchor })
     }
 
-    async fn receive(&mut self, reply: &mut Reply<'_>, previous: bool) -> Result<Option<Lines>, Failure> {
+    fn is_from_other_run(&self, lines: &Lines) -> bool {
+        let first_time = lines.iter().next().and_then(|line| line.time);
+        self.run.end.is_some() && first_time.is_some_and(|time| !self.run.spans(time))
+    }
+
+    /// The next lines, or `None` when the request is over.
+    async fn receive(&mut self, response: &mut LogResponse<'_>, previous: bool) -> Result<Option<Lines>, Failure> {
         let is_following = self.follow && !previous;
-        let patience = match &self.on_open {
-            _ if !is_following => kubelet::PATIENCE,
-            Some(_) => Duration::from_millis(100),
+        let is_in_backlog = is_following && self.on_caught_up.is_some();
+        let time_limit = if is_in_backlog {
+            BACKLOG_PAUSE
+        } else if is_following {
             // Nothing else would notice that the other end of a quiet follow has vanished.
-            None => Duration::from_secs(fastrand::u64(300..600)),
+            Duration::from_secs(fastrand::u64(300..600))
+        } else {
+            response::READ_TIMEOUT
         };
-        let (received, is_caught_up) = match reply.next(patience).await {
-            Err(Failure::TimedOut) if is_following => (self.on_open.is_some().then(Lines::default), true),
+        match response.next(time_limit).await {
             Ok(Some(lines)) => {
-                self.heard.store(true, Ordering::Relaxed);
-                let is_live = lines
-                    .last()
-                    .and_then(|line| line.time)
-                    .is_some_and(|time| self.api.now() - time < TimeDelta::seconds(1));
-                (Some(lines), is_live)
+                self.has_sent_data.store(true, Ordering::Relaxed);
+                if is_in_backlog && self.ends_with_fresh_line(&lines) {
+                    self.end_backlog();
+                }
+                Ok(Some(lines))
             }
-            other => return other,
-        };
-        if let Some(on_open) = self.on_open.take_if(|_| is_following && is_caught_up) {
-            on_open();
+            Err(Failure::TimedOut) if is_in_backlog => {
+                self.end_backlog();
+                Ok(Some(Lines::default()))
+            }
+            Err(Failure::TimedOut) if is_following => Ok(None),
+            other => other,
         }
-        Ok(received)
     }
 
-    async fn deliver(&self, cursor: &mut Cursor, lines: Lines) {
+    fn ends_with_fresh_line(&self, lines: &Lines) -> bool {
+        lines.last().and_then(|line| line.time).is_some_and(|time| self.api.now() - time < TimeDelta::seconds(1))
+    }
+
+    fn end_backlog(&mut self) {
+        if let Some(on_caught_up) = self.on_caught_up.take() {
+            on_caught_up();
+        }
+    }
+
+    async fn deliver(&self, cursor: &mut LogCursor, lines: Lines) {
         if !lines.is_empty() {
             let mut moved = cursor.clone();
             moved.commit(&lines);
@@ -243,12 +287,12 @@ impl Reader {
     }
 }
 
-/// A goroutine comes before any line that could have begun its dump.
+/// Whether a goroutine's stack comes before any line that could be the head of its dump.
 fn begins_inside_dump(lines: &Lines) -> bool {
     let is_head = |text: &str| {
         ["panic: ", "fatal error: ", "SIG"].iter().any(|start| text.starts_with(start))
-            || text.starts_with('F') && text.contains(".go:")
+            || (text.starts_with('F') && text.contains(".go:"))
     };
-    let mut texts = lines.iter().take(LINES_TO_TELL).map(|line| line.text);
+    let mut texts = lines.iter().take(DUMP_CHECK_LINES).map(|line| line.text);
     texts.find(|text| is_head(text) || text.starts_with("goroutine ")).is_some_and(|text| !is_head(text))
 }

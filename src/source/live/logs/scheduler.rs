@@ -14,47 +14,54 @@ use tokio::{
 };
 
 use super::{
-    job::{self, Finished},
-    nodes::{self, Kubelet},
+    container::{self, Activity, NextAction, TrackedContainer},
+    job::{self, JobResult},
+    kubelet::{self, KubeletHealth, ProbeNeed},
     older,
-    progress::Step,
-    queue::{Key, Queue, Rank},
-    reader::Reader,
-    track::{self, Activity, NextAction, Track},
+    queue::{ContainerKey, Priority, ReadQueue},
+    read_state::LogRun,
+    reader::LogReader,
 };
 use crate::{
     model::{Container, ContainerRef, LogState, Name, ObjectRef, Observation, Older, Pod, StreamRef, Time},
     source::{
         Outlet,
         live::{
-            Options,
-            api::{Api, Failure},
+            client::{Api, Failure},
+            options::Options,
         },
     },
 };
 
-/// Requests that are not follows, at one time.
+/// How many requests that are not follows may run at one time.
 const READ_LIMIT: usize = 48;
 /// Open files left for watches, those reads, and everything else.
 const SPARE_FILES: u64 = 200;
 const POLL_INTERVAL: Duration = Duration::from_secs(10);
 const FOCUSED_POLL_INTERVAL: Duration = Duration::from_secs(2);
-const INSPECTION_INTERVAL: Duration = Duration::from_millis(500);
+const KUBELET_CHECK_INTERVAL: Duration = Duration::from_millis(500);
 
-pub enum Due {
+pub enum SchedulerEvent {
     /// The budget allows one request.
-    Turn,
+    Admitted,
     Timer,
-    Opened(Key),
-    Finished(Box<Finished>),
+    /// A follow has delivered its backlog.
+    Opened(ContainerKey),
+    JobEnded(Box<JobResult>),
     Probed(Name, Result<(), Failure>),
 }
 
-enum Room {
+enum ReadMode {
     Follow,
     Poll,
-    /// A follow of lower rank is being ended for it.
-    Soon,
+    /// A follow of lower priority is being ended to make room for it.
+    FollowSoon,
+}
+
+#[derive(PartialEq, Eq)]
+enum Scheduled {
+    Queued,
+    NotQueued,
 }
 
 pub struct Scheduler {
@@ -62,21 +69,23 @@ pub struct Scheduler {
     outlet: Outlet,
     options: Options,
     began: Time,
-    tracks: BTreeMap<Key, Track>,
-    queue: Queue,
-    following: HashSet<Key>,
+    containers: BTreeMap<ContainerKey, TrackedContainer>,
+    queue: ReadQueue,
+    following: HashSet<ContainerKey>,
     reads: usize,
-    /// Polled containers that outrank the rest.
-    favoured: HashSet<Key>,
-    /// Those with something to read that have had neither a reading nor a failure yet.
-    unread: HashSet<Key>,
+    /// Containers with a priority that are polled only because no follow was free.
+    urgent_polls: HashSet<ContainerKey>,
+    /// Those with something to read that have been neither read nor reported as unreadable yet.
+    unread: HashSet<ContainerKey>,
     focused: HashSet<ContainerRef>,
-    kubelets: HashMap<Name, Kubelet>,
-    next_inspection: Instant,
-    /// At most one task, which holds a place in the budget's queue. Who uses the turn is decided when it comes.
-    turn: JoinSet<()>,
-    tasks: JoinSet<Option<Due>>,
-    opened: (mpsc::UnboundedSender<Key>, mpsc::UnboundedReceiver<Key>),
+    kubelets: HashMap<Name, KubeletHealth>,
+    next_kubelet_check: Instant,
+    /// At most one task, which waits in the budget's queue. The container is chosen only when it is admitted, so that
+    /// the most urgent one at that time goes first.
+    admission: JoinSet<()>,
+    tasks: JoinSet<Option<SchedulerEvent>>,
+    opened_sender: mpsc::UnboundedSender<ContainerKey>,
+    opened: mpsc::UnboundedReceiver<ContainerKey>,
 }
 
 impl Scheduler {
@@ -84,23 +93,25 @@ impl Scheduler {
         let mut options = options.clone();
         let files = getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX).saturating_sub(SPARE_FILES);
         options.limits.follows = options.limits.follows.min(usize::try_from(files).unwrap_or(usize::MAX));
+        let (opened_sender, opened) = mpsc::unbounded_channel();
         Self {
             began: api.now(),
             api,
             outlet,
             options,
-            tracks: BTreeMap::new(),
-            queue: Queue::default(),
+            containers: BTreeMap::new(),
+            queue: ReadQueue::default(),
             following: HashSet::new(),
             reads: 0,
-            favoured: HashSet::new(),
+            urgent_polls: HashSet::new(),
             unread: HashSet::new(),
             focused: HashSet::new(),
             kubelets: HashMap::new(),
-            next_inspection: Instant::now(),
-            turn: JoinSet::new(),
+            next_kubelet_check: Instant::now(),
+            admission: JoinSet::new(),
             tasks: JoinSet::new(),
-            opened: mpsc::unbounded_channel(),
+            opened_sender,
+            opened,
         }
     }
 
@@ -108,31 +119,34 @@ impl Scheduler {
         self.unread.is_empty()
     }
 
-    /// Waits for something to [`attend`](Self::attend) to. Safe to cancel.
-    pub async fn next(&mut self) -> Due {
-        if self.turn.is_empty() && self.reads < READ_LIMIT && self.queue.first_ready().is_some() {
+    /// Waits for something to [`handle`](Self::handle). Safe to cancel.
+    pub async fn next(&mut self) -> SchedulerEvent {
+        if self.admission.is_empty() && self.reads < READ_LIMIT && self.queue.first_ready().is_some() {
             let api = self.api.clone();
-            self.turn.spawn(async move { api.admit().await });
+            self.admission.spawn(async move { api.admit().await });
         }
-        let timer = self.queue.first_waiting().map_or(self.next_inspection, |(due, _)| self.next_inspection.min(due));
+        let timer =
+            self.queue.first_waiting().map_or(self.next_kubelet_check, |(due, _)| self.next_kubelet_check.min(due));
         tokio::select! {
             // A follow must be known to have opened before it is known to have ended.
             biased;
-            Some(key) = self.opened.1.recv() => Due::Opened(key),
-            Some(done) = self.tasks.join_next() => done.ok().flatten().unwrap_or(Due::Timer),
-            Some(_) = self.turn.join_next() => Due::Turn,
-            () = sleep_until(timer) => Due::Timer,
+            Some(key) = self.opened.recv() => SchedulerEvent::Opened(key),
+            Some(done) = self.tasks.join_next() => done.ok().flatten().unwrap_or(SchedulerEvent::Timer),
+            Some(_) = self.admission.join_next() => SchedulerEvent::Admitted,
+            () = sleep_until(timer) => SchedulerEvent::Timer,
         }
     }
 
-    pub async fn attend(&mut self, due: Due) {
-        match due {
-            Due::Turn => self.dispatch().await,
-            Due::Timer => self.wake(),
-            Due::Opened(key) => self.report(&key, LogState::Followed).await,
-            Due::Finished(finished) => self.finished(*finished).await,
-            Due::Probed(node, Ok(())) => self.change_kubelet(&node, Kubelet::recover).await,
-            Due::Probed(node, Err(failure)) => self.change_kubelet(&node, |kubelet| kubelet.fail(&failure)).await,
+    pub async fn handle(&mut self, event: SchedulerEvent) {
+        match event {
+            SchedulerEvent::Admitted => self.read_most_urgent().await,
+            SchedulerEvent::Timer => self.handle_timer(),
+            SchedulerEvent::Opened(key) => self.report(&key, LogState::Followed).await,
+            SchedulerEvent::JobEnded(result) => self.finish_job(*result).await,
+            SchedulerEvent::Probed(node, Ok(())) => self.update_kubelet(&node, KubeletHealth::recover).await,
+            SchedulerEvent::Probed(node, Err(failure)) => {
+                self.update_kubelet(&node, |kubelet| kubelet.fail(&failure)).await;
+            }
         }
     }
 
@@ -142,26 +156,23 @@ impl Scheduler {
                 continue;
             }
             let key = Arc::new(pod.container_ref(container));
-            let new = || Track {
-                pod: pod.clone(),
-                index,
-                activity: Activity::Resting(Box::default()),
-                failures: 0,
-                is_reported: false,
-            };
-            let track = self.tracks.entry(key.clone()).or_insert_with(new);
+            let tracked =
+                self.containers.entry(key.clone()).or_insert_with(|| TrackedContainer::new(pod.clone(), index));
             let is_same = |old: &Container| (&old.state, &old.last) == (&container.state, &container.last);
-            let has_changed = Arc::ptr_eq(&track.pod, pod) || !track.container().is_some_and(is_same);
-            track.pod = pod.clone();
-            match &track.activity {
-                // What is left of a run that has ended is asked for anew, since the follow may have moved on.
-                Activity::Reading { instance, .. } if self.following.contains(&key) && !track.is_running(instance) => {
-                    _ = track.interrupt();
+            let is_new = Arc::ptr_eq(&tracked.pod, pod);
+            let has_changed = is_new || !tracked.container().is_some_and(is_same);
+            tracked.pod = pod.clone();
+            match &tracked.activity {
+                // The rest of a run that has ended gets a new request, since the follow may have moved on to the next.
+                Activity::Reading { instance, .. }
+                    if self.following.contains(&key) && !tracked.is_running(instance) =>
+                {
+                    tracked.interrupt();
                 }
-                Activity::Resting(_) if has_changed => {
-                    track.failures = 0;
-                    let is_reported = track.is_reported;
-                    if self.schedule(&key, Duration::ZERO).await && !is_reported {
+                Activity::Idle(_) if has_changed => {
+                    tracked.failures = 0;
+                    let is_reported = tracked.is_reported;
+                    if self.schedule(&key, Duration::ZERO).await == Scheduled::Queued && !is_reported {
                         self.report(&key, LogState::Queued).await;
                     }
                 }
@@ -173,196 +184,234 @@ impl Scheduler {
     pub fn remove(&mut self, pod: &ObjectRef) {
         let first = Arc::new(ContainerRef { pod: pod.clone(), name: Name::default() });
         let keys: Vec<_> =
-            self.tracks.range(first..).map(|(key, _)| key.clone()).take_while(|key| key.pod == *pod).collect();
+            self.containers.range(first..).map(|(key, _)| key.clone()).take_while(|key| key.pod == *pod).collect();
         for key in keys {
             self.queue.remove(&key);
-            self.tracks.remove(&key);
+            self.containers.remove(&key);
             self.unread.remove(&key);
-            self.favoured.remove(&key);
+            self.urgent_polls.remove(&key);
         }
     }
 
     pub async fn set_node_ready(&mut self, node: &Name, is_ready: bool) {
-        self.change_kubelet(node, |kubelet| kubelet.is_ready = is_ready).await;
+        self.update_kubelet(node, |kubelet| kubelet.is_ready = is_ready).await;
     }
 
     pub fn focus(&mut self, containers: Vec<ContainerRef>) {
         let before = std::mem::replace(&mut self.focused, containers.into_iter().collect());
         let changed: Vec<_> = self.focused.symmetric_difference(&before).cloned().map(Arc::new).collect();
         for key in changed {
-            if self.tracks.get(&key).is_some_and(|track| track.failures == 0) && self.queue.remove(&key) {
-                self.queue.line_up(&key, self.rank(&key));
+            if self.containers.get(&key).is_some_and(|tracked| tracked.failures == 0) && self.queue.contains(&key) {
+                self.queue.push_ready(&key, self.priority(&key));
             }
         }
     }
 
     pub fn fetch_older(&mut self, wanted: Older) {
-        let previous =
-            self.tracks.get(&wanted.stream.container).and_then(|track| track.is_previous(&wanted.stream.instance));
-        let (api, outlet) = (self.api.clone(), self.outlet.clone());
+        let previous = self
+            .containers
+            .get(&wanted.stream.container)
+            .and_then(|tracked| tracked.is_previous(&wanted.stream.instance));
+        let api = self.api.clone();
+        let outlet = self.outlet.clone();
         self.tasks.spawn(async move {
-            older::answer(&api, &outlet, wanted, previous).await;
+            older::send_page(&api, &outlet, wanted, previous).await;
             None
         });
     }
 
-    fn next_step(&self, key: &Key) -> Option<Step> {
-        self.tracks.get(key)?.next_step(&self.options, self.began)
+    fn next_run(&self, key: &ContainerKey) -> Option<LogRun> {
+        self.containers.get(key)?.next_run(&self.options, self.began)
     }
 
-    fn rank(&self, key: &Key) -> Rank {
-        match self.tracks.get(key) {
-            _ if self.focused.contains(&**key) => Rank::Focused,
-            Some(track) => track.rank(self.next_step(key).as_ref(), self.began, self.api.now()),
-            None => Rank::Other,
+    fn priority(&self, key: &ContainerKey) -> Priority {
+        match self.containers.get(key) {
+            _ if self.focused.contains(&**key) => Priority::Focused,
+            Some(tracked) => tracked.priority(self.next_run(key).as_ref(), self.began, self.api.now()),
+            None => Priority::Other,
         }
     }
 
-    /// Queues it, and says so, if it has something to read that can be read.
-    async fn schedule(&mut self, key: &Key, delay: Duration) -> bool {
-        let Some(track) = self.tracks.get(key) else { return false };
-        let (node, has_ended) =
-            (track.node(), track.container().is_some_and(|container| container.terminations().next().is_some()));
-        let obstacle = self.kubelets.get(&node).and_then(Kubelet::obstacle).map(str::to_owned);
+    /// Queues it if it has something to read and its kubelet is up. Otherwise reports why not.
+    async fn schedule(&mut self, key: &ContainerKey, delay: Duration) -> Scheduled {
+        let Some(tracked) = self.containers.get(key) else { return Scheduled::NotQueued };
+        let node = tracked.node();
+        let has_ended = tracked.container().is_some_and(|container| container.terminations().next().is_some());
+        let unreadable_reason = self.kubelets.get(&node).and_then(KubeletHealth::unreadable_reason).map(str::to_owned);
         self.queue.remove(key);
-        match (self.next_step(key), obstacle) {
+        match (self.next_run(key), unreadable_reason) {
             (Some(_), None) if delay.is_zero() => {
                 self.unread.insert(key.clone());
-                self.queue.line_up(key, self.rank(key));
-                return true;
+                self.queue.push_ready(key, self.priority(key));
+                return Scheduled::Queued;
             }
             (Some(_), None) => {
-                self.queue.wait(key, Instant::now() + delay);
-                return true;
+                self.queue.push_waiting(key, Instant::now() + delay);
+                return Scheduled::Queued;
             }
             (Some(_), Some(why)) => self.report(key, LogState::Unread { place: format!("on node {node}"), why }).await,
             (None, _) if has_ended => self.report(key, LogState::Complete).await,
-            (None, _) => _ = self.unread.remove(key),
+            (None, _) => {
+                self.unread.remove(key);
+            }
         }
-        false
+        Scheduled::NotQueued
     }
 
-    fn wake(&mut self) {
+    fn handle_timer(&mut self) {
         let now = Instant::now();
         while let Some((_, key)) = self.queue.first_waiting().filter(|(due, _)| *due <= now) {
-            self.queue.line_up(&key, self.rank(&key));
+            self.queue.push_ready(&key, self.priority(&key));
         }
-        if self.next_inspection > now {
-            return;
+        if self.next_kubelet_check <= now {
+            self.next_kubelet_check = now + KUBELET_CHECK_INTERVAL;
+            if self.options.follow {
+                self.probe_kubelets(now);
+            }
         }
-        self.next_inspection = now + INSPECTION_INTERVAL;
+    }
+
+    fn probe_kubelets(&mut self, now: Instant) {
         for (node, kubelet) in &mut self.kubelets {
-            if !self.options.follow || !kubelet.take_probe(now) {
+            if kubelet.check(now) == ProbeNeed::NotNeeded {
                 continue;
             }
-            let runs_there = |track: &Track| {
-                track.pod.node.as_ref() == Some(node)
-                    && track.container().and_then(Container::running_instance).is_some()
+            let runs_there = |tracked: &TrackedContainer| {
+                tracked.pod.node.as_ref() == Some(node)
+                    && tracked.container().and_then(Container::running_instance).is_some()
             };
-            let witness = self.tracks.iter().find(|(_, track)| runs_there(track)).map(|(key, _)| key.clone());
-            let (api, node) = (self.api.clone(), node.clone());
+            let sample = self.containers.iter().find(|(_, tracked)| runs_there(tracked)).map(|(key, _)| key.clone());
+            let api = self.api.clone();
+            let node = node.clone();
             self.tasks.spawn(async move {
-                let outcome = if let Some(witness) = witness { nodes::probe(&api, &witness).await } else { Ok(()) };
-                Some(Due::Probed(node, outcome))
+                let outcome = if let Some(sample) = sample { kubelet::probe(&api, &sample).await } else { Ok(()) };
+                Some(SchedulerEvent::Probed(node, outcome))
             });
         }
     }
 
-    async fn change_kubelet(&mut self, node: &Name, change: impl FnOnce(&mut Kubelet)) {
+    async fn update_kubelet(&mut self, node: &Name, change: impl FnOnce(&mut KubeletHealth)) {
         let kubelet = self.kubelets.entry(node.clone()).or_default();
-        let was_blocked = kubelet.obstacle().is_some();
+        let was_blocked = kubelet.unreadable_reason().is_some();
         change(kubelet);
-        if kubelet.obstacle().is_some() == was_blocked {
+        if kubelet.unreadable_reason().is_some() == was_blocked {
             return;
         }
-        let hosted = self.tracks.iter_mut().filter(|(_, track)| track.pod.node.as_ref() == Some(node));
-        let resting: Vec<_> = hosted.filter_map(|(key, track)| (!track.interrupt()).then(|| key.clone())).collect();
-        for key in resting {
-            if self.schedule(&key, Duration::ZERO).await {
+        // A container that is being read is scheduled again when its job ends, and the others are scheduled here.
+        let mut idle = Vec::new();
+        for (key, tracked) in self.containers.iter_mut().filter(|(_, tracked)| tracked.pod.node.as_ref() == Some(node))
+        {
+            if tracked.is_being_read() {
+                tracked.interrupt();
+            } else {
+                idle.push(key.clone());
+            }
+        }
+        for key in idle {
+            if self.schedule(&key, Duration::ZERO).await == Scheduled::Queued {
                 self.report(&key, LogState::Queued).await;
             }
         }
     }
 
-    async fn dispatch(&mut self) {
-        let Some((rank, key)) = self.queue.first_ready() else { return };
-        let Some((step, node)) = self.next_step(&key).zip(self.tracks.get(&key).map(Track::node)) else {
+    async fn read_most_urgent(&mut self) {
+        let Some((priority, key)) = self.queue.first_ready() else { return };
+        let Some((run, node)) = self.next_run(&key).zip(self.containers.get(&key).map(TrackedContainer::node)) else {
             self.schedule(&key, Duration::ZERO).await;
             return;
         };
-        let follow = match self.find_room(&key, &step, &node, rank) {
-            Room::Soon => return self.queue.wait(&key, Instant::now() + Duration::from_millis(20)),
-            room => matches!(room, Room::Follow),
-        };
+        match self.choose_mode(&key, &run, &node, priority) {
+            ReadMode::Follow => self.start_job(key, node, run, true),
+            ReadMode::Poll => self.start_job(key, node, run, false),
+            ReadMode::FollowSoon => self.queue.push_waiting(&key, Instant::now() + Duration::from_millis(20)),
+        }
+    }
+
+    fn start_job(&mut self, key: ContainerKey, node: Name, run: LogRun, follow: bool) {
         self.queue.remove(&key);
-        let (hold, interrupted) = oneshot::channel();
-        let reading = Activity::Reading { instance: step.instance.clone(), hold: Some(hold) };
-        let Some(Activity::Resting(progress)) =
-            self.tracks.get_mut(&key).map(|track| std::mem::replace(&mut track.activity, reading))
-        else {
-            return;
-        };
+        let Some(tracked) = self.containers.get_mut(&key) else { return };
+        let (keep_alive, interrupted) = oneshot::channel();
+        let reading = Activity::Reading { instance: run.instance.clone(), keep_alive: Some(keep_alive) };
+        let Activity::Idle(read_state) = std::mem::replace(&mut tracked.activity, reading) else { return };
 
         let kubelet = self.kubelets.entry(node.clone()).or_default();
         if follow {
             kubelet.follows += 1;
-            self.favoured.remove(&key);
+            self.urgent_polls.remove(&key);
             self.following.insert(key.clone());
         } else {
             self.reads += 1;
         }
-        let (opened, own_key) = (self.opened.0.clone(), key.clone());
-        let reader = Reader {
+        let opened = self.opened_sender.clone();
+        let opened_key = key.clone();
+        let reader = LogReader {
             api: self.api.clone(),
             outlet: self.outlet.clone(),
-            stream: StreamRef { container: ContainerRef::clone(&key), instance: step.instance.clone() },
-            start: track::start_of(&step, &self.options, self.began),
-            step,
+            stream: StreamRef { container: ContainerRef::clone(&key), instance: run.instance.clone() },
+            start: container::start_of(&run, &self.options, self.began),
+            run,
             follow,
-            heard: kubelet.heard.clone(),
-            on_open: Some(Box::new(move || drop(opened.send(own_key)))),
+            has_sent_data: kubelet.has_sent_data.clone(),
+            on_caught_up: Some(Box::new(move || {
+                let _ = opened.send(opened_key);
+            })),
         };
-        self.tasks
-            .spawn(async move { Some(Due::Finished(job::run(key, node, reader, progress, interrupted).await.into())) });
+        self.tasks.spawn(async move {
+            let result = job::read_log(key, node, reader, read_state, interrupted).await;
+            Some(SchedulerEvent::JobEnded(Box::new(result)))
+        });
     }
 
-    fn find_room(&mut self, key: &Key, step: &Step, node: &Name, rank: Rank) -> Room {
-        let (kubelet, limits) = (self.kubelets.entry(node.clone()).or_default(), self.options.limits);
+    fn choose_mode(&mut self, key: &ContainerKey, run: &LogRun, node: &Name, priority: Priority) -> ReadMode {
+        let limits = self.options.limits;
+        let kubelet = self.kubelets.entry(node.clone()).or_default();
         let node_is_full = kubelet.follows >= limits.follows_per_node;
-        if !self.options.follow || step.end.is_some() || kubelet.no_follows_until > Instant::now() {
-            return Room::Poll;
+        if !self.options.follow || run.end.is_some() || kubelet.no_follows_until > Instant::now() {
+            return ReadMode::Poll;
         }
         if !node_is_full && self.following.len() < limits.follows {
-            return Room::Follow;
+            return ReadMode::Follow;
         }
-        if rank == Rank::Other {
-            self.favoured.remove(key);
-            return Room::Poll;
+        if priority == Priority::Other {
+            self.urgent_polls.remove(key);
+            return ReadMode::Poll;
         }
-        let rivals = self
-            .following
-            .iter()
-            .filter(|rival| !node_is_full || self.tracks.get(*rival).is_some_and(|track| track.node() == *node));
-        let lowest = rivals.map(|rival| (self.rank(rival), rival.clone())).max().filter(|(lowest, _)| *lowest > rank);
-        if lowest.and_then(|(_, rival)| self.tracks.get_mut(&rival)).is_some_and(Track::interrupt) {
-            return Room::Soon;
+        let only_on = if node_is_full { Some(node) } else { None };
+        if let Some((lowest, other)) = self.least_urgent_follow(only_on)
+            && lowest > priority
+            && let Some(tracked) = self.containers.get_mut(&other)
+            && tracked.is_being_read()
+        {
+            tracked.interrupt();
+            return ReadMode::FollowSoon;
         }
-        self.favoured.insert(key.clone());
-        Room::Poll
+        self.urgent_polls.insert(key.clone());
+        ReadMode::Poll
     }
 
-    async fn finished(&mut self, finished: Finished) {
-        let (key, node, instance) = (finished.key.clone(), finished.node.clone(), finished.step.instance.clone());
+    /// On this node, or on any.
+    fn least_urgent_follow(&self, node: Option<&Name>) -> Option<(Priority, ContainerKey)> {
+        let is_on_node = |key: &&ContainerKey| {
+            node.is_none_or(|node| self.containers.get(*key).is_some_and(|tracked| tracked.node() == *node))
+        };
+        self.following.iter().filter(is_on_node).map(|key| (self.priority(key), key.clone())).max()
+    }
+
+    async fn finish_job(&mut self, result: JobResult) {
+        let key = result.key.clone();
+        let node = result.node.clone();
+        let instance = result.run.instance.clone();
         let kubelet = self.kubelets.entry(node.clone()).or_default();
-        if finished.was_follow {
+        if result.was_follow {
             self.following.remove(&key);
             kubelet.follows -= 1;
         } else {
             self.reads -= 1;
         }
-        let Some(track) = self.tracks.get_mut(&key) else { return };
-        let (mut delay, mut state) = (Duration::ZERO, None);
-        match track.conclude(finished, self.api.now(), self.api.is_up()) {
+        let Some(tracked) = self.containers.get_mut(&key) else { return };
+        let mut delay = Duration::ZERO;
+        let mut state = None;
+        match tracked.finish_read(result, self.api.now(), self.api.is_up()) {
             NextAction::Continue(after) => delay = after,
             NextAction::Gone(event) => {
                 self.outlet
@@ -372,12 +421,16 @@ impl Scheduler {
             NextAction::Requeue => state = Some(LogState::Queued),
             NextAction::CannotFollow => kubelet.no_follows_until = Instant::now() + Duration::from_mins(5),
             NextAction::KubeletFailed(failure) if kubelet.failing.is_none() => {
-                self.change_kubelet(&node, |kubelet| kubelet.fail(&failure)).await;
+                self.update_kubelet(&node, |kubelet| kubelet.fail(&failure)).await;
             }
             NextAction::KubeletFailed(_) => {}
-            NextAction::Polled => (delay, state) = (self.poll_interval(&key), Some(LogState::Polled(self.api.now()))),
+            NextAction::Polled => {
+                delay = self.poll_interval(&key);
+                state = Some(LogState::Polled(self.api.now()));
+            }
             NextAction::Unreadable { why, retry } => {
-                (delay, state) = (retry, Some(LogState::Unread { place: format!("in {}", key.pod.namespace), why }));
+                delay = retry;
+                state = Some(LogState::Unread { place: format!("in {}", key.pod.namespace), why });
             }
         }
         // A single pass reads each log once.
@@ -390,17 +443,17 @@ impl Scheduler {
         }
     }
 
-    /// However many favoured containers are polled, they leave half of the budget to the rest.
-    fn poll_interval(&self, key: &Key) -> Duration {
+    /// It grows with the number of urgent polls, so that they use at most half of the budget.
+    fn poll_interval(&self, key: &ContainerKey) -> Duration {
         if self.focused.contains(&**key) {
             return FOCUSED_POLL_INTERVAL;
         }
-        POLL_INTERVAL.max(Duration::from_millis(500) * u32::try_from(self.favoured.len()).unwrap_or(u32::MAX))
+        POLL_INTERVAL.max(Duration::from_millis(500) * u32::try_from(self.urgent_polls.len()).unwrap_or(u32::MAX))
     }
 
-    async fn report(&mut self, key: &Key, state: LogState) {
-        let Some(track) = self.tracks.get_mut(key) else { return };
-        track.is_reported = true;
+    async fn report(&mut self, key: &ContainerKey, state: LogState) {
+        let Some(tracked) = self.containers.get_mut(key) else { return };
+        tracked.is_reported = true;
         if state != LogState::Queued {
             self.unread.remove(key);
         }

@@ -8,22 +8,23 @@ use std::{
 use tokio::time::{Instant, sleep_until};
 
 const BURST: u32 = 100;
-/// Both are a little slower than the 50 and 5 a second that are promised, since requests do not arrive evenly.
+/// The documented rates are 50 and 5 requests a second. These are a little slower, since requests do not arrive evenly.
 const SURGE_INTERVAL: Duration = Duration::from_millis(21);
 const STEADY_INTERVAL: Duration = Duration::from_millis(230);
-pub const SURGE: Duration = Duration::from_millis(9500);
+/// How long the higher rate lasts at start-up and after an outage.
+pub const SURGE_DURATION: Duration = Duration::from_millis(9500);
 
 pub struct Budget {
     /// Fair, so that requests go in the order they asked.
     queue: tokio::sync::Mutex<()>,
-    state: Mutex<State>,
+    state: Mutex<BudgetState>,
 }
 
-struct State {
+struct BudgetState {
     surge_until: Instant,
     paused_until: Instant,
-    /// When the requests made so far will have been paid for.
-    paid_until: Instant,
+    /// When the requests made so far would have been sent, had they been evenly spaced at the higher rate.
+    virtual_time: Instant,
     last_request: Option<Instant>,
 }
 
@@ -32,10 +33,10 @@ impl Budget {
         let now = Instant::now();
         Self {
             queue: tokio::sync::Mutex::new(()),
-            state: Mutex::new(State {
-                surge_until: now + SURGE,
+            state: Mutex::new(BudgetState {
+                surge_until: now + SURGE_DURATION,
                 paused_until: now,
-                paid_until: now,
+                virtual_time: now,
                 last_request: None,
             }),
         }
@@ -47,7 +48,7 @@ impl Budget {
         state.surge_until = state.surge_until.max(Instant::now() + length);
     }
 
-    /// The server has asked for a rest, and that goes for every request.
+    /// Holds back every request, as the server asks with Retry-After.
     pub fn pause(&self, length: Duration) {
         let mut state = self.state();
         state.paused_until = state.paused_until.max(Instant::now() + length);
@@ -55,29 +56,31 @@ impl Budget {
 
     /// Safe to cancel: nothing is spent until it returns.
     pub async fn acquire(&self) {
-        let _turn = self.queue.lock().await;
-        while let Some(later) = self.try_spend() {
+        let _guard = self.queue.lock().await;
+        while let Err(later) = self.try_spend() {
             sleep_until(later).await;
         }
     }
 
-    fn try_spend(&self) -> Option<Instant> {
-        let (mut state, now) = (self.state(), Instant::now());
+    /// The error is the time at which to try again.
+    fn try_spend(&self) -> Result<(), Instant> {
+        let mut state = self.state();
+        let now = Instant::now();
         let earliest = if now < state.surge_until {
-            state.paid_until.checked_sub(SURGE_INTERVAL * (BURST - 1))
+            state.virtual_time.checked_sub(SURGE_INTERVAL * (BURST - 1))
         } else {
             state.last_request.map(|last| last + STEADY_INTERVAL)
         };
         let earliest = earliest.unwrap_or(now).max(state.paused_until);
         if earliest > now {
-            return Some(earliest);
+            return Err(earliest);
         }
-        state.paid_until = state.paid_until.max(now) + SURGE_INTERVAL;
+        state.virtual_time = state.virtual_time.max(now) + SURGE_INTERVAL;
         state.last_request = Some(now);
-        None
+        Ok(())
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
+    fn state(&self) -> MutexGuard<'_, BudgetState> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -92,7 +95,8 @@ mod tests {
     use super::*;
 
     async fn spent_in(budget: &Budget, seconds: u64) -> usize {
-        let (end, mut spent) = (Instant::now() + Duration::from_secs(seconds), 0);
+        let end = Instant::now() + Duration::from_secs(seconds);
+        let mut spent = 0;
         while tokio::time::timeout_at(end, budget.acquire()).await.is_ok() {
             spent += 1;
         }
@@ -105,7 +109,7 @@ mod tests {
         assert!((140..=150).contains(&spent_in(&budget, 1).await));
         assert!((380..=450).contains(&spent_in(&budget, 9).await));
         assert!((40..=50).contains(&spent_in(&budget, 10).await));
-        budget.surge(SURGE);
+        budget.surge(SURGE_DURATION);
         assert!(spent_in(&budget, 1).await > 100);
     }
 

@@ -1,27 +1,25 @@
-//! From kubeconfig files to a client, as kubectl would do it. kube's own loader differs in ways that matter on a bastion.
+//! Reads kubeconfig files, and makes a client for one of their contexts.
 
-mod exec;
-mod proxy;
-mod roster;
-mod transport;
-
-use std::{
-    fmt,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use http::{HeaderValue, Uri, header::USER_AGENT};
 use kube::{
     Client, Config,
-    config::{self, Kubeconfig, KubeconfigError},
+    config::{self, AuthInfo, Kubeconfig, KubeconfigError},
 };
 
-pub use self::roster::{SpokePattern, resolve_logins};
+use super::{
+    error::ConnectError,
+    exec::{self, Prompting},
+    proxy, transport,
+};
 use crate::{
     model::{Name, Time},
     text,
 };
+
+const IN_CLUSTER: &str = "in-cluster";
 
 /// Which cluster, and as whom.
 #[derive(Clone, Debug, Default)]
@@ -35,30 +33,8 @@ pub struct Login {
     pub insecure: bool,
 }
 
-/// Whether a credential plugin may use the terminal.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Prompting {
-    Allowed,
-    Never,
-}
-
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("{why}\n{advice}")]
-pub struct ConnectError {
-    pub why: String,
-    pub advice: String,
-}
-
-impl ConnectError {
-    pub(super) fn new(why: impl fmt::Display, advice: impl fmt::Display) -> Self {
-        Self {
-            why: text::shorten(&text::clean(&why.to_string()), 600),
-            advice: text::clean(&advice.to_string()).into_owned(),
-        }
-    }
-}
-
-pub(super) struct Session {
+/// A client with its credentials loaded.
+pub struct Session {
     /// With its context pinned, so that a later `oc login` elsewhere cannot move it.
     pub login: Login,
     pub client: Client,
@@ -70,39 +46,14 @@ pub(super) struct Session {
 }
 
 impl Login {
-    pub(super) async fn open(mut self, prompting: Prompting) -> Result<Session, ConnectError> {
-        let (name, mut config) = match self.read_files()? {
-            Some(kubeconfig) => {
-                let name = self.choose_context(&kubeconfig)?;
-                self.context = Some(name.clone());
-                let config = configure(&kubeconfig, &name).map_err(|problem| {
-                    ConnectError::new(
-                        format!("context \"{name}\" {problem}"),
-                        "Check it with: kubectl config view --minify",
-                    )
-                })?;
-                (name, config)
-            }
-            None => (
-                "in-cluster".to_owned(),
-                Config::incluster().ok().filter(|_| self.context.is_none()).ok_or_else(|| self.no_kubeconfig())?,
-            ),
-        };
+    pub(in crate::source::live) async fn open(mut self, prompting: Prompting) -> Result<Session, ConnectError> {
+        let mut config = self.load_config()?;
+        let name = self.context.as_deref().unwrap_or(IN_CLUSTER);
+        read_token_file(&mut config.auth_info)?;
         let mut renew_at = None;
-        if let Some(path) = config.auth_info.token_file.take() {
-            // kube keeps the file's final newline, which makes every request invalid.
-            match std::fs::read_to_string(&path) {
-                Ok(token) => config.auth_info.token = Some(token.trim().to_owned().into()),
-                Err(_) if config.auth_info.token.is_some() => {}
-                Err(error) => {
-                    return Err(ConnectError::new(
-                        format!("cannot read the token file {path}: {error}"),
-                        "Check tokenFile in the kubeconfig.",
-                    ));
-                }
-            }
-        }
-        if let Some(plugin) = config.auth_info.exec.take().filter(|_| config.auth_info.token.is_none()) {
+        if let Some(plugin) = config.auth_info.exec.take()
+            && config.auth_info.token.is_none()
+        {
             renew_at = exec::authenticate(&plugin, prompting, &mut config.auth_info).await?;
         }
         if self.impersonate.is_some() {
@@ -121,8 +72,28 @@ impl Login {
                 "Check its certificates and credentials.",
             )
         })?;
-        let cluster = self.name.clone().unwrap_or_else(|| text::clean(&name).into());
-        Ok(Session { login: self, client, cluster, server, namespace, renew_at })
+        Ok(Session { cluster: self.cluster_name(), login: self, client, server, namespace, renew_at })
+    }
+
+    /// What the cluster is called. With neither a name nor a context, that is only certain once it has been opened.
+    pub fn cluster_name(&self) -> Name {
+        self.name.clone().unwrap_or_else(|| text::clean(self.context.as_deref().unwrap_or(IN_CLUSTER)).into())
+    }
+
+    /// Also pins the context.
+    fn load_config(&mut self) -> Result<Config, ConnectError> {
+        let Some(kubeconfig) = self.read_files()? else {
+            return match Config::incluster() {
+                Ok(config) if self.context.is_none() => Ok(config),
+                _ => Err(self.no_kubeconfig()),
+            };
+        };
+        let name = self.choose_context(&kubeconfig)?;
+        let config = configure(&kubeconfig, &name).map_err(|problem| {
+            ConnectError::new(format!("context \"{name}\" {problem}"), "Check it with: kubectl config view --minify")
+        })?;
+        self.context = Some(name);
+        Ok(config)
     }
 
     /// The names of the contexts, or none if the files cannot be read.
@@ -131,17 +102,21 @@ impl Login {
     }
 
     /// The flags that make kubectl reach the same cluster.
-    pub(super) fn flags(&self) -> Vec<String> {
+    pub fn flags(&self) -> Vec<String> {
         let file = self.file.as_ref().map(|file| file.display().to_string());
-        let flags = [("--kubeconfig", file), ("--context", self.context.clone()), ("--as", self.impersonate.clone())];
-        let flags = flags
-            .into_iter()
-            .filter_map(|(flag, value)| Some([flag.to_owned(), text::clean(&value?).into_owned()]))
-            .flatten();
-        flags.chain(self.insecure.then(|| "--insecure-skip-tls-verify".to_owned())).collect()
+        let mut flags = Vec::new();
+        for (flag, value) in [("--kubeconfig", &file), ("--context", &self.context), ("--as", &self.impersonate)] {
+            if let Some(value) = value {
+                flags.extend([flag.to_owned(), text::clean(value).into_owned()]);
+            }
+        }
+        if self.insecure {
+            flags.push("--insecure-skip-tls-verify".to_owned());
+        }
+        flags
     }
 
-    fn candidates(&self) -> Vec<PathBuf> {
+    fn file_paths(&self) -> Vec<PathBuf> {
         if let Some(file) = &self.file {
             return vec![file.clone()];
         }
@@ -151,10 +126,10 @@ impl Login {
         }
     }
 
-    fn read_files(&self) -> Result<Option<Kubeconfig>, ConnectError> {
+    pub(super) fn read_files(&self) -> Result<Option<Kubeconfig>, ConnectError> {
         let mut merged: Option<Kubeconfig> = None;
         // Like kubectl, skip a file in KUBECONFIG that is not there, but not one that was named by a flag.
-        for path in self.candidates().iter().filter(|path| self.file.is_some() || path.exists()) {
+        for path in self.file_paths().iter().filter(|path| self.file.is_some() || path.exists()) {
             let mut next = Kubeconfig::read_from(path).map_err(|error| unreadable(path, &error))?;
             next.current_context = next.current_context.filter(|name| !name.is_empty());
             merged = Some(merged.unwrap_or_default().merge(next).map_err(|error| unreadable(path, &error))?);
@@ -162,8 +137,8 @@ impl Login {
         Ok(merged)
     }
 
-    fn no_kubeconfig(&self) -> ConnectError {
-        let places: Vec<_> = self.candidates().iter().map(|path| path.display().to_string()).collect();
+    pub(super) fn no_kubeconfig(&self) -> ConnectError {
+        let places: Vec<_> = self.file_paths().iter().map(|path| path.display().to_string()).collect();
         ConnectError::new(
             format!(
                 "no kubeconfig found (looked for {})",
@@ -173,7 +148,7 @@ impl Login {
         )
     }
 
-    fn choose_context(&self, kubeconfig: &Kubeconfig) -> Result<String, ConnectError> {
+    pub(super) fn choose_context(&self, kubeconfig: &Kubeconfig) -> Result<String, ConnectError> {
         let names: Vec<_> = context_names(kubeconfig).collect();
         let advice = if names.is_empty() {
             "It has no contexts. Log in with oc login, or pass --kubeconfig FILE.".to_owned()
@@ -186,6 +161,22 @@ impl Login {
             None => Err(ConnectError::new("the kubeconfig has no current context", advice)),
         }
     }
+}
+
+/// kube would keep the file's final newline, which makes every request invalid.
+fn read_token_file(user: &mut AuthInfo) -> Result<(), ConnectError> {
+    let Some(path) = user.token_file.take() else { return Ok(()) };
+    match std::fs::read_to_string(&path) {
+        Ok(token) => user.token = Some(token.trim().to_owned().into()),
+        Err(_) if user.token.is_some() => {}
+        Err(error) => {
+            return Err(ConnectError::new(
+                format!("cannot read the token file {path}: {error}"),
+                "Check tokenFile in the kubeconfig.",
+            ));
+        }
+    }
+    Ok(())
 }
 
 fn context_names(kubeconfig: &Kubeconfig) -> impl Iterator<Item = String> {
@@ -223,8 +214,8 @@ fn configure(kubeconfig: &Kubeconfig, name: &str) -> Result<Config, String> {
 
     let mut config = Config::new(url.clone());
     config.proxy_url = proxy::choose(cluster.proxy_url.as_deref(), &url, |name| std::env::var(name).ok())?;
-    config.root_cert =
-        authorities(cluster).map_err(|error| format!("has a certificate authority that cannot be read: {error}"))?;
+    config.root_cert = root_certificates(cluster)
+        .map_err(|error| format!("has a certificate authority that cannot be read: {error}"))?;
     config.accept_invalid_certs = cluster.insecure_skip_tls_verify.unwrap_or(false);
     config.disable_compression = cluster.disable_compression.unwrap_or(false);
     config.tls_server_name.clone_from(&cluster.tls_server_name);
@@ -240,7 +231,7 @@ fn configure(kubeconfig: &Kubeconfig, name: &str) -> Result<Config, String> {
     Ok(config)
 }
 
-fn authorities(cluster: &config::Cluster) -> Result<Option<Vec<Vec<u8>>>, Box<dyn std::error::Error>> {
+fn root_certificates(cluster: &config::Cluster) -> Result<Option<Vec<Vec<u8>>>, Box<dyn std::error::Error>> {
     let bundle = match (&cluster.certificate_authority_data, &cluster.certificate_authority) {
         (Some(data), _) if !data.is_empty() => BASE64_STANDARD.decode(data.split_whitespace().collect::<String>())?,
         (_, Some(path)) if !path.is_empty() => std::fs::read(path).map_err(|error| format!("{path}: {error}"))?,

@@ -20,23 +20,28 @@ pub(super) fn choose(
     let port = server.port_u16().unwrap_or(if is_plain { 80 } else { 443 });
     let is_local = host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback());
     let is_exempt = is_local
-        || variable("NO_PROXY")
-            .is_some_and(|list| list.to_lowercase().split(',').any(|entry| exempts(entry.trim(), &host, port)));
+        || variable("NO_PROXY").is_some_and(|list| {
+            list.to_lowercase().split(',').any(|entry| no_proxy_matches(entry.trim(), &host, port))
+        });
 
-    let from_environment = || variable(if is_plain { "HTTP_PROXY" } else { "HTTPS_PROXY" }).filter(|_| !is_exempt);
-    let Some(proxy) = configured.filter(|proxy| !proxy.is_empty()).map(str::to_owned).or_else(from_environment) else {
-        return Ok(None);
+    let proxy = match configured {
+        Some(proxy) if !proxy.is_empty() => Some(proxy.to_owned()),
+        _ if is_exempt => None,
+        _ => variable(if is_plain { "HTTP_PROXY" } else { "HTTPS_PROXY" }),
     };
+    let Some(proxy) = proxy else { return Ok(None) };
     let proxy = if proxy.contains("://") { proxy } else { format!("http://{proxy}") };
     proxy.parse().map(Some).map_err(|error| format!("has a proxy address that is not valid: {error}"))
 }
 
-fn exempts(entry: &str, host: &str, port: u16) -> bool {
+fn no_proxy_matches(entry: &str, host: &str, port: u16) -> bool {
     let address = host.parse::<IpAddr>().ok();
     if let Ok(network) = entry.parse::<IpNet>() {
         return address.is_some_and(|address| network.contains(&address));
     }
-    let name = match entry.rsplit_once(':').filter(|_| entry.parse::<IpAddr>().is_err()) {
+    let name = match entry.rsplit_once(':') {
+        // The colons of an IPv6 address do not set off a port.
+        _ if entry.parse::<IpAddr>().is_ok() => entry,
         Some((name, only_port)) if only_port.parse() == Ok(port) => name,
         Some(_) => return false,
         None => entry,

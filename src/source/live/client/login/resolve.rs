@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{ConnectError, Login};
+use super::{error::ConnectError, kubeconfig::Login};
 use crate::text;
 
 const PLACEHOLDER: &str = "{cluster}";
@@ -13,20 +13,17 @@ const PLACEHOLDER: &str = "{cluster}";
 /// `common` holds what all of them share. A file that cannot be read still gets a login, which then fails by name.
 pub fn resolve_logins(common: &Login, patterns: &[PathBuf], contexts: &[String]) -> Result<Vec<Login>, ConnectError> {
     let mut seen = HashSet::new();
-    let mut files: Vec<_> = patterns
-        .iter()
-        .map(|pattern| expand(pattern))
-        .collect::<Result<Vec<_>, _>>()?
-        .concat()
-        .into_iter()
-        .map(Some)
-        .collect();
-    files.retain(|file| seen.insert(file.clone()));
-    if files.is_empty() {
-        files.push(None);
+    let mut logins = Vec::new();
+    for pattern in patterns {
+        for file in expand(pattern)? {
+            if seen.insert(file.clone()) {
+                logins.push(Login { file: Some(file), ..common.clone() });
+            }
+        }
     }
-    let bases = files.into_iter().map(|file| Login { file, ..common.clone() });
-    let mut logins: Vec<Login> = bases.collect();
+    if logins.is_empty() {
+        logins.push(Login { file: None, ..common.clone() });
+    }
     if logins.len() == 1 && contexts.len() <= 1 {
         logins[0].context = contexts.first().cloned();
         return Ok(logins);
@@ -38,7 +35,7 @@ pub fn resolve_logins(common: &Login, patterns: &[PathBuf], contexts: &[String])
     } else {
         logins = with_contexts(&logins, contexts)?;
     }
-    name(&mut logins);
+    assign_names(&mut logins);
     Ok(logins)
 }
 
@@ -49,34 +46,37 @@ fn expand(pattern: &Path) -> Result<Vec<PathBuf>, ConnectError> {
     let fail = |why: String| {
         ConnectError::new(why, "Write it as for the shell, in quotes: --kubeconfig 'clusters/*/kubeconfig'")
     };
-    let matches = glob::glob(&in_home(text).to_string_lossy())
+    let matches = glob::glob(&expand_home(text).to_string_lossy())
         .map_err(|error| fail(format!("{text} is not a valid pattern: {}", error.msg)))?;
-    // A folder that cannot be looked into is a cluster that cannot be read, and not one fewer.
+    // An unreadable folder is kept, so that its cluster is reported as a gap instead of being left out.
     let files: Vec<_> = matches.map(|found| found.unwrap_or_else(|error| error.path().to_owned())).collect();
     if files.is_empty() { Err(fail(format!("no kubeconfig matches {text}"))) } else { Ok(files) }
 }
 
-/// The quotes around a pattern keep the shell from doing this.
-fn in_home(path: &str) -> PathBuf {
-    path.strip_prefix("~/").zip(std::env::home_dir()).map_or_else(|| path.into(), |(rest, home)| home.join(rest))
+/// Expands `~/`, which the shell does not do inside the quotes around a pattern.
+fn expand_home(path: &str) -> PathBuf {
+    match (path.strip_prefix("~/"), std::env::home_dir()) {
+        (Some(rest), Some(home)) => home.join(rest),
+        _ => path.into(),
+    }
 }
 
 fn with_contexts(bases: &[Login], contexts: &[String]) -> Result<Vec<Login>, ConnectError> {
     let defined: Vec<_> = bases.iter().map(Login::contexts).collect();
     let mut logins = Vec::new();
-    for context in contexts
-        .iter()
-        .enumerate()
-        .filter(|(index, context)| !contexts[..*index].contains(context))
-        .map(|(_, context)| context)
-    {
-        let with_it = |base: &Login| Login { context: Some(context.clone()), ..base.clone() };
+    let mut seen = HashSet::new();
+    for context in contexts {
+        if !seen.insert(context) {
+            continue;
+        }
+        let with_context = |base: &Login| Login { context: Some(context.clone()), ..base.clone() };
         let before = logins.len();
         logins.extend(
-            bases.iter().zip(&defined).filter(|(_, names)| names.contains(context)).map(|(base, _)| with_it(base)),
+            bases.iter().zip(&defined).filter(|(_, names)| names.contains(context)).map(|(base, _)| with_context(base)),
         );
         if logins.len() == before {
-            let first = with_it(&bases[0]);
+            // No file has it. Choosing it in the first one gives the error that lists the choices.
+            let first = with_context(&bases[0]);
             first.choose_context(&first.read_files()?.ok_or_else(|| first.no_kubeconfig())?)?;
         }
     }
@@ -86,7 +86,7 @@ fn with_contexts(bases: &[Login], contexts: &[String]) -> Result<Vec<Login>, Con
 }
 
 /// By context where that is enough, and otherwise by the parts of their paths that differ.
-fn name(logins: &mut [Login]) {
+fn assign_names(logins: &mut [Login]) {
     let are_distinct = |names: &[String]| {
         names.iter().collect::<HashSet<_>>().len() == names.len() && !names.iter().any(String::is_empty)
     };
@@ -100,19 +100,20 @@ fn name(logins: &mut [Login]) {
     }
 }
 
+/// Each path without the leading and trailing parts that all of them share. At least one part is always left.
 fn differences(paths: &[&Path]) -> Vec<String> {
     let parts: Vec<Vec<_>> =
         paths.iter().map(|path| path.iter().map(|part| part.to_string_lossy()).collect()).collect();
-    let room = parts.iter().map(Vec::len).min().unwrap_or(0).saturating_sub(1);
-    let start = (0..room).take_while(|&at| parts.iter().all(|path| path[at] == parts[0][at])).count();
-    let end = (0..room - start)
+    let removable = parts.iter().map(Vec::len).min().unwrap_or(0).saturating_sub(1);
+    let start = (0..removable).take_while(|&at| parts.iter().all(|path| path[at] == parts[0][at])).count();
+    let end = (0..removable - start)
         .take_while(|&back| parts.iter().all(|path| path.iter().nth_back(back) == parts[0].iter().nth_back(back)))
         .count();
-    let tell = |path: &Vec<std::borrow::Cow<'_, str>>| {
+    let differing_part = |path: &Vec<std::borrow::Cow<'_, str>>| {
         let name = path[start..path.len() - end].join("/");
         [".kubeconfig", ".yaml", ".yml"].iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(&name).to_owned()
     };
-    parts.iter().map(tell).collect()
+    parts.iter().map(differing_part).collect()
 }
 
 /// Where each managed cluster's kubeconfig is, as in `clusters/{cluster}/kubeconfig`.
@@ -133,7 +134,7 @@ impl TryFrom<String> for SpokePattern {
 }
 
 impl SpokePattern {
-    /// The name comes from the hub, so it must be one that cannot step out of its place in the path.
+    /// The name comes from the hub, so it is checked to be a DNS name, which cannot lead to another folder.
     pub fn login(&self, cluster: &str, insecure: bool) -> Result<Login, ConnectError> {
         let is_label =
             |label: &str| !label.is_empty() && label.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
@@ -143,7 +144,7 @@ impl SpokePattern {
                 "Open it with --kubeconfig FILE.",
             ));
         }
-        let file = Some(in_home(&self.0.replace(PLACEHOLDER, cluster)));
+        let file = Some(expand_home(&self.0.replace(PLACEHOLDER, cluster)));
         Ok(Login { file, name: Some(cluster.into()), insecure, ..Login::default() })
     }
 }

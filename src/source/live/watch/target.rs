@@ -1,39 +1,43 @@
-//! One thing to watch, and whether failing to is worth a word.
+//! What one watch covers, and whether its failure is a gap.
 
 use std::sync::Arc;
 
 use tokio::sync::mpsc;
 
 use super::{
-    Namespaces, Options,
-    api::{Api, Failure},
-    discovery,
-    objects::{Collection, Decoded},
-    watch::{Change, Watch},
+    collection::{Collection, DecodedObject},
+    list_watch::{ListWatch, WatchEvent},
 };
-use crate::model::{Kind, Name, ObjectRef, Topic};
+use crate::{
+    model::{Kind, Name, ObjectRef, Topic},
+    source::live::{
+        client::{Api, Failure},
+        namespaces,
+        options::{Namespaces, Options},
+    },
+};
 
-/// These are renewed all the time, by every node and every managed cluster, and elect no leader.
+/// Leaves out the heartbeat leases of nodes and managed clusters, which change all the time and elect no leader.
 const NOT_HEARTBEATS: &str = "metadata.namespace!=kube-node-lease,metadata.name!=managed-cluster-lease";
 
-pub type Message = (Target, Change<Decoded>);
+pub type TargetEvent = (WatchTarget, WatchEvent<DecodedObject>);
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Target {
+pub struct WatchTarget {
     pub collection: Collection,
     pub namespace: Option<Name>,
     /// Only the pods on this node.
     pub node: Option<Name>,
 }
 
-impl Target {
-    pub fn whole(collection: Collection) -> Self {
+impl WatchTarget {
+    pub fn cluster_wide(collection: Collection) -> Self {
         Self { collection, namespace: None, node: None }
     }
 
     /// As a gap names it.
-    pub fn what(&self) -> String {
-        let plural = self.collection.custom().map_or_else(|| self.collection.names().2.to_owned(), Kind::resource);
+    pub fn description(&self) -> String {
+        let plural = self.collection.kind().map_or_else(|| self.collection.plural().to_owned(), Kind::resource);
         match (&self.namespace, &self.collection) {
             (Some(namespace), _) => format!("{plural} in {namespace}"),
             (None, Collection::Pods | Collection::Events) => format!("{plural} in all namespaces"),
@@ -42,25 +46,31 @@ impl Target {
     }
 
     pub fn covers(&self, object: &ObjectRef) -> bool {
-        &*object.kind == self.collection.names().1
+        &*object.kind == self.collection.kind_name()
             && self.namespace.as_ref().is_none_or(|namespace| *namespace == object.namespace)
     }
 
-    pub fn watch(&self, api: Arc<Api>, options: &Options, changes: mpsc::Sender<Message>) -> Watch<Self, Decoded> {
+    pub fn list_watch(
+        &self,
+        api: Arc<Api>,
+        options: &Options,
+        events: mpsc::Sender<TargetEvent>,
+    ) -> ListWatch<Self, DecodedObject> {
         let collection = self.collection.clone();
         let labels = match collection {
             Collection::Pods => options.selector.as_deref(),
             Collection::Namespaces | Collection::Projects if options.namespaces == Namespaces::Usual => {
-                Some(discovery::NOT_PER_CLUSTER)
+                Some(namespaces::NOT_PER_CLUSTER)
             }
             Collection::Of(Kind::ClusterServiceVersion, _) => Some("!olm.copiedFrom"),
             _ => None,
         };
         let fields = match &self.node {
             Some(node) => Some(format!("spec.nodeName={node},status.phase=Running")),
-            None => (collection.custom() == Some(Kind::Lease)).then(|| NOT_HEARTBEATS.to_owned()),
+            None if collection.kind() == Some(Kind::Lease) => Some(NOT_HEARTBEATS.to_owned()),
+            None => None,
         };
-        Watch {
+        ListWatch {
             key: self.clone(),
             url: collection
                 .url(self.namespace.as_deref())
@@ -70,25 +80,26 @@ impl Target {
             // Even a single pass follows pods, since a container may restart while its log is being read.
             once: !options.follow && collection != Collection::Pods,
             decode: Box::new(move |json, is_deleted| collection.decode(&api, json, is_deleted)),
-            changes,
+            events,
         }
     }
 
     /// Whether this failure leaves out something that the user asked about.
     pub fn is_gap(&self, failure: &Failure, options: &Options) -> bool {
         // Someone who names namespaces is not expected to have rights beyond their pods.
-        let is_excused = failure.is_refusal() && matches!(options.namespaces, Namespaces::Named(_));
+        let is_expected = failure.is_refusal() && options.namespaces.are_named();
         match self.collection {
             Collection::Projects => false,
             Collection::Of(kind, _) => {
-                let is_second_try = self.namespace.is_some() && failure.is_refusal();
+                // A refusal in one namespace follows the refusal across the cluster, which is the gap.
+                let is_fallback = self.namespace.is_some() && failure.is_refusal();
                 options.evidence
                     && kind.topic() != Topic::Background
                     && failure.code() != Some(404)
-                    && !is_excused
-                    && !is_second_try
+                    && !is_expected
+                    && !is_fallback
             }
-            Collection::Nodes => options.evidence && !is_excused,
+            Collection::Nodes => options.evidence && !is_expected,
             Collection::Pods | Collection::Events | Collection::Namespaces => true,
         }
     }

@@ -8,15 +8,22 @@ use serde::Deserialize;
 use serde_json::json;
 use tokio::process::Command;
 
-use super::{ConnectError, Prompting};
+use super::error::ConnectError;
 use crate::model::Time;
 
-const UNATTENDED_LIMIT: Duration = Duration::from_secs(20);
+const TIME_LIMIT: Duration = Duration::from_secs(20);
 /// Long enough to finish a login in a browser.
-const ATTENDED_LIMIT: Duration = Duration::from_mins(5);
+const INTERACTIVE_TIME_LIMIT: Duration = Duration::from_mins(5);
+
+/// Whether a credential plugin may use the terminal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Prompting {
+    Allowed,
+    Never,
+}
 
 #[derive(Deserialize)]
-struct Reply {
+struct ExecCredential {
     status: Credential,
 }
 
@@ -29,7 +36,7 @@ struct Credential {
     expiration_timestamp: Option<Time>,
 }
 
-/// Puts the plugin's credential into `user`, and says when it expires.
+/// Puts the plugin's credential into `user`, and returns when it expires.
 pub(super) async fn authenticate(
     plugin: &ExecConfig,
     prompting: Prompting,
@@ -58,7 +65,7 @@ pub(super) async fn authenticate(
         command.stdin(Stdio::null()).stderr(Stdio::piped()).process_group(0);
     }
     let child = command.spawn().map_err(|error| fail(format!("cannot be run: {error}")))?;
-    let limit = if interactive { ATTENDED_LIMIT } else { UNATTENDED_LIMIT };
+    let limit = if interactive { INTERACTIVE_TIME_LIMIT } else { TIME_LIMIT };
     let output = tokio::time::timeout(limit, child.wait_with_output())
         .await
         .map_err(|_| fail(format!("gave no answer in {} s", limit.as_secs())))?;
@@ -68,7 +75,7 @@ pub(super) async fn authenticate(
     }
 
     // The parser's own message could quote the credential.
-    let credential = serde_json::from_slice::<Reply>(&output.stdout)
+    let credential = serde_json::from_slice::<ExecCredential>(&output.stdout)
         .map_err(|_| fail("did not print an ExecCredential".to_owned()))?
         .status;
     user.token = credential.token.map(Into::into);

@@ -4,63 +4,66 @@ use std::collections::VecDeque;
 
 use chrono::TimeDelta;
 
-use super::cursor::Cursor;
+use super::cursor::LogCursor;
 use crate::model::{Container, Name, State, Termination, Time};
 
-/// A death longer ago than this is not looked into.
+/// The log of an instance that ended longer ago than this is not read as evidence.
 const EVIDENCE_WINDOW: TimeDelta = TimeDelta::days(7);
 /// Status has whole seconds, and the last lines can be stamped just after the exit.
-const SLACK: TimeDelta = TimeDelta::seconds(2);
+const TIME_MARGIN: TimeDelta = TimeDelta::seconds(2);
 
 #[derive(Default)]
-pub struct Progress {
+pub struct ReadState {
     /// The instance that `cursor` is in.
     instance: Name,
-    pub cursor: Cursor,
+    pub cursor: LogCursor,
     /// Its follow has ended cleanly, so there is probably no more to it.
     pub seemed_to_end: bool,
-    /// An earlier cursor. The endpoint cannot be asked for one instance, so it may have read on into a later one.
-    stray: Cursor,
+    /// The cursor of an earlier instance. A request cannot name an instance, so its lines may really have been a later
+    /// one's, and are then not read again.
+    earlier_cursor: LogCursor,
+    /// The last few instances that have been read to their end.
     finished: VecDeque<Name>,
 }
 
-/// One instance to read.
+/// One run of a container, whose log is to be read.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Step {
+pub struct LogRun {
     pub instance: Name,
+    /// It has to be asked for with `previous=true`.
     pub previous: bool,
     pub started: Option<Time>,
     /// `None` while it runs.
     pub end: Option<Termination>,
 }
 
-impl Step {
+impl LogRun {
     /// Whether a line with this time can be its own.
     pub fn spans(&self, time: Time) -> bool {
-        self.started.is_none_or(|started| time >= started - SLACK)
-            && self.end.as_ref().and_then(|end| end.finished).is_none_or(|finished| time <= finished + SLACK)
+        self.started.is_none_or(|started| time >= started - TIME_MARGIN)
+            && self.end.as_ref().and_then(|end| end.finished).is_none_or(|finished| time <= finished + TIME_MARGIN)
     }
 }
 
 /// Which ended instances are worth reading, if they were not being read already.
 #[derive(Clone, Copy)]
-pub struct Interest {
+pub struct Lookback {
     /// Any that ended after this.
     pub since: Time,
     /// Those that failed, up to a week before this.
     pub evidence_at: Option<Time>,
 }
 
-impl Progress {
-    pub fn next_step(&self, container: &Container, interest: Interest) -> Option<Step> {
+impl ReadState {
+    pub fn next_run(&self, container: &Container, lookback: Lookback) -> Option<LogRun> {
         let is_wanted = |end: &Termination, is_previous: bool| {
-            let is_evidence = interest.evidence_at.is_some_and(|now| {
+            let is_evidence = lookback.evidence_at.is_some_and(|now| {
                 (end.is_failure() || is_previous)
                     && end.finished.is_none_or(|finished| now - finished <= EVIDENCE_WINDOW)
             });
-            is_evidence || end.finished.is_none_or(|finished| finished >= interest.since)
+            is_evidence || end.finished.is_none_or(|finished| finished >= lookback.since)
         };
-        let ended = |end: &Termination, previous| Step {
+        let ended = |end: &Termination, previous| LogRun {
             instance: end.instance.clone(),
             previous,
             started: end.started,
@@ -71,10 +74,10 @@ impl Progress {
         let last = container
             .last
             .as_ref()
-            .filter(|last| last.instance == self.instance || !is_superseded && is_wanted(last, true));
+            .filter(|last| last.instance == self.instance || (!is_superseded && is_wanted(last, true)));
         let current = match &container.state {
             State::Running { instance, started } => {
-                Some(Step { instance: instance.clone(), previous: false, started: *started, end: None })
+                Some(LogRun { instance: instance.clone(), previous: false, started: *started, end: None })
             }
             State::Terminated(end) if end.instance == self.instance || is_wanted(end, false) => Some(ended(end, false)),
             _ => None,
@@ -82,27 +85,31 @@ impl Progress {
         last.map(|last| ended(last, true))
             .into_iter()
             .chain(current)
-            .find(|step| !step.instance.is_empty() && !self.finished.contains(&step.instance))
+            .find(|run| !run.instance.is_empty() && !self.finished.contains(&run.instance))
     }
 
-    /// Moves the cursor to the step's instance. Returns an instance that is thereby left unfinished, with its last time.
-    pub fn begin(&mut self, step: &Step) -> Option<(Name, Time)> {
-        let has_strayed = self.cursor.first.is_some_and(|first| !step.spans(first));
-        if self.instance == step.instance && !(has_strayed && step.end.is_some()) {
+    /// Moves the cursor to this run. If that leaves an instance unfinished, returns it with the time of its last line.
+    pub fn begin(&mut self, run: &LogRun) -> Option<(Name, Time)> {
+        let has_read_other_run = self.cursor.first.is_some_and(|first| !run.spans(first));
+        if self.instance == run.instance && !(has_read_other_run && run.end.is_some()) {
             return None;
         }
-        let left = std::mem::replace(&mut self.instance, step.instance.clone());
-        let is_cut_short =
-            left != step.instance && !self.finished.contains(&left) && !std::mem::take(&mut self.seemed_to_end);
-        let abandoned = self.cursor.newest.filter(|_| is_cut_short).map(|time| (left, time));
+        let old_instance = std::mem::replace(&mut self.instance, run.instance.clone());
+        let mut abandoned = None;
+        if old_instance != run.instance && !self.finished.contains(&old_instance) {
+            if !self.seemed_to_end {
+                abandoned = self.cursor.newest.map(|time| (old_instance, time));
+            }
+            self.seemed_to_end = false;
+        }
         let cursor = std::mem::take(&mut self.cursor);
-        if cursor.newest > self.stray.newest {
-            self.stray = cursor;
+        if cursor.newest > self.earlier_cursor.newest {
+            self.earlier_cursor = cursor;
         }
         let is_inside =
-            |newest: Time| step.spans(newest) && step.started.is_some_and(|started| newest >= started + SLACK);
-        if self.stray.newest.is_some_and(is_inside) {
-            self.cursor = std::mem::take(&mut self.stray);
+            |newest: Time| run.spans(newest) && run.started.is_some_and(|started| newest >= started + TIME_MARGIN);
+        if self.earlier_cursor.newest.is_some_and(is_inside) {
+            self.cursor = std::mem::take(&mut self.earlier_cursor);
             self.cursor.first = None;
         }
         abandoned
@@ -149,31 +156,32 @@ mod tests {
         }
     }
 
-    fn begin_next(progress: &mut Progress, container: &Container) -> String {
-        let step = progress.next_step(container, Interest { since: at(0), evidence_at: Some(at(100)) }).unwrap();
-        progress.begin(&step);
-        format!("{}{}", step.instance, if step.previous { " previous" } else { "" })
+    fn begin_next(read_state: &mut ReadState, container: &Container) -> String {
+        let run = read_state.next_run(container, Lookback { since: at(0), evidence_at: Some(at(100)) }).unwrap();
+        read_state.begin(&run);
+        format!("{}{}", run.instance, if run.previous { " previous" } else { "" })
     }
 
     #[test]
     fn the_dead_instance_is_read_first_unless_a_later_one_died_too() {
-        let (mut progress, mut container) = (Progress::default(), running("b", 10, Some(died("a", 0, 9))));
-        assert_eq!(begin_next(&mut progress, &container), "a previous");
-        progress.finish();
-        assert_eq!(begin_next(&mut progress, &container), "b");
+        let mut read_state = ReadState::default();
+        let mut container = running("b", 10, Some(died("a", 0, 9)));
+        assert_eq!(begin_next(&mut read_state, &container), "a previous");
+        read_state.finish();
+        assert_eq!(begin_next(&mut read_state, &container), "b");
         container.state = State::Terminated(died("b", 10, 20).into());
-        assert_eq!(begin_next(&mut Progress::default(), &container), "b");
+        assert_eq!(begin_next(&mut ReadState::default(), &container), "b");
     }
 
     #[test]
     fn lines_read_under_a_stale_status_are_not_read_twice_and_the_death_is_not_missed() {
-        let mut progress = Progress::default();
-        begin_next(&mut progress, &running("a", 0, None));
-        progress.cursor.commit(&[Line { time: Some(at(15)), text: "really from b" }].into_iter().collect());
+        let mut read_state = ReadState::default();
+        begin_next(&mut read_state, &running("a", 0, None));
+        read_state.cursor.commit(&[Line { time: Some(at(15)), text: "really from b" }].into_iter().collect());
 
         let restarted = running("b", 10, Some(died("a", 0, 9)));
-        assert_eq!((begin_next(&mut progress, &restarted), progress.cursor.newest), ("a previous".into(), None));
-        progress.finish();
-        assert_eq!((begin_next(&mut progress, &restarted), progress.cursor.newest), ("b".into(), Some(at(15))));
+        assert_eq!((begin_next(&mut read_state, &restarted), read_state.cursor.newest), ("a previous".into(), None));
+        read_state.finish();
+        assert_eq!((begin_next(&mut read_state, &restarted), read_state.cursor.newest), ("b".into(), Some(at(15))));
     }
 }

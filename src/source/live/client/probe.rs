@@ -1,19 +1,22 @@
-//! Watches over the connection. During an outage its probe is the only request, so all else shares one back-off.
+//! Detects outages. During one, the probe is the only request that is sent, so everything shares its back-off.
 
 use std::{sync::Arc, time::Duration};
 
 use tokio::time::{sleep, timeout};
 
 use super::{
-    api::{Api, Failure, JSON, Url},
+    api::{Api, JSON},
     budget::{self, back_off},
+    failure::Failure,
+    login::ConnectError,
+    url::Url,
 };
 use crate::{
     model::{ConnectionState, Observation},
     source::Outlet,
 };
 
-/// A quiet watch says nothing of whether the server is there, so it is asked.
+/// A quiet watch looks the same as a dead server, so the server is probed this often.
 const HEARTBEAT: Duration = Duration::from_secs(10);
 const PROBE_TIMEOUT: Duration = Duration::from_secs(8);
 const FIRST_RETRY: Duration = Duration::from_secs(1);
@@ -24,45 +27,43 @@ const TRIES_WHILE_FORBIDDEN: u32 = 4;
 pub async fn monitor(api: Arc<Api>, outlet: Outlet) {
     loop {
         api.budget.acquire().await;
-        let mut outcome = probe(&api).await;
-        let is_due = api.session().renew_at.is_some_and(|expiry| expiry <= api.now() + HEARTBEAT * 2);
-        // Credentials that can be renewed in silence are no outage.
-        if (is_due || outcome.as_ref().is_err_and(is_about_login)) && api.renew().await.is_ok() {
+        let mut outcome = check(&api).await;
+        let expires_soon = api.session().renew_at.is_some_and(|expiry| expiry <= api.now() + HEARTBEAT * 2);
+        // If loading the credentials again is enough, no outage is reported.
+        if (expires_soon || outcome.as_ref().is_err_and(is_login_failure)) && api.renew().await.is_ok() {
             api.budget.acquire().await;
-            outcome = probe(&api).await;
+            outcome = check(&api).await;
         }
         if let Err(failure) = outcome {
             api.set_up(false).await;
-            wait_for_return(&api, failure, &outlet).await;
-            api.budget.surge(budget::SURGE);
+            wait_for_recovery(&api, failure, &outlet).await;
+            api.budget.surge(budget::SURGE_DURATION);
             api.set_up(true).await;
         }
         outlet.send(Observation::Connection(api.cluster.clone(), ConnectionState::Live)).await;
         sleep(Duration::from_millis(500)).await;
-        let _ = timeout(HEARTBEAT, api.doubt.notified()).await;
+        let _ = timeout(HEARTBEAT, api.probe_wakeup.notified()).await;
     }
 }
 
-async fn wait_for_return(api: &Api, mut failure: Failure, outlet: &Outlet) {
+async fn wait_for_recovery(api: &Api, mut failure: Failure, outlet: &Outlet) {
     let since = api.now();
-    let (mut renewal, mut refusals) = (Ok(()), 0);
+    let mut renewal = Ok(());
+    let mut refusals = 0;
     for failures in 1.. {
         let pause = back_off(FIRST_RETRY, LONGEST_RETRY, failures);
-        let (why, advice) = renewal
-            .err()
-            .map_or_else(|| describe(api, &failure), |error: super::ConnectError| (error.why, error.advice));
-        outlet
-            .send(Observation::Connection(
-                api.cluster.clone(),
-                ConnectionState::Down { since, why, advice, retry_at: api.now() + pause },
-            ))
-            .await;
+        let (why, advice) = match renewal {
+            Ok(()) => describe(api, &failure),
+            Err(ConnectError { why, advice }) => (why, advice),
+        };
+        let down = ConnectionState::Down { since, why, advice, retry_at: api.now() + pause };
+        outlet.send(Observation::Connection(api.cluster.clone(), down)).await;
         sleep(pause).await;
-        renewal = if is_about_login(&failure) { api.renew().await } else { Ok(()) };
+        renewal = if is_login_failure(&failure) { api.renew().await } else { Ok(()) };
         api.budget.acquire().await;
-        match ask(api).await {
+        match request_api_root(api).await {
             Ok(()) => return,
-            Err(refusal) if refusal.code() == Some(403) && !is_about_login(&refusal) => {
+            Err(refusal) if refusal.code() == Some(403) && !is_login_failure(&refusal) => {
                 refusals += 1;
                 if refusals == TRIES_WHILE_FORBIDDEN {
                     return;
@@ -73,22 +74,23 @@ async fn wait_for_return(api: &Api, mut failure: Failure, outlet: &Outlet) {
     }
 }
 
-pub async fn probe(api: &Api) -> Result<(), Failure> {
-    match ask(api).await {
-        Err(failure) if failure.code() == Some(403) && !is_about_login(&failure) => Ok(()),
+/// A user who is logged in but may not read `/api` still counts as connected.
+pub async fn check(api: &Api) -> Result<(), Failure> {
+    match request_api_root(api).await {
+        Err(failure) if failure.code() == Some(403) && !is_login_failure(&failure) => Ok(()),
         other => other,
     }
 }
 
 /// Any logged-in user may read `/api`, and nobody else, so it tests the login too.
-async fn ask(api: &Api) -> Result<(), Failure> {
+async fn request_api_root(api: &Api) -> Result<(), Failure> {
     match timeout(PROBE_TIMEOUT, api.fetch(&Url::top("/api"), JSON)).await.unwrap_or(Err(Failure::TimedOut)) {
         Ok(_) | Err(Failure::Status(404 | 429, _)) => Ok(()),
         Err(failure) => Err(failure),
     }
 }
 
-fn is_about_login(failure: &Failure) -> bool {
+fn is_login_failure(failure: &Failure) -> bool {
     match failure {
         Failure::Status(401, _) => true,
         Failure::Status(403, message) => message.contains("system:anonymous") || message.contains("impersonate"),
@@ -112,18 +114,14 @@ pub fn describe(api: &Api, failure: &Failure) -> (String, String) {
         Failure::Status(403, _) => {
             (format!("not logged in to {server}"), "Log in, for example with oc login in another window.")
         }
-        _ if is_about_login(failure) => (
+        _ if is_login_failure(failure) => (
             format!("cannot trust {server}: {failure}"),
             "Check the kubeconfig's certificates, or pass --insecure-skip-tls-verify.",
         ),
         _ => (
-            format!("cannot reach {server}: {}", lower_first(&failure.to_string())),
+            format!("cannot reach {server}: {failure}"),
             "Check that the API server is up, and any VPN or proxy; or choose another cluster with --context.",
         ),
     };
     (why, advice.to_owned())
-}
-
-fn lower_first(text: &str) -> String {
-    text.strip_prefix("Connection").map_or_else(|| text.to_owned(), |rest| format!("connection{rest}"))
 }

@@ -1,0 +1,204 @@
+//! Every request to the API server goes through here. It can only send GET, and refuses to ask for Secrets.
+
+use std::{
+    sync::{
+        Arc, PoisonError, RwLock,
+        atomic::{AtomicI64, AtomicU32, Ordering},
+    },
+    time::Duration,
+};
+
+use bytes::Bytes;
+use chrono::{DateTime, TimeDelta, Utc};
+use http::{HeaderMap, Request, header};
+use http_body_util::{BodyExt, Collected, Limited};
+use kube::client::Body;
+
+use tokio::{
+    sync::{Notify, watch},
+    time::timeout,
+};
+
+use super::{
+    budget::Budget,
+    failure::Failure,
+    login::{ConnectError, Prompting, Session},
+    url::Url,
+};
+use crate::{
+    model::{Name, Time},
+    source::decode::Release,
+};
+
+pub const JSON: &str = "application/json";
+/// The server gives up on a list after 60 s.
+const BODY_TIMEOUT: Duration = Duration::from_secs(70);
+const BODY_LIMIT: usize = 512 << 20;
+const ERROR_BODY_LIMIT: usize = 64 << 10;
+
+pub struct Api {
+    pub cluster: Name,
+    pub budget: Budget,
+    session: RwLock<Arc<Session>>,
+    is_up: watch::Sender<bool>,
+    /// Wakes the probe when a request fails in a way that may be an outage.
+    pub(super) probe_wakeup: Notify,
+    skew_seconds: AtomicI64,
+    minor_version: AtomicU32,
+    /// Reset by an outage, since the server may have been upgraded during it.
+    knows_version: tokio::sync::Mutex<bool>,
+}
+
+impl Api {
+    pub fn new(session: Session) -> Self {
+        Self {
+            cluster: session.cluster.clone(),
+            budget: Budget::new(),
+            session: RwLock::new(Arc::new(session)),
+            is_up: watch::Sender::new(true),
+            probe_wakeup: Notify::new(),
+            skew_seconds: AtomicI64::new(0),
+            minor_version: AtomicU32::new(Release::LATEST.0),
+            knows_version: false.into(),
+        }
+    }
+
+    pub fn session(&self) -> Arc<Session> {
+        self.session.read().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// Reads the credentials again, for the same context. It also drops idle connections, which may be dead.
+    pub async fn renew(&self) -> Result<(), ConnectError> {
+        let session = self.session().login.clone().open(Prompting::Never).await?;
+        *self.session.write().unwrap_or_else(PoisonError::into_inner) = Arc::new(session);
+        Ok(())
+    }
+
+    /// The time by the server's clock, since that is what ages are measured against.
+    pub fn now(&self) -> Time {
+        Utc::now() + TimeDelta::seconds(self.skew_seconds.load(Ordering::Relaxed))
+    }
+
+    pub fn release(&self) -> Release {
+        Release(self.minor_version.load(Ordering::Relaxed))
+    }
+
+    /// Asks the server for its version, unless that is known.
+    pub async fn learn_release(&self) {
+        let mut is_known = self.knows_version.lock().await;
+        if *is_known {
+            return;
+        }
+        self.admit().await;
+        let response = self.fetch(&Url::top("/version"), JSON).await;
+        *is_known = matches!(response, Ok(_) | Err(Failure::Status(403 | 404, _)));
+        let version: serde_json::Value = serde_json::from_slice(&response.unwrap_or_default()).unwrap_or_default();
+        if let Some(minor) = version["minor"].as_str().and_then(|minor| minor.trim_end_matches('+').parse().ok()) {
+            self.minor_version.store(minor, Ordering::Relaxed);
+        }
+    }
+
+    pub async fn set_up(&self, is_up: bool) {
+        self.is_up.send_replace(is_up);
+        if !is_up {
+            *self.knows_version.lock().await = false;
+        }
+    }
+
+    pub fn is_up(&self) -> bool {
+        *self.is_up.borrow()
+    }
+
+    /// Waits until the server is up and the budget allows one more request. Safe to cancel.
+    pub async fn admit(&self) {
+        loop {
+            let _ = self.is_up.subscribe().wait_for(|&is_up| is_up).await;
+            self.budget.acquire().await;
+            if self.is_up() {
+                return;
+            }
+        }
+    }
+
+    /// Abandons the work when an outage begins, since a frozen server would hold it for ever.
+    pub async fn unless_down<T>(&self, work: impl Future<Output = T>) -> Option<T> {
+        let mut is_up = self.is_up.subscribe();
+        tokio::select! {
+            result = work => Some(result),
+            _ = is_up.wait_for(|&is_up| !is_up) => None,
+        }
+    }
+
+    /// The body of a successful response, as it arrives. The time limit is for the headers only.
+    pub async fn open(&self, url: &Url, accept: &str, time_limit: Duration) -> Result<Body, Failure> {
+        if url.is_secret() {
+            return Err(Failure::Unreachable("ktriage never reads Secrets".to_owned()));
+        }
+        let request = Request::get(url.as_str())
+            .header(header::ACCEPT, accept)
+            .body(Body::empty())
+            .map_err(|error| Failure::from_error(&error))?;
+        let client = self.session().client.clone();
+        let exchange = async {
+            let (head, body) = client.send(request).await.map_err(|error| Failure::from_error(&error))?.into_parts();
+            self.update_clock_skew(&head.headers);
+            self.obey_retry_after(&head.headers, head.status.as_u16());
+            if head.status.is_success() {
+                return Ok(body);
+            }
+            let body =
+                Limited::new(body, ERROR_BODY_LIMIT).collect().await.map(Collected::to_bytes).unwrap_or_default();
+            Err(Failure::from_response(head.status.as_u16(), &body))
+        };
+        let result = timeout(time_limit, exchange).await.unwrap_or(Err(Failure::TimedOut));
+        if matches!(result, Err(Failure::Unreachable(_) | Failure::TimedOut | Failure::Status(401 | 502 | 503, _))) {
+            self.probe_wakeup.notify_one();
+        }
+        result
+    }
+
+    pub async fn fetch(&self, url: &Url, accept: &str) -> Result<Bytes, Failure> {
+        let whole = async {
+            let body = Limited::new(self.open(url, accept, BODY_TIMEOUT).await?, BODY_LIMIT).collect().await;
+            Ok(body.map_err(|error| Failure::from_error(&*error))?.to_bytes())
+        };
+        timeout(BODY_TIMEOUT, whole).await.unwrap_or(Err(Failure::TimedOut))
+    }
+
+    /// The next piece of a streamed body, or `None` at its end.
+    pub async fn read(&self, body: &mut Body) -> Result<Option<Bytes>, Failure> {
+        while let Some(frame) = body.frame().await {
+            let frame = match frame {
+                Ok(frame) => frame,
+                Err(error) => {
+                    self.probe_wakeup.notify_one();
+                    return Err(Failure::from_error(&error));
+                }
+            };
+            if let Ok(data) = frame.into_data() {
+                return Ok(Some(data));
+            }
+        }
+        Ok(None)
+    }
+
+    fn update_clock_skew(&self, headers: &HeaderMap) {
+        let date = headers.get(header::DATE).and_then(|value| DateTime::parse_from_rfc2822(value.to_str().ok()?).ok());
+        let Some(date) = date else { return };
+        // The header has whole seconds and takes time to arrive, so a small difference is no skew.
+        let skew = (date.to_utc() - Utc::now()).num_seconds();
+        if (skew - self.skew_seconds.load(Ordering::Relaxed)).abs() > 3 {
+            self.skew_seconds.store(skew, Ordering::Relaxed);
+        }
+    }
+
+    fn obey_retry_after(&self, headers: &HeaderMap, code: u16) {
+        let retry_after = headers.get(header::RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse::<u64>().ok());
+        let seconds = match (code, retry_after) {
+            (400.., Some(seconds)) => seconds.min(60),
+            (429, None) => 1,
+            _ => return,
+        };
+        self.budget.pause(Duration::from_secs(seconds));
+    }
+}

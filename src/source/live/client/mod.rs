@@ -1,0 +1,14 @@
+//! The connection to one API server: logging in, sending requests within a budget, and noticing outages.
+
+mod api;
+mod budget;
+mod failure;
+mod login;
+pub mod probe;
+mod url;
+
+pub use api::{Api, JSON};
+pub use budget::back_off;
+pub use failure::Failure;
+pub use login::{ConnectError, Login, Prompting, SpokePattern, resolve_logins};
+pub use url::Url;

@@ -1,0 +1,109 @@
+//! Remembers which objects have been passed on, so that a later list shows what was deleted meanwhile.
+
+use std::collections::{HashMap, HashSet};
+
+use super::{collection::Payload, target::WatchTarget};
+use crate::model::{Kind, Name, ObjectRef};
+
+/// Counts the lists that have begun. An object last seen in an earlier generation than a list was not in that list.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Generation(u64);
+
+#[derive(Default)]
+pub struct Inventory {
+    objects: HashMap<ObjectRef, LastSeen>,
+    generation: Generation,
+    undecodable: HashSet<ObjectRef>,
+    lease_holders: HashMap<ObjectRef, Vec<ObjectRef>>,
+}
+
+struct LastSeen {
+    generation: Generation,
+    /// The node that its watch was limited to.
+    node: Option<Name>,
+}
+
+/// How an object compares with what was known of it.
+pub struct Inserted {
+    pub is_new: bool,
+    pub was_undecodable: bool,
+    /// A lease is renewed every few seconds, and only a change of holder matters.
+    pub is_lease_renewal: bool,
+}
+
+pub struct Removed {
+    pub was_undecodable: bool,
+}
+
+impl Inventory {
+    pub fn next_generation(&mut self) -> Generation {
+        self.generation.0 += 1;
+        self.generation
+    }
+
+    pub fn insert(&mut self, target: &WatchTarget, id: &ObjectRef, payload: &Payload) -> Inserted {
+        let last_seen = LastSeen { generation: self.generation, node: target.node.clone() };
+        let is_new = self.objects.insert(id.clone(), last_seen).is_none();
+        let was_undecodable = !self.undecodable.is_empty() && self.undecodable.remove(id);
+        let mut is_lease_renewal = false;
+        match payload {
+            Payload::Undecodable(_) => {
+                self.undecodable.insert(id.clone());
+            }
+            Payload::Resource(lease) if lease.kind == Kind::Lease => {
+                let previous = self.lease_holders.insert(id.clone(), lease.names.clone());
+                is_lease_renewal = previous.is_some_and(|holder| holder == lease.names);
+            }
+            _ => {}
+        }
+        Inserted { is_new, was_undecodable, is_lease_renewal }
+    }
+
+    /// `None` if it was not known.
+    pub fn remove(&mut self, id: &ObjectRef) -> Option<Removed> {
+        self.objects.remove(id)?;
+        self.lease_holders.remove(id);
+        Some(Removed { was_undecodable: self.undecodable.remove(id) })
+    }
+
+    pub fn objects(&self) -> impl Iterator<Item = &ObjectRef> {
+        self.objects.keys()
+    }
+
+    pub fn covered_by(&self, target: &WatchTarget) -> impl Iterator<Item = &ObjectRef> {
+        self.entries_of(target).map(|(id, _)| id)
+    }
+
+    pub fn not_seen_since(&self, target: &WatchTarget, generation: Generation) -> Vec<ObjectRef> {
+        self.entries_of(target).filter(|(_, seen)| seen.generation < generation).map(|(id, _)| id.clone()).collect()
+    }
+
+    fn entries_of(&self, target: &WatchTarget) -> impl Iterator<Item = (&ObjectRef, &LastSeen)> {
+        self.objects.iter().filter(|(id, seen)| seen.node == target.node && target.covers(id))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::source::live::watch::Collection;
+
+    #[test]
+    fn a_list_shows_what_is_gone_from_its_own_namespace_only() {
+        let pod = |namespace: &str, name: &str| ObjectRef {
+            kind: "Pod".into(),
+            namespace: namespace.into(),
+            name: name.into(),
+            ..ObjectRef::default()
+        };
+        let target = WatchTarget { namespace: Some("a".into()), ..WatchTarget::cluster_wide(Collection::Pods) };
+        let payload = Payload::Undecodable(String::new());
+        let mut inventory = Inventory::default();
+        for id in [pod("a", "kept"), pod("a", "gone"), pod("b", "elsewhere")] {
+            assert!(inventory.insert(&target, &id, &payload).is_new);
+        }
+        let generation = inventory.next_generation();
+        assert!(inventory.insert(&target, &pod("a", "kept"), &payload).was_undecodable);
+        assert_eq!(inventory.not_seen_since(&target, generation), [pod("a", "gone")]);
+    }
+}

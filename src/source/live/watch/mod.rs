@@ -1,0 +1,23 @@
+//! A cluster's objects: which to watch, the watches themselves, and what they have seen.
+
+mod collection;
+mod discovery;
+mod inventory;
+mod kinds;
+mod list_watch;
+mod lookups;
+mod replan;
+mod running;
+mod scope;
+mod target;
+
+pub use collection::{Collection, DecodedObject, Payload};
+pub use discovery::discover;
+pub use inventory::Inventory;
+pub use kinds::KindPlanner;
+pub use list_watch::WatchEvent;
+pub use lookups::Lookups;
+pub use replan::Replan;
+pub use running::RunningWatches;
+pub use scope::{ScopePlan, ScopePlanner};
+pub use target::WatchTarget;
