@@ -13,8 +13,8 @@ use crate::source::{
 /// Each costs dozens of connections for as long as it is followed.
 pub const FOLLOWED_LIMIT: usize = 50;
 const FILES_WANTED: u64 = 1 << 16;
-/// Its watches, and the logs that are read at one time.
-const FILES_EACH: u64 = 100;
+/// Open files for one cluster: its watches, and the logs that are read at one time.
+const FILES_PER_CLUSTER: u64 = 100;
 
 #[derive(Clone)]
 pub struct Clusters {
@@ -50,8 +50,9 @@ impl Clusters {
         self.common.insecure
     }
 
-    /// A lone cluster that cannot be read is an error, unless it is merely slower than `patience`. One of several is a gap.
-    pub async fn read(&mut self, prompting: Prompting, patience: Duration) -> Result<Feed, ConnectError> {
+    /// A single cluster that cannot be read is an error, and one of several is a gap. If the first check takes longer
+    /// than `check_limit`, reading starts anyway.
+    pub async fn read(&mut self, prompting: Prompting, check_limit: Duration) -> Result<Feed, ConnectError> {
         if self.logins.len() > FOLLOWED_LIMIT {
             return Err(ConnectError {
                 why: format!(
@@ -66,17 +67,21 @@ impl Clusters {
             return Ok(live::read_all(self.logins.clone(), &self.options));
         };
         let cluster = Cluster::log_in(login.clone(), prompting).await?;
-        timeout(patience, cluster.check(&self.options)).await.unwrap_or(Ok(()))?;
+        if let Ok(Err(error)) = timeout(check_limit, cluster.check(&self.options)).await {
+            return Err(error);
+        }
         *login = cluster.login();
         Ok(cluster.read(self.options.clone()))
     }
 }
 
-/// Raises the open-file limit as far as is allowed, and says how many clusters that is enough for.
+/// Raises the open-file limit as far as is allowed, and returns how many clusters that is enough for.
 pub fn raise_open_file_limit() -> usize {
     let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
     let wanted = maximum.unwrap_or(u64::MAX).min(FILES_WANTED).max(current.unwrap_or(FILES_WANTED));
-    let granted = setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), maximum })
-        .map_or(current.unwrap_or(wanted), |()| wanted);
-    usize::try_from(granted / FILES_EACH).unwrap_or(usize::MAX).max(1)
+    let granted = match setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), maximum }) {
+        Ok(()) => wanted,
+        Err(_) => current.unwrap_or(wanted),
+    };
+    usize::try_from(granted / FILES_PER_CLUSTER).unwrap_or(usize::MAX).max(1)
 }

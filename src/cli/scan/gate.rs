@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use color_eyre::Result;
-
 use tokio::{
     signal::unix::{SignalKind, signal},
     time::{Instant, interval, sleep},
@@ -11,19 +10,22 @@ use tokio::{
 
 use crate::{
     cli::{args::ScanArgs, intake::Intake, warn},
+    model::ConnectionState,
     triage::{Severity, Triage, Upgrade, UpgradeState},
 };
 
-/// New pods' logs take a moment to have their turn, which is not worth failing a pipeline for.
-const GAP_PATIENCE: Duration = Duration::from_secs(15);
+/// How long gaps may take to close once the upgrade has passed. New pods' logs are a gap until they have been read,
+/// which is not worth failing a pipeline for.
+const GAP_GRACE_PERIOD: Duration = Duration::from_secs(15);
 
-/// Says whether the upgrade passed, if that was asked. An interrupt ends the wait as time running out does.
-pub async fn watch(intake: &mut Intake, scan: &ScanArgs) -> Result<Option<bool>> {
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+/// An interrupt ends the wait as time running out does.
+pub async fn watch(intake: &mut Intake, scan: &ScanArgs) -> Result<()> {
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
     let time_up = sleep(scan.duration.unwrap_or(Duration::MAX));
     tokio::pin!(time_up);
-    let mut rounds = interval(Duration::from_millis(500));
-    let (mut passing_since, mut announced) = (None, String::new());
+    let mut ticks = interval(Duration::from_millis(500));
+    let mut upgrade = UpgradeWait::default();
     loop {
         tokio::select! {
             biased;
@@ -31,22 +33,19 @@ pub async fn watch(intake: &mut Intake, scan: &ScanArgs) -> Result<Option<bool>>
             _ = terminate.recv() => break,
             // However short the time, everything is read once.
             () = &mut time_up, if intake.triage.coverage().is_settled() => break,
-            _ = rounds.tick() => {
+            _ = ticks.tick() => {
                 intake.judge()?;
                 let triage = &intake.triage;
                 if scan.until_upgraded && triage.coverage().is_settled() {
-                    let news = describe(triage);
-                    if news != announced {
-                        warn(&news);
-                        announced = news;
-                    }
-                    passing_since = passing_since.or_else(|| Some(Instant::now())).filter(|_| has_passed(triage));
-                    if passing_since.is_some_and(|since| triage.coverage().gaps().is_empty() || since.elapsed() > GAP_PATIENCE) {
+                    upgrade.update(triage);
+                    if upgrade.is_over(triage) {
                         break;
                     }
                 }
             }
-            Some(observation) = intake.next() => drop(intake.take(observation)),
+            Some(observation) = intake.next() => {
+                intake.take(observation);
+            }
         }
     }
     intake.judge()?;
@@ -54,20 +53,46 @@ pub async fn watch(intake: &mut Intake, scan: &ScanArgs) -> Result<Option<bool>>
     if !triage.coverage().is_settled() {
         triage.give_up("the scan was interrupted");
     }
-    Ok(scan.until_upgraded.then(|| has_passed(triage)))
+    Ok(())
 }
 
-fn has_passed(triage: &Triage) -> bool {
+#[derive(Default)]
+struct UpgradeWait {
+    passing_since: Option<Instant>,
+    last_printed: String,
+}
+
+impl UpgradeWait {
+    fn update(&mut self, triage: &Triage) {
+        let status = describe(triage);
+        if status != self.last_printed {
+            warn(&status);
+            self.last_printed = status;
+        }
+        if has_upgrade_passed(triage) {
+            self.passing_since.get_or_insert_with(Instant::now);
+        } else {
+            self.passing_since = None;
+        }
+    }
+
+    fn is_over(&self, triage: &Triage) -> bool {
+        self.passing_since
+            .is_some_and(|since| triage.coverage().gaps().is_empty() || since.elapsed() > GAP_GRACE_PERIOD)
+    }
+}
+
+/// Every upgrade is complete, and nothing is critical.
+pub fn has_upgrade_passed(triage: &Triage) -> bool {
     let states = || {
         triage.coverage().clusters().filter_map(|(scope, _)| {
-            Upgrade::headline(triage.upgrades().iter().filter(|chain| chain.cluster == scope.cluster))
-                .map(|chain| chain.state)
+            Upgrade::headline(triage.upgrades().iter().filter(|upgrade| upgrade.cluster == scope.cluster))
+                .map(|upgrade| upgrade.state)
         })
     };
-    // What is known of a cluster that is away may be stale.
-    let is_current = triage.coverage().clusters().all(|(scope, link)| {
-        *link == crate::model::ConnectionState::Live
-            || triage.upgrades().iter().all(|chain| chain.cluster != scope.cluster)
+    // What is known of a cluster that is disconnected may be stale.
+    let is_current = triage.coverage().clusters().all(|(scope, connection)| {
+        *connection == ConnectionState::Live || triage.upgrades().iter().all(|upgrade| upgrade.cluster != scope.cluster)
     });
     is_current
         && states().max() == Some(UpgradeState::Complete)
@@ -76,11 +101,12 @@ fn has_passed(triage: &Triage) -> bool {
 
 /// A pipeline's log should show what it was waiting for.
 fn describe(triage: &Triage) -> String {
-    let Some(chain) = Upgrade::headline(triage.upgrades()).filter(|chain| chain.state != UpgradeState::None) else {
+    let Some(upgrade) = Upgrade::headline(triage.upgrades()).filter(|upgrade| upgrade.state != UpgradeState::None)
+    else {
         return "waiting for an upgrade to begin".to_owned();
     };
     let critical = triage.findings().iter().find(|finding| finding.severity == Severity::Critical);
-    let obstacle = chain.blocked_by.first().and_then(|id| triage.finding(id)).or(critical);
-    let obstacle = obstacle.map(|finding| format!("; see {} in {}", finding.id, finding.place())).unwrap_or_default();
-    format!("{} {}: {}{obstacle}", chain.name, chain.versions(), chain.state.word())
+    let blocker = upgrade.blocked_by.first().and_then(|id| triage.finding(id)).or(critical);
+    let blocker = blocker.map(|finding| format!("; see {} in {}", finding.id, finding.place())).unwrap_or_default();
+    format!("{} {}: {}{blocker}", upgrade.name, upgrade.versions(), upgrade.state.word())
 }

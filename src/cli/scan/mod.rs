@@ -2,6 +2,7 @@
 
 mod gate;
 mod once;
+mod progress;
 mod sweep;
 
 use std::{
@@ -26,8 +27,8 @@ use crate::{
     triage::{ScanResult, Triage},
 };
 
-const FINDINGS: u8 = 1;
-const GAPS: u8 = 3;
+const EXIT_FINDINGS: u8 = 1;
+const EXIT_GAPS: u8 = 3;
 
 pub async fn run(args: &Args, scan: &ScanArgs, config: &Config) -> Result<ExitCode> {
     // A report quotes the lines around each finding.
@@ -44,7 +45,8 @@ pub async fn run(args: &Args, scan: &ScanArgs, config: &Config) -> Result<ExitCo
                 args.recording.record.is_none(),
                 "a sweep of several clusters cannot be recorded\nAdd --for to watch them together"
             );
-            return conclude(args, config, scan, &sweep::run(&clusters, &triage).await, &triage, None);
+            let result = sweep::run(&clusters, &triage).await;
+            return print_report(args, config, scan, &result, &triage);
         }
         Intake::new(clusters.read(Prompting::Allowed, Duration::MAX).await?, triage)
     } else {
@@ -52,64 +54,69 @@ pub async fn run(args: &Args, scan: &ScanArgs, config: &Config) -> Result<ExitCo
         Intake::of_paths(args, paths, triage, false)?
     };
     intake.record_if_asked(args, config)?;
-    let has_passed = if is_watching {
-        gate::watch(&mut intake, scan).await?
+    if is_watching {
+        gate::watch(&mut intake, scan).await?;
     } else {
-        once::read(&mut intake, true).await.map(|()| None)?
-    };
+        once::read(&mut intake, progress::bar("reading")).await?;
+    }
     if let Some(recorder) = &mut intake.recorder {
         recorder.close();
-        recorder.stopped().inspect(|why| warn(format_args!("the recording stopped early: {why}")));
+        if let Some(why) = recorder.stopped() {
+            warn(format_args!("the recording stopped early: {why}"));
+        }
     }
-    conclude(args, config, scan, &ScanResult::of(&intake.triage), &intake.triage, has_passed)
+    print_report(args, config, scan, &ScanResult::of(&intake.triage), &intake.triage)
 }
 
-fn conclude(
+fn print_report(
     args: &Args,
     config: &Config,
     scan: &ScanArgs,
-    verdict: &ScanResult,
+    result: &ScanResult,
     triage: &Triage,
-    has_passed: Option<bool>,
 ) -> Result<ExitCode> {
-    let is_clean = || !verdict.findings.iter().any(|finding| finding.severity >= scan.fail_on && !finding.muted);
-    let code = match has_passed.unwrap_or_else(is_clean) {
-        false => ExitCode::from(FINDINGS),
-        true if verdict.gaps.is_empty() || scan.allow_gaps => ExitCode::SUCCESS,
-        true => ExitCode::from(GAPS),
-    };
-    let mut report = render(ReportInput { verdict, triage, redaction: args.settings.redaction() }, scan.output)?;
+    let mut report =
+        render(ReportInput { verdict: result, triage, redaction: args.settings.redaction() }, scan.output)?;
     if scan.output == ScanFormat::Text
         && (config.ascii || !Capabilities::of_this_terminal(args.settings.color).has_unicode)
     {
         report = report.replace('→', "->").replace('…', "...").replace(|character: char| !character.is_ascii(), "?");
     }
     match AutoStream::new(io::stdout().lock(), args.settings.color.into()).write_all(report.as_bytes()) {
-        // The verdict stands even if nobody read all of the report.
+        // The exit code stands even if nobody read all of the report.
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(code),
+        _ => Ok(exit_code(scan, result, triage)),
     }
 }
 
-fn render(material: ReportInput<'_>, format: ScanFormat) -> io::Result<String> {
-    let ReportInput { verdict, redaction, .. } = material;
+fn exit_code(scan: &ScanArgs, result: &ScanResult, triage: &Triage) -> ExitCode {
+    let has_failed = if scan.until_upgraded {
+        !gate::has_upgrade_passed(triage)
+    } else {
+        result.findings.iter().any(|finding| finding.severity >= scan.fail_on && !finding.muted)
+    };
+    if has_failed {
+        ExitCode::from(EXIT_FINDINGS)
+    } else if !result.gaps.is_empty() && !scan.allow_gaps {
+        ExitCode::from(EXIT_GAPS)
+    } else {
+        ExitCode::SUCCESS
+    }
+}
+
+fn render(input: ReportInput<'_>, format: ScanFormat) -> io::Result<String> {
+    let ReportInput { verdict: result, redaction, .. } = input;
     Ok(match format {
-        ScanFormat::Markdown => material.incident(),
+        ScanFormat::Markdown => input.incident(),
         ScanFormat::Text => {
             let mut text = Vec::new();
-            report::text::write(&mut text, verdict, redaction)?;
+            report::text::write(&mut text, result, redaction)?;
             redaction.text(&String::from_utf8_lossy(&text))
         }
         ScanFormat::Json => {
-            let mut json = serde_json::to_value(report::json::Report::of(verdict))?;
+            let mut json = serde_json::to_value(report::json::Report::of(result))?;
             redaction.json(&mut json);
             format!("{json:#}\n")
         }
     })
-}
-
-/// Draws on standard error, and only if that is a terminal.
-fn progress_bar(what: &str) -> indicatif::ProgressBar {
-    let style = indicatif::ProgressStyle::with_template(&format!("{what} {{wide_bar}} {{pos}}/{{len}} {{msg}}"));
-    indicatif::ProgressBar::no_length().with_style(style.unwrap_or_else(|_| indicatif::ProgressStyle::default_bar()))
 }

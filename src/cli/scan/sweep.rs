@@ -1,9 +1,10 @@
-//! Scans many clusters, a few at a time. Of each one only its verdict is kept.
+//! Scans many clusters, a few at a time. Of each one only its result is kept.
 
 use futures::{StreamExt, stream};
+use indicatif::ProgressBar;
 use tokio::time::timeout;
 
-use super::once;
+use super::{once, progress};
 use crate::{
     cli::{
         clusters::{self, Clusters},
@@ -14,16 +15,16 @@ use crate::{
     triage::{ScanResult, Triage},
 };
 
-/// Each cluster gets a fresh copy of `blank`.
-pub async fn run(clusters: &Clusters, blank: &Triage) -> ScanResult {
+/// Each cluster gets a fresh copy of `template`.
+pub async fn run(clusters: &Clusters, template: &Triage) -> ScanResult {
     let at_once = clusters.options.limits.clusters_at_once.clamp(1, clusters::raise_open_file_limit());
-    let progress = super::progress_bar("reading clusters");
+    let progress = progress::bar("reading clusters");
     progress.set_length(clusters.logins.len() as u64);
-    let mut verdicts =
-        stream::iter(&clusters.logins).map(|login| scan(login, &clusters.options, blank)).buffer_unordered(at_once);
+    let mut results =
+        stream::iter(&clusters.logins).map(|login| scan(login, &clusters.options, template)).buffer_unordered(at_once);
     let mut all = ScanResult::default();
-    while let Some(verdict) = verdicts.next().await {
-        all.add(verdict);
+    while let Some(result) = results.next().await {
+        all.add(result);
         progress.set_message(counted(all.gaps.len(), "gap"));
         progress.inc(1);
     }
@@ -32,7 +33,7 @@ pub async fn run(clusters: &Clusters, blank: &Triage) -> ScanResult {
     all
 }
 
-async fn scan(login: &Login, options: &Options, blank: &Triage) -> ScanResult {
+async fn scan(login: &Login, options: &Options, template: &Triage) -> ScanResult {
     let connect = async {
         let cluster = Cluster::log_in(login.clone(), Prompting::Never).await?;
         cluster.check(options).await?;
@@ -40,8 +41,8 @@ async fn scan(login: &Login, options: &Options, blank: &Triage) -> ScanResult {
     };
     let why = match timeout(options.limits.first_pass, connect).await {
         Ok(Ok(cluster)) => {
-            let mut intake = Intake::new(cluster.read(options.clone()), blank.fresh());
-            match once::read(&mut intake, false).await {
+            let mut intake = Intake::new(cluster.read(options.clone()), template.fresh());
+            match once::read(&mut intake, ProgressBar::hidden()).await {
                 Ok(()) => return ScanResult::of(&intake.triage),
                 Err(error) => error.to_string(),
             }
@@ -49,5 +50,5 @@ async fn scan(login: &Login, options: &Options, blank: &Triage) -> ScanResult {
         Ok(Err(ConnectError { why, .. })) => why,
         Err(_) => "no answer in time".to_owned(),
     };
-    ScanResult::unreachable(login.name.clone().unwrap_or_default(), why)
+    ScanResult::unreachable(login.cluster_name(), why)
 }

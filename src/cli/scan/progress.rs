@@ -1,0 +1,9 @@
+//! The progress bar of a scan.
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+/// Draws on standard error, and only if that is a terminal.
+pub fn bar(what: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template(&format!("{what} {{wide_bar}} {{pos}}/{{len}} {{msg}}"));
+    ProgressBar::no_length().with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+}
