@@ -24,7 +24,7 @@ pub struct Request {
     /// In lower case.
     pub headers: String,
     pub at: Instant,
-    /// How many of its sort, by path and by whether it watches, came before it.
+    /// How many earlier requests had the same path. Lists and watches are counted apart.
     pub repeat: usize,
 }
 
@@ -134,7 +134,8 @@ fn serve(mut stream: TcpStream, answer: &dyn Fn(&Request) -> Reply, requests: &M
     let head: Vec<_> =
         BufReader::new(&stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
     let mut words = head.first()?.split(' ');
-    let (method, target) = (words.next()?.to_owned(), words.next()?);
+    let method = words.next()?.to_owned();
+    let target = words.next()?;
     let (path, query) = target.split_once('?').unwrap_or((target, ""));
     let mut request = Request {
         method,
@@ -170,7 +171,7 @@ fn serve(mut stream: TcpStream, answer: &dyn Fn(&Request) -> Reply, requests: &M
     Some(())
 }
 
-/// The kubelet's stamp for a moment shortly before the test began.
+/// The kubelet's timestamp for a time shortly before the test began.
 pub fn stamp(milliseconds: i64) -> String {
     static START: std::sync::LazyLock<i64> = std::sync::LazyLock::new(|| chrono::Utc::now().timestamp() - 100);
     chrono::DateTime::from_timestamp_millis(*START * 1000 + milliseconds)

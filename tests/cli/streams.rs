@@ -100,7 +100,9 @@ fn follows_are_capped_by_node_and_by_open_files_and_the_rest_are_polled() {
             .args(["-c", "ulimit -n $1; exec \"$0\" tail -n a --config \"$2\"", BINARY, files])
             .arg(server.write("config.toml", config));
         let tail = Running::start(shell.env_clear().env("HOME", "/nonexistent").env("KUBECONFIG", server.kubeconfig()));
-        (0..8).for_each(|index| drop(tail.await_output(&format!("web-{index}/log"))));
+        for index in 0..8 {
+            tail.await_output(&format!("web-{index}/log"));
+        }
         assert_eq!(server.requests(Request::is_follow).len(), follows);
     }
 }
@@ -157,7 +159,10 @@ fn sterns_flags_filter_and_format() {
 fn it_ends_quietly_when_its_reader_leaves_even_if_the_log_is_silent() {
     let server = serving(|_| Reply::Open(log(&[(0, "only line")])));
     let mut child = server.ktriage(&["tail", "-n", "a"]).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    assert_eq!(BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap(), "a/web c only line");
+    let stdout = child.stdout.take().unwrap();
+    let reader = std::thread::spawn(move || BufReader::new(stdout).lines().next());
+    eventually(|| if reader.is_finished() { Ok(()) } else { Err("no line".to_owned()) });
+    assert_eq!(reader.join().unwrap().unwrap().unwrap(), "a/web c only line");
     eventually(|| child.try_wait().unwrap().ok_or("still running".to_owned()));
     let output = child.wait_with_output().unwrap();
     assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));

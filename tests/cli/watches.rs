@@ -215,6 +215,6 @@ fn a_new_operator_namespace_joins_by_itself() {
             .map(|request| request.path)
             .collect();
         let names: Vec<_> = read.iter().filter_map(|path| path.split('/').nth(4)).collect();
-        (names == ["acm", "hive", "klusterlet-new"]).then_some(()).ok_or(format!("{names:?}"))
+        if names == ["acm", "hive", "klusterlet-new"] { Ok(()) } else { Err(format!("{names:?}")) }
     });
 }

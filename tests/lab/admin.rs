@@ -3,14 +3,18 @@
 
 use std::{
     path::{Path, PathBuf},
-    process::Command,
+    process::{Command, Stdio},
+    time::Duration,
 };
 
 use kube::{Client, Config, config::Kubeconfig};
 use serde_json::{Value, json};
-use tokio::runtime::Runtime;
+use tokio::{runtime::Runtime, time::timeout};
 
 use crate::support::{Outcome, eventually, ktriage};
+
+/// kube's client has no read timeout, so a server that has frozen would hold a request for ever.
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub struct Lab {
     pub folder: PathBuf,
@@ -45,19 +49,22 @@ impl Lab {
         command
             .args(arguments)
             .env("KUBECONFIG", self.folder.join("admin.kubeconfig"))
-            .env("HOME", self.folder.join("home"));
+            .env("HOME", self.folder.join("home"))
+            .stdin(Stdio::null());
         command
     }
 
     /// Such as `signal kubelet STOP` or `start apiserver`.
     pub fn control(&self, words: &str) {
         let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/lab/lab");
-        assert!(Command::new(script).args(words.split(' ')).env("LAB_DIR", &self.folder).status().unwrap().success());
+        let outcome = Outcome::of(Command::new(script).args(words.split(' ')).env("LAB_DIR", &self.folder));
+        assert_eq!(outcome.code, 0, "{}", outcome.stderr);
     }
 
     /// Creates or updates it, with its status if it has one.
     pub fn apply(&self, object: &Value) {
-        let (version, kind) = (object["apiVersion"].as_str().unwrap(), object["kind"].as_str().unwrap().to_lowercase());
+        let version = object["apiVersion"].as_str().unwrap();
+        let kind = object["kind"].as_str().unwrap().to_lowercase();
         let group = if version == "v1" { "/api/v1".to_owned() } else { format!("/apis/{version}") };
         let namespace =
             object["metadata"]["namespace"].as_str().map(|name| format!("/namespaces/{name}")).unwrap_or_default();
@@ -68,7 +75,9 @@ impl Lab {
             ("content-type", "application/apply-patch+yaml"),
             object,
         );
-        if let Some(status) = object.get("status").filter(|_| version == "v1") {
+        if let Some(status) = object.get("status")
+            && version == "v1"
+        {
             self.send(
                 "PATCH",
                 &format!("{path}/status"),
@@ -91,7 +100,8 @@ impl Lab {
 
     /// Installs a custom resource that takes any fields.
     pub fn define(&self, api_version: &str, kind: &str, scope: &str) {
-        let (plural, (group, version)) = (format!("{}s", kind.to_lowercase()), api_version.split_once('/').unwrap());
+        let plural = format!("{}s", kind.to_lowercase());
+        let (group, version) = api_version.split_once('/').unwrap();
         let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
         self.apply(&json!({
         "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": {"name": format!("{plural}.{group}")},
@@ -103,8 +113,10 @@ impl Lab {
     pub fn custom(&self, api_version: &str, kind: &str, path: &str, mut body: Value) {
         let (namespace, name) = path.split_once('/').map_or((None, path), |(namespace, name)| (Some(namespace), name));
         self.define(api_version, kind, if namespace.is_some() { "Namespaced" } else { "Cluster" });
-        (body["apiVersion"], body["kind"]) = (api_version.into(), kind.into());
-        (body["metadata"]["name"], body["metadata"]["namespace"]) = (name.into(), namespace.into());
+        body["apiVersion"] = api_version.into();
+        body["kind"] = kind.into();
+        body["metadata"]["name"] = name.into();
+        body["metadata"]["namespace"] = namespace.into();
         self.apply(&body);
     }
 
@@ -112,7 +124,7 @@ impl Lab {
     pub fn undefine_all(&self) {
         let all = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
         self.delete(all);
-        eventually(|| (self.get(all)["items"] == json!([])).then_some(()).ok_or("some are left".to_owned()));
+        eventually(|| if self.get(all)["items"] == json!([]) { Ok(()) } else { Err("some are left".to_owned()) });
     }
 
     pub fn delete(&self, path: &str) {
@@ -127,9 +139,11 @@ impl Lab {
         eventually(|| {
             let body = if body.is_null() { Vec::new() } else { body.to_string().into_bytes() };
             let request = http::Request::builder().method(method).uri(path).header(header, value).body(body).unwrap();
-            match self.runtime.block_on(self.client.request(request)) {
-                Err(kube::Error::Api(status)) if matches!(status.code, 400 | 422) => panic!("{path}: {status}"),
-                other => other.map_err(|error| format!("{path}: {error}")),
+            match self.runtime.block_on(async { timeout(REQUEST_TIMEOUT, self.client.request(request)).await }) {
+                Ok(Ok(response)) => Ok(response),
+                Ok(Err(kube::Error::Api(status))) if matches!(status.code, 400 | 422) => panic!("{path}: {status}"),
+                Ok(Err(error)) => Err(format!("{path}: {error}")),
+                Err(_) => Err(format!("{path}: no answer in {REQUEST_TIMEOUT:?}")),
             }
         })
     }

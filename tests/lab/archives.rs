@@ -20,7 +20,8 @@ fn ids(report: &Value) -> Vec<String> {
 
 #[test]
 fn the_five_causes_come_equally_from_the_cluster_an_inspect_a_tarball_and_a_killed_recording() {
-    let (lab, folder) = (Lab::connect(), TempDir::new().unwrap());
+    let lab = Lab::connect();
+    let folder = TempDir::new().unwrap();
     scenes::incidents(&lab);
     let live = lab.scan("sre", &[]);
     assert_eq!(ids(&live).len(), 5);
@@ -41,11 +42,9 @@ fn the_five_causes_come_equally_from_the_cluster_an_inspect_a_tarball_and_a_kill
             lab.tool("oc", &["adm", "inspect", "--dest-dir", "inspect"]).args(&namespaces).current_dir(&folder),
         );
         let report = scan("inspect");
-        (report["complete"] == true).then_some(()).ok_or(report["gaps"].to_string())
+        if report["complete"] == true { Ok(()) } else { Err(report["gaps"].to_string()) }
     });
-    assert!(
-        Command::new("tar").args(["czf", "hub.tar.gz", "inspect"]).current_dir(&folder).status().unwrap().success()
-    );
+    assert_eq!(Outcome::of(Command::new("tar").args(["czf", "hub.tar.gz", "inspect"]).current_dir(&folder)).code, 0);
 
     let writer = Terminal::run(lab.ktriage("sre", &["--record", "incident"]).current_dir(&folder), 120, 36);
     writer.await_text(&FIVE_CAUSES);
@@ -63,7 +62,8 @@ fn the_five_causes_come_equally_from_the_cluster_an_inspect_a_tarball_and_a_kill
 
 #[test]
 fn a_dump_has_the_causes_that_are_in_current_logs_and_says_what_it_lacks() {
-    let (lab, folder) = (Lab::connect(), TempDir::new().unwrap());
+    let lab = Lab::connect();
+    let folder = TempDir::new().unwrap();
     scenes::incidents(&lab);
     for format in ["json", "yaml"] {
         let namespaces = format!("{},{}", scenes::AGENT, scenes::ADD_ONS);

@@ -35,7 +35,9 @@ fn statuses(random: &mut Rng, containers: &[Value]) -> Vec<Value> {
             "name": container["name"], "image": IMAGE, "imageID": "", "ready": random.bool(), "started": random.bool(),
             "restartCount": random.u8(..4), "state": state(random), "lastState": last,
         });
-        statuses.extend((random.u8(..12) > 0).then_some(status));
+        if random.u8(..12) > 0 {
+            statuses.push(status);
+        }
     }
     random.shuffle(&mut statuses);
     statuses
@@ -47,16 +49,18 @@ fn generate(index: usize) -> Value {
     let regular: Vec<_> = (0..random.u8(1..4)).map(|number| container(format!("c{number}"))).collect();
     let mut init: Vec<_> =
         (0..random.u8(..4).saturating_sub(random.u8(..2))).map(|number| container(format!("i{number}"))).collect();
-    for sidecar in init.iter_mut().filter(|_| random.bool()) {
-        sidecar["restartPolicy"] = "Always".into();
+    for container in &mut init {
+        if random.bool() {
+            container["restartPolicy"] = "Always".into();
+        }
     }
     let mut conditions: Vec<_> = ["Ready", "Initialized"]
         .iter()
         .map(|kind| json!({"type": kind, "status": pick(random, &["True", "False"])}))
         .collect();
-    conditions.extend(
-        (random.u8(..10) == 0).then(|| json!({"type": "PodScheduled", "status": "False", "reason": "SchedulingGated"})),
-    );
+    if random.u8(..10) == 0 {
+        conditions.push(json!({"type": "PodScheduled", "status": "False", "reason": "SchedulingGated"}));
+    }
 
     let mut pod = pod(
         "columns",

@@ -61,10 +61,8 @@ fn each_state_gives_one_finding_and_a_finished_job_none() {
         spec["containers"][0][field] = value;
         deploy(&lab, "states", name, &spec);
     };
-    let (idle, failing) = (
-        "exec workload healthy",
-        json!({"exec": {"command": ["sh", "-c", "echo unwell; exit 1"]}, "periodSeconds": 1}),
-    );
+    let idle = "exec workload healthy";
+    let failing = json!({"exec": {"command": ["sh", "-c", "echo unwell; exit 1"]}, "periodSeconds": 1});
     stage("config", idle, "envFrom", json!([{"configMapRef": {"name": "absent"}}]));
     stage("greedy", idle, "resources", json!({"requests": {"cpu": "999"}}));
     stage("image", idle, "image", json!("lab.invalid/NOT A NAME"));
@@ -98,7 +96,7 @@ fn each_state_gives_one_finding_and_a_finished_job_none() {
         found.sort_unstable();
         let agrees = found.len() == expected.len()
             && found.iter().zip(expected).all(|(found, (place, words))| found.0 == place && found.1.contains(words));
-        (agrees && report["complete"] == true).then_some(()).ok_or(format!("{found:#?} {}", report["gaps"]))
+        if agrees && report["complete"] == true { Ok(()) } else { Err(format!("{found:#?} {}", report["gaps"])) }
     });
     lab.delete("/api/v1/namespaces/states");
 }

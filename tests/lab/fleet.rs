@@ -13,7 +13,8 @@ use crate::{
 
 /// `vm00000/kubeconfig` and so on, of which the last few point at a closed port.
 fn spokes(lab: &Lab, alive: usize, dead: usize) -> TempDir {
-    let (folder, text) = (TempDir::new().unwrap(), fs::read_to_string(lab.folder.join("sre.kubeconfig")).unwrap());
+    let folder = TempDir::new().unwrap();
+    let text = fs::read_to_string(lab.folder.join("sre.kubeconfig")).unwrap();
     for index in 0..alive + dead {
         let own = folder.path().join(format!("vm{index:05}"));
         fs::create_dir(&own).unwrap();

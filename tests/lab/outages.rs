@@ -55,19 +55,18 @@ impl Counting {
         let before = self.numbers();
         eventually(|| {
             let now = self.numbers();
-            let has_gone_on = now.iter().all(|(pod, numbers)| numbers.len() > before[pod].len().max(100) + 2 * RATE);
-            has_gone_on.then_some(()).ok_or(format!(
-                "{:?} {:?}",
-                now.values().map(Vec::len).collect::<Vec<_>>(),
-                self.tail.stderr.lock().unwrap()
-            ))
+            let has_advanced = now.iter().all(|(pod, numbers)| numbers.len() > before[pod].len().max(100) + 2 * RATE);
+            if has_advanced {
+                return Ok(());
+            }
+            Err(format!("{:?} {:?}", now.values().map(Vec::len).collect::<Vec<_>>(), self.tail.stderr.lock().unwrap()))
         });
-        let complaints = self.tail.stderr.lock().unwrap().join("\n");
+        let warnings = self.tail.stderr.lock().unwrap().join("\n");
         for (pod, numbers) in self.numbers() {
             let wrong = numbers.iter().zip(1..).find(|(number, expected)| *number != expected);
-            assert_eq!(wrong, None, "{pod}\n{complaints}");
+            assert_eq!(wrong, None, "{pod}\n{warnings}");
         }
-        assert!(!complaints.contains("may be missing"), "{complaints}");
+        assert!(!warnings.contains("may be missing"), "{warnings}");
         self.lab.delete(&format!("/api/v1/namespaces/{}", self.namespace));
     }
 }
@@ -83,7 +82,7 @@ fn across_a_killed_api_server_with_a_restart_and_a_deletion_meanwhile() {
     lab.control("signal apiserver KILL");
     terminal.await_text(&["doomed", "disconnected 8s", "connection refused", "retry"]);
 
-    // Held still, so that the pod is certain to go while it is not watching.
+    // Stopped, so that the pod is certain to go while it is not watching.
     terminal.signal(Signal::STOP);
     lab.control("start apiserver");
     lab.delete("/api/v1/namespaces/bystander/pods/doomed");

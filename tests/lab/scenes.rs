@@ -90,7 +90,7 @@ pub fn incidents(lab: &Lab) {
         let has_settled = count(|pod| pod["restarts"] != 0) == 4
             && count(|pod| pod["ready"] == "1/1") >= 13
             && titles(&report).len() >= 5;
-        has_settled.then_some(()).ok_or(format!("{:#}", report["pods"]))
+        if has_settled { Ok(()) } else { Err(format!("{:#}", report["pods"])) }
     });
 }
 
@@ -120,11 +120,11 @@ pub fn upgrade(lab: &Lab, phase: &str) {
     let (old, new) = ("advanced-cluster-management.v2.6.3", "advanced-cluster-management.v2.7.0");
     let is_done = phase == "Succeeded";
     let product = |[busy, ready]: [&str; 2], from: &str, to: &str| json!({"status": {"phase": if is_done { ready } else { busy }, "currentVersion": if is_done { to } else { from }, "desiredVersion": to}});
-    let told = if phase == "Failed" { ["InstallCheckFailed", "install timeout"] } else { ["", ""] };
+    let (reason, message) = if phase == "Failed" { ("InstallCheckFailed", "install timeout") } else { ("", "") };
     lab.apply(&namespace(HUB));
     lab.custom(OLM_API, "ClusterServiceVersion", &format!("{HUB}/{new}"), json!({
         "spec": {"version": "2.7.0", "replaces": old, "install": {"spec": {"deployments": [{"name": "multiclusterhub-operator"}]}}},
-        "status": {"phase": phase, "reason": told[0], "message": told[1]},
+        "status": {"phase": phase, "reason": reason, "message": message},
     }));
     lab.custom(
         "operator.open-cluster-management.io/v1",

@@ -6,7 +6,7 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use rustix::process::Signal;
 use tempfile::TempDir;
 
-use crate::support::{BINARY, Running, eventually, pty::Terminal};
+use crate::support::{BINARY, Outcome, Running, eventually, pty::Terminal};
 
 const PORT: &str = "2222";
 const PROMPT: &str = "bastion$";
@@ -21,13 +21,9 @@ impl Bastion {
     fn start() -> Self {
         let folder = TempDir::new().unwrap();
         let key = folder.path().join("key");
-        assert!(
-            Command::new("ssh-keygen")
-                .args(["-q", "-t", "ed25519", "-N", "", "-f"])
-                .arg(&key)
-                .status()
-                .unwrap()
-                .success()
+        assert_eq!(
+            Outcome::of(Command::new("ssh-keygen").args(["-q", "-t", "ed25519", "-N", "", "-f"]).arg(&key)).code,
+            0
         );
         // sshd confines its unprivileged half to this folder, and does not make it.
         fs::create_dir_all("/run/sshd").unwrap();
@@ -78,7 +74,7 @@ impl Bastion {
 #[test]
 fn it_suspends_and_resumes_and_a_dropped_connection_ends_it_with_the_recording_closed() {
     let bastion = Bastion::start();
-    // With the signal ignored, only the dead terminal tells.
+    // With SIGHUP ignored, the only sign of the drop is that the terminal has gone.
     for (name, before) in [("plain", ""), ("deaf", "trap '' HUP;")] {
         let mut terminal = bastion.log_in();
         terminal

@@ -62,7 +62,7 @@ fn the_gate_waits_for_an_upgrade_to_begin_and_to_end() {
     assert_eq!(Outcome::of(&mut gate("1s")).code, 1);
     scenes::upgrade(&lab, "Succeeded");
     waiting.await_output("2.6.3 → 2.7.0: complete");
-    assert!(waiting.child.wait().unwrap().success());
+    assert_eq!(waiting.await_exit(), Some(0));
     lab.undefine_all();
 }
 
@@ -78,9 +78,8 @@ fn a_drain_is_traced_to_its_budget_in_a_namespace_out_of_scope() {
     let mut terminal = Terminal::run(&lab.ktriage("sre", &[]), 120, 36);
     terminal.press("5").await_text(&["0 of 1 updated"]);
     eventually(|| {
-        (lab.get("/api/v1/namespaces/guarded/pods")["items"][0]["status"]["phase"] == "Running")
-            .then_some(())
-            .ok_or("no pod".to_owned())
+        let pods = lab.get("/api/v1/namespaces/guarded/pods");
+        if pods["items"][0]["status"]["phase"] == "Running" { Ok(()) } else { Err("no pod".to_owned()) }
     });
     let cordon = |is_on: bool| {
         lab.send(
@@ -112,17 +111,17 @@ fn a_scan_after_a_rollout_names_both_images_and_the_leader_is_marked() {
         .press("2")
         .await_text(&[&format!("{holder}*"), "* leader"]);
 
-    let (mut spec, new_image) = (scenes::spec("web", "exec workload nilptr 5"), IMAGE.replace(":1", ":2"));
+    let mut spec = scenes::spec("web", "exec workload nilptr 5");
+    let new_image = IMAGE.replace(":1", ":2");
     spec["containers"][0]["image"] = new_image.clone().into();
     scenes::deploy(&lab, "rollout", "web", &spec);
     let change = eventually(|| {
         let is_replaced = pods().iter().all(|pod| pod["metadata"]["name"] != *holder);
         let report = lab.scan("sre", &["-n", "rollout"]);
-        loud(&report)
-            .first()
-            .filter(|_| is_replaced)
-            .map(|finding| finding["image_change"].clone())
-            .ok_or(report.to_string())
+        match loud(&report).first() {
+            Some(finding) if is_replaced => Ok(finding["image_change"].clone()),
+            _ => Err(report.to_string()),
+        }
     });
     assert_eq!([&change["from"], &change["to"]], [IMAGE, &new_image]);
     lab.delete("/api/v1/namespaces/rollout");

@@ -7,10 +7,11 @@ pub mod usage;
 use std::{
     io::{BufRead, BufReader, Read},
     process::{Child, Command, Output, Stdio},
-    sync::{Arc, Mutex},
+    sync::{Arc, Mutex, mpsc},
     time::{Duration, Instant},
 };
 
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_ktriage");
@@ -32,8 +33,18 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    /// Runs it to its end. One that takes too long is killed, and fails the test.
+    #[track_caller]
     pub fn of(command: &mut Command) -> Self {
-        let Output { status, stdout, stderr } = command.output().unwrap();
+        let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let pid = Pid::from_child(&child);
+        let (sender, finished) = mpsc::channel();
+        std::thread::spawn(move || sender.send(child.wait_with_output()));
+        let Ok(output) = finished.recv_timeout(PATIENCE) else {
+            let _ = kill_process(pid, Signal::KILL);
+            panic!("still running after {PATIENCE:?}: {command:?}");
+        };
+        let Output { status, stdout, stderr } = output.unwrap();
         Self {
             code: status.code().unwrap(),
             stdout: String::from_utf8(stdout).unwrap(),
@@ -98,6 +109,11 @@ impl Running {
     #[track_caller]
     pub fn await_complaint(&self, text: &str) -> Vec<String> {
         self.await_in(&self.stderr, text)
+    }
+
+    #[track_caller]
+    pub fn await_exit(&mut self) -> Option<i32> {
+        eventually(|| self.child.try_wait().unwrap().ok_or("still running".to_owned())).code()
     }
 
     #[track_caller]
