@@ -11,7 +11,7 @@ pub enum Effect {
     Quit,
 }
 
-/// Its outcome is told to the user.
+/// Work whose outcome the caller reports in a notice.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Task {
     Connect(Connect),
@@ -23,7 +23,7 @@ pub enum Task {
     ToggleMute(String),
     ToggleBell,
     ToggleMouse,
-    /// With no name, only say which there are.
+    /// An empty name lists the themes.
     SwitchTheme(String),
 }
 
@@ -33,9 +33,9 @@ pub enum Connect {
     Attach(Name),
     /// Names and globs, `all`, or nothing for the usual scope.
     Namespaces(String),
-    /// One or several. With none, only say which there are.
+    /// One name or several. An empty text lists the contexts.
     Contexts(String),
-    /// One that is named in the configuration.
+    /// A scope that is named in the configuration.
     Scope(String),
 }
 
@@ -44,14 +44,15 @@ pub enum SaveTask {
     Text {
         path: String,
         text: String,
+        /// Appended to the notice that confirms the save.
         remark: &'static str,
     },
-    /// It is redacted already, and `name` is only a suggestion.
+    /// The text is already redacted, and `name` is only a suggestion.
     Report {
         name: String,
         text: String,
     },
-    /// With no path, under a name of its own.
+    /// Starts a recording. An empty path gets a generated name.
     Record(String),
     StopRecording,
     Note {

@@ -1,40 +1,35 @@
 //! View state, keys and drawing. It does no I/O: what it needs done, it returns as an [`Effect`].
+//!
+//! Each module may use only those below it in this table.
+//!
+//! | Module | Its job |
+//! |---|---|
+//! | `app` | Owns the panes, routes input to them and lays out the screen |
+//! | `frame` | The header, tab bar, banners and hints around a pane |
+//! | `tabs` | The list of tabs, and a module for each |
+//! | `pages` | Scrollable text that opens over a tab |
+//! | `dialogs` | The prompt, the note editor and the copy menu |
+//! | `widgets` | The table, titles, empty states and text fitting |
+//! | `pane` | The trait that tabs and pages implement, and the state that they read |
+//! | `input` | Actions, the keymap and typed commands |
+//! | `theme`, `effect` | Styles, and the work that is handed to the caller |
 
-mod action;
 mod app;
-mod cells;
-mod chrome;
-mod clips;
-mod command;
-mod containers;
-mod cursor;
+mod dialogs;
 mod effect;
-mod empty;
-mod findings;
-mod fleet;
-mod histogram;
-mod home;
-mod keymap;
-mod logs;
-mod mark;
-mod note_editor;
+mod frame;
+mod input;
 mod pages;
 mod pane;
-mod pods;
-mod prompt;
-mod status;
+mod tabs;
 #[cfg(test)]
 mod tests;
 mod theme;
-mod timeline;
-mod upgrade;
-mod why;
+mod widgets;
 
 pub use app::{App, Setup};
-pub use command::Choices;
 pub use effect::{Connect, Effect, SaveTask, Task};
-pub use keymap::Keymap;
+pub use input::{Choices, Keymap};
 pub use pages::key_reference;
-pub use status::Recording;
-
+pub use pane::Recording;
 pub use theme::Theme;

@@ -50,7 +50,9 @@ impl Theme {
             for (name, words) in file.parse::<BTreeMap<Spanned<String>, String>>()? {
                 let role = file.choose("role", &name, Self::ROLES, |role| role)?;
                 let parsed = parse_style(&words).map_err(|problem| file.error(name.span().start, problem))?;
-                theme.styles().filter(|(known, _)| *known == role).for_each(|(_, style)| *style = parsed);
+                if let Some((_, style)) = theme.styles().find(|(known, _)| *known == role) {
+                    *style = parsed;
+                }
             }
         }
         Ok(theme)
@@ -78,19 +80,28 @@ impl Theme {
         Span::styled(glyph, self.severity(severity))
     }
 
+    /// A stable colour for a cluster or pod, by its name.
     pub(super) fn source(&self, name: &str) -> Style {
-        [self.source_1, self.source_2, self.source_3, self.source_4]
-            [usize::from(text::stable_hash([name]).to_be_bytes()[1]) % 4]
+        let styles = [self.source_1, self.source_2, self.source_3, self.source_4];
+        let hash = text::stable_hash([name]).to_be_bytes()[1];
+        styles[usize::from(hash) % styles.len()]
     }
 
-    /// Works on the finished frame, so that no pane, and no text from a cluster, can slip past it.
+    /// Applies the base colours and ASCII mode. It works on the drawn frame, so it covers every pane and all text.
     pub(super) fn finish(&self, buffer: &mut Buffer) {
         for cell in &mut buffer.content {
             for (colour, base) in [(&mut cell.fg, self.base.fg), (&mut cell.bg, self.base.bg)] {
-                *colour = base.filter(|_| *colour == Color::Reset).unwrap_or(*colour);
+                if *colour == Color::Reset
+                    && let Some(base) = base
+                {
+                    *colour = base;
+                }
             }
         }
-        for cell in buffer.content.iter_mut().filter(|cell| self.is_ascii && !cell.symbol().is_ascii()) {
+        if !self.is_ascii {
+            return;
+        }
+        for cell in buffer.content.iter_mut().filter(|cell| !cell.symbol().is_ascii()) {
             cell.set_char(match cell.symbol() {
                 "✖" => 'X',
                 "▲" => '!',

@@ -1,31 +1,21 @@
 //! Where each key and click goes.
 
-use chrono::TimeDelta;
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
 use ratatui::layout::Position;
 
-use super::{Dialog, Screens};
-use crate::{
-    model::{Control, Request, Time},
-    triage::Triage,
-    ui::{
-        action::Action,
-        chrome,
-        command::{self, Command},
-        effect::{Effect, SaveTask, Task},
-        logs::{Logs, Source},
-        mark,
-        pages::{CoveragePage, HelpPage, ObjectPage, Page},
-        pane::{Pane, Question, View},
-        prompt::{Entry, Prompt},
-        timeline::Timeline,
-    },
+use super::state::AppState;
+use crate::ui::{
+    dialogs::{Dialog, EditEvent, Prompt},
+    effect::{SaveTask, Task},
+    frame::tab_bar,
+    input::{Action, command},
+    pane::{PromptKind, View},
 };
 
 const WHEEL_STEP: isize = 3;
-const SKIP: TimeDelta = TimeDelta::seconds(30);
+const TAB_BAR_ROW: u16 = 1;
 
-impl Screens {
+impl AppState {
     pub(super) fn input(&mut self, event: &Event, view: View<'_>) {
         match (event, &mut self.dialog) {
             (Event::Key(key), _) if key.kind != KeyEventKind::Release => self.press(*key, view),
@@ -33,17 +23,17 @@ impl Screens {
             (Event::Paste(pasted), Some(Dialog::Prompt(prompt))) => {
                 prompt.paste(pasted);
                 if let Some(Dialog::Prompt(prompt)) = self.dialog.take() {
-                    self.edited(prompt, Entry::Edited, view);
+                    self.handle_prompt_event(prompt, EditEvent::Edited, view);
                 }
             }
-            (Event::Mouse(mouse), None) => self.point(*mouse, view),
+            (Event::Mouse(mouse), None) => self.handle_mouse(*mouse, view),
             _ => {}
         }
     }
 
     fn press(&mut self, key: KeyEvent, view: View<'_>) {
         self.notice = None;
-        let action = view.keymap.action(self.pane().0.context(), key.into());
+        let action = view.keymap.action(self.pane().context(), key.into());
         let moves_by_word =
             self.dialog.is_some() && matches!(key.code, KeyCode::Char('b' | 'f' | 'd') | KeyCode::Backspace);
         // Over a slow link, escape and the key after it arrive together, which reads as alt.
@@ -52,7 +42,7 @@ impl Screens {
             self.refresh(view);
             return self.press(KeyEvent { modifiers: key.modifiers - KeyModifiers::ALT, ..key }, view);
         }
-        // A keymap's own key for going back also ends typing, unless it is one that types.
+        // A keymap's own ctrl key for going back also cancels a dialog. A plain key there is text.
         let key = if action == Some(Action::Back) && key.modifiers.contains(KeyModifiers::CONTROL) {
             KeyCode::Esc.into()
         } else {
@@ -60,52 +50,65 @@ impl Screens {
         };
         match self.dialog.take() {
             Some(Dialog::Prompt(mut prompt)) => {
-                let entry = prompt.press(key, &self.history);
-                self.edited(prompt, entry, view);
+                let event = prompt.press(key, &self.history);
+                self.handle_prompt_event(prompt, event, view);
             }
             Some(Dialog::Note(editor)) => self.press_in_note(editor, key),
-            Some(Dialog::Clips(menu)) => self.press_in_menu(menu, key, view),
-            None => action.into_iter().for_each(|action| self.act(action, view)),
+            Some(Dialog::Copy(menu)) => self.press_in_menu(menu, key, view),
+            None => {
+                if let Some(action) = action {
+                    self.handle(action, view);
+                }
+            }
         }
     }
 
-    fn point(&mut self, mouse: MouseEvent, view: View<'_>) {
+    fn handle_mouse(&mut self, mouse: MouseEvent, view: View<'_>) {
         self.notice = None;
-        let is_on_tabs = mouse.row == 1 && !self.pane().0.is_full_screen();
-        let distance = match mouse.kind {
-            MouseEventKind::ScrollUp => Some(-WHEEL_STEP),
-            MouseEventKind::ScrollDown => Some(WHEEL_STEP),
+        let is_on_tabs = mouse.row == TAB_BAR_ROW && !self.pane().is_full_screen();
+        match mouse.kind {
+            MouseEventKind::ScrollUp => self.move_by(-WHEEL_STEP, view),
+            MouseEventKind::ScrollDown => self.move_by(WHEEL_STEP, view),
             MouseEventKind::Down(MouseButton::Left) if is_on_tabs => {
-                return chrome::tab_at(view, mouse.column, self.tab, self.width)
-                    .into_iter()
-                    .for_each(|tab| self.act(tab, view));
+                if let Some(action) = tab_bar::action_at(view, mouse.column, self.current_tab, self.width) {
+                    self.handle(action, view);
+                }
             }
-            MouseEventKind::Down(MouseButton::Left) => self.pane().0.click(Position::new(mouse.column, mouse.row)),
-            _ => None,
-        };
-        match distance {
-            Some(0) => self.act(Action::Open, view),
-            Some(rows) => {
-                (0..rows.abs()).for_each(|_| self.act(if rows < 0 { Action::Up } else { Action::Down }, view));
+            MouseEventKind::Down(MouseButton::Left) => {
+                let (pane, _) = self.pane_mut();
+                match pane.click(Position::new(mouse.column, mouse.row)) {
+                    Some(0) => self.handle(Action::Open, view),
+                    Some(rows) => self.move_by(rows, view),
+                    None => {}
+                }
             }
-            None => {}
+            _ => {}
         }
     }
 
-    fn edited(&mut self, mut prompt: Box<Prompt>, entry: Entry, view: View<'_>) {
-        let (question, text) = (prompt.question, prompt.text());
-        let (pane, out) = self.pane();
-        let outcome = match (entry, question) {
-            (Entry::Submitted, Question::Command) if !text.trim().is_empty() => {
-                command::parse(&text).and_then(|command| self.obey(command, view))
+    fn move_by(&mut self, rows: isize, view: View<'_>) {
+        let action = if rows < 0 { Action::Up } else { Action::Down };
+        for _ in 0..rows.abs() {
+            self.handle(action, view);
+        }
+    }
+
+    fn handle_prompt_event(&mut self, mut prompt: Box<Prompt>, event: EditEvent, view: View<'_>) {
+        let kind = prompt.kind;
+        let text = prompt.text();
+        let (pane, out) = self.pane_mut();
+        let outcome = match (event, kind) {
+            (EditEvent::Submitted, PromptKind::Command) if !text.trim().is_empty() => {
+                command::parse(&text, view.keymap).and_then(|command| self.run_command(command, view))
             }
-            (Entry::Complete, Question::Command) => {
-                prompt.set_text(&command::complete(&text, &command::candidates(&text, view)));
+            (EditEvent::Complete, PromptKind::Command) => {
+                let candidates = command::candidates(&text, view.keymap, view.choices, view.triage);
+                prompt.set_text(&command::complete(&text, &candidates, view.keymap));
                 Ok(())
             }
-            (Entry::Submitted, Question::Mark) => self.mark.set(&text, view.triage),
-            (_, Question::Command | Question::Mark) => Ok(()),
-            (Entry::Submitted, Question::FileName) if prompt.content.is_some() => {
+            (EditEvent::Submitted, PromptKind::Mark) => self.baseline.set(&text, view.triage),
+            (_, PromptKind::Command | PromptKind::Mark) => Ok(()),
+            (EditEvent::Submitted, PromptKind::FileName) if prompt.content.is_some() => {
                 out.send(Task::SaveTask(SaveTask::Text {
                     path: text.clone(),
                     text: prompt.content.take().unwrap_or_default(),
@@ -113,107 +116,44 @@ impl Screens {
                 }));
                 Ok(())
             }
-            (Entry::Cancelled, Question::Filter) => pane.answer(question, "", view, out),
-            // A list is filtered as the user types, and half of an expression is no mistake yet.
-            (Entry::Edited, Question::Filter) => pane.answer(question, &text, view, out).or(Ok(())),
-            (Entry::Submitted, _) => pane.answer(question, &text, view, out),
+            (EditEvent::Cancelled, PromptKind::Filter) => pane.accept_text(kind, "", view, out),
+            // A list is filtered as the user types, and half of an expression is not an error yet.
+            (EditEvent::Edited, PromptKind::Filter) => pane.accept_text(kind, &text, view, out).or(Ok(())),
+            (EditEvent::Submitted, _) => pane.accept_text(kind, &text, view, out),
             _ => Ok(()),
         };
-        match (entry, outcome) {
-            (Entry::Submitted, Ok(())) => self.history.remember(question, &text),
-            (Entry::Cancelled, _) => {}
+        match (event, outcome) {
+            (EditEvent::Submitted, Ok(())) => self.history.remember(kind, &text),
+            (EditEvent::Cancelled, _) => {}
             (_, outcome) => {
                 prompt.error = outcome.err();
                 self.dialog = Some(Dialog::Prompt(prompt));
             }
         }
     }
+}
 
-    fn obey(&mut self, command: Command, view: View<'_>) -> Result<(), String> {
-        match command {
-            Command::Act(action) => self.act(action, view),
-            Command::Do(errand) => self.out.send(errand),
-            Command::Mark(text) => self.mark.set(&text, view.triage)?,
-            Command::Seek(text) => {
-                let (from, to) = view
-                    .triage
-                    .coverage()
-                    .playback
-                    .and_then(|playback| playback.span)
-                    .ok_or("this is not a recording")?;
-                let time: Time = match text.as_str() {
-                    "start" => from,
-                    "end" => to,
-                    typed => mark::parse(typed, to).ok_or("try start, end, 14:05, or 10m before the end")?,
-                };
-                if !(from.timestamp()..=to.timestamp()).contains(&time.timestamp()) {
-                    return Err(format!("the recording is from {} to {}", from.format("%T"), to.format("%T")));
-                }
-                self.steer(Control::Seek(time), view.triage);
-            }
-        }
-        Ok(())
-    }
+#[cfg(test)]
+mod tests {
+    use crossterm::event::{Event, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
 
-    fn act(&mut self, action: Action, view: View<'_>) {
-        let (pane, out) = self.pane();
-        if pane.act(action, view, out) {
-            return;
-        }
-        if let Some(tab) = chrome::TABS.iter().position(|&tab| tab == action) {
-            (self.tab, self.pages) = (tab, Vec::new());
-            return;
-        }
-        let triage = view.triage;
-        match action {
-            Action::Back | Action::Close if !self.pages.is_empty() => drop(self.pages.pop()),
-            Action::Close | Action::Quit => self.out.effects.push(Effect::Quit),
-            Action::Suspend => self.out.effects.push(Effect::Suspend),
-            Action::Redraw => self.out.effects.push(Effect::Redraw),
-            Action::Command => self.out.ask = Some((Question::Command, String::new())),
-            Action::OnlyNew if view.mark.time(triage).is_some() => self.mark.hides_older = !self.mark.hides_older,
-            Action::Mark | Action::OnlyNew => self.out.ask = Some((Question::Mark, String::new())),
-            Action::Help => self.out.open = Some(Page::boxed(HelpPage)),
-            Action::Coverage => self.out.open = Some(Page::boxed(CoveragePage)),
-            Action::Logs | Action::Previous | Action::Events | Action::Yaml | Action::Describe => {
-                match self.drill_down(action, triage) {
-                    Ok(opened) => self.out.open = Some(opened),
-                    Err(why) => self.out.notice = Some(why.to_owned()),
-                }
-            }
-            Action::Copy => self.offer_clips(view),
-            Action::Note => self.begin_note(triage),
-            Action::Report | Action::ReportFinding => self.report(action, view),
-            Action::Record => self.out.send(Task::SaveTask(SaveTask::Record(String::new()))),
-            Action::Play => self.steer(Control::PlayOrPause, triage),
-            Action::Faster => self.steer(Control::Faster, triage),
-            Action::Slower => self.steer(Control::Slower, triage),
-            Action::SkipForward => self.steer(Control::Seek(triage.now() + SKIP), triage),
-            Action::SkipBack => self.steer(Control::Seek(triage.now() - SKIP), triage),
-            Action::NextFinding => self.steer(Control::NextFinding, triage),
-            Action::PreviousFinding => self.steer(Control::PreviousFinding, triage),
-            _ => {}
-        }
-    }
+    use crate::ui::tests::harness::Screen;
 
-    fn steer(&mut self, control: Control, triage: &Triage) {
-        match triage.coverage().playback {
-            Some(_) => self.out.effects.push(Effect::Request(Request::Playback(control))),
-            None => self.out.notice = Some("That key is for replaying a recording.".to_owned()),
-        }
-    }
-
-    fn drill_down(&mut self, action: Action, triage: &Triage) -> Result<Box<dyn Pane>, &'static str> {
-        let subject = self.pane().0.subject(triage).ok_or("Nothing is selected.")?;
-        Ok(match action {
-            Action::Logs => Logs::boxed(Source::all_runs(&subject, triage).ok_or("The selection has no log.")?),
-            Action::Previous => {
-                Logs::boxed(Source::previous(&subject, triage).ok_or("No run of it is known to have ended.")?)
-            }
-            _ if subject.object.cluster.is_empty() => return Err("A log file has no objects or events."),
-            Action::Events => Box::new(Timeline::about(subject.object)),
-            Action::Yaml => Page::boxed(ObjectPage::yaml(subject.object, triage)),
-            _ => Page::boxed(ObjectPage::describe(subject.object, triage)),
-        })
+    #[test]
+    fn the_wheel_moves_and_a_click_selects_opens_and_switches_tabs() {
+        let mut screen = Screen::demo(120, 36);
+        let mut point = |kind, column, row| {
+            screen.draw();
+            screen.app.input(
+                &Event::Mouse(MouseEvent { kind, column, row, modifiers: KeyModifiers::NONE }),
+                &screen.cluster.0,
+            );
+            screen.draw()
+        };
+        let click = MouseEventKind::Down(MouseButton::Left);
+        assert!(point(MouseEventKind::ScrollDown, 0, 0).contains("▸▲ klusterlet-agent "));
+        assert!(point(click, 10, 7).contains("▸▲ olm-operator  "));
+        assert!(point(click, 10, 7).contains("─ Finding olm-operator"));
+        assert!(point(click, 40, 1).contains("─ Upgrade 2.6.3"));
     }
 }

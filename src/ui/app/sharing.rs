@@ -1,86 +1,97 @@
-//! Taking things out of the dashboard, and leaving word for others: copies, reports and notes.
+//! Reports, the copy menu and notes.
 
 use crossterm::event::KeyEvent;
 
-use super::{Dialog, Screens};
+use super::state::AppState;
 use crate::{
     model::Anchor,
     report::{self, markdown::ReportInput},
     triage::{Finding, ScanResult, Triage},
     ui::{
-        action::{Action, Context},
-        clips::{Clip, Menu},
+        dialogs::{CopyMenu, Dialog, EditEvent, NoteEditor, Prompt},
         effect::{SaveTask, Task},
-        note_editor::NoteEditor,
-        pane::{self, Question, View},
-        prompt::{Entry, Prompt},
+        input::{Action, KeyContext},
+        pane::{CopyItem, PromptKind, View, file_name},
     },
 };
 
-/// With no finding, of the whole incident.
+/// The report of a finding, or of the whole incident for `None`.
 fn markdown(view: View<'_>, finding: Option<&Finding>) -> String {
-    let material =
-        ReportInput { verdict: &ScanResult::of(view.triage), triage: view.triage, redaction: view.redaction };
-    finding.map_or_else(|| material.incident(), |finding| material.finding(finding))
+    let input = ReportInput { verdict: &ScanResult::of(view.triage), triage: view.triage, redaction: view.redaction };
+    match finding {
+        Some(finding) => input.finding(finding),
+        None => input.incident(),
+    }
 }
 
-impl Screens {
-    pub(super) fn report(&mut self, action: Action, view: View<'_>) {
-        let (pane, out) = self.pane();
-        let finding = pane.finding(view.triage).filter(|_| action == Action::ReportFinding);
-        if finding.is_none() && action == Action::ReportFinding {
-            return out.notice =
+impl AppState {
+    pub(super) fn save_incident_report(&mut self, view: View<'_>) {
+        let name = file_name("incident", "md", view.triage);
+        self.out.send(Task::SaveTask(SaveTask::Report { name, text: markdown(view, None) }));
+    }
+
+    pub(super) fn save_finding_report(&mut self, view: View<'_>) {
+        let Some(finding) = self.pane().finding(view.triage) else {
+            self.out.notice =
                 Some(format!("No finding is selected. {} reports the whole incident.", view.key(Action::Report)));
-        }
-        let name = pane::file_name(finding.map_or("incident", |finding| &finding.id), "md", view.triage);
-        out.send(Task::SaveTask(SaveTask::Report { name, text: markdown(view, finding) }));
+            return;
+        };
+        let name = file_name(&finding.id, "md", view.triage);
+        let text = markdown(view, Some(finding));
+        self.out.send(Task::SaveTask(SaveTask::Report { name, text }));
     }
 
-    pub(super) fn offer_clips(&mut self, view: View<'_>) {
-        let (pane, _) = self.pane();
-        let (mut clips, finding) = (Vec::new(), pane.finding(view.triage));
-        if let Some(finding) = finding {
-            clips.extend(
-                finding.next.iter().take(3).map(|command| Clip::new("the next command", "sh", command.clone())),
-            );
-            clips.extend(finding.crash.iter().map(|crash| Clip::new("the stack", "txt", report::stack(crash))));
-            clips.push(Clip::new("the finding's report", "md", markdown(view, Some(finding))));
+    /// The reports are built here, since the menu shows the length and the first line of each item.
+    pub(super) fn open_copy_menu(&mut self, view: View<'_>) {
+        let pane = self.pane();
+        let mut items = Vec::new();
+        if let Some(finding) = pane.finding(view.triage) {
+            for command in finding.next.iter().take(3) {
+                items.push(CopyItem::new("the next command", "sh", command.clone()));
+            }
+            if let Some(crash) = &finding.crash {
+                items.push(CopyItem::new("the stack", "txt", report::stack(crash)));
+            }
+            items.push(CopyItem::new("the finding's report", "md", markdown(view, Some(finding))));
         }
-        clips.extend(pane.clips(view));
-        clips.extend(
-            pane.subject(view.triage).map(|subject| Clip::new("the name", "txt", subject.object.name.to_string())),
-        );
-        clips.push(Clip::new("the incident's report", "md", markdown(view, None)));
-        self.dialog = Some(Dialog::Clips(Menu::new(clips)));
+        items.extend(pane.copy_items(view));
+        if let Some(subject) = pane.subject(view.triage) {
+            items.push(CopyItem::new("the name", "txt", subject.object.name.to_string()));
+        }
+        items.push(CopyItem::new("the incident's report", "md", markdown(view, None)));
+        self.dialog = Some(Dialog::Copy(CopyMenu::new(items)));
     }
 
-    pub(super) fn press_in_menu(&mut self, mut menu: Menu, key: KeyEvent, view: View<'_>) {
-        match view.keymap.action(Context::Page, key.into()) {
+    pub(super) fn press_in_menu(&mut self, mut menu: CopyMenu, key: KeyEvent, view: View<'_>) {
+        match view.keymap.action(KeyContext::Page, key.into()) {
             Some(Action::Open | Action::Copy) => {
-                let Clip { label, text, .. } = menu.into_chosen();
+                let CopyItem { label, text, .. } = menu.into_chosen();
                 self.out.send(Task::Copy { label: label.to_owned(), text });
             }
             Some(Action::Save) => {
-                let Clip { label, ending, text } = menu.into_chosen();
+                let CopyItem { label, extension, text } = menu.into_chosen();
                 let mut prompt = Prompt::new(
-                    Question::FileName,
-                    &pane::file_name(&label.trim_start_matches("the ").replace("'s", ""), ending, view.triage),
+                    PromptKind::FileName,
+                    &file_name(&label.trim_start_matches("the ").replace("'s", ""), extension, view.triage),
                 );
                 prompt.content = Some(format!("{}\n", text.trim_end()));
                 self.dialog = Some(Dialog::Prompt(prompt.into()));
             }
             Some(Action::Back | Action::Close | Action::Quit) => {}
             action => {
-                action.inspect(|&action| menu.act(action));
-                self.dialog = Some(Dialog::Clips(menu));
+                if let Some(action) = action {
+                    menu.handle(action);
+                }
+                self.dialog = Some(Dialog::Copy(menu));
             }
         }
     }
 
     pub(super) fn begin_note(&mut self, triage: &Triage) {
-        let (pane, _) = self.pane();
-        let about = pane.line().unwrap_or_else(|| {
-            let (finding, subject) = (pane.finding(triage), pane.subject(triage));
+        let pane = self.pane();
+        let about = pane.line_anchor().unwrap_or_else(|| {
+            let finding = pane.finding(triage);
+            let subject = pane.subject(triage);
             Anchor {
                 finding: finding.map(|finding| finding.id.clone()),
                 quote: finding
@@ -98,15 +109,50 @@ impl Screens {
 
     pub(super) fn press_in_note(&mut self, mut editor: Box<NoteEditor>, key: KeyEvent) {
         match (editor.press(key), editor.text()) {
-            (Entry::Submitted | Entry::Cancelled, text) if text.is_empty() => {}
-            (Entry::Submitted, text) => self.out.send(Task::SaveTask(SaveTask::Note { about: editor.about, text })),
-            (Entry::Cancelled, text) => {
-                (self.draft, self.out.notice) = (
-                    Some((editor.about, text)),
-                    Some("Not added. The text comes back if you begin a note here again.".to_owned()),
-                );
+            (EditEvent::Submitted | EditEvent::Cancelled, text) if text.is_empty() => {}
+            (EditEvent::Submitted, text) => self.out.send(Task::SaveTask(SaveTask::Note { about: editor.about, text })),
+            (EditEvent::Cancelled, text) => {
+                self.draft = Some((editor.about, text));
+                self.out.notice = Some("Not added. The text comes back if you begin a note here again.".to_owned());
             }
             _ => self.dialog = Some(Dialog::Note(editor)),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::ui::{
+        effect::{SaveTask, Task},
+        tests::harness::Screen,
+    };
+
+    #[test]
+    fn a_cancelled_note_comes_back_only_where_it_was_begun() {
+        let mut screen = Screen::demo(120, 36);
+        assert!(!screen.press("Aa draft\x1bjA").contains("a draft"));
+        assert!(screen.press("\x1bkA").contains("a draft"));
+    }
+
+    #[test]
+    fn the_copy_menu_offers_a_command_a_stack_and_a_report_and_can_save_each() {
+        let mut screen = Screen::demo(120, 36);
+        screen.press("jjjc\r");
+        assert!(
+            matches!(screen.tasks.pop(), Some(Task::Copy { text, .. }) if text.starts_with("oc --context demo-hub logs"))
+        );
+        assert!(screen.press("c").contains("stack"));
+        screen.press("GS\r");
+        assert!(
+            matches!(screen.tasks.pop(), Some(Task::SaveTask(SaveTask::Text { path, text, .. })) if path == "incident-report-080044.md" && text.starts_with("# Incident on demo-hub"))
+        );
+    }
+
+    #[test]
+    fn the_report_of_a_finding() {
+        let mut screen = Screen::demo(120, 36);
+        screen.press("jjjr");
+        let Some(Task::SaveTask(SaveTask::Report { text, .. })) = screen.tasks.pop() else { panic!("no report") };
+        insta::assert_snapshot!(text.replace(env!("CARGO_PKG_VERSION"), "VERSION"));
     }
 }

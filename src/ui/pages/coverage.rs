@@ -1,6 +1,6 @@
 //! What is followed, polled, forbidden, stale or dropped.
 
-use super::{Content, Writer};
+use super::content::{Content, PageWriter};
 use crate::{
     model::{ConnectionState, ContainerRef, LogState},
     report,
@@ -10,12 +10,12 @@ use crate::{
     ui::pane::View,
 };
 
-/// In each list. The rest are counted.
+/// The most entries that a list shows. The rest are counted.
 const LISTED: usize = 200;
-const LABEL: usize = 12;
+const LABEL_WIDTH: usize = 12;
 
 /// A heading, and which logs go under it.
-type Group = (&'static str, fn(&LogState) -> bool);
+type LogSection = (&'static str, fn(&LogState) -> bool);
 
 pub struct CoveragePage;
 
@@ -24,28 +24,30 @@ impl Content for CoveragePage {
         ("Coverage", report::what_was_read(triage))
     }
 
-    fn write(&self, page: &mut Writer<'_>, view: View<'_>) {
-        let (triage, theme, coverage) = (view.triage, view.theme, view.triage.coverage());
-        for (scope, link) in coverage.clusters().filter(|(_, link)| *link != ConnectionState::Offline) {
+    fn write(&self, page: &mut PageWriter<'_>, view: View<'_>) {
+        let View { triage, theme, .. } = view;
+        let coverage = triage.coverage();
+        for (scope, connection) in coverage.clusters().filter(|(_, connection)| *connection != ConnectionState::Offline)
+        {
             page.heading(format!("Cluster {}", scope.cluster));
-            match link {
+            match connection {
                 ConnectionState::Down { since, why, advice, .. } => page.field(
                     "connection",
-                    LABEL,
+                    LABEL_WIDTH,
                     format!("down for {}: {why}. {advice}", time::brief(triage.now() - *since)),
                     theme.error,
                 ),
-                ConnectionState::Live => page.field("connection", LABEL, "live", theme.good),
+                ConnectionState::Live => page.field("connection", LABEL_WIDTH, "live", theme.good),
                 ConnectionState::Archive { .. } => {
-                    page.field("gathered", LABEL, time::rfc3339(triage.now_on(&scope.cluster)), theme.text);
+                    page.field("gathered", LABEL_WIDTH, time::rfc3339(triage.now_on(&scope.cluster)), theme.text);
                 }
                 ConnectionState::Connecting | ConnectionState::Offline => {
-                    page.field("connection", LABEL, "connecting", theme.warning);
+                    page.field("connection", LABEL_WIDTH, "connecting", theme.warning);
                 }
             }
             page.field(
                 "namespaces",
-                LABEL,
+                LABEL_WIDTH,
                 scope
                     .namespaces
                     .as_ref()
@@ -54,7 +56,7 @@ impl Content for CoveragePage {
             );
             page.field(
                 "nodes",
-                LABEL,
+                LABEL_WIDTH,
                 if triage.node_count() == 0 { "none seen".to_owned() } else { triage.node_count().to_string() },
                 theme.text,
             );
@@ -68,7 +70,7 @@ impl Content for CoveragePage {
 
         let mut states: Vec<_> = coverage.log_states().collect();
         states.sort_unstable_by_key(|(container, _)| *container);
-        let groups: [Group; 5] = [
+        let groups: [LogSection; 5] = [
             ("Cannot be read", |state| matches!(state, LogState::Unread { .. })),
             ("Followed", |state| *state == LogState::Followed),
             ("Polled in turn", |state| matches!(state, LogState::Polled(_))),
@@ -92,11 +94,19 @@ impl Content for CoveragePage {
     }
 }
 
-fn section(page: &mut Writer<'_>, view: View<'_>, heading: &str, count: usize, entries: impl Iterator<Item = String>) {
+fn section(
+    page: &mut PageWriter<'_>,
+    view: View<'_>,
+    heading: &str,
+    count: usize,
+    entries: impl Iterator<Item = String>,
+) {
     if count > 0 {
         page.heading(format!("{heading}: {}", counted(count, "log")));
     }
-    entries.take(LISTED).for_each(|entry| page.text(&entry, view.theme.text));
+    for entry in entries.take(LISTED) {
+        page.text(&entry, view.theme.text);
+    }
     if count > LISTED {
         page.text(&format!("and {} more", count - LISTED), view.theme.dim);
     }

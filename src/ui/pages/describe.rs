@@ -3,18 +3,20 @@
 use ratatui::style::Style;
 use serde_json::Value;
 
-use super::{Writer, yaml};
+use super::{content::PageWriter, yaml};
 use crate::{
     model::{ObjectRef, Pod, Role},
     text,
-    ui::{containers, pane::View, timeline},
+    ui::{pane::View, widgets::labels},
 };
 
-const LABEL: usize = 16;
+const LABEL_WIDTH: usize = 16;
 
-pub fn write(page: &mut Writer<'_>, view: View<'_>, id: &ObjectRef, object: &Value) {
+pub fn write(page: &mut PageWriter<'_>, view: View<'_>, id: &ObjectRef, object: &Value) {
     let theme = view.theme;
-    let (metadata, spec, status) = (&object["metadata"], &object["spec"], &object["status"]);
+    let metadata = &object["metadata"];
+    let spec = &object["spec"];
+    let status = &object["status"];
     page.heading(id.kind.to_string());
     fields(
         page,
@@ -30,7 +32,8 @@ pub fn write(page: &mut Writer<'_>, view: View<'_>, id: &ObjectRef, object: &Val
         page,
         theme.text,
         "Controlled by",
-        items(&metadata["ownerReferences"]).map(|owner| format!("{}/{}", word(&owner["kind"]), word(&owner["name"]))),
+        items(&metadata["ownerReferences"])
+            .map(|owner| format!("{}/{}", one_line(&owner["kind"]), one_line(&owner["name"]))),
     );
     for (label, key) in [("Labels", "labels"), ("Annotations", "annotations")] {
         list(
@@ -41,10 +44,10 @@ pub fn write(page: &mut Writer<'_>, view: View<'_>, id: &ObjectRef, object: &Val
                 .as_object()
                 .into_iter()
                 .flatten()
-                .map(|(key, value)| text::shorten(&format!("{}={}", text::clean(key), word(value)), 200)),
+                .map(|(key, value)| text::shorten(&format!("{}={}", text::clean(key), one_line(value)), 200)),
         );
     }
-    list(page, theme.text, "Finalizers", items(&metadata["finalizers"]).map(word));
+    list(page, theme.text, "Finalizers", items(&metadata["finalizers"]).map(one_line));
 
     match view.triage.pod(id) {
         Some(pod) => write_pod(page, view, pod, spec, status),
@@ -64,11 +67,11 @@ pub fn write(page: &mut Writer<'_>, view: View<'_>, id: &ObjectRef, object: &Val
         page.heading("Conditions");
     }
     for condition in items(&status["conditions"]) {
-        // A CSV's are a history of phases.
+        // A CSV's conditions are a history of phases, and have no type.
         let [kind, state] =
             if condition["type"].is_null() { ["phase", "lastTransitionTime"] } else { ["type", "status"] };
-        let detail = [state, "reason", "message"].map(|key| word(&condition[key])).join("  ");
-        page.field(&word(&condition[kind]), 26, detail.trim_end(), theme.text);
+        let detail = [state, "reason", "message"].map(|key| one_line(&condition[key])).join("  ");
+        page.field(&one_line(&condition[kind]), 26, detail.trim_end(), theme.text);
     }
     page.heading("Events");
     let events = view.triage.events_about(id);
@@ -77,19 +80,24 @@ pub fn write(page: &mut Writer<'_>, view: View<'_>, id: &ObjectRef, object: &Val
     }
     for event in events {
         let label =
-            format!("{:>4} ago {:>4}×", timeline::age(event.last_seen, view.triage.now_on(&id.cluster)), event.count);
+            format!("{:>4} ago {:>4}×", labels::age(event.last_seen, view.triage.now_on(&id.cluster)), event.count);
         page.field(
             &label,
-            LABEL,
+            LABEL_WIDTH,
             format!("{}: {}", event.reason, event.message),
             if event.warning { theme.warning } else { theme.text },
         );
     }
 }
 
-fn write_pod(page: &mut Writer<'_>, view: View<'_>, pod: &Pod, spec: &Value, status: &Value) {
+fn write_pod(page: &mut PageWriter<'_>, view: View<'_>, pod: &Pod, spec: &Value, status: &Value) {
     let theme = view.theme;
-    page.field("Status", LABEL, format!("{}, {} ready", pod.columns.status, pod.columns.ready_text()), theme.text);
+    page.field(
+        "Status",
+        LABEL_WIDTH,
+        format!("{}, {} ready", pod.columns.status, pod.columns.ready_text()),
+        theme.text,
+    );
     fields(
         page,
         theme.text,
@@ -103,7 +111,7 @@ fn write_pod(page: &mut Writer<'_>, view: View<'_>, pod: &Pod, spec: &Value, sta
             ("Node selector", &spec["nodeSelector"]),
         ],
     );
-    list(page, theme.text, "Tolerations", items(&spec["tolerations"]).map(word));
+    list(page, theme.text, "Tolerations", items(&spec["tolerations"]).map(one_line));
 
     for container in &pod.containers {
         let group = match container.role {
@@ -111,43 +119,48 @@ fn write_pod(page: &mut Writer<'_>, view: View<'_>, pod: &Pod, spec: &Value, sta
             Role::Regular => "containers",
             Role::Ephemeral => "ephemeralContainers",
         };
-        let own = items(&spec[group]).find(|own| own["name"] == *container.name).unwrap_or(&Value::Null);
+        let container_spec = items(&spec[group]).find(|item| item["name"] == *container.name).unwrap_or(&Value::Null);
         page.heading(format!("Container {} ({})", container.name, container.role.word()));
-        let (state, style) = containers::state(view, container);
-        page.field("State", LABEL, state, style);
+        let (state, style) = labels::container_state(view, container);
+        page.field("State", LABEL_WIDTH, state, style);
         list(
             page,
             theme.text,
             "Last state",
-            container.last.iter().map(|last| containers::ending(last, view.triage.now())),
+            container.last.iter().map(|last| labels::termination(last, view.triage.now())),
         );
-        page.field("Restarts", LABEL, container.restarts.to_string(), theme.text);
+        page.field("Restarts", LABEL_WIDTH, container.restarts.to_string(), theme.text);
         fields(
             page,
             theme.text,
             &[
-                ("Image", &own["image"]),
-                ("Command", &own["command"]),
-                ("Args", &own["args"]),
-                ("Requests", &own["resources"]["requests"]),
-                ("Limits", &own["resources"]["limits"]),
-                ("Liveness", &own["livenessProbe"]),
-                ("Readiness", &own["readinessProbe"]),
-                ("Startup", &own["startupProbe"]),
+                ("Image", &container_spec["image"]),
+                ("Command", &container_spec["command"]),
+                ("Args", &container_spec["args"]),
+                ("Requests", &container_spec["resources"]["requests"]),
+                ("Limits", &container_spec["resources"]["limits"]),
+                ("Liveness", &container_spec["livenessProbe"]),
+                ("Readiness", &container_spec["readinessProbe"]),
+                ("Startup", &container_spec["startupProbe"]),
             ],
         );
-        list(page, theme.text, "Ports", items(&own["ports"]).map(word));
+        list(page, theme.text, "Ports", items(&container_spec["ports"]).map(one_line));
         let variable = |variable: &Value| match variable.get("valueFrom") {
-            Some(source) => format!("{} from {}", word(&variable["name"]), word(source)),
-            None => format!("{}={}", word(&variable["name"]), word(&variable["value"])),
+            Some(source) => format!("{} from {}", one_line(&variable["name"]), one_line(source)),
+            None => format!("{}={}", one_line(&variable["name"]), one_line(&variable["value"])),
         };
-        list(page, theme.text, "Environment", items(&own["envFrom"]).map(word).chain(items(&own["env"]).map(variable)));
+        list(
+            page,
+            theme.text,
+            "Environment",
+            items(&container_spec["envFrom"]).map(one_line).chain(items(&container_spec["env"]).map(variable)),
+        );
         list(
             page,
             theme.text,
             "Mounts",
-            items(&own["volumeMounts"])
-                .map(|mount| format!("{} from {}", word(&mount["mountPath"]), word(&mount["name"]))),
+            items(&container_spec["volumeMounts"])
+                .map(|mount| format!("{} from {}", one_line(&mount["mountPath"]), one_line(&mount["name"]))),
         );
     }
 
@@ -157,19 +170,19 @@ fn write_pod(page: &mut Writer<'_>, view: View<'_>, pod: &Pod, spec: &Value, sta
     for volume in items(&spec["volumes"]) {
         let mut source = volume.as_object().cloned().unwrap_or_default();
         let name = source.shift_remove("name").unwrap_or_default();
-        page.field(&word(&name), LABEL, text::shorten(&word(&source.into()), 200), theme.text);
+        page.field(&one_line(&name), LABEL_WIDTH, text::shorten(&one_line(&source.into()), 200), theme.text);
     }
 }
 
-fn fields(page: &mut Writer<'_>, style: Style, fields: &[(&str, &Value)]) {
+fn fields(page: &mut PageWriter<'_>, style: Style, fields: &[(&str, &Value)]) {
     for (label, value) in fields.iter().filter(|(_, value)| !value.is_null()) {
-        page.field(label, LABEL, word(value), style);
+        page.field(label, LABEL_WIDTH, one_line(value), style);
     }
 }
 
-fn list(page: &mut Writer<'_>, style: Style, label: &str, entries: impl Iterator<Item = String>) {
+fn list(page: &mut PageWriter<'_>, style: Style, label: &str, entries: impl Iterator<Item = String>) {
     for (index, entry) in entries.enumerate() {
-        page.field(if index == 0 { label } else { "" }, LABEL, entry, style);
+        page.field(if index == 0 { label } else { "" }, LABEL_WIDTH, entry, style);
     }
 }
 
@@ -178,8 +191,8 @@ fn items(value: &Value) -> impl Iterator<Item = &Value> {
 }
 
 /// Any value on one line: `httpGet=(path=/healthz port=80) periodSeconds=10`.
-fn word(value: &Value) -> String {
-    let nested = |value: &Value| if value.is_object() { format!("({})", word(value)) } else { word(value) };
+fn one_line(value: &Value) -> String {
+    let nested = |value: &Value| if value.is_object() { format!("({})", one_line(value)) } else { one_line(value) };
     match value {
         Value::Null => String::new(),
         Value::String(text) => text::clean(text).into_owned(),

@@ -2,15 +2,19 @@
 
 use ratatui::text::Span;
 
-use super::{Content, Writer, stack};
+use super::{
+    content::{Content, PageWriter},
+    stack,
+};
 use crate::{
     text::counted,
     time,
     triage::{Finding, Subject, Triage},
     ui::{
-        action::Action,
         effect::Task,
-        pane::{Outbox, View},
+        input::{Action, Handled},
+        pane::{PaneOutput, View},
+        widgets::{cells, labels},
     },
 };
 
@@ -21,6 +25,7 @@ pub struct FindingPage {
     finding: Finding,
     is_current: bool,
     is_unfolded: bool,
+    /// The revision of the findings that the copy is from.
     copied_at: Option<u64>,
 }
 
@@ -38,17 +43,20 @@ impl FindingPage {
                 format!("{} ago", time::brief(triage.now() - time))
             }
         };
-        let parts = [
-            Some(if finding.muted { "muted" } else { finding.severity.word() }.to_owned()),
-            (!self.is_current).then(|| "no longer found".to_owned()),
-            Some(format!("{}×", finding.count)),
-            finding.onset().map(|onset| {
-                format!("{} {}", if Some(onset) == finding.first_seen { "first" } else { "began about" }, when(onset))
-            }),
-            finding.last_seen.map(|last| format!("last {}", when(last))),
-            Some(finding.id.clone()),
-        ];
-        parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
+        let mut parts = vec![if finding.muted { "muted" } else { finding.severity.word() }.to_owned()];
+        if !self.is_current {
+            parts.push("no longer found".to_owned());
+        }
+        parts.push(format!("{}×", finding.count));
+        if let Some(onset) = finding.onset() {
+            let verb = if Some(onset) == finding.first_seen { "first" } else { "began about" };
+            parts.push(format!("{verb} {}", when(onset)));
+        }
+        if let Some(last) = finding.last_seen {
+            parts.push(format!("last {}", when(last)));
+        }
+        parts.push(finding.id.clone());
+        parts.join(" · ")
     }
 }
 
@@ -57,25 +65,36 @@ impl Content for FindingPage {
         ("Finding", self.finding.place())
     }
 
-    fn write(&self, page: &mut Writer<'_>, view: View<'_>) {
-        let (finding, theme) = (&self.finding, view.theme);
+    fn write(&self, page: &mut PageWriter<'_>, view: View<'_>) {
+        let finding = &self.finding;
+        let theme = view.theme;
         page.line(vec![theme.badge(finding.severity), Span::styled(format!(" {}", finding.title), theme.strong)], 2);
         page.text(&self.summary(view.triage), theme.dim);
         page.heading("Why");
         page.text(&finding.explanation, theme.text);
         if !finding.next.is_empty() {
             page.heading("Next (these only read)");
-            finding.next.iter().for_each(|command| page.command(command));
+            for command in &finding.next {
+                page.command(command);
+            }
         }
         if finding.remedy.is_some() || finding.link.is_some() {
             page.heading("Remedy");
-            finding.remedy.iter().for_each(|remedy| page.text(remedy, theme.text));
-            finding.fixed_in.iter().for_each(|version| page.field("fixed in", 8, version, theme.text));
-            finding.link.iter().for_each(|link| page.field("see", 8, link, theme.text));
+            if let Some(remedy) = &finding.remedy {
+                page.text(remedy, theme.text);
+            }
+            if let Some(version) = &finding.fixed_in {
+                page.field("fixed in", 8, version, theme.text);
+            }
+            if let Some(url) = &finding.link {
+                page.field("see", 8, url, theme.text);
+            }
         }
         for note in view.triage.notes_on(finding) {
             page.heading(format!("Note by {}, {}", note.author, note.time.format("%TZ")));
-            note.text.lines().for_each(|line| page.text(line, theme.text));
+            for line in note.text.lines() {
+                page.text(line, theme.text);
+            }
         }
         if let Some(crash) = finding.crash.as_ref().filter(|crash| !crash.frames().is_empty()) {
             stack::write(page, view, crash, self.is_unfolded);
@@ -92,15 +111,12 @@ impl Content for FindingPage {
             );
         }
         page.heading(format!("Affects {}", counted(finding.subjects.len(), "object")));
+        let cluster_width = labels::cluster_width(view);
         for subject in finding.subjects.iter().take(SUBJECTS_SHOWN) {
-            page.text(
-                &format!(
-                    "{}{subject}{}",
-                    crate::ui::chrome::cluster_cell(view, &subject.object.cluster),
-                    if view.triage.is_deleted(&subject.object) { " (deleted)" } else { "" }
-                ),
-                theme.text,
-            );
+            let cluster =
+                cluster_width.map(|width| cells::fit_name(&subject.object.cluster, width) + "  ").unwrap_or_default();
+            let remark = if view.triage.is_deleted(&subject.object) { " (deleted)" } else { "" };
+            page.text(&format!("{cluster}{subject}{remark}"), theme.text);
         }
         if finding.subjects.len() > SUBJECTS_SHOWN {
             page.text(&format!("and {} more", finding.subjects.len() - SUBJECTS_SHOWN), theme.dim);
@@ -112,38 +128,33 @@ impl Content for FindingPage {
     }
 
     fn hints(&self) -> Vec<Action> {
-        let fold = self.finding.crash.is_some().then_some(Action::Fold);
-        fold.into_iter()
-            .chain([
-                Action::Logs,
-                Action::Previous,
-                Action::Copy,
-                Action::ReportFinding,
-                Action::Note,
-                Action::Events,
-                Action::Yaml,
-                Action::Describe,
-                Action::Mute,
-            ])
-            .collect()
+        use Action::{Copy, Describe, Events, Fold, Logs, Mute, Note, Previous, ReportFinding, Yaml};
+        let mut hints = vec![Logs, Previous, Copy, ReportFinding, Note, Events, Yaml, Describe, Mute];
+        if self.finding.crash.is_some() {
+            hints.insert(0, Fold);
+        }
+        hints
     }
 
-    fn refresh(&mut self, triage: &Triage, _: &mut Outbox) {
+    fn refresh(&mut self, triage: &Triage, _: &mut PaneOutput) {
         let revision = Some(triage.revisions().findings);
-        if std::mem::replace(&mut self.copied_at, revision) != revision {
+        if self.copied_at != revision {
+            self.copied_at = revision;
             let current = triage.finding(&self.finding.id);
             self.is_current = current.is_some();
-            current.inspect(|current| self.finding.clone_from(current));
+            if let Some(current) = current {
+                self.finding.clone_from(current);
+            }
         }
     }
 
-    fn act(&mut self, action: Action, _: &Triage, out: &mut Outbox) -> bool {
+    fn handle(&mut self, action: Action, _: &Triage, out: &mut PaneOutput) -> Handled {
         match action {
             Action::Fold | Action::Open => self.is_unfolded = !self.is_unfolded,
             Action::Mute => out.send(Task::ToggleMute(self.finding.id.clone())),
-            _ => return false,
+            _ => return Handled::No,
         }
-        true
+        Handled::Yes
     }
 
     fn finding(&self) -> Option<&Finding> {

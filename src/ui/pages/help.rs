@@ -2,10 +2,13 @@
 
 use ratatui::text::Span;
 
-use super::{Content, Writer};
+use super::content::{Content, PageWriter};
 use crate::{
     triage::Triage,
-    ui::{action::Context, command::COMMANDS, keymap::Keymap, pane::View},
+    ui::{
+        input::{KeyContext, Keymap, command},
+        pane::View,
+    },
 };
 
 const KEYS_WIDTH: usize = 16;
@@ -17,15 +20,15 @@ impl Content for HelpPage {
         ("Help", String::new())
     }
 
-    fn write(&self, page: &mut Writer<'_>, view: View<'_>) {
-        let entry = |page: &mut Writer<'_>, keys: String, description: &'static str| {
+    fn write(&self, page: &mut PageWriter<'_>, view: View<'_>) {
+        let entry = |page: &mut PageWriter<'_>, keys: String, description: &'static str| {
             page.line(
                 vec![Span::styled(format!("  {keys:<KEYS_WIDTH$} "), view.theme.accent), Span::raw(description)],
                 KEYS_WIDTH + 3,
             );
         };
         let options = textwrap::Options::new(KEYS_WIDTH).word_splitter(textwrap::WordSplitter::NoHyphenation);
-        for context in Context::ALL {
+        for context in KeyContext::ALL {
             page.heading(context.heading());
             for (action, keys) in view.keymap.bindings(context).filter(|(_, keys)| !keys.is_empty()) {
                 // As many as fit. `ktriage keys` has them all.
@@ -34,20 +37,20 @@ impl Content for HelpPage {
             }
         }
         page.heading("Commands (tab completes, up and down recall)");
-        for command in COMMANDS {
+        for command in command::all(view.keymap) {
             entry(page, format!(":{} {}", command.names[0], command.argument), command.description);
         }
     }
 }
 
-/// The same as Markdown, with the names that a keymap file uses.
+/// The help as Markdown, with the names that a keymap file uses.
 pub fn key_reference(keymap: &Keymap) -> String {
     let mut lines = vec![
         "# Keys".to_owned(),
         String::new(),
         "`ktriage keys` prints this page for your own keymap, and `?` shows it in the dashboard.".to_owned(),
     ];
-    for context in Context::ALL {
+    for context in KeyContext::ALL {
         lines.push(format!(
             "\n## {}\n\n| Key | Does | Action in `[{}]` |\n|---|---|---|",
             context.heading(),
@@ -60,7 +63,7 @@ pub fn key_reference(keymap: &Keymap) -> String {
     }
     lines
         .push("\n## Commands\n\nTab completes, and the arrow keys recall.\n\n| Command | Does |\n|---|---|".to_owned());
-    for command in COMMANDS {
+    for command in command::all(keymap) {
         lines.push(format!(
             "| `:{}` | {} |",
             [command.names[0], command.argument].join(" ").trim_end(),

@@ -4,29 +4,34 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{Content, Page, Writer, describe, yaml};
+use super::{
+    content::{Content, PageWriter},
+    describe,
+    page::Page,
+    yaml,
+};
 use crate::{
     model::{Kind, Manifest, ObjectRef, Pod, Request, Resource, TypedRef},
     text,
     triage::{Subject, Triage},
     ui::{
-        action::Action,
         effect::Effect,
-        pane::{Outbox, View},
+        input::{Action, Handled},
+        pane::{PaneOutput, View},
     },
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Form {
+enum ObjectFormat {
     Yaml { with_managed_fields: bool },
     Described,
 }
 
 pub struct ObjectPage {
-    wanted: TypedRef,
-    form: Form,
+    target: TypedRef,
+    format: ObjectFormat,
     is_requested: bool,
-    /// The status at the time of the last request.
+    /// The pod or resource at the last request. When it changes, the object is fetched again.
     pod: Option<Arc<Pod>>,
     resource: Option<Arc<Resource>>,
 }
@@ -34,7 +39,11 @@ pub struct ObjectPage {
 impl ObjectPage {
     pub fn yaml(object: ObjectRef, triage: &Triage) -> Self {
         let is_workload = matches!(&*object.kind, "Deployment" | "ReplicaSet" | "StatefulSet" | "DaemonSet");
-        let usual = Kind::named(&object.kind).map(Kind::api_version).or(is_workload.then_some("apps/v1"));
+        let usual = match Kind::named(&object.kind) {
+            Some(kind) => Some(kind.api_version()),
+            None if is_workload => Some("apps/v1"),
+            None => None,
+        };
         let resource = triage.resource(&object).cloned();
         // Only an event tells the API version of any other kind.
         let known = resource
@@ -45,25 +54,25 @@ impl ObjectPage {
         let object = resource.map_or(object, |resource| resource.id.clone());
         Self::new(
             TypedRef { api_version: known.unwrap_or_else(|| "v1".into()), object },
-            Form::Yaml { with_managed_fields: false },
+            ObjectFormat::Yaml { with_managed_fields: false },
         )
     }
 
     pub fn describe(object: ObjectRef, triage: &Triage) -> Self {
-        Self { form: Form::Described, ..Self::yaml(object, triage) }
+        Self { format: ObjectFormat::Described, ..Self::yaml(object, triage) }
     }
 
-    fn new(wanted: TypedRef, form: Form) -> Self {
-        Self { wanted, form, is_requested: false, pod: None, resource: None }
+    fn new(target: TypedRef, format: ObjectFormat) -> Self {
+        Self { target, format, is_requested: false, pod: None, resource: None }
     }
 
     fn value(&self, triage: &Triage) -> Result<Value, String> {
-        match triage.manifest(&self.wanted.object) {
+        match triage.manifest(&self.target.object) {
             Some(Manifest::Json(json)) => {
                 serde_json::from_str(json).map_err(|error| format!("The server's answer is not JSON: {error}"))
             }
             Some(Manifest::NotFound) => Err("It no longer exists, and no copy was kept.".to_owned()),
-            Some(Manifest::Unreadable(why)) => Err(format!("Cannot get {}: {why}.", self.wanted.object)),
+            Some(Manifest::Unreadable(why)) => Err(format!("Cannot get {}: {why}.", self.target.object)),
             None => Err("Loading…".to_owned()),
         }
     }
@@ -79,7 +88,7 @@ impl ObjectPage {
                 kind: part("kind"),
                 name: part("name"),
                 uid: part("uid"),
-                ..self.wanted.object.clone()
+                ..self.target.object.clone()
             },
         })
     }
@@ -87,28 +96,29 @@ impl ObjectPage {
 
 impl Content for ObjectPage {
     fn title(&self, triage: &Triage) -> (&'static str, String) {
-        let remark = if triage.is_deleted(&self.wanted.object) { " (deleted)" } else { "" };
-        (if self.form == Form::Described { "Describe" } else { "YAML" }, format!("{}{remark}", self.wanted.object))
+        let remark = if triage.is_deleted(&self.target.object) { " (deleted)" } else { "" };
+        (
+            if self.format == ObjectFormat::Described { "Describe" } else { "YAML" },
+            format!("{}{remark}", self.target.object),
+        )
     }
 
-    fn write(&self, page: &mut Writer<'_>, view: View<'_>) {
+    fn write(&self, page: &mut PageWriter<'_>, view: View<'_>) {
         let mut value = self.value(view.triage);
         if let Ok(value) = &mut value {
             page.redaction.json(value);
         }
-        match (value, self.form) {
+        match (value, self.format) {
             (Err(why), _) => page.text(&why, view.theme.dim),
-            (Ok(value), Form::Described) => describe::write(page, view, &self.wanted.object, &value),
-            (Ok(value), Form::Yaml { with_managed_fields }) => {
-                // The items of a list come without these two.
+            (Ok(value), ObjectFormat::Described) => describe::write(page, view, &self.target.object, &value),
+            (Ok(value), ObjectFormat::Yaml { with_managed_fields }) => {
+                // The API server leaves these two out of the items of a list.
                 let mut whole = serde_json::Map::from_iter([
-                    ("apiVersion".to_owned(), (*self.wanted.api_version).into()),
-                    ("kind".to_owned(), (*self.wanted.object.kind).into()),
+                    ("apiVersion".to_owned(), (*self.target.api_version).into()),
+                    ("kind".to_owned(), (*self.target.object.kind).into()),
                 ]);
                 whole.extend(value.as_object().cloned().unwrap_or_default());
-                if let Some(metadata) =
-                    whole.get_mut("metadata").and_then(Value::as_object_mut).filter(|_| !with_managed_fields)
-                {
+                if !with_managed_fields && let Some(Value::Object(metadata)) = whole.get_mut("metadata") {
                     metadata.shift_remove("managedFields");
                 }
                 yaml::write(page, view, &whole.into(), 0);
@@ -117,45 +127,59 @@ impl Content for ObjectPage {
     }
 
     fn hints(&self) -> Vec<Action> {
-        match self.form {
-            Form::Described => vec![Action::Owner, Action::Yaml, Action::Logs, Action::Events],
-            Form::Yaml { .. } => vec![Action::Owner, Action::ManagedFields, Action::Describe, Action::Events],
+        match self.format {
+            ObjectFormat::Described => vec![Action::Owner, Action::Yaml, Action::Logs, Action::Events],
+            ObjectFormat::Yaml { .. } => vec![Action::Owner, Action::ManagedFields, Action::Describe, Action::Events],
         }
     }
 
-    fn refresh(&mut self, triage: &Triage, out: &mut Outbox) {
-        let pod = triage.pod(&self.wanted.object);
-        let resource = triage.resource(&self.wanted.object);
+    fn refresh(&mut self, triage: &Triage, out: &mut PaneOutput) {
+        let pod = triage.pod(&self.target.object);
+        let resource = triage.resource(&self.target.object);
         if !self.is_requested
             || self.pod.as_ref().map(Arc::as_ptr) != pod.map(Arc::as_ptr)
             || self.resource.as_ref() != resource
         {
-            (self.is_requested, self.pod, self.resource) = (true, pod.cloned(), resource.cloned());
-            out.effects.push(Effect::Request(Request::Manifest(self.wanted.clone())));
+            self.is_requested = true;
+            self.pod = pod.cloned();
+            self.resource = resource.cloned();
+            out.effects.push(Effect::Request(Request::Manifest(self.target.clone())));
         }
     }
 
-    fn act(&mut self, action: Action, triage: &Triage, out: &mut Outbox) -> bool {
-        match (action, self.form) {
-            (Action::ManagedFields, Form::Yaml { with_managed_fields }) => {
-                self.form = Form::Yaml { with_managed_fields: !with_managed_fields }
+    fn handle(&mut self, action: Action, triage: &Triage, out: &mut PaneOutput) -> Handled {
+        match (action, self.format) {
+            (Action::ManagedFields, ObjectFormat::Yaml { with_managed_fields }) => {
+                self.format = ObjectFormat::Yaml { with_managed_fields: !with_managed_fields }
             }
-            (Action::Yaml, _) => self.form = Form::Yaml { with_managed_fields: false },
-            (Action::Describe, _) => self.form = Form::Described,
+            (Action::Yaml, _) => self.format = ObjectFormat::Yaml { with_managed_fields: false },
+            (Action::Describe, _) => self.format = ObjectFormat::Described,
             (Action::Owner, _) => match self.owner(triage) {
-                Some(owner) => out.open = Some(Page::boxed(Self::new(owner, self.form))),
+                Some(owner) => out.open = Some(Page::boxed(Self::new(owner, self.format))),
                 None => out.notice = Some("It has no owner.".to_owned()),
             },
-            _ => return false,
+            _ => return Handled::No,
         }
-        true
+        Handled::Yes
     }
 
     fn subject(&self, _: &Triage) -> Option<Subject> {
-        Some(Subject::whole(self.wanted.object.clone()))
+        Some(Subject::whole(self.target.object.clone()))
     }
 
-    fn file_ending(&self) -> &'static str {
-        if self.form == Form::Described { "txt" } else { "yaml" }
+    fn file_extension(&self) -> &'static str {
+        if self.format == ObjectFormat::Described { "txt" } else { "yaml" }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::ui::tests::harness::Screen;
+
+    #[test]
+    fn managed_fields_are_hidden_until_asked_for() {
+        let mut screen = Screen::demo(120, 100);
+        assert!(!screen.press("y").contains("manager: kubelet"));
+        assert!(screen.press("M").contains("manager: kubelet"));
     }
 }

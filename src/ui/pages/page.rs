@@ -3,113 +3,53 @@
 use ratatui::{
     buffer::Buffer,
     layout::{Margin, Rect},
-    style::Style,
-    text::{Line, Span},
+    text::Line,
 };
 use regex::Regex;
 
+use super::content::{Content, PageWriter};
 use crate::{
+    model::Time,
     redact::Redaction,
     triage::{Finding, Subject, Triage},
     ui::{
-        action::{Action, Context},
-        cells,
-        chrome::{self, Title},
-        clips::Clip,
-        cursor,
         effect::{SaveTask, Task},
-        pane::{self, Outbox, Pane, Question, View},
+        input::{Action, Handled, KeyContext, pattern},
+        pane::{CopyItem, Pane, PaneOutput, PromptKind, View, file_name},
         theme::Theme,
+        widgets::{Title, cells, labels, scroll, title},
     },
 };
 
 const SIDEWAYS_STEP: usize = 16;
 
-pub trait Content {
-    /// Its name, and what it is about.
-    fn title(&self, triage: &Triage) -> (&'static str, String);
-
-    fn write(&self, page: &mut Writer<'_>, view: View<'_>);
-
-    fn hints(&self) -> Vec<Action> {
-        Vec::new()
-    }
-
-    fn refresh(&mut self, _triage: &Triage, _out: &mut Outbox) {}
-
-    fn act(&mut self, _action: Action, _triage: &Triage, _out: &mut Outbox) -> bool {
-        false
-    }
-
-    fn subject(&self, _triage: &Triage) -> Option<Subject> {
-        None
-    }
-
-    fn finding(&self) -> Option<&Finding> {
-        None
-    }
-
-    /// The ending of a file that it is saved to.
-    fn file_ending(&self) -> &'static str {
-        "txt"
-    }
+/// All that the rows depend on, besides the page's own settings.
+#[derive(PartialEq)]
+struct RowInputs {
+    now: Time,
+    revision: u64,
+    is_settled: bool,
+    theme: Theme,
+    width: u16,
 }
 
-pub struct Writer<'a> {
-    theme: &'a Theme,
-    width: usize,
-    /// It is on for text that leaves the screen. An object is best redacted before it is laid out.
-    pub redaction: Redaction,
-    /// Each with the indent of the rows that it wraps on to.
-    lines: Vec<(Line<'static>, usize)>,
-}
-
-impl Writer<'_> {
-    pub fn line(&mut self, spans: Vec<Span<'static>>, hang: usize) {
-        self.lines.push((Line::from(spans), hang));
-    }
-
-    pub fn heading(&mut self, text: impl Into<String>) {
-        if !self.lines.is_empty() {
-            self.line(Vec::new(), 0);
-        }
-        self.line(vec![Span::styled(text.into(), self.theme.focus)], 0);
-    }
-
-    pub fn text(&mut self, text: &str, style: Style) {
-        self.line(vec![Span::styled(format!("  {text}"), style)], 2);
-    }
-
-    /// Broken as a shell expects, so that it still runs when it is copied off the screen.
-    pub fn command(&mut self, command: &str) {
-        // Between quotes, a backslash would become part of the word.
-        let width = if command.contains(['\'', '"']) { usize::MAX } else { self.width.saturating_sub(" \\".len()) };
-        let options = textwrap::Options::new(width).initial_indent("  ").subsequent_indent("    ");
-        let rows =
-            textwrap::wrap(command, options.break_words(false).word_splitter(textwrap::WordSplitter::NoHyphenation));
-        for (index, row) in rows.iter().enumerate() {
-            let joint = if index + 1 < rows.len() { " \\" } else { "" };
-            self.line(vec![Span::raw(row.to_string()), Span::styled(joint, self.theme.dim)], 0);
+impl RowInputs {
+    fn new(View { triage, theme, .. }: View<'_>, width: u16) -> Self {
+        Self {
+            now: triage.now(),
+            revision: triage.revisions().manifests + triage.revisions().findings,
+            is_settled: triage.coverage().is_settled(),
+            theme: theme.clone(),
+            width,
         }
     }
-
-    /// A dim label in a column of this width, then the text.
-    pub fn field(&mut self, label: &str, width: usize, text: impl Into<String>, style: Style) {
-        self.line(
-            vec![Span::styled(format!("  {label:<width$} "), self.theme.dim), Span::styled(text.into(), style)],
-            width + 3,
-        );
-    }
 }
-
-type State = (crate::model::Time, u64, bool, Theme);
 
 pub struct Page<C> {
     content: C,
     /// As wrapped for the last frame.
     rows: Vec<Line<'static>>,
-    /// The state and width that `rows` is for.
-    built_for: Option<(State, u16)>,
+    built_for: Option<RowInputs>,
     top: usize,
     height: usize,
     offset: usize,
@@ -139,9 +79,9 @@ impl<C: Content + 'static> Page<C> {
     }
 
     fn lines(&self, view: View<'_>, width: u16, redaction: Redaction) -> Vec<(Line<'static>, usize)> {
-        let mut writer = Writer { theme: view.theme, width: width.into(), redaction, lines: Vec::new() };
+        let mut writer = PageWriter::new(view.theme, width.into(), redaction);
         self.content.write(&mut writer, view);
-        writer.lines
+        writer.into_lines()
     }
 
     fn build(&mut self, view: View<'_>, width: u16) {
@@ -154,21 +94,12 @@ impl<C: Content + 'static> Page<C> {
             }
         });
         self.rows = rows.collect();
-        self.built_for = Some((Self::state(view), width));
+        self.built_for = Some(RowInputs::new(view, width));
     }
 
-    fn state(View { triage, theme, .. }: View<'_>) -> State {
-        (
-            triage.now(),
-            triage.revisions().manifests + triage.revisions().findings,
-            triage.coverage().is_settled(),
-            theme.clone(),
-        )
-    }
-
-    fn jump(&mut self, is_forwards: bool, view: View<'_>, out: &mut Outbox) {
+    fn jump(&mut self, is_forwards: bool, view: View<'_>, out: &mut PaneOutput) {
         let Some(search) = self.search.clone() else { return };
-        self.build(view, self.built_for.as_ref().map_or(u16::MAX, |(_, width)| *width));
+        self.build(view, self.built_for.as_ref().map_or(u16::MAX, |inputs| inputs.width));
         // A match can be split by wrapping, so it is known by its highlight.
         let matched = view.theme.matched;
         let has_match = |row: &usize| {
@@ -190,63 +121,77 @@ impl<C: Content + 'static> Page<C> {
 }
 
 impl<C: Content + 'static> Pane for Page<C> {
-    fn context(&self) -> Context {
-        Context::Page
+    fn context(&self) -> KeyContext {
+        KeyContext::Page
     }
 
     fn hints(&self) -> Vec<Action> {
-        let next = self.search.is_some().then_some(Action::NextMatch);
-        [Action::Back, Action::Search]
-            .into_iter()
-            .chain(next)
-            .chain(self.content.hints())
-            .chain([Action::Wrap, Action::Save])
-            .collect()
+        let mut hints = vec![Action::Back, Action::Search];
+        if self.search.is_some() {
+            hints.push(Action::NextMatch);
+        }
+        hints.extend(self.content.hints());
+        hints.extend([Action::Wrap, Action::Save]);
+        hints
     }
 
-    fn refresh(&mut self, view: View<'_>, out: &mut Outbox) {
+    fn refresh(&mut self, view: View<'_>, out: &mut PaneOutput) {
         self.content.refresh(view.triage, out);
     }
 
-    fn act(&mut self, action: Action, view: View<'_>, out: &mut Outbox) -> bool {
-        if let Some(top) =
-            cursor::step(action, self.top, self.rows.len().saturating_sub(self.height) + 1, self.height.max(2) - 1)
-        {
-            (self.top, self.found) = (top, None);
-            return true;
+    fn handle(&mut self, action: Action, view: View<'_>, out: &mut PaneOutput) -> Handled {
+        let positions = self.rows.len().saturating_sub(self.height) + 1;
+        if let Some(top) = scroll::step(action, self.top, positions, self.height.max(2) - 1) {
+            self.top = top;
+            self.found = None;
+            return Handled::Yes;
         }
         match action {
             Action::Left => self.offset = self.offset.saturating_sub(SIDEWAYS_STEP),
-            Action::Right => (self.offset, self.wraps) = (self.offset + SIDEWAYS_STEP, false),
-            Action::Wrap => (self.offset, self.wraps) = (0, !self.wraps),
-            Action::Search => out.ask = Some((Question::Search, String::new())),
+            Action::Right => {
+                self.offset += SIDEWAYS_STEP;
+                self.wraps = false;
+            }
+            Action::Wrap => {
+                self.offset = 0;
+                self.wraps = !self.wraps;
+            }
+            Action::Search => out.prompt = Some((PromptKind::Search, String::new())),
             Action::NextMatch | Action::PreviousMatch => self.jump(action == Action::NextMatch, view, out),
-            Action::Back if self.search.is_some() => (self.search, self.found) = (None, None),
+            Action::Back if self.search.is_some() => {
+                self.search = None;
+                self.found = None;
+            }
             Action::Save => {
                 let (name, about) = self.content.title(view.triage);
-                out.ask = Some((
-                    Question::FileName,
-                    pane::file_name(
-                        if about.is_empty() { name } else { &about },
-                        self.content.file_ending(),
-                        view.triage,
-                    ),
-                ));
+                let subject = if about.is_empty() { name } else { &about };
+                out.prompt =
+                    Some((PromptKind::FileName, file_name(subject, self.content.file_extension(), view.triage)));
             }
-            _ if self.content.act(action, view.triage, out) => {}
-            _ => return false,
+            _ => {
+                if self.content.handle(action, view.triage, out) == Handled::No {
+                    return Handled::No;
+                }
+            }
         }
-        if let Some((.., width)) = self.built_for {
-            self.build(view, width);
+        if let Some(inputs) = &self.built_for {
+            self.build(view, inputs.width);
         }
-        true
+        Handled::Yes
     }
 
-    fn answer(&mut self, question: Question, text: &str, view: View<'_>, out: &mut Outbox) -> Result<(), String> {
-        if question == Question::FileName {
+    fn accept_text(
+        &mut self,
+        kind: PromptKind,
+        text: &str,
+        view: View<'_>,
+        out: &mut PaneOutput,
+    ) -> Result<(), String> {
+        if kind == PromptKind::FileName {
             out.send(Task::SaveTask(SaveTask::Text { path: text.to_owned(), text: self.text(view), remark: "" }));
         } else {
-            (self.search, self.found) = (pane::pattern(text)?, None);
+            self.search = pattern::parse(text)?;
+            self.found = None;
             self.jump(true, view, out);
         }
         Ok(())
@@ -260,13 +205,13 @@ impl<C: Content + 'static> Pane for Page<C> {
         self.content.finding()
     }
 
-    fn clips(&self, view: View<'_>) -> Vec<Clip> {
-        vec![Clip::new("the page", self.content.file_ending(), self.text(view))]
+    fn copy_items(&self, view: View<'_>) -> Vec<CopyItem> {
+        vec![CopyItem::new("the page", self.content.file_extension(), self.text(view))]
     }
 
     fn draw(&mut self, buffer: &mut Buffer, area: Rect, view: View<'_>) {
         let width = area.width.saturating_sub(2);
-        if self.built_for != Some((Self::state(view), width)) {
+        if self.built_for != Some(RowInputs::new(view, width)) {
             self.build(view, width);
         }
         self.height = usize::from(area.height).saturating_sub(1);
@@ -278,11 +223,11 @@ impl<C: Content + 'static> Pane for Page<C> {
         } else {
             String::new()
         };
-        let area = chrome::rule(buffer, area, view, &Title { name: name.into(), detail, status, is_focused: true });
+        let area = title::draw(buffer, area, view, &Title { name: name.into(), detail, status, is_focused: true });
         cells::paint(
             buffer,
             area,
-            (self.top..self.rows.len()).map(|row| chrome::marker(view, self.found == Some(row)).into()),
+            (self.top..self.rows.len()).map(|row| labels::marker(view, self.found == Some(row)).into()),
         );
         cells::paint(
             buffer,

@@ -2,17 +2,17 @@
 
 use ratatui::text::Span;
 
-use super::Writer;
+use super::content::PageWriter;
 use crate::{
     analysis::crash::{Crash, Frame, Owner},
     text::counted,
-    ui::{action::Action, pane::View},
+    ui::{input::Action, pane::View},
 };
 
-/// Below the culprit, while folded.
+/// The frames below the culprit that a folded stack shows.
 const CALLERS_SHOWN: usize = 4;
 
-pub fn write(page: &mut Writer<'_>, view: View<'_>, crash: &Crash, is_unfolded: bool) {
+pub fn write(page: &mut PageWriter<'_>, view: View<'_>, crash: &Crash, is_unfolded: bool) {
     let theme = view.theme;
     let Some((crashed, others)) = crash.threads.split_first() else { return };
     page.heading(format!("Stack: {}", crashed.title));
@@ -27,12 +27,14 @@ pub fn write(page: &mut Writer<'_>, view: View<'_>, crash: &Crash, is_unfolded: 
             } else {
                 thread.title.clone()
             });
-            thread.frames.iter().for_each(|frame| write_frame(page, view, frame, false));
+            for frame in &thread.frames {
+                write_frame(page, view, frame, false);
+            }
         }
         return;
     }
-    let (frames, threads) =
-        (crashed.frames.len().saturating_sub(shown), others.iter().map(|thread| thread.count).sum());
+    let frames = crashed.frames.len().saturating_sub(shown);
+    let threads = others.iter().map(|thread| thread.count).sum();
     let hidden = [(frames, "more frame"), (threads, "other stack")]
         .into_iter()
         .filter(|(count, _)| *count > 0)
@@ -45,7 +47,7 @@ pub fn write(page: &mut Writer<'_>, view: View<'_>, crash: &Crash, is_unfolded: 
     }
 }
 
-fn write_frame(page: &mut Writer<'_>, view: View<'_>, frame: &Frame, is_culprit: bool) {
+fn write_frame(page: &mut PageWriter<'_>, view: View<'_>, frame: &Frame, is_culprit: bool) {
     let theme = view.theme;
     let style = match frame.owner {
         _ if is_culprit => theme.critical,

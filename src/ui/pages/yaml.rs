@@ -6,26 +6,27 @@ use ratatui::text::Span;
 use regex::Regex;
 use serde_json::Value;
 
-use super::Writer;
+use super::content::PageWriter;
 use crate::{static_regex, text, ui::pane::View};
 
-pub fn write(page: &mut Writer<'_>, view: View<'_>, value: &Value, indent: usize) {
+pub fn write(page: &mut PageWriter<'_>, view: View<'_>, value: &Value, indent: usize) {
     static ENTRY: LazyLock<Regex> =
         static_regex!(r#"^( *(?:- )*)(?:("(?:[^"\\]|\\.)*"|'[^']*'|[^ "'{\[](?:[^:]|:[^ ])*?)(:(?: |$)))?(.*)$"#);
     let theme = view.theme;
     let yaml = serde_saphyr::to_string(value).unwrap_or_else(|error| format!("cannot be shown as YAML: {error}"));
-    // While inside a block of text, the column of its key. Nothing in there is structure.
+    // Inside a block scalar, the column of its key. Its lines are text, however much they look like YAML.
     let mut block: Option<usize> = None;
     for line in yaml.lines().map(text::clean) {
         let depth = line.len() - line.trim_start().len();
         let margin = Span::raw(" ".repeat(indent));
         block = block.filter(|&column| depth > column || line.trim().is_empty());
-        let Some(entry) = ENTRY.captures(&line).filter(|_| block.is_none()) else {
+        let entry = if block.is_some() { None } else { ENTRY.captures(&line) };
+        let Some(entry) = entry else {
             page.line(vec![margin, Span::styled(line.to_string(), theme.string)], indent + depth);
             continue;
         };
         let part = |group| entry.get(group).map_or("", |part| part.as_str()).to_owned();
-        let (lead, key, value) = (part(1), part(2), part(4));
+        let [lead, key, colon, value] = [1, 2, 3, 4].map(part);
         if value.starts_with(['|', '>']) {
             block = Some(if key.is_empty() { depth } else { lead.len() });
         }
@@ -37,7 +38,7 @@ pub fn write(page: &mut Writer<'_>, view: View<'_>, value: &Value, indent: usize
                 margin,
                 Span::styled(lead, theme.dim),
                 Span::styled(key, theme.key),
-                Span::styled(part(3), theme.dim),
+                Span::styled(colon, theme.dim),
                 Span::styled(value, if is_text { theme.text } else { theme.number }),
             ],
             hang,

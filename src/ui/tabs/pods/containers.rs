@@ -1,0 +1,139 @@
+//! One pod's containers, with the selected one's log below them.
+
+use ratatui::{
+    buffer::Buffer,
+    layout::{Constraint, Layout, Position, Rect},
+    text::{Line, Span},
+};
+
+use crate::{
+    model::{Container, ContainerRef, Name, ObjectRef, Pod},
+    text::counted,
+    triage::{Subject, Triage},
+    ui::{
+        input::{Action, Handled, KeyContext},
+        pane::{Pane, PaneOutput, View},
+        tabs::logs::{self, LogPane, LogSource},
+        widgets::{
+            EmptyState, Title, cells, labels,
+            table::{Cell, Column, Columns, Row, Table},
+            title,
+        },
+    },
+};
+
+const LINES_EACH: u16 = 4;
+
+pub struct ContainersPane {
+    pod: ObjectRef,
+    /// Indexes into the pod's containers.
+    table: Table<usize, Name>,
+}
+
+impl ContainersPane {
+    pub fn boxed(pod: &Pod) -> Box<dyn Pane> {
+        let mut table = Table::default();
+        let main = pod.main_container().map(|container| container.name.clone());
+        table.select(main, |&index: &usize, name| pod.containers[index].name == *name);
+        Box::new(Self { pod: pod.id.clone(), table })
+    }
+
+    fn all<'t>(&self, triage: &'t Triage) -> &'t [Container] {
+        triage.pod(&self.pod).map_or(&[], |pod| &pod.containers)
+    }
+
+    fn selected(&self, triage: &Triage) -> Option<ContainerRef> {
+        self.all(triage)
+            .get(*self.table.selected()?)
+            .map(|container| ContainerRef { pod: self.pod.clone(), name: container.name.clone() })
+    }
+}
+
+fn render(view: View<'_>, container: &Container, is_selected: bool) -> Row {
+    let theme = view.theme;
+    let field = |label: &str, text: String, style| {
+        Line::from(vec![Span::styled(format!("     {label:<7}"), theme.dim), Span::styled(text, style)])
+    };
+    let (state, style) = labels::container_state(view, container);
+    let limit = container.memory_limit.as_ref().map(|limit| format!(", memory limit {limit}")).unwrap_or_default();
+    let name_style = if is_selected { theme.selection.patch(theme.strong) } else { theme.strong };
+    let summary = format!("  {}, {}{limit}", container.role.word(), counted(container.restarts as usize, "restart"));
+    let heading = Cell::new(summary, theme.dim).with_prefix(Span::styled(container.name.to_string(), name_style));
+    let extra_lines = vec![
+        field("state", state, style),
+        container.last.as_ref().map_or_else(
+            || field("last", "none".to_owned(), theme.dim),
+            |last| field("last", labels::termination(last, view.triage.now()), theme.text),
+        ),
+        field("image", container.image.to_string(), theme.text),
+    ];
+    Row { cells: vec![Span::raw("").into(), heading], extra_lines }
+}
+
+impl Pane for ContainersPane {
+    fn context(&self) -> KeyContext {
+        KeyContext::List
+    }
+
+    fn hints(&self) -> Vec<Action> {
+        vec![Action::Logs, Action::Previous, Action::Events, Action::Yaml, Action::Describe, Action::Back]
+    }
+
+    fn refresh(&mut self, view: View<'_>, _: &mut PaneOutput) {
+        let containers = self.all(view.triage);
+        let revision = view.revision(view.triage.revisions().pods);
+        self.table.set_rows(revision, (0..containers.len()).collect(), |&index, name| containers[index].name == *name);
+    }
+
+    fn handle(&mut self, action: Action, view: View<'_>, out: &mut PaneOutput) -> Handled {
+        if action == Action::Open {
+            out.open = self.selected(view.triage).map(|container| LogPane::boxed(LogSource::Container(container)));
+            return Handled::Yes;
+        }
+        let containers = self.all(view.triage);
+        self.table.navigate(action, |&index| containers[index].name.clone())
+    }
+
+    fn subject(&self, triage: &Triage) -> Option<Subject> {
+        Some(Subject {
+            container: self.selected(triage).map(|container| container.name),
+            ..Subject::whole(self.pod.clone())
+        })
+    }
+
+    fn click(&mut self, at: Position) -> Option<isize> {
+        self.table.click(at)
+    }
+
+    fn watching(&self, triage: &Triage) -> Vec<ContainerRef> {
+        self.selected(triage).into_iter().collect()
+    }
+
+    fn draw(&mut self, buffer: &mut Buffer, area: Rect, view: View<'_>) {
+        let containers = self.all(view.triage);
+        let wanted = cells::length(containers.len().max(1)).saturating_mul(LINES_EACH).saturating_add(1);
+        let height = wanted.min(area.height.saturating_sub(4));
+        let [list, log] = Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(area);
+        let status = match view.triage.pod(&self.pod) {
+            Some(pod) if !view.triage.is_deleted(&self.pod) => format!(
+                "{} {} on {}",
+                pod.columns.ready_text(),
+                pod.columns.status,
+                pod.node.as_deref().unwrap_or("no node")
+            ),
+            _ => "deleted".to_owned(),
+        };
+        let detail = format!("{} · {}/{}", containers.len(), self.pod.namespace, self.pod.name);
+        let list =
+            title::draw(buffer, list, view, &Title { name: "Containers".into(), detail, status, is_focused: true });
+        let Some(selected) = self.selected(view.triage) else {
+            return EmptyState::plain(view, "This pod is no longer known.").draw(buffer, list, view);
+        };
+        let whole_rows = Rect { height: list.height - list.height % LINES_EACH, ..list };
+        let columns = Columns(vec![Column::text("", 0).gap(1), Column::rest("")]);
+        self.table.draw(buffer, whole_rows, view, &columns, |&index, state| {
+            render(view, &containers[index], state.is_selected)
+        });
+        logs::preview(buffer, log, view, &LogSource::Container(selected));
+    }
+}

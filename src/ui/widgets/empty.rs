@@ -1,0 +1,205 @@
+//! What a pane says when it has no rows. Loading, forbidden, disconnected, filtered and healthy must not look alike.
+
+use ratatui::{
+    buffer::Buffer,
+    layout::{Margin, Rect},
+    style::Style,
+    text::Line,
+};
+
+use super::cells;
+use crate::{
+    model::{ConnectionState, Gap, Kind, Listing},
+    report,
+    text::counted,
+    ui::{input::Action, pane::View},
+};
+
+const GAPS_NAMED: usize = 3;
+
+pub struct EmptyState {
+    headline: String,
+    style: Style,
+    details: Vec<String>,
+}
+
+impl EmptyState {
+    pub fn plain(view: View<'_>, headline: impl Into<String>) -> Self {
+        Self { headline: headline.into(), style: view.theme.dim, details: Vec::new() }
+    }
+
+    pub fn filtered(view: View<'_>, what: &str, filter: &str, key: Action) -> Self {
+        Self {
+            headline: format!("No {what} match {filter}."),
+            style: view.theme.text,
+            details: vec![format!("Press {} to show them all.", view.key(key))],
+        }
+    }
+
+    /// The table's filter hides every row.
+    pub fn no_match(view: View<'_>, what: &str, filter: &str) -> Self {
+        Self::filtered(view, what, &format!("/{filter}"), Action::Back)
+    }
+
+    pub fn nothing_new(view: View<'_>, what: &str) -> Self {
+        Self::filtered(view, what, "\"only what is new since the mark\"", Action::OnlyNew)
+    }
+
+    /// Why there is no object of any of these kinds. `nothing` is the subject of "… was found here", and `what` is
+    /// the thing that the pane would show.
+    pub fn none_of(view: View<'_>, kinds: &[Kind], nothing: &str, what: &str) -> Self {
+        let coverage = view.triage.coverage();
+        let with = |wanted| kinds.iter().find(|&&kind| coverage.listings(kind).any(|listing| listing == wanted));
+        let explained = |headline: String, style, detail: String| Self { headline, style, details: vec![detail] };
+        match (with(Listing::Refused), with(Listing::Pending), with(Listing::Known)) {
+            _ if coverage.is_offline() => Self::plain(view, format!("A log file has no {what}.")),
+            (_, None, _) if coverage.is_from_files() => {
+                Self::plain(view, format!("There is no {what}. {nothing} is in the archive."))
+            }
+            (Some(kind), ..) => explained(
+                format!("▲ Could not list {}.", kind.resource()),
+                view.theme.warning,
+                "Ask for get, list and watch on it.".to_owned(),
+            ),
+            (None, Some(_), _) => Self::unseen(view, "cluster").unwrap_or_else(|| Self::plain(view, "Loading…")),
+            (None, None, Some(kind)) => {
+                Self::plain(view, format!("There is no {what}: no {} is in scope.", kind.name()))
+            }
+            (None, None, None) => explained(
+                format!("There is no {what}."),
+                view.theme.text,
+                format!("{nothing} was found here. If it is installed later, it shows up by itself."),
+            ),
+        }
+    }
+
+    /// The outage, loading or gap that explains why `what` (a resource's plural) was not read, if there is one.
+    pub fn unseen(view: View<'_>, what: &str) -> Option<Self> {
+        if let Some(outage) = Self::outage(view) {
+            return Some(outage);
+        }
+        if !view.triage.coverage().is_settled() {
+            return Some(Self { headline: "Loading…".to_owned(), style: view.theme.accent, details: Vec::new() });
+        }
+        Self::gap(view, what)
+    }
+
+    /// Only if every cluster is down. While one answers, the others are reported as gaps.
+    fn outage(view: View<'_>) -> Option<Self> {
+        let coverage = view.triage.coverage();
+        if !coverage.clusters().all(|(_, connection)| matches!(connection, ConnectionState::Down { .. })) {
+            return None;
+        }
+        let (_, ConnectionState::Down { why, advice, .. }) = coverage.clusters().next()? else { return None };
+        Some(Self {
+            headline: format!("✖ Disconnected: {why}"),
+            style: view.theme.critical,
+            details: vec![advice.clone()],
+        })
+    }
+
+    fn gap(view: View<'_>, what: &str) -> Option<Self> {
+        let gaps = view.triage.coverage().gaps();
+        // Events and logs are not even asked for where pods cannot be listed.
+        let blocking: Vec<_> = gaps
+            .iter()
+            .filter(|gap| {
+                gap.what.starts_with(what) || view.triage.pods().next().is_none() && gap.what.starts_with("pods")
+            })
+            .collect();
+        let first = blocking.first()?;
+        let more = if blocking.len() > 1 { format!(", and {} more", blocking.len() - 1) } else { String::new() };
+        let (headline, advice) = if first.why == Gap::FORBIDDEN {
+            (
+                format!("▲ Forbidden: you may not list {}{more}.", first.what),
+                "Choose a namespace that you may read with :ns NAME, or ask for get, list and watch.",
+            )
+        } else {
+            (format!("▲ Could not read {}{more}: {}", first.what, first.why), "It is being tried again.")
+        };
+        Some(Self {
+            headline,
+            style: view.theme.warning,
+            details: vec![
+                advice.to_owned(),
+                format!("Press {} for all that was not seen.", view.key(Action::Coverage)),
+            ],
+        })
+    }
+
+    /// Nothing is above info. That is only good news if everything was read.
+    pub fn no_findings(view: View<'_>) -> Self {
+        let read = report::what_was_read(view.triage);
+        let gaps = view.triage.coverage().gaps();
+        let quiet = if view.triage.findings().is_empty() { "No findings" } else { "Nothing above info" };
+        if gaps.is_empty() {
+            return Self { headline: format!("✓ {quiet} in {read}."), style: view.theme.good, details: Vec::new() };
+        }
+        let details = gaps.iter().take(GAPS_NAMED).map(|gap| format!("Not seen: {}: {}", gap.what, gap.why)).collect();
+        Self {
+            headline: format!("▲ {quiet} in {read}, but with {}.", counted(gaps.len(), "gap")),
+            style: view.theme.warning,
+            details,
+        }
+    }
+
+    pub fn rows(&self, view: View<'_>, width: u16) -> Vec<Line<'static>> {
+        let details = self.details.iter().map(|detail| Line::styled(format!("  {detail}"), view.theme.dim));
+        let lines = std::iter::once(Line::styled(self.headline.clone(), self.style)).chain(details);
+        lines.flat_map(|line| cells::wrap(&line, usize::from(width).saturating_sub(2), 2, 3)).collect()
+    }
+
+    pub fn draw(&self, buffer: &mut Buffer, area: Rect, view: View<'_>) {
+        cells::paint(buffer, area.inner(Margin::new(1, 0)), self.rows(view, area.width));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{
+        model::{ConnectionState, Gap, Kind, Listing, Observation},
+        triage::tests::{Cluster, at},
+        ui::tests::harness::Screen,
+    };
+
+    #[test]
+    fn the_five_empty_states_each_look_different() {
+        let outage = ConnectionState::Down {
+            since: at(-40),
+            why: "cannot reach it".into(),
+            advice: "Check it.".into(),
+            retry_at: at(4),
+        };
+        let after = |observation: Observation| {
+            let mut cluster = Cluster::new();
+            cluster.observe(observation);
+            Screen::of(cluster)
+        };
+        let screens = [
+            Screen::of(Cluster::connecting()).press(""),
+            Screen::with_log(&["hello"]).press(""),
+            Screen::demo(80, 24).press("/nothing\r"),
+            after(Observation::Gap("hub".into(), Gap { what: "pods in hive".into(), why: "forbidden".into() }))
+                .press(""),
+            after(Observation::Connection("hub".into(), outage)).press(""),
+        ];
+        insta::assert_snapshot!(
+            screens.map(|screen| screen.lines().take(7).collect::<Vec<_>>().join("\n")).join("\n===\n")
+        );
+    }
+
+    #[test]
+    fn the_upgrade_and_fleet_tabs_say_why_they_are_empty() {
+        for (listing, upgrade, fleet) in [
+            (Listing::Absent, "Nothing of OLM, ACM or OpenShift was found", "There is no fleet."),
+            (Listing::Refused, "Could not list subscriptions.operators.coreos.com", "Could not list managedclusters"),
+            (Listing::Pending, "Loading…", "Loading…"),
+        ] {
+            let mut screen = Screen::with_log(&[]);
+            for &kind in Kind::ALL {
+                screen.cluster.0.observe(Observation::Listing("hub".into(), kind, listing));
+            }
+            assert!(screen.press("5").contains(upgrade) && screen.press("6").contains(fleet), "{listing:?}");
+        }
+    }
+}
