@@ -16,10 +16,12 @@ pub struct Feed {
     held: Option<Observation>,
     /// One for each source. All get every request, and ignore those that are not theirs.
     requests: Vec<mpsc::UnboundedSender<Request>>,
-    /// Weak, so that the feed still ends when its sources do.
-    senders: [mpsc::WeakSender<Observation>; 2],
+    /// Both senders are weak, so that the feed still ends when its sources do.
+    object_sender: mpsc::WeakSender<Observation>,
+    log_sender: mpsc::WeakSender<Observation>,
 }
 
+/// A source's end.
 #[derive(Clone)]
 pub(super) struct Outlet {
     objects: mpsc::Sender<Observation>,
@@ -32,18 +34,25 @@ impl Feed {
     }
 
     pub(super) fn with_backlog(batches: usize) -> (Self, Outlet, mpsc::UnboundedReceiver<Request>) {
-        let (objects, logs, requests) =
-            (mpsc::channel(OBJECT_BACKLOG), mpsc::channel(batches), mpsc::unbounded_channel());
-        let senders = [objects.0.downgrade(), logs.0.downgrade()];
-        let feed = Self { objects: objects.1, logs: logs.1, held: None, requests: vec![requests.0], senders };
-        (feed, Outlet { objects: objects.0, logs: logs.0 }, requests.1)
+        let (object_sender, objects) = mpsc::channel(OBJECT_BACKLOG);
+        let (log_sender, logs) = mpsc::channel(batches);
+        let (request_sender, requests) = mpsc::unbounded_channel();
+        let feed = Self {
+            objects,
+            logs,
+            held: None,
+            requests: vec![request_sender],
+            object_sender: object_sender.downgrade(),
+            log_sender: log_sender.downgrade(),
+        };
+        (feed, Outlet { objects: object_sender, logs: log_sender }, requests)
     }
 
-    /// The ends for one more source, unless the feed has ended.
+    /// The channels for one more source, unless the feed has ended.
     pub(super) fn branch(&mut self) -> Option<(Outlet, mpsc::UnboundedReceiver<Request>)> {
         let (sender, receiver) = mpsc::unbounded_channel();
         self.requests.push(sender);
-        Some((Outlet { objects: self.senders[0].upgrade()?, logs: self.senders[1].upgrade()? }, receiver))
+        Some((Outlet { objects: self.object_sender.upgrade()?, logs: self.log_sender.upgrade()? }, receiver))
     }
 
     /// `None` once the source has ended. Safe to cancel.
@@ -61,7 +70,9 @@ impl Feed {
 
     /// The next observation, if one is already waiting.
     pub fn ready(&mut self) -> Option<Observation> {
-        self.held = self.held.take().or_else(|| self.logs.try_recv().ok());
+        if self.held.is_none() {
+            self.held = self.logs.try_recv().ok();
+        }
         self.objects.try_recv().ok().or_else(|| self.held.take())
     }
 
@@ -74,17 +85,17 @@ impl Feed {
 }
 
 impl Outlet {
-    /// With the reader gone there is nobody to tell; the source notices through [`Self::closed`].
+    /// If the reader has gone, the observation is dropped. The source notices through [`Self::closed`].
     pub async fn send(&self, observation: Observation) {
         let _ = self.channel(&observation).send(observation).await;
     }
 
-    /// Says whether the reader is still there.
-    pub fn send_blocking(&self, observation: Observation) -> bool {
-        self.channel(&observation).blocking_send(observation).is_ok()
+    /// As [`Self::send`], for a thread outside the runtime.
+    pub fn send_blocking(&self, observation: Observation) {
+        let _ = self.channel(&observation).blocking_send(observation);
     }
 
-    /// One through which nothing overtakes anything.
+    /// An outlet with a single channel, so that objects cannot overtake lines.
     pub fn in_order(self) -> Self {
         Self { objects: self.logs.clone(), ..self }
     }

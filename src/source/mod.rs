@@ -1,4 +1,5 @@
-//! Everything that reads the world. Each kind of source emits the same observations, and knows no rules or screens.
+//! Everything that reads from outside: clusters, files and recordings.
+//! Each kind of source emits the same observations, and knows no rules or screens.
 
 pub mod decode;
 pub mod demo;

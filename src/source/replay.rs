@@ -2,12 +2,13 @@
 
 use std::{io, path::Path, time::Duration};
 
+use chrono::TimeDelta;
 use tokio::{
     sync::mpsc::UnboundedReceiver,
     time::{Instant, sleep_until},
 };
 
-use super::{Feed, Outlet};
+use super::feed::{Feed, Outlet};
 use crate::{
     model::{Control, Ending, Gap, Manifest, Motion, Name, Observation, Playback, Request, Time},
     recording::{Entry, Reader},
@@ -15,30 +16,30 @@ use crate::{
 };
 
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
-/// A longer silence in the recording is not sat through.
+/// A longer pause in the recording is shortened to this.
 const LONGEST_WAIT: Duration = Duration::from_secs(2);
-/// A writer adds a tick every second.
-const SILENCE: Duration = Duration::from_secs(5);
+/// A writer adds a tick every second, so after this long it has stalled.
+const STALLED_AFTER: Duration = Duration::from_secs(5);
 const SPEEDS: [u32; 7] = [1, 2, 5, 10, 30, 60, 300];
 const BACKLOG: usize = 64;
 
-/// Where it is going.
+/// What the player is doing.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Goal {
-    Stay(Motion),
+enum PlayerState {
+    Stopped(Motion),
     /// The next tick is not due before this.
     Play(Option<Instant>),
-    Time(Time),
+    SeekTime(Time),
     /// Until this many findings have opened.
-    Opening(usize),
-    End,
+    SeekFinding(usize),
+    SeekEnd,
     Follow,
 }
 
 struct Player {
     reader: Reader,
     outlet: Outlet,
-    goal: Goal,
+    state: PlayerState,
     follows: bool,
     /// A position in `SPEEDS`.
     speed: usize,
@@ -46,11 +47,12 @@ struct Player {
     held: Option<Observation>,
     position: Option<Time>,
     span: Option<(Time, Time)>,
-    /// When each opening that has been passed came, and how many there are in all.
-    openings: (Vec<Option<Time>>, usize),
-
-    last_news: Instant,
-    told: Option<Playback>,
+    /// When each finding opened, up to the position.
+    findings_passed: Vec<Option<Time>>,
+    /// How many open in the whole recording.
+    findings_total: usize,
+    last_emitted: Instant,
+    sent_playback: Option<Playback>,
 }
 
 pub fn read(path: &Path, follows: bool) -> io::Result<Feed> {
@@ -59,23 +61,21 @@ pub fn read(path: &Path, follows: bool) -> io::Result<Feed> {
     let mut player = Player {
         reader,
         outlet: outlet.in_order(),
-        goal: Goal::End,
+        state: PlayerState::SeekEnd,
         follows,
         speed: 0,
         held: None,
         position: None,
         span: None,
-        openings: (Vec::new(), 0),
-
-        last_news: Instant::now(),
-        told: None,
+        findings_passed: Vec::new(),
+        findings_total: 0,
+        last_emitted: Instant::now(),
+        sent_playback: None,
     };
     tokio::spawn(async move {
         if let Err(error) = player.run(requests).await {
-            player
-                .outlet
-                .send(Observation::Refused(format!("cannot read the recording: {}", text::reason(&error))))
-                .await;
+            let why = format!("cannot read the recording: {}", text::reason(&error));
+            player.outlet.send(Observation::Refused(why)).await;
         }
     });
     Ok(feed)
@@ -84,11 +84,11 @@ pub fn read(path: &Path, follows: bool) -> io::Result<Feed> {
 impl Player {
     async fn run(&mut self, mut requests: UnboundedReceiver<Request>) -> io::Result<()> {
         while !self.outlet.is_closed() {
-            self.announce().await;
+            self.send_playback().await;
             let request = match self.advance().await? {
                 None => requests.try_recv().ok(),
                 Some(until) => {
-                    self.announce().await;
+                    self.send_playback().await;
                     tokio::select! {
                         Some(request) = requests.recv() => Some(request),
                         () = sleep_until(until) => None,
@@ -96,7 +96,7 @@ impl Player {
                 }
             };
             match request {
-                Some(Request::Playback(control)) => self.obey(control).await?,
+                Some(Request::Playback(control)) => self.apply_control(control).await?,
                 Some(Request::Manifest(wanted)) => {
                     let missing = Manifest::Unreadable("it was not captured in the recording".to_owned());
                     self.outlet.send(Observation::Manifest(wanted.object, missing)).await;
@@ -107,35 +107,39 @@ impl Player {
         Ok(())
     }
 
-    /// Sends one observation, or says until when there is nothing to do.
+    /// Sends one observation, or returns the instant until which there is nothing to do.
     async fn advance(&mut self) -> io::Result<Option<Instant>> {
         let idle = Ok(Some(Instant::now() + POLL_INTERVAL));
-        if let Goal::Stay(_) = self.goal {
+        if let PlayerState::Stopped(_) = self.state {
             return idle;
         }
         let Some(observation) = self.next()? else {
             self.reach_end()?;
             return idle;
         };
-        let step = if let Observation::Tick(_, time) = observation {
-            self.position.map(|position| (time, time - position))
-        } else {
-            None
-        };
-        match (self.goal, step.filter(|(_, step)| step.num_milliseconds() > 0)) {
-            (Goal::Time(goal), Some((time, _))) if time > goal => self.goal = Goal::Stay(Motion::Paused),
-            (Goal::Play(None), Some((_, step))) => {
-                let wait = (step.to_std().unwrap_or_default() / SPEEDS[self.speed]).min(LONGEST_WAIT);
-                self.goal = Goal::Play(Some(Instant::now() + wait));
+        match (self.state, self.clock_step(&observation)) {
+            (PlayerState::SeekTime(target), Some((time, _))) if time > target => {
+                self.state = PlayerState::Stopped(Motion::Paused);
             }
-            (Goal::Play(Some(due)), Some(_)) if Instant::now() < due => {}
+            (PlayerState::Play(None), Some((_, step))) => {
+                let wait = (step.to_std().unwrap_or_default() / SPEEDS[self.speed]).min(LONGEST_WAIT);
+                self.state = PlayerState::Play(Some(Instant::now() + wait));
+            }
+            (PlayerState::Play(Some(due)), Some(_)) if Instant::now() < due => {}
             _ => {
-                self.pass(observation).await;
+                self.emit(observation).await;
                 return Ok(None);
             }
         }
         self.held = Some(observation);
-        if let Goal::Play(due) = self.goal { Ok(due) } else { idle }
+        if let PlayerState::Play(due) = self.state { Ok(due) } else { idle }
+    }
+
+    /// For a tick that moves the clock on: its time, and how far that is from the position.
+    fn clock_step(&self, observation: &Observation) -> Option<(Time, TimeDelta)> {
+        let Observation::Tick(_, time) = *observation else { return None };
+        let step = time - self.position?;
+        if step.num_milliseconds() > 0 { Some((time, step)) } else { None }
     }
 
     fn next(&mut self) -> io::Result<Option<Observation>> {
@@ -151,25 +155,23 @@ impl Player {
         }))
     }
 
-    async fn pass(&mut self, observation: Observation) {
-        self.last_news = Instant::now();
+    async fn emit(&mut self, observation: Observation) {
+        self.last_emitted = Instant::now();
         match &observation {
             Observation::Tick(_, time) => {
                 self.position = self.position.max(Some(*time));
                 self.span = Some(self.span.map_or((*time, *time), |(from, to)| (from, to.max(*time))));
-                if let Goal::Play(due) = &mut self.goal {
+                if let PlayerState::Play(due) = &mut self.state {
                     *due = None;
                 }
             }
             Observation::FindingsChanged(true) => {
-                let (passed, all) = &mut self.openings;
-                passed.push(self.position);
-                *all = passed.len().max(*all);
-                if self.goal == Goal::Opening(passed.len()) {
-                    self.goal = Goal::Stay(Motion::Paused);
+                self.findings_passed.push(self.position);
+                self.findings_total = self.findings_total.max(self.findings_passed.len());
+                if self.state == PlayerState::SeekFinding(self.findings_passed.len()) {
+                    self.state = PlayerState::Stopped(Motion::Paused);
                 }
             }
-
             _ => {}
         }
         self.outlet.send(observation).await;
@@ -177,61 +179,65 @@ impl Player {
 
     fn reach_end(&mut self) -> io::Result<()> {
         let ending = self.reader.ending();
-        // The writer may have added its last words between the two looks.
+        // The writer may have added its last entries since the previous read.
         self.held = self.next()?;
         if self.held.is_none() {
-            self.goal = if self.follows && ending == Ending::StillWritten {
-                Goal::Follow
+            self.state = if self.follows && ending == Ending::StillWritten {
+                PlayerState::Follow
             } else {
-                Goal::Stay(Motion::AtEnd(ending))
+                PlayerState::Stopped(Motion::AtEnd(ending))
             };
         }
         Ok(())
     }
 
-    async fn obey(&mut self, control: Control) -> io::Result<()> {
-        let is_at_end = matches!(self.goal, Goal::Stay(Motion::AtEnd(_)));
-        let (passed, all) = (self.openings.0.len(), self.openings.1);
-        let (goal, rewinds) = match (control, self.goal) {
-            (Control::Faster | Control::Slower, goal) => {
-                self.speed = if control == Control::Faster {
-                    (self.speed + 1).min(SPEEDS.len() - 1)
-                } else {
-                    self.speed.saturating_sub(1)
-                };
-                (goal, false)
+    async fn apply_control(&mut self, control: Control) -> io::Result<()> {
+        let passed = self.findings_passed.len();
+        match control {
+            Control::Faster => self.speed = (self.speed + 1).min(SPEEDS.len() - 1),
+            Control::Slower => self.speed = self.speed.saturating_sub(1),
+            Control::PlayOrPause => match self.state {
+                PlayerState::Stopped(Motion::AtEnd(_)) => self.rewind(PlayerState::Play(None)).await?,
+                PlayerState::Stopped(_) => self.state = PlayerState::Play(None),
+                _ => self.state = PlayerState::Stopped(Motion::Paused),
+            },
+            Control::Seek(time) if self.span.is_some_and(|(_, to)| time >= to) => self.state = PlayerState::SeekEnd,
+            Control::Seek(time) if Some(time) < self.position => self.rewind(PlayerState::SeekTime(time)).await?,
+            Control::Seek(time) => self.state = PlayerState::SeekTime(time),
+            Control::NextFinding | Control::PreviousFinding if self.findings_total == 0 => {}
+            Control::NextFinding if passed < self.findings_total => self.state = PlayerState::SeekFinding(passed + 1),
+            Control::NextFinding => self.rewind(PlayerState::SeekFinding(1)).await?,
+            Control::PreviousFinding => {
+                let is_on_one = self.findings_passed.last() == Some(&self.position);
+                let previous = if is_on_one { passed - 1 } else { passed };
+                self.rewind(PlayerState::SeekFinding(previous.max(1))).await?;
             }
-            (Control::PlayOrPause, Goal::Stay(_)) => (Goal::Play(None), is_at_end),
-            (Control::PlayOrPause, _) => (Goal::Stay(Motion::Paused), false),
-            (Control::Seek(time), _) if self.span.is_some_and(|(_, to)| time >= to) => (Goal::End, false),
-            (Control::Seek(time), _) => (Goal::Time(time), Some(time) < self.position),
-            (_, goal) if all == 0 => (goal, false),
-            (Control::NextFinding, _) if passed < all => (Goal::Opening(passed + 1), false),
-            (Control::NextFinding, _) => (Goal::Opening(1), true),
-            (Control::PreviousFinding, _) => {
-                let is_on_one = self.openings.0.last() == Some(&self.position);
-                (Goal::Opening((passed - usize::from(is_on_one)).max(1)), true)
-            }
-        };
-        self.goal = goal;
-        if rewinds {
-            self.reader.rewind()?;
-            (self.held, self.position, self.openings.0) = (None, None, Vec::new());
-            self.outlet.send(Observation::Rewound).await;
         }
         Ok(())
     }
 
-    async fn announce(&mut self) {
-        let motion = match self.goal {
-            Goal::Stay(motion) => motion,
-            Goal::Play(_) => Motion::Playing,
-            Goal::Follow if self.last_news.elapsed() > SILENCE => Motion::Stalled,
-            Goal::Follow => Motion::Following,
-            Goal::Time(_) | Goal::Opening(_) | Goal::End => Motion::Seeking,
+    /// A recording can only be read forwards, so going back means starting again.
+    async fn rewind(&mut self, state: PlayerState) -> io::Result<()> {
+        self.state = state;
+        self.reader.rewind()?;
+        self.held = None;
+        self.position = None;
+        self.findings_passed.clear();
+        self.outlet.send(Observation::Rewound).await;
+        Ok(())
+    }
+
+    async fn send_playback(&mut self) {
+        let motion = match self.state {
+            PlayerState::Stopped(motion) => motion,
+            PlayerState::Play(_) => Motion::Playing,
+            PlayerState::Follow if self.last_emitted.elapsed() > STALLED_AFTER => Motion::Stalled,
+            PlayerState::Follow => Motion::Following,
+            PlayerState::SeekTime(_) | PlayerState::SeekFinding(_) | PlayerState::SeekEnd => Motion::Seeking,
         };
         let playback = Playback { motion, speed: SPEEDS[self.speed], span: self.span };
-        if self.told.replace(playback) != Some(playback) {
+        if self.sent_playback != Some(playback) {
+            self.sent_playback = Some(playback);
             self.outlet.send(Observation::Playback(playback)).await;
         }
     }

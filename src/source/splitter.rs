@@ -1,25 +1,34 @@
 //! Cuts a stream of bytes into lines, however it arrives and however long a line runs.
 
-use super::stamp::Cri;
+use std::{
+    io::{self, Read},
+    ops::ControlFlow,
+};
+
+use super::stamp::CriFlags;
 use crate::model::{Lines, Time};
 
 pub const LINE_LIMIT: usize = 64 << 10;
-/// The end of an over-long line is kept too, since a crash begins wherever the last output stopped.
+/// The end of an over-long line is kept too, since a crash can be printed right after output with no newline.
 const TAIL: usize = 512;
 pub const READ_SIZE: usize = 64 << 10;
 
-/// Passes on an input a piece at a time, for as long as `take` wants more.
-pub fn pump(mut input: impl std::io::Read, mut take: impl FnMut(&[u8]) -> bool) -> std::io::Result<()> {
+/// Passes on the input as it arrives, until it ends or `on_chunk` breaks.
+pub fn read_chunks(mut input: impl Read, mut on_chunk: impl FnMut(&[u8]) -> ControlFlow<()>) -> io::Result<()> {
     let mut buffer = vec![0; READ_SIZE];
     loop {
-        match input.read(&mut buffer) {
-            Ok(length) if length == 0 || !take(&buffer[..length]) => return Ok(()),
-            Err(error) if error.kind() != std::io::ErrorKind::Interrupted => return Err(error),
-            _ => {}
+        let length = match input.read(&mut buffer) {
+            Ok(length) => length,
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
+            Err(error) => return Err(error),
+        };
+        if length == 0 || on_chunk(&buffer[..length]).is_break() {
+            return Ok(());
         }
     }
 }
 
+/// Holds the unfinished line: its head, its tail, and how many bytes were cut between them.
 #[derive(Default)]
 pub struct Splitter {
     head: Vec<u8>,
@@ -27,7 +36,7 @@ pub struct Splitter {
     cut: usize,
 }
 
-/// Gathers lines, putting those together again that the runtime split.
+/// Collects lines, and rejoins those that the container runtime split into several records.
 #[derive(Default)]
 pub struct Joiner {
     pub lines: Lines,
@@ -38,13 +47,13 @@ pub struct Joiner {
 }
 
 impl Joiner {
-    pub fn push(&mut self, time: Option<Time>, cri: Cri, text: &[u8]) {
+    pub fn push(&mut self, time: Option<Time>, cri: CriFlags, text: &[u8]) {
         self.last_time = time.or(self.last_time);
         let partial = &mut self.partial[usize::from(cri.is_stderr)];
         if !cri.is_partial && partial.is_empty() {
             return self.lines.push(self.last_time, text);
         }
-        partial.hold(text);
+        partial.append(text);
         if !cri.is_partial {
             self.lines.push(self.last_time, &partial.take_rest());
         }
@@ -65,12 +74,12 @@ impl Splitter {
             if self.head.is_empty() && piece.len() <= LINE_LIMIT {
                 on_line(piece);
             } else {
-                self.hold(piece);
+                self.append(piece);
                 on_line(&self.take_rest());
             }
             start = end + 1;
         }
-        self.hold(&bytes[start..]);
+        self.append(&bytes[start..]);
     }
 
     /// What has come since the last newline.
@@ -83,7 +92,7 @@ impl Splitter {
         head
     }
 
-    fn hold(&mut self, piece: &[u8]) {
+    fn append(&mut self, piece: &[u8]) {
         let (fits, excess) = piece.split_at(piece.len().min(LINE_LIMIT - self.head.len()));
         self.head.extend(fits);
         let surplus = (self.tail.len() + excess.len()).saturating_sub(TAIL);
@@ -106,10 +115,11 @@ mod tests {
     fn an_over_long_line_keeps_both_ends_and_says_what_was_cut() {
         let input = [b"start".as_slice(), &vec![b'x'; 200_000], b"panic: boom\nnext"].concat();
         for size in [1000, 70_000, input.len()] {
-            let (mut splitter, mut lines) = (Splitter::default(), Vec::new());
-            input
-                .chunks(size)
-                .for_each(|chunk| splitter.feed(chunk, |line| lines.push(String::from_utf8(line.to_vec()).unwrap())));
+            let mut splitter = Splitter::default();
+            let mut lines = Vec::new();
+            for chunk in input.chunks(size) {
+                splitter.feed(chunk, |line| lines.push(String::from_utf8(line.to_vec()).unwrap()));
+            }
             let [line] = lines.as_slice() else { panic!("{} lines", lines.len()) };
             assert!(line.starts_with("startx") && line.ends_with("xpanic: boom"));
             assert!(line.contains(&format!(" [{} bytes cut", 200_016 - LINE_LIMIT - TAIL)));

@@ -4,10 +4,10 @@ use chrono::{DateTime, Timelike};
 
 use crate::model::Time;
 
-/// `2006-01-02T15:04:05`
+/// The length of `2006-01-02T15:04:05`.
 const SECONDS: usize = 19;
 
-/// Remembers the last second, which most lines share with the one before.
+/// Caches the last second that it parsed, since most lines share it with the line before.
 #[derive(Default)]
 pub struct StampReader {
     second: Vec<u8>,
@@ -23,34 +23,40 @@ pub struct Stamped<'a> {
 
 /// How the container runtime wrote a line.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Cri {
+pub struct CriFlags {
     pub is_stderr: bool,
-    /// The next record of its stream goes on with it.
+    /// The line continues in the next record of the same stream.
     pub is_partial: bool,
 }
 
-impl Cri {
+impl CriFlags {
     /// Takes `stderr F ` off what follows a stamp.
     pub fn split(text: &[u8]) -> Option<(Self, &[u8])> {
         let [b's', b't', b'd', stream, _, _, b' ', flag @ (b'F' | b'P'), rest @ ..] = text else { return None };
         let cri = Self { is_stderr: *stream == b'e', is_partial: *flag == b'P' };
-        matches!(rest, [] | [b' ' | b'\r', ..]).then(|| (cri, rest.strip_prefix(b" ").unwrap_or(rest)))
+        match rest {
+            [b' ', text @ ..] => Some((cri, text)),
+            [] | [b'\r', ..] => Some((cri, rest)),
+            _ => None,
+        }
     }
 }
 
 impl StampReader {
     pub fn split<'a>(&mut self, line: &'a [u8]) -> Option<Stamped<'a>> {
-        let (second, rest) =
-            line.split_at_checked(SECONDS).filter(|(second, _)| second[10] == b'T' && second[4] == b'-')?;
-        let fraction = rest
-            .strip_prefix(b".")
-            .map_or(&[][..], |digits| &digits[..digits.iter().take_while(|byte| byte.is_ascii_digit()).count()]);
-        let rest = &rest[fraction.len() + usize::from(!fraction.is_empty())..];
+        let (second, rest) = line.split_at_checked(SECONDS)?;
+        if second[10] != b'T' || second[4] != b'-' {
+            return None;
+        }
+        let digits = rest.strip_prefix(b".").unwrap_or_default();
+        let fraction = &digits[..digits.iter().take_while(|byte| byte.is_ascii_digit()).count()];
+        let rest = if fraction.is_empty() { rest } else { &digits[fraction.len()..] };
         let (zone, text) = rest.split_at_checked(if rest.starts_with(b"Z") { 1 } else { "+00:00".len() })?;
         let text = if text.is_empty() || text == b"\r" { text } else { text.strip_prefix(b" ")? };
         if second != self.second || zone != self.zone {
             self.time = DateTime::parse_from_rfc3339(str::from_utf8(&[second, zone].concat()).ok()?).ok()?.to_utc();
-            (self.second, self.zone) = (second.to_vec(), zone.to_vec());
+            self.second = second.to_vec();
+            self.zone = zone.to_vec();
         }
         let nanoseconds =
             (0..9).fold(0, |sum, place| sum * 10 + fraction.get(place).map_or(0, |digit| u32::from(digit - b'0')));

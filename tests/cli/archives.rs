@@ -117,8 +117,47 @@ fn every_container_and_order_gives_the_same_findings_by_the_archives_own_clock()
         liblzma::encode_all(&tar(&files)[..], 1).unwrap(),
         zip(&files),
         zip(&vec![("case/hub.tar.gz".to_owned(), gzip(&tar(&files)))]),
+        zip(&vec![("case/hub.txz".to_owned(), liblzma::encode_all(&tar(&files)[..], 1).unwrap())]),
+        tar(&vec![("case/hub.tzst".to_owned(), zstd::encode_all(&tar(&files)[..], 1).unwrap())]),
     ] {
         assert_eq!(scan_bytes(bytes).json(), expected);
+    }
+}
+
+/// Objects that take long to parse and give no findings.
+fn padding() -> String {
+    let event = |number| format!("---\napiVersion: v1\nkind: Event\nmetadata: {{name: e{number}, namespace: ns}}\n");
+    (0..500).map(event).collect::<Vec<_>>().concat()
+}
+
+#[test]
+fn the_report_does_not_depend_on_which_file_is_parsed_first() {
+    let copy = |version: &str, exit_code: i32| {
+        let mut pod = pod();
+        pod["metadata"]["resourceVersion"] = version.into();
+        pod["status"]["containerStatuses"][0]["lastState"]["terminated"]["exitCode"] = exit_code.into();
+        format!("---\n{}", serde_saphyr::to_string(&pod).unwrap())
+    };
+    // Each capture has the pod and a part of its log. Padding makes one of them the slower to read.
+    let report = |versions: [&str; 2], slow: usize| {
+        let mut files = Files::new();
+        for (index, exit_code) in [2, 3].into_iter().enumerate() {
+            let status = if index == slow { padding() } else { String::new() } + &copy(versions[index], exit_code);
+            let log =
+                (0..=index).flat_map(|line| stamped(&format!("11:41:0{}", 2 + line - index), "too many open files"));
+            let root = format!("must-gather.local.1/quay-io-{index}/{POD}");
+            files.push((format!("{root}/web-0.yaml"), status.clone().into()));
+            files.push((format!("{root}/app/app/logs/current.log"), log.collect()));
+            files.push((format!("loose/{index}.yaml"), status.into()));
+        }
+        files.push(("loose/app.log".to_owned(), b"panic: boom\n".to_vec()));
+        files.push(("more/saved.tar".to_owned(), tar(&inspect(""))));
+        let folder = TempDir::new().unwrap();
+        write(folder.path(), "hub.tar", tar(&files));
+        Outcome::of(ktriage(&["scan", "-o", "json", "hub.tar"]).current_dir(&folder)).json()
+    };
+    for versions in [["7", "7"], ["7", "8"], ["8", "7"]] {
+        assert_eq!(report(versions, 0), report(versions, 1), "{versions:?}");
     }
 }
 
@@ -146,6 +185,12 @@ fn a_cut_archive_or_a_broken_file_gives_the_rest_and_a_gap_that_names_it() {
         let report = scan_bytes(&whole[..whole.len() / 2]).json();
         assert!(titles(&report) == [CAUSE] && report["gaps"].to_string().contains("events.yaml"), "{report:#}");
     }
+
+    // The file also fails to parse, but the cut is the cause.
+    files.last_mut().unwrap().1 = format!("a: b: c\n{}", padding()).into();
+    let whole = tar(&files);
+    let report = scan_bytes(&whole[..whole.len() - 4096]).json();
+    assert_eq!(report["gaps"][1]["why"], "it is cut short", "{report:#}");
 }
 
 #[test]
@@ -153,7 +198,8 @@ fn no_link_is_followed_and_no_secret_is_read() {
     let mut files = inspect("hub/");
     files.retain(|(path, _)| !path.contains("previous"));
     files.push(("hub/namespaces/ns/core/secrets.yaml".to_owned(), b"not: even: parsed".to_vec()));
-    let (folder, elsewhere) = (unpacked(&files), TempDir::new().unwrap());
+    let folder = unpacked(&files);
+    let elsewhere = TempDir::new().unwrap();
     let outside = write(elsewhere.path(), "outside", stamped("11:40:05", "panic: outside"));
     let link = format!("hub/{POD}/app/app/logs/previous.log");
     std::os::unix::fs::symlink(&outside, folder.path().join(&link)).unwrap();

@@ -58,7 +58,8 @@ fn the_json_report_has_its_documented_shape() {
 
 #[test]
 fn compressed_and_utf16_files_read_like_plain_ones() {
-    let (folder, text) = (TempDir::new().unwrap(), fs::read_to_string("src/source/demo/logs/klusterlet.log").unwrap());
+    let folder = TempDir::new().unwrap();
+    let text = fs::read_to_string("src/source/demo/logs/klusterlet.log").unwrap();
     let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     gzip.write_all(text.as_bytes()).unwrap();
     let gzip = gzip.finish().unwrap();
@@ -149,7 +150,7 @@ fn a_broken_file_is_reported_with_its_line() {
         ),
     ] {
         let outcome = Outcome::of(ktriage(&["signatures", "check", flag]).arg(file(&folder, "bad.toml", contents)));
-        let said = outcome.stdout + &outcome.stderr;
-        assert!(outcome.code == code && said.contains(expected), "{said}");
+        let output = outcome.stdout + &outcome.stderr;
+        assert!(outcome.code == code && output.contains(expected), "{output}");
     }
 }

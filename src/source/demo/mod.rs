@@ -1,17 +1,22 @@
-//! A hub that runs into five real faults during an upgrade. It plays the cluster's part only:
-//! what it emits are statuses, events and log lines, and the findings are worked out as for any other.
+//! A hub that runs into five real faults during an upgrade. Only the cluster is simulated: it emits statuses,
+//! events and log lines, and the findings are worked out as for any other source.
 
-mod actor;
-mod cast;
-mod custom;
+mod pod;
+mod resources;
+mod workloads;
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{
+    collections::{BTreeSet, HashMap},
+    sync::Arc,
+    time::Duration,
+};
 
-use actor::Actor;
 use chrono::{TimeDelta, Utc};
+use pod::SimulatedPod;
 use serde_json::{Value, json};
+use workloads::CLUSTER;
 
-use super::{Feed, decode};
+use super::{decode, feed::Feed};
 use crate::{
     model::{
         ConnectionState, Kind, Lines, Listing, LogEvent, Manifest, Name, ObjectRef, Observation, Request, Scope, Time,
@@ -19,7 +24,6 @@ use crate::{
     text,
 };
 
-const CLUSTER: &str = "demo-hub";
 const NODES: [&str; 3] = ["master-0", "master-1", "master-2"];
 
 pub fn read() -> Feed {
@@ -44,35 +48,37 @@ pub fn read() -> Feed {
 pub struct Hub {
     start: Time,
     second: i64,
-    actors: Vec<Actor>,
+    pods: Vec<SimulatedPod>,
     resources: HashMap<ObjectRef, Value>,
 }
 
 impl Hub {
     pub fn new(start: Time) -> Self {
-        let actors = cast::CAST
+        let pods = workloads::WORKLOADS
             .iter()
             .enumerate()
-            .map(|(index, role)| Actor::new(role, start, NODES[index % NODES.len()]))
+            .map(|(index, workload)| SimulatedPod::new(workload, start, NODES[index % NODES.len()]))
             .collect();
-        Self { start, second: 0, actors, resources: HashMap::new() }
+        Self { start, second: 0, pods, resources: HashMap::new() }
     }
 
     /// What happens in the next second.
     pub fn advance(&mut self) -> Vec<Observation> {
         let mut observations = vec![Observation::Tick(CLUSTER.into(), self.start + TimeDelta::seconds(self.second))];
         if self.second == 0 {
-            observations.extend(self.opening());
+            observations.extend(self.initial_state());
         }
-        for actor in &mut self.actors {
-            actor.advance(self.second, &mut observations);
+        for pod in &mut self.pods {
+            pod.advance(self.second, &mut observations);
         }
-        let old_sets = self
-            .actors
-            .iter()
-            .filter(|_| self.second == 0)
-            .filter_map(|actor| Some((Kind::ReplicaSet, actor.predecessor()?)));
-        for (kind, json) in old_sets.chain(custom::changes(self.start, self.second)) {
+        let mut changed = Vec::new();
+        if self.second == 0 {
+            changed.extend(
+                self.pods.iter().filter_map(SimulatedPod::old_replica_set).map(|json| (Kind::ReplicaSet, json)),
+            );
+        }
+        changed.extend(resources::changes(self.start, self.second));
+        for (kind, json) in changed {
             if let Ok(Some(resource)) =
                 decode::resource(&CLUSTER.into(), kind, &kind.api_version().into(), &json.to_string())
             {
@@ -80,7 +86,9 @@ impl Hub {
                 observations.push(Observation::Resource(Arc::new(resource)));
             }
         }
-        observations.extend((self.second == 0).then(|| Observation::Settled(CLUSTER.into())));
+        if self.second == 0 {
+            observations.push(Observation::Settled(CLUSTER.into()));
+        }
         self.second += 1;
         observations
     }
@@ -89,9 +97,9 @@ impl Hub {
         match request {
             Request::Manifest(wanted) => {
                 let found = self
-                    .actors
+                    .pods
                     .iter()
-                    .find_map(|actor| actor.manifest(&wanted.object))
+                    .find_map(|pod| pod.manifest(&wanted.object))
                     .or_else(|| self.resources.get(&wanted.object).cloned());
                 Some(Observation::Manifest(
                     wanted.object,
@@ -105,10 +113,10 @@ impl Hub {
         }
     }
 
-    fn opening(&self) -> Vec<Observation> {
+    fn initial_state(&self) -> Vec<Observation> {
         let cluster = Name::from(CLUSTER);
-        let namespaces: std::collections::BTreeSet<_> =
-            cast::CAST.iter().map(|role| Name::from(role.namespace)).collect();
+        let namespaces: BTreeSet<_> =
+            workloads::WORKLOADS.iter().map(|workload| Name::from(workload.namespace)).collect();
         let scope = Scope {
             cluster: cluster.clone(),
             label: text::counted(namespaces.len(), "namespace"),

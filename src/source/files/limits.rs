@@ -1,4 +1,4 @@
-//! The limits past which an input is refused. They are far above any real gather.
+//! The limits past which an input is refused. They are far above any real must-gather.
 
 use std::{
     io::{self, Read},
@@ -10,42 +10,44 @@ use std::{
 
 use crate::text::grouped;
 
-const ENTRIES: usize = 2_000_000;
-const EXPANDED: u64 = 128 << 30;
-/// Above this size, an archive may expand only `RATIO` times. It is also the most for a compressed file inside one.
+const MAX_ENTRIES: usize = 2_000_000;
+const MAX_EXPANDED: u64 = 128 << 30;
+/// Any archive, or compressed file inside one, may expand to this size whatever its ratio.
 pub const ALWAYS_ALLOWED: u64 = 8 << 30;
-const RATIO: u64 = 200;
+const MAX_RATIO: u64 = 200;
 
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
-struct PastLimit(String);
+struct LimitExceeded(String);
 
 pub fn exceeded(what: impl Into<String>) -> io::Error {
-    io::Error::other(PastLimit(what.into()))
+    io::Error::other(LimitExceeded(what.into()))
 }
 
 pub fn is_exceeded(error: &io::Error) -> bool {
-    matches!(error.get_ref(), Some(cause) if cause.is::<PastLimit>())
+    matches!(error.get_ref(), Some(cause) if cause.is::<LimitExceeded>())
 }
 
-/// Counts what an archive says that it holds, before any of that is expanded.
-pub struct Meter {
+/// Counts the entries and sizes that an archive declares, before any of them is expanded.
+pub struct ArchiveLimits {
     entries: usize,
     expanded: u64,
     allowed: u64,
 }
 
-impl Meter {
+impl ArchiveLimits {
     /// A folder or a pipe has no size to go by.
     pub fn new(size: Option<u64>) -> Self {
-        let allowed = size.map_or(EXPANDED, |size| size.saturating_mul(RATIO).clamp(ALWAYS_ALLOWED, EXPANDED));
+        let allowed =
+            size.map_or(MAX_EXPANDED, |size| size.saturating_mul(MAX_RATIO).clamp(ALWAYS_ALLOWED, MAX_EXPANDED));
         Self { entries: 0, expanded: 0, allowed }
     }
 
     pub fn count(&mut self, entries: usize, bytes: u64) -> io::Result<()> {
-        (self.entries, self.expanded) = (self.entries.saturating_add(entries), self.expanded.saturating_add(bytes));
-        if self.entries > ENTRIES {
-            return Err(exceeded(format!("it has more than the limit of {} entries", grouped(ENTRIES))));
+        self.entries = self.entries.saturating_add(entries);
+        self.expanded = self.expanded.saturating_add(bytes);
+        if self.entries > MAX_ENTRIES {
+            return Err(exceeded(format!("it has more than the limit of {} entries", grouped(MAX_ENTRIES))));
         }
         if self.expanded > self.allowed {
             return Err(exceeded(format!(
@@ -57,16 +59,16 @@ impl Meter {
     }
 }
 
-/// How much more may be read. It can be renewed while a parser owns the reader.
+/// How much more may be read. Clones share the count, so it can be reset while a parser owns the reader.
 #[derive(Clone)]
-pub struct Allowance(Arc<AtomicU64>);
+pub struct ByteLimit(Arc<AtomicU64>);
 
-impl Allowance {
+impl ByteLimit {
     pub fn new(bytes: u64) -> Self {
         Self(Arc::new(bytes.into()))
     }
 
-    pub fn renew(&self, bytes: u64) {
+    pub fn reset(&self, bytes: u64) {
         self.0.store(bytes, Relaxed);
     }
 
@@ -74,21 +76,22 @@ impl Allowance {
         self.0.load(Relaxed)
     }
 
-    pub fn guard<R: Read>(&self, input: R, complaint: &'static str) -> Guarded<R> {
-        Guarded { input, allowance: self.clone(), complaint }
+    pub fn guard<R: Read>(&self, input: R, message: &'static str) -> LimitedReader<R> {
+        LimitedReader { input, limit: self.clone(), message }
     }
 }
 
-pub struct Guarded<R> {
+pub struct LimitedReader<R> {
     input: R,
-    allowance: Allowance,
-    complaint: &'static str,
+    limit: ByteLimit,
+    message: &'static str,
 }
 
-impl<R: Read> Read for Guarded<R> {
+impl<R: Read> Read for LimitedReader<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.input.read(buffer)?;
-        self.allowance.renew(self.allowance.left().checked_sub(length as u64).ok_or_else(|| exceeded(self.complaint))?);
+        let left = self.limit.left().checked_sub(length as u64).ok_or_else(|| exceeded(self.message))?;
+        self.limit.reset(left);
         Ok(length)
     }
 }
@@ -98,10 +101,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_large_gather_passes_and_a_bomb_or_a_swarm_does_not() {
-        assert!(Meter::new(Some(1 << 30)).count(500_000, 40 << 30).is_ok());
-        for (size, entries, bytes) in [(1 << 20, 1, 9 << 30), (1 << 40, 1, 129 << 30), (1 << 20, ENTRIES + 1, 0)] {
-            assert!(Meter::new(Some(size)).count(entries, bytes).is_err_and(|error| is_exceeded(&error)));
+    fn a_large_archive_passes_and_one_with_too_many_bytes_or_entries_does_not() {
+        assert!(ArchiveLimits::new(Some(1 << 30)).count(500_000, 40 << 30).is_ok());
+        for (size, entries, bytes) in [(1 << 20, 1, 9 << 30), (1 << 40, 1, 129 << 30), (1 << 20, MAX_ENTRIES + 1, 0)] {
+            assert!(ArchiveLimits::new(Some(size)).count(entries, bytes).is_err_and(|error| is_exceeded(&error)));
         }
     }
 }

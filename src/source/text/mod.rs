@@ -5,24 +5,28 @@ mod router;
 #[cfg(test)]
 mod tests;
 
-use std::io::Read;
+use std::{io::Read, ops::ControlFlow};
 
 use router::Router;
 
-use super::splitter::pump;
+use super::splitter::read_chunks;
 use crate::{
     model::{Gap, LogEvent, LogState, Name, Observation},
     text,
 };
 
-/// Stops early when `send` says that nobody is listening.
-pub fn read(name: &str, input: impl Read, send: &mut impl FnMut(Observation) -> bool) {
+/// Stops early when `send` breaks.
+pub fn read(name: &str, input: impl Read, send: &mut impl FnMut(Observation) -> ControlFlow<()>) {
     let mut router = Router::new(name);
-    let outcome = pump(input, |bytes| {
+    let outcome = read_chunks(input, |bytes| {
         router.feed(bytes);
-        router.take().all(|(stream, lines)| send(Observation::Log(stream, LogEvent::Lines(lines))))
+        router.take().try_for_each(|(stream, lines)| send(Observation::Log(stream, LogEvent::Lines(lines))))
     });
     router.finish();
+    // The rest is sent even if nobody is listening, which does no harm.
+    let mut send = |observation| {
+        let _ = send(observation);
+    };
     for (stream, lines) in router.take() {
         send(Observation::Log(stream, LogEvent::Lines(lines)));
     }
@@ -30,8 +34,10 @@ pub fn read(name: &str, input: impl Read, send: &mut impl FnMut(Observation) -> 
         send(Observation::LogState(stream.container.clone(), LogState::Complete));
         send(Observation::Log(stream.clone(), LogEvent::End));
     }
-    let problem = outcome.err().map(|error| format!("it could be read only in part: {}", text::reason(&error)));
-    if let Some(why) = problem.or_else(|| router.is_blank().then(|| "it is empty".to_owned())) {
-        send(Observation::Gap(Name::default(), Gap { what: name.to_owned(), why }));
-    }
+    let why = match outcome {
+        Err(error) => format!("it could be read only in part: {}", text::reason(&error)),
+        Ok(()) if router.is_blank() => "it is empty".to_owned(),
+        Ok(()) => return,
+    };
+    send(Observation::Gap(Name::default(), Gap { what: name.to_owned(), why }));
 }

@@ -6,32 +6,35 @@ use regex::bytes::Regex;
 
 use crate::{
     model::Time,
-    source::stamp::{Cri, StampReader},
+    source::stamp::{CriFlags, StampReader},
     static_regex,
 };
 
-/// How a program's line, or a crash, can begin. A doubtful prefix is believed if this follows it.
-static OWN_START: LazyLock<Regex> = static_regex!(
+/// How a program's line, or a crash, can begin. An ambiguous prefix is stripped only once this has followed it.
+static PROGRAM_LINE_START: LazyLock<Regex> = static_regex!(
     r#"(?-u)^(?:[IWEF]\d{4} \d|\{"|(?:time|ts|level)=|\d{4}[-/]\d\d[-/]\d\d[T ]\d|\d\.\d+e\+09|panic: |fatal error: |goroutine \d|Traceback \(|Exception in thread|thread ')"#
 );
+
+/// How many prefixes one line can have, as when numbered lines are quoted.
+const MAX_PREFIXES: usize = 6;
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Stripped<'a> {
     pub text: &'a [u8],
     pub time: Option<Time>,
-    pub speaker: Option<Speaker<'a>>,
-    pub cri: Option<Cri>,
+    pub source: Option<LineSource<'a>>,
+    pub cri: Option<CriFlags>,
 }
 
-/// Whose line it is. Any part may be empty.
+/// The container that a prefix names. Any part may be empty.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Speaker<'a> {
+pub struct LineSource<'a> {
     pub namespace: &'a [u8],
     pub pod: &'a [u8],
     pub container: &'a [u8],
 }
 
-/// Remembers which doubtful prefixes this file has been seen to have.
+/// Remembers which ambiguous prefixes this file has been seen to have.
 #[derive(Default)]
 pub struct Stripper {
     stamps: StampReader,
@@ -44,8 +47,8 @@ pub struct Stripper {
 impl Stripper {
     pub fn strip<'a>(&mut self, line: &'a [u8]) -> Stripped<'a> {
         let mut line = Stripped { text: line, ..Stripped::default() };
-        for _ in 0..6 {
-            let layer = match line.text {
+        for _ in 0..MAX_PREFIXES {
+            let after_prefix = match line.text {
                 // The commonest starts of a program's own line.
                 []
                 | [b'\t' | b'{', ..]
@@ -70,7 +73,7 @@ impl Stripper {
                 }
                 _ => Self::journald(&mut line).or_else(|| self.viewer_time(line.text)),
             };
-            let Some(rest) = layer else { break };
+            let Some(rest) = after_prefix else { break };
             line.text = rest;
             // Whatever follows the kubelet's stamp is the program's.
             if line.time.is_some() {
@@ -84,12 +87,16 @@ impl Stripper {
     fn kubelet<'a>(&mut self, line: &mut Stripped<'a>) -> Option<&'a [u8]> {
         let stamped = self.stamps.split(line.text)?;
         let mut text = stamped.text;
-        if let Some((cri, rest)) = Cri::split(text) {
-            (line.cri, text) = (Some(cri), rest);
+        if let Some((cri, rest)) = CriFlags::split(text) {
+            line.cri = Some(cri);
+            text = rest;
         }
-        self.has_stamps |= line.cri.is_some() || stamped.fraction_digits > 6 || OWN_START.is_match(text);
-        line.time = Some(stamped.time).filter(|_| self.has_stamps);
-        self.has_stamps.then_some(text)
+        self.has_stamps |= line.cri.is_some() || stamped.fraction_digits > 6 || PROGRAM_LINE_START.is_match(text);
+        if !self.has_stamps {
+            return None;
+        }
+        line.time = Some(stamped.time);
+        Some(text)
     }
 
     /// `2021-02-06 01:06:23⇥` or `Feb 6, 2021 @ 01:06:23.108⇥`, in the viewer's own zone.
@@ -98,11 +105,9 @@ impl Stripper {
             r"(?-u)^(?:\d{4}[-/]\d\d[-/]\d\d[T ]|[A-Z][a-z]{2} \d\d?, \d{4} @ )\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z| ?[+-]\d\d:?\d\d| UTC)?(?: \| ?|[ \t]|$)"
         );
         let rest = &text[TIME.find(text)?.end()..];
-        self.has_viewer_times |= OWN_START.is_match(rest);
-        // The program's own time may be the one that follows.
-        (self.has_viewer_times
-            && (OWN_START.is_match(rest) || !rest.first().is_some_and(u8::is_ascii_uppercase) || !has_level_next(rest)))
-        .then_some(rest)
+        self.has_viewer_times |= PROGRAM_LINE_START.is_match(rest);
+        // A time that a level follows is the program's own.
+        if self.has_viewer_times && !starts_with_level(rest) { Some(rest) } else { None }
     }
 
     /// `  |   | `, as a table pastes.
@@ -119,7 +124,7 @@ impl Stripper {
         let (is_certain, rest) = match rest {
             [b'\t', rest @ ..] => (true, rest),
             // A Rust backtrace numbers its frames like this.
-            [b':', b' ', rest @ ..] if self.last_number.is_none() && !OWN_START.is_match(rest) => return None,
+            [b':', b' ', rest @ ..] if self.last_number.is_none() && !PROGRAM_LINE_START.is_match(rest) => return None,
             [b' ', b'|', b' ', rest @ ..]
             | [b':' | b'.', b' ', rest @ ..]
             | [b' ' | b':' | b'-', rest @ ..]
@@ -127,16 +132,17 @@ impl Stripper {
             _ => return None,
         };
         let is_next = self.last_number.is_some_and(|last| number == last + 1);
-        (is_certain || is_next || OWN_START.is_match(rest)).then(|| {
-            self.last_number = Some(number);
-            rest
-        })
+        if !(is_certain || is_next || PROGRAM_LINE_START.is_match(rest)) {
+            return None;
+        }
+        self.last_number = Some(number);
+        Some(rest)
     }
 
     /// `[pod/web-0/app] `
     fn kubectl<'a>(line: &mut Stripped<'a>) -> Option<&'a [u8]> {
         static PREFIX: LazyLock<Regex> = static_regex!(r"(?-u)^\[pod/(?<pod>[a-z0-9.-]+)/(?<container>[a-z0-9-]+)\] ?");
-        take_speaker(&PREFIX, line)
+        take_source(&PREFIX, line)
     }
 
     /// `web-6c5d7f8b9d-x2x4z app `, perhaps after a namespace.
@@ -148,22 +154,25 @@ impl Stripper {
             r"(?-u)^(?<namespace>[a-z0-9-]+)[ /](?<pod>[a-z0-9.-]+-(?:[a-z0-9]{8,10}-[a-z0-9]{5}|[b-df-hj-np-tv-z0-9]{5}|\d+)) (?<container>[a-z0-9-]+)(?: |\r?$)"
         );
         static GENERATED: LazyLock<Regex> = static_regex!(r"(?-u)-[a-z]*\d[a-z0-9]{4,9}-[a-z0-9]{5}$");
-        if line.speaker.is_some()
-            || !line.text.iter().take_while(|&&byte| byte != b'=').take(128).any(|&byte| byte == b' ')
-        {
+        // A cheap test that spares most lines the regexes: the prefix has a space, and no `=` before it.
+        let has_early_space = || line.text.iter().take_while(|&&byte| byte != b'=').take(128).any(|&byte| byte == b' ');
+        if line.source.is_some() || !has_early_space() {
             return None;
         }
         let mut trial = Stripped { text: line.text, ..Stripped::default() };
-        let rest = take_speaker(&WITH_NAMESPACE, &mut trial).or_else(|| take_speaker(&PREFIX, &mut trial))?;
-        self.has_pod_names |= OWN_START.is_match(rest) || GENERATED.is_match(trial.speaker?.pod);
-        line.speaker = trial.speaker.filter(|_| self.has_pod_names);
-        self.has_pod_names.then_some(rest)
+        let rest = take_source(&WITH_NAMESPACE, &mut trial).or_else(|| take_source(&PREFIX, &mut trial))?;
+        self.has_pod_names |= PROGRAM_LINE_START.is_match(rest) || GENERATED.is_match(trial.source?.pod);
+        if !self.has_pod_names {
+            return None;
+        }
+        line.source = trial.source;
+        Some(rest)
     }
 
     /// `web-1  | `
     fn compose<'a>(line: &mut Stripped<'a>) -> Option<&'a [u8]> {
         static PREFIX: LazyLock<Regex> = static_regex!(r"(?-u)^(?<container>[a-z][a-z0-9_.-]*) +\|(?: |$)");
-        take_speaker(&PREFIX, line)
+        take_source(&PREFIX, line)
     }
 
     /// `Apr 03 09:26:35 node-a kubelet[9519]: `, in any language, or with an ISO time.
@@ -171,18 +180,21 @@ impl Stripper {
         static PREFIX: LazyLock<Regex> = static_regex!(
             r"(?-u)^(?:[^ ]{1,12} +\d\d? |\d{4}-\d\d-\d\dT)\d\d:\d\d:\d\d[0-9.:+Z-]* [\w.-]+ (?<container>[\w@./-]+)(?:\[\d+\])?:(?: |$)"
         );
-        take_speaker(&PREFIX, line)
+        take_source(&PREFIX, line)
     }
 }
 
-fn take_speaker<'a>(prefix: &Regex, line: &mut Stripped<'a>) -> Option<&'a [u8]> {
+fn take_source<'a>(prefix: &Regex, line: &mut Stripped<'a>) -> Option<&'a [u8]> {
     // Most lines do not match, and asking that is much cheaper than asking for captures.
-    let found = prefix.is_match(line.text).then(|| prefix.captures(line.text))??;
+    if !prefix.is_match(line.text) {
+        return None;
+    }
+    let found = prefix.captures(line.text)?;
     let part = |name: &str| found.name(name).map_or(&[][..], |part| part.as_bytes());
-    line.speaker = Some(Speaker { namespace: part("namespace"), pod: part("pod"), container: part("container") });
+    line.source = Some(LineSource { namespace: part("namespace"), pod: part("pod"), container: part("container") });
     Some(&line.text[found.get_match().end()..])
 }
 
-fn has_level_next(text: &[u8]) -> bool {
+fn starts_with_level(text: &[u8]) -> bool {
     [&b"INFO"[..], b"ERROR", b"WARN", b"DEBUG", b"FATAL"].iter().any(|level| text.starts_with(level))
 }

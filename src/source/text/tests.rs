@@ -1,30 +1,30 @@
 //! However a log was wrapped, and however its bytes arrive, the program's own lines come out.
 
-use std::io::Read;
+use std::{io::Read, ops::ControlFlow};
 
 use proptest::prelude::*;
 
 use crate::model::{LogEvent, Observation, Time};
 
 /// Gives out its bytes in pieces of these sizes.
-struct Trickle<'a, I>(&'a [u8], I);
+struct ChunkedReader<'a, I>(&'a [u8], I);
 
-impl<I: Iterator<Item = usize>> Read for Trickle<'_, I> {
+impl<I: Iterator<Item = usize>> Read for ChunkedReader<'_, I> {
     fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
         let size = self.1.next().unwrap_or(usize::MAX).min(buffer.len());
         self.0.read(&mut buffer[..size])
     }
 }
 
-/// Each line's speaker, time and text.
+/// Each line's source, time and text.
 fn read(bytes: &[u8], sizes: &[usize]) -> Vec<(String, Option<Time>, String)> {
     let mut all = Vec::new();
-    super::read("file", Trickle(bytes, sizes.iter().copied().cycle()), &mut |observation| {
+    super::read("file", ChunkedReader(bytes, sizes.iter().copied().cycle()), &mut |observation| {
         if let Observation::Log(stream, LogEvent::Lines(lines)) = observation {
-            let speaker = format!("{}/{}", stream.container.pod.name, stream.container.name);
-            all.extend(lines.iter().map(|line| (speaker.clone(), line.time, line.text.to_owned())));
+            let source = format!("{}/{}", stream.container.pod.name, stream.container.name);
+            all.extend(lines.iter().map(|line| (source.clone(), line.time, line.text.to_owned())));
         }
-        true
+        ControlFlow::Continue(())
     });
     all.sort_by(|a, b| a.0.cmp(&b.0));
     all
@@ -143,15 +143,15 @@ proptest! {
         let lines = read(&input, &[]);
         let analyse = |batch: usize| {
             let mut analyzer = Analyzer::new(CATALOGUE.clone(), Origin::default());
-            let (mut notes, mut settled, mut unsettled) = (Vec::new(), Vec::new(), Vec::new());
+            let (mut tags, mut settled, mut unsettled) = (Vec::new(), Vec::new(), Vec::new());
             for chunk in lines.chunks(batch) {
                 let analysis = analyzer.feed(&chunk.iter().map(|(_, time, text)| crate::model::Line { time: *time, text }).collect());
-                notes.extend(analysis.tags);
+                tags.extend(analysis.tags);
                 settled.extend(analysis.matches);
                 unsettled = analysis.unsettled.unwrap_or(unsettled);
             }
-            let crashes = settled.into_iter().chain(unsettled).filter_map(|sighting| if let Cause::Crash(crash, _) = sighting.cause { Some(crash) } else { None });
-            (notes, crashes.collect::<Vec<_>>())
+            let crashes = settled.into_iter().chain(unsettled).filter_map(|found| if let Cause::Crash(crash, _) = found.cause { Some(crash) } else { None });
+            (tags, crashes.collect::<Vec<_>>())
         };
         let whole = analyse(usize::MAX);
         prop_assert!(whole.1.iter().any(|crash| crash.message == "the real one"));

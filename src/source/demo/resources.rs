@@ -3,7 +3,7 @@
 use chrono::TimeDelta;
 use serde_json::{Value, json};
 
-use super::cast::{ENGINE, HUB};
+use super::workloads::{ENGINE, HUB};
 use crate::model::{Kind, Time};
 
 const OLD: &str = "advanced-cluster-management.v2.6.3";
@@ -13,40 +13,42 @@ const LONG_AGO: i64 = -40 * 86_400;
 
 /// The objects that are created or changed in this second.
 pub fn changes(start: Time, second: i64) -> Vec<(Kind, Value)> {
-    let stage = Stage { start, second };
+    let builder = ResourceBuilder { start, second };
     let lost = 96..102;
     match second {
-        0 => [stage.at_rest(), (0..CLUSTERS).flat_map(|index| stage.cluster(index, true)).collect()].concat(),
-        1 => vec![stage.subscription("UpgradePending", OLD, NEW), stage.plan("Installing")],
+        0 => {
+            [builder.before_upgrade(), (0..CLUSTERS).flat_map(|index| builder.cluster(index, true)).collect()].concat()
+        }
+        1 => vec![builder.subscription("UpgradePending", OLD, NEW), builder.plan("Installing")],
         4 => vec![
-            stage.plan("Complete"),
-            stage.subscription("AtLatestKnown", NEW, NEW),
-            stage.csv(OLD, "Replacing", "BeingReplaced", "being replaced by a newer CSV"),
-            stage.csv(
+            builder.plan("Complete"),
+            builder.subscription("AtLatestKnown", NEW, NEW),
+            builder.csv(OLD, "Replacing", "BeingReplaced", "being replaced by a newer CSV"),
+            builder.csv(
                 NEW,
                 "Installing",
                 "InstallWaiting",
                 "waiting for deployment multiclusterhub-operator to become ready",
             ),
         ],
-        24 => (0..CLUSTERS).step_by(20).map(|index| stage.view(index)).collect(),
-        35 => vec![stage.csv(NEW, "Failed", "InstallCheckFailed", "install timeout")],
-        60 => lost.flat_map(|index| stage.cluster(index, false)).collect(),
+        24 => (0..CLUSTERS).step_by(20).map(|index| builder.view(index)).collect(),
+        35 => vec![builder.csv(NEW, "Failed", "InstallCheckFailed", "install timeout")],
+        60 => lost.flat_map(|index| builder.cluster(index, false)).collect(),
         _ => Vec::new(),
     }
 }
 
-struct Stage {
+struct ResourceBuilder {
     start: Time,
     second: i64,
 }
 
-impl Stage {
+impl ResourceBuilder {
     fn at(&self, second: i64) -> Time {
         Time::from_timestamp(self.start.timestamp(), 0).unwrap_or(self.start) + TimeDelta::seconds(second)
     }
 
-    /// Whatever is there at the start has been so for long.
+    /// The objects of the first second are dated long ago, so that they do not look like changes.
     fn now(&self) -> Time {
         self.at(if self.second == 0 { LONG_AGO } else { self.second })
     }
@@ -60,7 +62,7 @@ impl Stage {
         json!({"type": kind, "status": status, "reason": reason, "message": message, "lastTransitionTime": self.now()})
     }
 
-    fn at_rest(&self) -> Vec<(Kind, Value)> {
+    fn before_upgrade(&self) -> Vec<(Kind, Value)> {
         let ready = self.condition("Available", "True", "MinimumReplicasAvailable", "");
         let hub = json!({"phase": "Running", "currentVersion": "2.6.3", "desiredVersion": "2.6.3", "components": {"grc-policy-propagator": ready, "search-api": ready}});
         let engine = json!({"phase": "Available", "currentVersion": "2.1.4", "desiredVersion": "2.1.4"});
@@ -100,7 +102,8 @@ impl Stage {
     }
 
     fn plan(&self, phase: &str) -> (Kind, Value) {
-        let conditions = Vec::from_iter((phase == "Complete").then(|| self.condition("Installed", "True", "", "")));
+        let conditions =
+            if phase == "Complete" { vec![self.condition("Installed", "True", "", "")] } else { Vec::new() };
         self.object(Kind::InstallPlan, HUB, "install-k85n7", 1, json!({"spec": {"clusterServiceVersionNames": [NEW]}, "status": {"phase": phase, "conditions": conditions}}))
     }
 

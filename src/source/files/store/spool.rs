@@ -1,4 +1,4 @@
-//! Room on disk for what does not fit in memory. The file has no name, so it is private and goes with the process.
+//! A temporary file for what does not fit in memory. It has no name, so it is private and vanishes with the process.
 
 use std::{
     fs::{File, Permissions},
@@ -10,8 +10,7 @@ use std::{
     },
 };
 
-use super::limits;
-use crate::text;
+use crate::{private_file, source::files::limits, text};
 
 const SIZE_LIMIT: u64 = 32 << 30;
 const BLOCK: u64 = 256 << 10;
@@ -24,36 +23,38 @@ pub struct Spool {
     end: AtomicU64,
 }
 
+/// Where one compressed block is.
 #[derive(Clone, Copy)]
 pub struct Slot {
     offset: u64,
-    stored: usize,
+    compressed_size: usize,
     pub size: usize,
 }
 
 impl Spool {
     pub fn put(&self, bytes: &[u8]) -> io::Result<Slot> {
-        let packed = zstd::bulk::compress(bytes, LEVEL)?;
-        let offset = self.end.fetch_add(packed.len() as u64, Relaxed);
+        let compressed = zstd::bulk::compress(bytes, LEVEL)?;
+        let offset = self.end.fetch_add(compressed.len() as u64, Relaxed);
         if offset > SIZE_LIMIT {
             return Err(limits::exceeded(format!(
                 "it needs more than the limit of {} GiB of temporary space",
                 SIZE_LIMIT >> 30
             )));
         }
-        self.file()?.write_all_at(&packed, offset).map_err(|error| no_room(&text::reason(&error)))?;
-        Ok(Slot { offset, stored: packed.len(), size: bytes.len() })
+        self.file()?.write_all_at(&compressed, offset).map_err(|error| no_space(&text::reason(&error)))?;
+        Ok(Slot { offset, compressed_size: compressed.len(), size: bytes.len() })
     }
 
     pub fn get(&self, slot: Slot) -> io::Result<Vec<u8>> {
-        let mut packed = vec![0; slot.stored];
-        self.file()?.read_exact_at(&mut packed, slot.offset)?;
-        zstd::bulk::decompress(&packed, slot.size)
+        let mut compressed = vec![0; slot.compressed_size];
+        self.file()?.read_exact_at(&mut compressed, slot.offset)?;
+        zstd::bulk::decompress(&compressed, slot.size)
     }
 
-    /// Keeps as much as can be read, and then says why that was not all.
+    /// Stores as much as can be read. Returns its slots, with any error that cut it short.
     pub fn put_all(&self, input: &mut dyn Read) -> (Vec<Slot>, io::Result<()>) {
-        let (mut slots, mut block) = (Vec::new(), Vec::new());
+        let mut slots = Vec::new();
+        let mut block = Vec::new();
         loop {
             block.clear();
             let read = input.take(BLOCK).read_to_end(&mut block);
@@ -65,34 +66,34 @@ impl Spool {
     }
 
     pub fn reader(&self, slots: Vec<Slot>) -> impl Read + Send {
-        Reader { spool: self, slots: slots.into_iter(), block: Cursor::default() }
+        SpoolReader { spool: self, slots: slots.into_iter(), block: Cursor::default() }
     }
 
     fn file(&self) -> io::Result<&File> {
-        self.file.get_or_init(|| create().map_err(|error| text::reason(&error))).as_ref().map_err(|why| no_room(why))
+        self.file.get_or_init(|| create().map_err(|error| text::reason(&error))).as_ref().map_err(|why| no_space(why))
     }
 }
 
 fn create() -> io::Result<File> {
-    // /tmp is often held in memory, so it comes second unless the user has chosen.
+    // /tmp is often held in memory, so it is only the fallback for TMPDIR or /var/tmp.
     let chosen = std::env::var_os("TMPDIR").filter(|folder| !folder.is_empty());
     let file = tempfile::tempfile_in(chosen.unwrap_or_else(|| "/var/tmp".into()))
         .or_else(|_| tempfile::tempfile_in("/tmp"))?;
-    file.set_permissions(Permissions::from_mode(0o600))?;
+    file.set_permissions(Permissions::from_mode(private_file::OWNER_ONLY))?;
     Ok(file)
 }
 
-fn no_room(why: &str) -> io::Error {
+fn no_space(why: &str) -> io::Error {
     io::Error::other(format!("there is no temporary space ({why}); set TMPDIR to a folder with room"))
 }
 
-struct Reader<'a> {
+struct SpoolReader<'a> {
     spool: &'a Spool,
     slots: std::vec::IntoIter<Slot>,
     block: Cursor<Vec<u8>>,
 }
 
-impl Read for Reader<'_> {
+impl Read for SpoolReader<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.block.position() == self.block.get_ref().len() as u64
             && let Some(slot) = self.slots.next()

@@ -1,6 +1,6 @@
 //! The demo's workloads, and what each one does. Times are seconds from the start.
 
-pub struct Role {
+pub struct DemoWorkload {
     pub namespace: &'static str,
     pub name: &'static str,
     /// When its pod is created. The upgrade brings the later ones.
@@ -31,6 +31,7 @@ pub enum Behaviour {
     },
 }
 
+pub const CLUSTER: &str = "demo-hub";
 pub const HUB: &str = "open-cluster-management";
 const AGENT: &str = "open-cluster-management-agent";
 const ADD_ONS: &str = "open-cluster-management-agent-addon";
@@ -39,57 +40,57 @@ const OLM: &str = "openshift-operator-lifecycle-manager";
 const UPDATES: &str = "openshift-update-service";
 const LONG_AGO: i64 = -(3 * 24 + 4) * 3600;
 
-const fn role(namespace: &'static str, name: &'static str, created: i64, behaviour: Behaviour) -> Role {
-    Role { namespace, name, created, behaviour }
+const fn workload(namespace: &'static str, name: &'static str, created: i64, behaviour: Behaviour) -> DemoWorkload {
+    DemoWorkload { namespace, name, created, behaviour }
 }
 
 pub const OLD_RELEASE: &str = "v2.6.3";
 pub const NEW_RELEASE: &str = "v2.7.0";
 
-pub static CAST: [Role; 15] = [
-    role(
+pub static WORKLOADS: [DemoWorkload; 15] = [
+    workload(
         AGENT,
         "klusterlet-agent",
         LONG_AGO,
         Behaviour::CrashesOnce { at: 3, log: include_str!("logs/klusterlet.log") },
     ),
-    role(
+    workload(
         HUB,
         "multiclusterhub-operator",
         5,
         Behaviour::CrashLoops { runs_for: 4, log: include_str!("logs/multiclusterhub.log") },
     ),
-    role(
+    workload(
         ADD_ONS,
         "klusterlet-addon-workmgr",
         LONG_AGO,
         Behaviour::Repeats { from: 14, every: 5, log: include_str!("logs/workmgr.log") },
     ),
-    role(
+    workload(
         UPDATES,
         "sample",
         19,
         Behaviour::InitFails { container: "graph-data", log: "exec /bin/sh: exec format error" },
     ),
-    role(OLM, "olm-operator", LONG_AGO, Behaviour::CrashesOnce { at: 26, log: include_str!("logs/olm.log") }),
-    role(
+    workload(OLM, "olm-operator", LONG_AGO, Behaviour::CrashesOnce { at: 26, log: include_str!("logs/olm.log") }),
+    workload(
         UPDATES,
         "updateservice-operator",
         LONG_AGO,
         Behaviour::Repeats { from: 19, every: 11, log: include_str!("logs/updateservice.log") },
     ),
-    role(
+    workload(
         ENGINE,
         "cluster-manager",
         LONG_AGO,
         Behaviour::Repeats { from: 1, every: 13, log: include_str!("logs/routine.log") },
     ),
-    role(ENGINE, "managedcluster-import-controller-v2", LONG_AGO, Behaviour::Healthy),
-    role(AGENT, "klusterlet", LONG_AGO, Behaviour::Healthy),
-    role(ADD_ONS, "config-policy-controller", LONG_AGO, Behaviour::Healthy),
-    role(ADD_ONS, "governance-policy-framework", LONG_AGO, Behaviour::Healthy),
-    role(HUB, "grc-policy-propagator", LONG_AGO, Behaviour::Healthy),
-    role(HUB, "search-api", 2, Behaviour::Healthy),
-    role(OLM, "catalog-operator", LONG_AGO, Behaviour::Healthy),
-    role(OLM, "packageserver", LONG_AGO, Behaviour::Healthy),
+    workload(ENGINE, "managedcluster-import-controller-v2", LONG_AGO, Behaviour::Healthy),
+    workload(AGENT, "klusterlet", LONG_AGO, Behaviour::Healthy),
+    workload(ADD_ONS, "config-policy-controller", LONG_AGO, Behaviour::Healthy),
+    workload(ADD_ONS, "governance-policy-framework", LONG_AGO, Behaviour::Healthy),
+    workload(HUB, "grc-policy-propagator", LONG_AGO, Behaviour::Healthy),
+    workload(HUB, "search-api", 2, Behaviour::Healthy),
+    workload(OLM, "catalog-operator", LONG_AGO, Behaviour::Healthy),
+    workload(OLM, "packageserver", LONG_AGO, Behaviour::Healthy),
 ];

@@ -1,0 +1,211 @@
+//! One cluster as it was captured: its clock, what was found of it, and at the end what was not.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
+    sync::{Arc, Mutex},
+};
+
+use chrono::TimeDelta;
+
+use crate::{
+    model::{
+        ConnectionState, Container, Gap, Kind, Listing, LogState, Manifest, Name, ObjectRef, Observation, Pod, Scope,
+        Time,
+    },
+    source::files::{
+        lock::lock,
+        logs::ReadRanges,
+        objects::DecodedObject,
+        shared::{NOT_COLLECTED, SharedState},
+    },
+    text::counted,
+};
+
+/// A timestamp this long before the last one is from an earlier capture into the same folder.
+const LONGEST_CAPTURE: TimeDelta = TimeDelta::hours(6);
+/// As on a live cluster, it is no gap if the log of an older failure is missing.
+const RECENT_FAILURE: TimeDelta = TimeDelta::days(7);
+
+pub struct ArchivedCluster {
+    pub name: Name,
+    contents: Mutex<ClusterContents>,
+}
+
+/// The keys of the maps have no UID.
+#[derive(Default)]
+struct ClusterContents {
+    /// When the capture began and ended, by its own account.
+    timestamps: BTreeSet<Time>,
+    /// The latest time in any object, and at the end in any line. It is the clock if there are no timestamps.
+    latest: Option<Time>,
+    sent_clock: Option<CaptureTime>,
+    newest: HashMap<ObjectRef, NewestCopy>,
+    pods: BTreeMap<ObjectRef, Arc<Pod>>,
+    logs: HashMap<ObjectRef, Arc<Mutex<ReadRanges>>>,
+    kinds: HashSet<Kind>,
+    /// Workloads with a `FailedCreate` event.
+    cannot_create: BTreeSet<ObjectRef>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct CaptureTime {
+    began: Time,
+    ended: Time,
+}
+
+struct NewestCopy {
+    id: ObjectRef,
+    resource_version: u64,
+}
+
+impl ArchivedCluster {
+    pub fn new(name: Name) -> Self {
+        Self { name, contents: Mutex::default() }
+    }
+
+    pub fn announce(&self, shared: &SharedState) {
+        self.send_scope(shared, String::new());
+        shared.send(Observation::Connection(self.name.clone(), ConnectionState::Archive { began: Time::UNIX_EPOCH }));
+    }
+
+    pub fn pod_key(&self, namespace: &str, name: &str) -> ObjectRef {
+        ObjectRef {
+            cluster: self.name.clone(),
+            namespace: namespace.into(),
+            name: name.into(),
+            kind: "Pod".into(),
+            uid: Name::default(),
+        }
+    }
+
+    pub fn pod(&self, key: &ObjectRef) -> Option<Arc<Pod>> {
+        lock(&self.contents).pods.get(key).cloned()
+    }
+
+    pub fn read_ranges(&self, pod: &ObjectRef) -> Arc<Mutex<ReadRanges>> {
+        lock(&self.contents).logs.entry(pod.by_name()).or_default().clone()
+    }
+
+    /// Sends the object, unless a copy that is at least as new has been sent.
+    pub fn add_object(&self, shared: &SharedState, object: DecodedObject) {
+        let key = object.id.by_name();
+        let mut contents = lock(&self.contents);
+        contents.latest = contents.latest.max(object.latest_time());
+        if let Some(known) = contents.newest.get(&key) {
+            let was_recreated = known.id != object.id;
+            if known.resource_version >= object.resource_version {
+                // A StatefulSet's earlier pod of the same name still has logs of its own.
+                if was_recreated && let Some(earlier) = object.pod() {
+                    shared.send(Observation::Pod(earlier.clone()));
+                    shared.send(Observation::Deleted(object.id));
+                }
+                return;
+            }
+            if was_recreated {
+                shared.send(Observation::Deleted(known.id.clone()));
+            }
+        }
+        if let Some(pod) = object.pod() {
+            contents.pods.insert(key.clone(), pod.clone());
+        }
+        if let Some(slot) = object.manifest {
+            shared.manifests.insert(&key, slot);
+        }
+        contents.kinds.extend(object.kind);
+        contents.newest.insert(key, NewestCopy { id: object.id, resource_version: object.resource_version });
+        for observation in object.observations {
+            if let Observation::Event(event) = &observation
+                && event.reason == "FailedCreate"
+            {
+                contents.cannot_create.insert(event.about.object.clone());
+            }
+            shared.send(observation);
+        }
+    }
+
+    pub fn add_timestamps(&self, shared: &SharedState, times: Vec<Time>) {
+        lock(&self.contents).timestamps.extend(times);
+        self.send_clock(shared);
+    }
+
+    pub fn has_clock(&self) -> bool {
+        lock(&self.contents).sent_clock.is_some()
+    }
+
+    /// Sends nothing if it has not changed.
+    pub fn send_clock(&self, shared: &SharedState) {
+        let mut contents = lock(&self.contents);
+        let Some(ended) = contents.timestamps.last().copied().or(contents.latest) else { return };
+        let began = contents.timestamps.range(ended - LONGEST_CAPTURE..).next().copied().unwrap_or(ended);
+        let clock = Some(CaptureTime { began, ended });
+        if contents.sent_clock != clock {
+            contents.sent_clock = clock;
+            shared.send(Observation::Tick(self.name.clone(), ended));
+            shared.send(Observation::Connection(self.name.clone(), ConnectionState::Archive { began }));
+        }
+    }
+
+    pub fn finish(&self, shared: &SharedState) {
+        self.add_log_times();
+        self.send_clock(shared);
+        let contents = lock(&self.contents);
+        let namespaces: HashSet<_> = contents.pods.keys().map(|pod| &pod.namespace).collect();
+        self.send_scope(shared, counted(namespaces.len(), "namespace"));
+        for &kind in Kind::ALL {
+            let listing = if contents.kinds.contains(&kind) { Listing::Known } else { Listing::Absent };
+            shared.send(Observation::Listing(self.name.clone(), kind, listing));
+        }
+        for workload in &contents.cannot_create {
+            if let manifest @ Manifest::Json(_) = shared.manifests.get(&shared.spool, workload) {
+                shared.send(Observation::Manifest(workload.clone(), manifest));
+            }
+        }
+        let wanted = &shared.options.namespaces;
+        if !wanted.is_empty() && contents.newest.keys().all(|object| object.namespace.is_empty()) {
+            let what = format!("namespaces {}", wanted.join(", "));
+            shared.send_gap(&self.name, Gap { what, why: NOT_COLLECTED.to_owned() });
+        }
+        self.report_missing_logs(shared, &contents);
+    }
+
+    /// Logs are read in no fixed order, so they move the clock only at the end.
+    fn add_log_times(&self) {
+        let mut contents = lock(&self.contents);
+        let latest_line = contents.logs.values().filter_map(|ranges| lock(ranges).latest()).max();
+        contents.latest = contents.latest.max(latest_line);
+    }
+
+    fn report_missing_logs(&self, shared: &SharedState, contents: &ClusterContents) {
+        let recent_from = contents.sent_clock.map(|clock| clock.ended - RECENT_FAILURE);
+        let has_log = |container: &&Container| {
+            let has_run = container.running_instance().is_some() || container.terminations().next().is_some();
+            has_run && shared.options.includes_container(&container.name)
+        };
+        let mut unread_failures = 0;
+        for (key, pod) in &contents.pods {
+            let ranges = contents.logs.get(key).cloned().unwrap_or_default();
+            let ranges = lock(&ranges);
+            for container in pod.containers.iter().filter(has_log) {
+                if !ranges.has_container(&container.name) {
+                    let state = LogState::Unread { place: "in scope".to_owned(), why: NOT_COLLECTED.to_owned() };
+                    shared.send(Observation::LogState(pod.container_ref(container), state));
+                } else if let Some(end) = container.terminations().next_back()
+                    && end.is_failure()
+                    && end.finished >= recent_from
+                    && !ranges.has_run(&container.name, &end.instance)
+                {
+                    unread_failures += 1;
+                }
+            }
+        }
+        if unread_failures > 0 {
+            let what = format!("previous logs of {}", counted(unread_failures, "container"));
+            shared.send_gap(&self.name, Gap { what, why: format!("{NOT_COLLECTED}, or empty") });
+        }
+    }
+
+    fn send_scope(&self, shared: &SharedState, label: String) {
+        let narrowed = !shared.options.namespaces.is_empty();
+        shared.send(Observation::Scope(Scope { cluster: self.name.clone(), label, narrowed, ..Scope::default() }));
+    }
+}

@@ -1,0 +1,111 @@
+//! Turns one object into observations. This is the costly part, so it is done on any thread and in any order.
+
+use std::{io, sync::Arc};
+
+use serde_json::Value;
+
+use super::kinds::type_of;
+use crate::{
+    model::{Kind, Manifest, Name, ObjectRef, Observation, Pod, State, Time, group_of},
+    source::{
+        decode,
+        files::{shared::SharedState, store::Slot},
+    },
+    text,
+};
+
+pub struct DecodedObject {
+    pub id: ObjectRef,
+    pub kind: Option<Kind>,
+    /// 0 if it has none.
+    pub resource_version: u64,
+    pub observations: Vec<Observation>,
+    /// Where its JSON is in the spool, if that may be asked for.
+    pub manifest: Option<Result<Slot, String>>,
+}
+
+impl DecodedObject {
+    /// `None` if it is in a namespace that is not read.
+    pub fn new(shared: &SharedState, cluster: &Name, object: &Value) -> io::Result<Option<Self>> {
+        let (version, kind) = type_of(object);
+        let id = decode::identify(cluster, kind, &object["metadata"]);
+        if !shared.options.includes_namespace(&id.namespace) {
+            return Ok(None);
+        }
+        if id.name.is_empty() || id.is_pod() && object.get("status").is_none() {
+            return Err(io::Error::other(format!("{} lacks its name or its status", id.to_string().trim_end())));
+        }
+        let json = object.to_string();
+        let observations = observations(cluster, version, kind, &json).map_err(|error| {
+            // The position is in the JSON that was made here, so it would mean nothing to the user.
+            let message = error.to_string();
+            let problem = message.split(" at line ").next().unwrap_or_default();
+            io::Error::other(format!("{id} cannot be decoded: {problem}"))
+        })?;
+        let resource_version =
+            object["metadata"]["resourceVersion"].as_str().and_then(|text| text.parse().ok()).unwrap_or(0);
+        let mut decoded = Self { id, kind: Kind::of(version, kind), resource_version, observations, manifest: None };
+        // A workload's JSON is needed if an event says that it cannot create pods.
+        if shared.options.is_browsed || matches!(group_of(version), "apps" | "batch") {
+            decoded.manifest = Some(shared.spool.put(json.as_bytes()).map_err(|error| text::reason(&error)));
+        }
+        // A recording of this must have the pods that its findings are about.
+        if decoded.pod().is_some_and(|pod| !pod.is_spotless()) {
+            decoded.observations.push(Observation::Manifest(decoded.id.clone(), Manifest::Json(json.into())));
+        }
+        Ok(Some(decoded))
+    }
+
+    pub fn pod(&self) -> Option<&Arc<Pod>> {
+        self.observations.iter().find_map(|observation| match observation {
+            Observation::Pod(pod) => Some(pod),
+            _ => None,
+        })
+    }
+
+    pub fn latest_time(&self) -> Option<Time> {
+        self.observations.iter().filter_map(latest_time).max()
+    }
+}
+
+fn observations(cluster: &Name, version: &str, kind: &str, json: &str) -> serde_json::Result<Vec<Observation>> {
+    let mut observations = Vec::new();
+    let mut resource_kind = None;
+    match kind {
+        "Pod" => {
+            let pod = decode::pod(cluster, json, decode::Release::LATEST)?;
+            // Its labels matter if its node is being drained, which is not known yet.
+            if &*pod.phase == "Running" {
+                resource_kind = Some(Kind::Resident);
+            }
+            observations.push(Observation::Pod(Arc::new(pod)));
+        }
+        "Event" => observations.push(Observation::Event(Arc::new(decode::event(cluster, json)?))),
+        "Node" => observations.push(Observation::Node(Arc::new(decode::node(cluster, json)?))),
+        _ => resource_kind = Kind::of(version, kind),
+    }
+    if let Some(kind) = resource_kind
+        && let Some(resource) = decode::resource(cluster, kind, &text::clean(version).into(), json)?
+    {
+        observations.push(Observation::Resource(Arc::new(resource)));
+    }
+    Ok(observations)
+}
+
+fn latest_time(observation: &Observation) -> Option<Time> {
+    match observation {
+        Observation::Pod(pod) => {
+            let starts = pod
+                .containers
+                .iter()
+                .map(|container| if let State::Running { started, .. } = container.state { started } else { None });
+            let ends = pod.containers.iter().flat_map(|container| container.terminations().map(|end| end.finished));
+            let conditions = pod.conditions.iter().map(|condition| condition.since);
+            starts.chain(ends).chain(conditions).chain([pod.created, pod.deletion.map(|(asked, _)| asked)]).max()?
+        }
+        Observation::Event(event) => event.last_seen,
+        Observation::Node(node) => node.ready.as_ref()?.since,
+        Observation::Resource(resource) => resource.last_change(),
+        _ => None,
+    }
+}

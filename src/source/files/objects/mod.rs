@@ -1,0 +1,21 @@
+//! Which objects are read from files, and the observations that each gives.
+
+mod decoded;
+pub mod kinds;
+mod olm;
+
+use std::io::{self, Read};
+
+pub use decoded::DecodedObject;
+use serde_json::Value;
+
+use super::documents::{self, ObjectType};
+
+/// Passes on each object of a kind that is read. `default_type` is for those that name no type.
+pub fn read(input: impl Read, default_type: Option<ObjectType>, mut on_object: impl FnMut(&Value)) -> io::Result<()> {
+    documents::read(input, default_type, olm::is_copied_csv, &mut |object| {
+        if kinds::is_read(&object) {
+            on_object(&object);
+        }
+    })
+}

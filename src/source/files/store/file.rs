@@ -1,0 +1,43 @@
+//! A file in an archive or a folder, which can be read at any time.
+
+use std::{fs::File, io, path::PathBuf};
+
+use rustix::fs::{Mode, OFlags};
+
+use super::spool::{Slot, Spool};
+use crate::source::files::{
+    input::sniff::{self, ByteStream, InputFormat},
+    limits::{self, ByteLimit},
+};
+
+/// How many times its size a compressed file may expand to, above [`limits::ALWAYS_ALLOWED`].
+const MAX_RATIO: u64 = 50;
+
+pub struct StoredFile {
+    /// As a gap names it.
+    pub name: String,
+    pub size: u64,
+    pub location: FileLocation,
+}
+
+pub enum FileLocation {
+    OnDisk(PathBuf),
+    Spooled(Vec<Slot>),
+}
+
+impl StoredFile {
+    pub fn open<'a>(&self, spool: &'a Spool) -> io::Result<(InputFormat, ByteStream<'a>)> {
+        let raw: ByteStream<'a> = match &self.location {
+            FileLocation::OnDisk(path) => {
+                // It was a plain file when the folder was walked, but may have been replaced by a link since.
+                let flags = OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
+                Box::new(File::from(rustix::fs::open(path, flags, Mode::empty())?))
+            }
+            FileLocation::Spooled(slots) => Box::new(spool.reader(slots.clone())),
+        };
+        let (format, input) = sniff::open(raw, sniff::HEAD)?;
+        let limit = ByteLimit::new(limits::ALWAYS_ALLOWED.max(self.size.saturating_mul(MAX_RATIO)));
+        let input = limit.guard(input, "it expands to more than the limit for a compressed file in an archive");
+        Ok((format, Box::new(input)))
+    }
+}
