@@ -80,6 +80,16 @@ fn compressed_and_utf16_files_read_like_plain_ones() {
 }
 
 #[test]
+fn files_that_name_the_same_pod_count_in_their_order_whichever_is_read_first() {
+    let folder = TempDir::new().unwrap();
+    let line = |text: &str| format!("[pod/web-0/app] {text}\n");
+    file(&folder, "1.log", line("all is well").repeat(20_000) + &line("first: too many open files"));
+    file(&folder, "2.log", line("second: too many open files"));
+    let report = scan(folder.path()).json();
+    assert_eq!(report["findings"][0]["evidence"][0]["text"], "second: too many open files", "{report:#}");
+}
+
+#[test]
 fn exit_codes_tell_found_from_clean_from_unread_from_failed() {
     let folder = TempDir::new().unwrap();
     let crash = file(&folder, "crash", "panic: boom\n");

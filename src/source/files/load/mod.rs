@@ -5,6 +5,7 @@
 
 mod cluster;
 mod clusters;
+mod log_files;
 mod pod_files;
 mod sequencer;
 mod walk_state;

@@ -10,7 +10,7 @@ use std::{
 
 use crate::source::files::lock::lock;
 
-/// With this many results held back, later jobs wait for the oldest. That bounds the memory behind one huge file.
+/// With this many KiB of results held back, later jobs wait for the oldest. That bounds the memory behind one huge file.
 const HELD_LIMIT: usize = 16_384;
 
 /// Jobs must start in the order of their tickets, or the oldest could lack a thread while the others wait for it.
@@ -18,6 +18,13 @@ pub struct Sequencer<T> {
     tickets_issued: AtomicUsize,
     queue: Mutex<JobQueue<T>>,
     has_room: Condvar,
+}
+
+/// About how many KiB a result takes while it is held back.
+pub trait Weight {
+    fn weight(&self) -> usize {
+        1
+    }
 }
 
 /// A job's place in the order. It must be given back to [`Sequencer::finish`].
@@ -43,7 +50,7 @@ impl<T> Default for Sequencer<T> {
     }
 }
 
-impl<T> Sequencer<T> {
+impl<T: Weight> Sequencer<T> {
     pub fn ticket(&self) -> Ticket {
         Ticket(self.tickets_issued.fetch_add(1, Relaxed))
     }
@@ -55,7 +62,7 @@ impl<T> Sequencer<T> {
         if job == queue.oldest {
             apply(result);
         } else {
-            queue.held += 1;
+            queue.held += result.weight();
             queue.held_by(job).results.push(result);
         }
     }
@@ -74,7 +81,7 @@ impl<T> Sequencer<T> {
             queue.oldest += 1;
             let oldest = queue.oldest;
             let Some(HeldResults { results, is_finished }) = queue.later.remove(&oldest) else { return };
-            queue.held -= results.len();
+            queue.held -= results.iter().map(T::weight).sum::<usize>();
             results.into_iter().for_each(&mut apply);
             if !is_finished {
                 return;
@@ -92,6 +99,8 @@ impl<T> JobQueue<T> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    impl Weight for (usize, usize) {}
 
     #[test]
     fn results_come_in_the_order_of_the_tickets_even_past_the_limit() {

@@ -3,7 +3,6 @@
 use std::{
     collections::{BTreeMap, HashMap, VecDeque},
     io,
-    ops::ControlFlow,
     sync::{Arc, Mutex},
 };
 
@@ -12,23 +11,21 @@ use rayon::ScopeFifo;
 use super::{
     cluster::ArchivedCluster,
     clusters::ClusterSet,
+    log_files::LogFileReader,
     pod_files::PodFiles,
-    sequencer::{Sequencer, Ticket},
+    sequencer::{Sequencer, Ticket, Weight},
 };
 use crate::{
     model::{Gap, Name, ObjectRef, Pod, Time},
-    source::{
-        files::{
-            documents::ObjectType,
-            input::sniff::{ByteStream, InputFormat},
-            limits,
-            lock::lock,
-            logs::PodLogs,
-            objects::{self, DecodedObject},
-            shared::{NOT_COLLECTED, SharedState},
-            store::StoredFile,
-        },
-        text as log_file,
+    source::files::{
+        documents::ObjectType,
+        input::sniff::{ByteStream, InputFormat},
+        limits,
+        lock::lock,
+        logs::PodLogs,
+        objects::{self, DecodedObject},
+        shared::{NOT_COLLECTED, SharedState},
+        store::StoredFile,
     },
     text,
 };
@@ -37,6 +34,7 @@ use crate::{
 pub struct LoadState {
     pub clusters: ClusterSet,
     sequencer: Sequencer<Update>,
+    log_files: LogFileReader,
     /// For each pod, the captures whose logs are still to be read, in order.
     queued_logs: Mutex<HashMap<ObjectRef, VecDeque<QueuedLogs>>>,
     logs_without_status: Mutex<Vec<PodFiles>>,
@@ -55,6 +53,8 @@ enum Update {
     Gap(Name, Gap),
     Refuse { name: String, why: String },
 }
+
+impl Weight for Update {}
 
 /// The walker calls the public methods, which return as soon as the job is queued.
 #[derive(Clone, Copy)]
@@ -99,8 +99,7 @@ impl<'s> Workers<'_, 's> {
         let bytes = size.unwrap_or(0);
         self.count_found(bytes);
         if format == InputFormat::Log {
-            self.submit_next(Update::AnnounceLogFile(name.clone()));
-            return self.spawn(bytes, move |workers| workers.read_log_file(&name, input));
+            return self.spawn_log_file(name, size, move || Ok(input));
         }
         let cluster = self.state.clusters.saved();
         let read = move |job: Job<'_, 's>| job.read_named_objects(&cluster, name, input);
@@ -116,13 +115,8 @@ impl<'s> Workers<'_, 's> {
     pub fn read_loose(self, file: StoredFile, format: InputFormat) {
         self.count_found(file.size);
         if format == InputFormat::Log {
-            self.submit_next(Update::AnnounceLogFile(file.name.clone()));
-            self.spawn(file.size, move |workers| match file.open(&workers.shared.spool) {
-                Ok((_, input)) => workers.read_log_file(&file.name, input),
-                Err(error) => {
-                    workers.shared.send_gap(&Name::default(), Gap { what: file.name, why: text::reason(&error) });
-                }
-            });
+            let spool = &self.shared.spool;
+            self.spawn_log_file(file.name.clone(), Some(file.size), move || Ok(file.open(spool)?.1));
         } else {
             let cluster = self.state.clusters.saved();
             self.spawn_in_order(file.size, move |job| job.read_loose_objects(&cluster, file));
@@ -165,6 +159,27 @@ impl<'s> Workers<'_, 's> {
             let workers = Workers { shared, state, scope };
             workers.run(bytes, |workers| work(Job { workers, ticket: Some(ticket) }));
             state.sequencer.finish(ticket, |update| workers.apply(update));
+        });
+    }
+
+    fn spawn_log_file(
+        self,
+        name: String,
+        size: Option<u64>,
+        open: impl FnOnce() -> io::Result<ByteStream<'s>> + Send + 's,
+    ) {
+        let Self { shared, state, .. } = self;
+        self.submit_next(Update::AnnounceLogFile(name.clone()));
+        // A pipe may never end, so it must not hold up the files after it.
+        let ticket = if size.is_some() { Some(state.log_files.ticket()) } else { None };
+        self.scope.spawn_fifo(move |scope| {
+            Workers { shared, state, scope }.run(size.unwrap_or(0), |_| match open() {
+                Ok(input) => state.log_files.read(shared, ticket, &name, input),
+                Err(error) => shared.send_gap(&Name::default(), Gap { what: name, why: text::reason(&error) }),
+            });
+            if let Some(ticket) = ticket {
+                state.log_files.finish(shared, ticket);
+            }
         });
     }
 
@@ -224,13 +239,6 @@ impl<'s> Workers<'_, 's> {
             queued.remove(pod);
         }
         next
-    }
-
-    fn read_log_file(self, name: &str, input: ByteStream<'_>) {
-        log_file::read(name, input, &mut |observation| {
-            self.shared.send(observation);
-            if self.shared.is_stopped() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        });
     }
 }
 
