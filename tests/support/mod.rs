@@ -17,6 +17,8 @@ use serde_json::Value;
 pub const BINARY: &str = env!("CARGO_BIN_EXE_ktriage");
 /// Only a failing test waits this long.
 pub const PATIENCE: Duration = Duration::from_secs(90);
+/// For a whole command. On a busy machine, a sweep of 53 clusters alone can take most of a minute.
+const RUN_LIMIT: Duration = Duration::from_mins(4);
 
 /// With nothing from the environment of whoever runs the tests.
 pub fn ktriage(arguments: &[&str]) -> Command {
@@ -40,9 +42,9 @@ impl Outcome {
         let pid = Pid::from_child(&child);
         let (sender, finished) = mpsc::channel();
         std::thread::spawn(move || sender.send(child.wait_with_output()));
-        let Ok(output) = finished.recv_timeout(PATIENCE) else {
+        let Ok(output) = finished.recv_timeout(RUN_LIMIT) else {
             let _ = kill_process(pid, Signal::KILL);
-            panic!("still running after {PATIENCE:?}: {command:?}");
+            panic!("still running after {RUN_LIMIT:?}: {command:?}");
         };
         let Output { status, stdout, stderr } = output.unwrap();
         Self {
