@@ -46,7 +46,7 @@ pub enum SchedulerEvent {
     Admitted,
     Timer,
     /// A follow has delivered its backlog.
-    Opened(ContainerKey),
+    CaughtUp(ContainerKey),
     JobEnded(Box<JobResult>),
     Probed(Name, Result<(), Failure>),
 }
@@ -84,8 +84,8 @@ pub struct Scheduler {
     /// the most urgent one at that time goes first.
     admission: JoinSet<()>,
     tasks: JoinSet<Option<SchedulerEvent>>,
-    opened_sender: mpsc::UnboundedSender<ContainerKey>,
-    opened: mpsc::UnboundedReceiver<ContainerKey>,
+    caught_up_sender: mpsc::UnboundedSender<ContainerKey>,
+    caught_up: mpsc::UnboundedReceiver<ContainerKey>,
 }
 
 impl Scheduler {
@@ -93,7 +93,7 @@ impl Scheduler {
         let mut options = options.clone();
         let files = getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX).saturating_sub(SPARE_FILES);
         options.limits.follows = options.limits.follows.min(usize::try_from(files).unwrap_or(usize::MAX));
-        let (opened_sender, opened) = mpsc::unbounded_channel();
+        let (caught_up_sender, caught_up) = mpsc::unbounded_channel();
         Self {
             began: api.now(),
             api,
@@ -110,8 +110,8 @@ impl Scheduler {
             next_kubelet_check: Instant::now(),
             admission: JoinSet::new(),
             tasks: JoinSet::new(),
-            opened_sender,
-            opened,
+            caught_up_sender,
+            caught_up,
         }
     }
 
@@ -128,9 +128,9 @@ impl Scheduler {
         let timer =
             self.queue.first_waiting().map_or(self.next_kubelet_check, |(due, _)| self.next_kubelet_check.min(due));
         tokio::select! {
-            // A follow must be known to have opened before it is known to have ended.
+            // A follow must be known to have caught up before it is known to have ended.
             biased;
-            Some(key) = self.opened.recv() => SchedulerEvent::Opened(key),
+            Some(key) = self.caught_up.recv() => SchedulerEvent::CaughtUp(key),
             Some(done) = self.tasks.join_next() => done.ok().flatten().unwrap_or(SchedulerEvent::Timer),
             Some(_) = self.admission.join_next() => SchedulerEvent::Admitted,
             () = sleep_until(timer) => SchedulerEvent::Timer,
@@ -141,7 +141,7 @@ impl Scheduler {
         match event {
             SchedulerEvent::Admitted => self.read_most_urgent().await,
             SchedulerEvent::Timer => self.handle_timer(),
-            SchedulerEvent::Opened(key) => self.report(&key, LogState::Followed).await,
+            SchedulerEvent::CaughtUp(key) => self.report(&key, LogState::Followed).await,
             SchedulerEvent::JobEnded(result) => self.finish_job(*result).await,
             SchedulerEvent::Probed(node, Ok(())) => self.update_kubelet(&node, KubeletHealth::recover).await,
             SchedulerEvent::Probed(node, Err(failure)) => {
@@ -342,8 +342,8 @@ impl Scheduler {
         } else {
             self.reads += 1;
         }
-        let opened = self.opened_sender.clone();
-        let opened_key = key.clone();
+        let caught_up = self.caught_up_sender.clone();
+        let caught_up_key = key.clone();
         let reader = LogReader {
             api: self.api.clone(),
             outlet: self.outlet.clone(),
@@ -353,7 +353,7 @@ impl Scheduler {
             follow,
             has_sent_data: kubelet.has_sent_data.clone(),
             on_caught_up: Some(Box::new(move || {
-                let _ = opened.send(opened_key);
+                let _ = caught_up.send(caught_up_key);
             })),
         };
         self.tasks.spawn(async move {
