@@ -4,16 +4,23 @@
 
 mod analysis;
 mod cli;
+mod decode;
+mod diagnosis;
+mod kinds;
 mod model;
 mod private_file;
 mod recording;
 mod redact;
 mod report;
+mod session;
 mod source;
+mod store;
+#[cfg(test)]
+mod testing;
 mod text;
+mod thresholds;
 mod time;
 mod toml_file;
-mod triage;
 mod ui;
 
 pub use cli::main;

@@ -8,6 +8,16 @@ pub fn rfc3339(time: Time) -> String {
     time.to_rfc3339_opts(SecondsFormat::AutoSi, true)
 }
 
+/// The earlier of those that are known.
+pub fn earliest(a: Option<Time>, b: Option<Time>) -> Option<Time> {
+    a.into_iter().chain(b).min()
+}
+
+/// Whether both are known, and the second is more than `limit` after the first.
+pub fn is_apart(first: Option<Time>, second: Option<Time>, limit: TimeDelta) -> bool {
+    first.zip(second).is_some_and(|(first, second)| second - first > limit)
+}
+
 /// An age as kubectl prints it, `<invalid>` for the future included.
 pub fn kubectl_age(age: TimeDelta) -> String {
     let seconds = age.num_seconds();

@@ -7,7 +7,7 @@ use clap::{Parser, Subcommand, ValueEnum};
 use regex::Regex;
 
 use crate::{
-    redact::Redaction, report::lines, source::live::SpokePattern, toml_file::parse_duration, triage::Severity,
+    diagnosis::Severity, redact::Redaction, report::lines, source::live::SpokePattern, toml_file::parse_duration,
 };
 
 const EXAMPLES: &str = "Examples:

@@ -19,10 +19,11 @@ use super::args::Args;
 use crate::{
     analysis::signature::Catalogue,
     recording,
+    session::Session,
     source::live::{Limits, SpokePattern},
     text,
+    thresholds::Thresholds,
     toml_file::{self, FileError, TomlFile},
-    triage::{Thresholds, Triage},
 };
 
 pub const SAMPLE: &str = include_str!("config.toml");
@@ -132,8 +133,8 @@ impl Config {
         Ok(Arc::new(Catalogue::load(&files)?))
     }
 
-    pub fn triage(&self) -> Result<Triage> {
-        Ok(Triage::new(self.catalogue(&[])?, self.thresholds.clone(), self.mutes.iter().cloned()))
+    pub fn session(&self) -> Result<Session> {
+        Ok(Session::new(self.catalogue(&[])?, self.thresholds.clone(), self.mutes.iter().cloned().collect()))
     }
 
     pub fn recording(&self, args: &Args) -> recording::Settings {

@@ -1,4 +1,4 @@
-//! Takes a source's observations into triage, and into the recording if there is one.
+//! Takes a source's observations into the session, and into the recording if there is one.
 
 use std::{
     io,
@@ -12,46 +12,66 @@ use color_eyre::{
     eyre::{ensure, eyre},
 };
 
-use super::args::Args;
+use super::{args::Args, config::Config};
 use crate::{
     model::{Note, Observation},
     recording::{self, Notebook, Recorder},
     redact::Redaction,
+    session::{ChangeCounts, Session},
     source::{Feed, files, replay},
     text,
-    triage::Triage,
 };
 
-/// How long observations are taken in before the keys get a look.
+/// How long observations are taken in before the keys are served again.
 const BATCH_TIME: Duration = Duration::from_millis(4);
 /// The same for files, whose batches of lines are analysed side by side.
 const BULK_LINES: usize = 32;
 const BULK_OBJECTS: usize = 1024;
 
+/// Whether the screen could look different now.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Taken {
+    Visible,
+    Invisible,
+}
+
+/// Where a note was put. It is kept in memory in any case.
+pub enum NoteSaved {
+    ToFile,
+    InMemoryOnly,
+}
+
 pub struct Intake {
-    pub triage: Triage,
+    pub session: Session,
     pub feed: Feed,
     pub recorder: Option<Recorder>,
     pub notebook: Option<Notebook>,
     has_ended: bool,
-    /// Those of the triage when they were last recorded.
-    turns: (u64, u64),
+    /// The counts of opened and resolved findings when a change of findings was last recorded.
+    recorded_counts: ChangeCounts,
 }
 
 impl Intake {
-    pub fn new(feed: Feed, triage: Triage) -> Self {
-        Self { triage, feed, recorder: None, notebook: None, has_ended: false, turns: (0, 0) }
+    pub fn new(feed: Feed, session: Session) -> Self {
+        Self {
+            session,
+            feed,
+            recorder: None,
+            notebook: None,
+            has_ended: false,
+            recorded_counts: ChangeCounts::default(),
+        }
     }
 
-    pub fn of_paths(args: &Args, paths: Vec<PathBuf>, triage: Triage, is_browsed: bool) -> Result<Self> {
+    pub fn of_paths(args: &Args, paths: Vec<PathBuf>, session: Session, is_browsed: bool) -> Result<Self> {
         let Some(path) = paths.iter().find(|path| recording::is_recording(path)) else {
-            return Ok(Self::new(files::read(paths, args.cluster.file_options(is_browsed)?)?, triage));
+            return Ok(Self::new(files::read(paths, args.cluster.file_options(is_browsed)?)?, session));
         };
         ensure!(paths.len() == 1, "{} is a recording, which can only be opened by itself", path.display());
         ensure!(args.recording.record.is_none(), "{} is a recording already; copy the file instead", path.display());
         let feed = replay::read(path, args.recording.follow)
             .map_err(|error| eyre!("cannot read {}: {}", path.display(), text::reason(&error)))?;
-        let mut intake = Self { notebook: Some(Notebook::beside(path)), ..Self::new(feed, triage) };
+        let mut intake = Self { notebook: Some(Notebook::beside(path)), ..Self::new(feed, session) };
         intake.read_notes();
         Ok(intake)
     }
@@ -66,69 +86,88 @@ impl Intake {
         next
     }
 
-    /// Takes this in, with some of what is waiting behind it. Says whether any of it is worth a frame.
-    pub fn take(&mut self, first: Observation) -> bool {
-        let (is_bulk, end) = (self.triage.coverage().is_from_files(), Instant::now() + BATCH_TIME);
-        let (mut next, mut is_news, mut bulk, mut lines) = (Some(first), false, Vec::new(), 0);
+    /// Takes this in, with some of what is waiting behind it.
+    pub fn take(&mut self, first: Observation) -> Taken {
+        if self.session.store().coverage().is_from_files() {
+            self.take_bulk(first);
+            return Taken::Visible;
+        }
+        let deadline = Instant::now() + BATCH_TIME;
+        let mut taken = Taken::Invisible;
+        let mut next = Some(first);
         while let Some(observation) = next {
             // How a log is being read can wait for the next tick.
-            is_news |= !matches!(observation, Observation::LogState(..));
+            if !matches!(observation, Observation::LogState(..)) {
+                taken = Taken::Visible;
+            }
             self.record(&observation);
-            let has_room = if is_bulk {
-                lines += usize::from(observation.queues_with_lines());
-                bulk.push(observation);
-                lines < BULK_LINES && bulk.len() < BULK_OBJECTS
-            } else {
-                self.triage.observe(observation);
-                Instant::now() < end
-            };
-            next = has_room.then(|| self.feed.ready()).flatten();
+            self.session.observe(observation);
+            next = if Instant::now() < deadline { self.feed.ready() } else { None };
         }
-        self.triage.observe_all(bulk);
-        is_news
+        taken
+    }
+
+    fn take_bulk(&mut self, first: Observation) {
+        let mut bulk = Vec::new();
+        let mut lines = 0;
+        let mut next = Some(first);
+        while let Some(observation) = next {
+            self.record(&observation);
+            lines += usize::from(observation.queues_with_lines());
+            bulk.push(observation);
+            next = if lines < BULK_LINES && bulk.len() < BULK_OBJECTS { self.feed.ready() } else { None };
+        }
+        self.session.observe_all(bulk);
     }
 
     pub fn switch_to(&mut self, feed: Feed) {
-        (self.feed, self.has_ended) = (feed, false);
+        self.feed = feed;
+        self.has_ended = false;
         self.record(&Observation::StartOver);
-        self.triage.observe(Observation::StartOver);
+        self.session.observe(Observation::StartOver);
     }
 
     /// Fails if the input has been refused.
-    pub fn judge(&mut self) -> Result<()> {
-        self.triage.judge();
-        let (before, now) = (self.turns, self.triage.turns());
-        if before != now {
-            self.turns = now;
-            self.record(&Observation::FindingsChanged(now.0 > before.0));
+    pub fn diagnose(&mut self) -> Result<()> {
+        self.session.diagnose();
+        let counts = self.session.change_counts();
+        if counts != self.recorded_counts {
+            self.record(&Observation::FindingsChanged { opened: counts.opened > self.recorded_counts.opened });
+            self.recorded_counts = counts;
         }
-        self.triage.coverage().refusal.as_ref().map_or(Ok(()), |why| Err(eyre!("{why}")))
+        match self.session.store().coverage().refusal() {
+            Some(why) => Err(eyre!("{why}")),
+            None => Ok(()),
+        }
     }
 
     /// It begins with all that is held.
     pub fn start_recording(&mut self, path: &Path, settings: recording::Settings) -> io::Result<()> {
         let (mut recorder, notebook) = Recorder::create(path, settings)?;
-        recorder.record(self.triage.recall());
-        recorder.record(Vec::from_iter((self.triage.turns().0 > 0).then_some(Observation::FindingsChanged(true))));
-        self.triage.notes().try_for_each(|note| notebook.append(note, settings.redaction))?;
-        (self.recorder, self.notebook) = (Some(recorder), Some(notebook));
+        recorder.record(self.session.to_observations());
+        if self.session.change_counts().opened > 0 {
+            recorder.record(vec![Observation::FindingsChanged { opened: true }]);
+        }
+        self.session.notes().try_for_each(|note| notebook.append(note, settings.redaction))?;
+        self.recorder = Some(recorder);
+        self.notebook = Some(notebook);
         Ok(())
     }
 
-    /// Says whether it was written to a file. It is kept in memory in any case.
-    pub fn add_note(&mut self, note: &Arc<Note>, redaction: Redaction) -> io::Result<bool> {
-        self.triage.observe(Observation::Note(note.clone()));
-        self.notebook.as_ref().map_or(Ok(false), |notebook| notebook.append(note, redaction).map(|()| true))
+    pub fn add_note(&mut self, note: &Arc<Note>, redaction: Redaction) -> io::Result<NoteSaved> {
+        self.session.observe(Observation::Note(note.clone()));
+        let Some(notebook) = &self.notebook else { return Ok(NoteSaved::InMemoryOnly) };
+        notebook.append(note, redaction)?;
+        Ok(NoteSaved::ToFile)
     }
 
-    /// Says whether there was anything new.
-    pub fn read_notes(&mut self) -> bool {
-        let news = self.notebook.as_mut().map(Notebook::news).unwrap_or_default();
-        let has_news = !news.is_empty();
-        for observation in news {
-            self.triage.observe(observation);
+    pub fn read_notes(&mut self) -> Taken {
+        let mut taken = Taken::Invisible;
+        for observation in self.notebook.as_mut().map(Notebook::read_new).unwrap_or_default() {
+            self.session.observe(observation);
+            taken = Taken::Visible;
         }
-        has_news
+        taken
     }
 
     fn record(&mut self, observation: &Observation) {
@@ -138,7 +177,7 @@ impl Intake {
     }
 
     /// Starts the recording that `--record` asks for.
-    pub fn record_if_asked(&mut self, args: &Args, config: &super::config::Config) -> Result<()> {
+    pub fn record_if_asked(&mut self, args: &Args, config: &Config) -> Result<()> {
         let Some(path) = &args.recording.record else { return Ok(()) };
         self.start_recording(path, config.recording(args))
             .map_err(|error| eyre!("cannot record to {}: {}", path.display(), text::reason(&error)))

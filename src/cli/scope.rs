@@ -10,8 +10,8 @@ use super::{
     config::{Config, NamedScope},
 };
 use crate::source::{
-    files,
-    live::{Login, NameFilter, Namespaces, Options, Window},
+    NameFilter, files,
+    live::{Login, Namespaces, Options, Window},
 };
 
 impl ClusterArgs {

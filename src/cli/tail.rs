@@ -4,7 +4,6 @@ use std::{
     collections::HashMap,
     io::{self, Write},
     process::ExitCode,
-    sync::Arc,
     time::Duration,
 };
 
@@ -18,16 +17,14 @@ use super::{
     stderr::warn,
 };
 use crate::{
-    analysis::{
-        Analyzer,
-        signature::{Catalogue, Origin},
-    },
+    analysis::Analyzer,
     model::{ConnectionState, Gap, LogEvent, Observation, StreamRef},
     redact::Redactor,
     report::lines::Printer,
-    source::live::{NameFilter, Prompting},
+    source::{NameFilter, live::Prompting},
+    store::Store,
+    thresholds::Thresholds,
     time,
-    triage::{Thresholds, Triage},
 };
 
 /// The exit code when some lines could not be read.
@@ -66,8 +63,8 @@ pub async fn run(args: &Args, tail: &TailArgs, config: &Config) -> Result<ExitCo
             names_cluster: clusters.logins.len() > 1,
             redaction: args.settings.redaction(),
         },
-        state: Triage::new(catalogue.clone(), Thresholds::default(), []),
-        catalogue,
+        state: Store::new(catalogue, Thresholds::default()),
+        has_settled: false,
         analyzers: HashMap::new(),
         reported_gaps: Vec::new(),
         may_have_lost_lines: false,
@@ -82,6 +79,8 @@ pub async fn run(args: &Args, tail: &TailArgs, config: &Config) -> Result<ExitCo
         }
         tailer.flush()?;
         if tail.no_follow && tailer.state.coverage().is_settled() {
+            // The last cluster may have settled by going down.
+            tailer.report_new_gaps()?;
             break;
         }
     }
@@ -95,10 +94,10 @@ pub async fn run(args: &Args, tail: &TailArgs, config: &Config) -> Result<ExitCo
 struct Tailer<'a> {
     args: &'a TailArgs,
     printer: Printer,
-    catalogue: Arc<Catalogue>,
     analyzers: HashMap<StreamRef, (Analyzer, Redactor)>,
     /// Tracks only pods and coverage. It is given no lines.
-    state: Triage,
+    state: Store,
+    has_settled: bool,
     reported_gaps: Vec<Gap>,
     may_have_lost_lines: bool,
     out: Vec<u8>,
@@ -122,7 +121,9 @@ impl Tailer<'_> {
             Observation::Settled(_) => {
                 self.state.observe(observation);
                 self.report_new_gaps()?;
-                if self.state.coverage().is_settled() && self.state.pods().next().is_none() {
+                let was_settled = std::mem::replace(&mut self.has_settled, self.state.coverage().is_settled());
+                let is_any_up = self.state.coverage().clusters().any(|(_, connection)| !connection.is_down());
+                if self.has_settled && !was_settled && is_any_up && self.state.pods().next().is_none() {
                     warn(if self.args.no_follow { "no pods match" } else { "no pods match yet; waiting for some" });
                 }
             }
@@ -143,14 +144,10 @@ impl Tailer<'_> {
         let container = stream.container.clone();
         match event {
             LogEvent::Lines(lines) => {
-                let (analyzer, redactor) = self.analyzers.entry(stream).or_insert_with(|| {
-                    let status = self.state.pod(&container.pod).and_then(|pod| pod.container(&container.name));
-                    let origin = Origin {
-                        container: Some(container.name.clone()),
-                        image: status.map(|status| status.image.clone()),
-                    };
-                    (Analyzer::new(self.catalogue.clone(), origin), Redactor::default())
-                });
+                let (analyzer, redactor) = self
+                    .analyzers
+                    .entry(stream)
+                    .or_insert_with(|| (self.state.new_analyzer(&container), Redactor::default()));
                 let tagged = lines.iter().zip(analyzer.feed(&lines).tags);
                 self.printer.print(&mut self.out, &container, redactor, tagged, |text| is_wanted(self.args, text));
             }
@@ -177,13 +174,9 @@ impl Tailer<'_> {
         self.flush()?;
         let gaps = self.state.coverage().gaps();
         // A gap whose count has changed is not reported again.
-        let is_known = |gap: &Gap| {
-            self.reported_gaps
-                .iter()
-                .any(|known| known.why == gap.why && known.what.rsplit(' ').next() == gap.what.rsplit(' ').next())
-        };
+        let is_known = |gap: &Gap| self.reported_gaps.iter().any(|known| known.is_like(gap));
         for gap in gaps.iter().filter(|gap| !is_known(gap)) {
-            warn(format_args!("gap: {}: {}", gap.what, gap.why));
+            warn(format_args!("gap: {gap}"));
         }
         self.reported_gaps = gaps;
         Ok(())

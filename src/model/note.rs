@@ -1,6 +1,7 @@
 //! What a person has written about a finding or a log line.
 
-use super::{Name, ObjectRef, Time};
+use super::object::{Name, ObjectRef};
+use crate::time::Time;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Note {

@@ -2,15 +2,14 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
-use super::{Entry, Notebook, Reader, Recorder, Settings, stored::Stored};
+use super::{Entry, Notebook, Reader, Recorder, Settings, header};
 use crate::{
-    model::{Anchor, Ending, LogEvent, Note, Observation, Scope},
+    kinds::{acm, olm},
+    model::{Anchor, Ending, Extent, Gap, GapReason, GapSubject, Listing, LogEvent, Motion, Note, Playback, Scope},
     redact::Redaction,
+    session::Session,
     source::demo::Hub,
-    triage::{
-        Triage,
-        tests::{Cluster, PANIC, at, pod, restarted, running},
-    },
+    testing::*,
 };
 
 const SETTINGS: Settings = Settings { redaction: Redaction::On, is_shared: false, limit_mib: 1 };
@@ -38,18 +37,19 @@ fn read(path: &Path) -> (Vec<Observation>, usize, Ending) {
     (observations, damage, reader.ending())
 }
 
-fn triage_of(observations: Vec<Observation>) -> Triage {
-    let mut triage = Cluster::new().0.fresh().keeping_logs();
+fn session_of(observations: Vec<Observation>) -> Session {
+    let mut session = Cluster::new().0.fresh().keeping_logs();
     for observation in observations {
-        triage.observe(observation);
+        session.observe(observation);
     }
-    triage.judge();
-    triage
+    session.diagnose();
+    session
 }
 
-fn findings(triage: &Triage) -> Vec<String> {
-    triage
-        .findings()
+fn findings(session: &Session) -> Vec<String> {
+    session
+        .diagnosis()
+        .findings
         .iter()
         .map(|found| format!("{} {:?} {} {} {}", found.id, found.severity, found.title, found.count, found.explanation))
         .collect()
@@ -65,12 +65,12 @@ fn whatever_the_demo_emits_comes_back_as_it_was() {
 
 #[test]
 fn a_recording_that_begins_midway_has_the_same_findings_upgrade_and_timeline() {
-    let live = triage_of(demo());
-    let replayed = triage_of(read(&record(&TempDir::new().unwrap(), live.recall())).0);
+    let live = session_of(demo());
+    let replayed = session_of(read(&record(&TempDir::new().unwrap(), live.to_observations())).0);
     assert_eq!(findings(&replayed), findings(&live));
-    assert_eq!(format!("{:?}", replayed.upgrades()), format!("{:?}", live.upgrades()));
-    let texts = |triage: &Triage| {
-        triage.moments().map(|moment| (moment.time, moment.text)).collect::<std::collections::BTreeSet<_>>()
+    assert_eq!(format!("{:?}", replayed.diagnosis().upgrades), format!("{:?}", live.diagnosis().upgrades));
+    let texts = |session: &Session| {
+        session.timeline().map(|entry| (entry.time, entry.text)).collect::<std::collections::BTreeSet<_>>()
     };
     assert_eq!(texts(&replayed), texts(&live));
 }
@@ -82,9 +82,9 @@ fn a_crash_whose_lines_were_dropped_is_still_in_a_recording_that_begins_later() 
     for _ in 0..40 {
         cluster.log("web-0", "run", 2, &format!("INFO {}\n", "x".repeat(1000)).repeat(50));
     }
-    let replayed = triage_of(cluster.at(100).0.recall());
+    let replayed = session_of(cluster.at(100).0.to_observations());
     assert_eq!(findings(&replayed), findings(&cluster.0));
-    assert!(replayed.coverage().gaps()[0].why.contains("no longer held"));
+    assert!(replayed.store().coverage().gaps()[0].to_string().contains("no longer held"));
 }
 
 #[test]
@@ -99,10 +99,10 @@ fn credentials_are_left_out_even_across_batches_and_the_ids_stay() {
         "old",
         LogEvent::End,
     );
-    let observations = read(&record(&TempDir::new().unwrap(), cluster.0.recall())).0;
-    let stored = observations.store().to_string();
+    let observations = read(&record(&TempDir::new().unwrap(), cluster.0.to_observations())).0;
+    let stored = format!("{observations:?}");
     assert!(!stored.contains("OnlyLetters") && !stored.contains("c2VjcmV0"), "{stored}");
-    assert_eq!(triage_of(observations).findings()[0].id, cluster.worst().id);
+    assert_eq!(session_of(observations).diagnosis().findings[0].id, cluster.worst().id);
 }
 
 #[test]
@@ -130,7 +130,7 @@ fn it_stops_at_its_size_limit_and_says_so() {
     let path = folder.path().join("incident");
     let (mut recorder, _) = Recorder::create(&path, Settings { redaction: Redaction::Off, ..SETTINGS }).unwrap();
     cluster.pod(&pod("web-0", running("run", 0))).log("web-0", "run", 0, "");
-    let stream = (*cluster.0.streams().next().unwrap().id).clone();
+    let stream = (*cluster.0.store().streams().next().unwrap().id).clone();
     for _ in 0..40 {
         let noise: String = (0..50_000).map(|_| random.alphanumeric()).collect();
         recorder.record(vec![Observation::Log(
@@ -162,13 +162,87 @@ fn a_torn_note_costs_only_itself() {
     let folder = TempDir::new().unwrap();
     let mut notebook = Notebook::beside(&record(&folder, Vec::new()));
     std::fs::write(folder.path().join("incident.notes"), r#"{"version":1,"ti"#).unwrap();
-    assert!(notebook.news().is_empty(), "it may still be being written");
+    assert!(notebook.read_new().is_empty(), "it may still be being written");
     let note =
         Note { time: at(0), author: "sre".into(), text: "one\n\x1b[2Jtoken=abc".into(), about: Anchor::default() };
     notebook.append(&note, Redaction::On).unwrap();
-    let news = notebook.news();
+    let news = notebook.read_new();
     assert!(
-        matches!(&news[..], [Observation::Note(note), Observation::Gap(_, gap)] if note.text == "one\ntoken=[REDACTED]" && gap.why == "line 1 is not a note"),
+        matches!(&news[..], [Observation::Note(note), Observation::Gap(_, gap)] if note.text == "one\ntoken=[REDACTED]" && gap.reason == "line 1 is not a note".into()),
         "{news:?}"
     );
+}
+
+/// A file of this version with these lines in it.
+fn by_hand(folder: &TempDir, version: u8, lines: &[Value]) -> PathBuf {
+    let mut bytes = header::bytes();
+    let digit = bytes.len() - 2;
+    bytes[digit] = version;
+    let lines: Vec<_> = lines.iter().map(ToString::to_string).chain([header::END.to_owned()]).collect();
+    bytes.extend(zstd::encode_all(lines.join("\n").as_bytes(), 1).unwrap());
+    let path = folder.path().join("by-hand");
+    std::fs::write(&path, bytes).unwrap();
+    path
+}
+
+#[test]
+fn an_unknown_record_or_kind_is_skipped_and_only_a_malformed_one_is_damage() {
+    let id = json!({"cluster": "hub", "namespace": "", "name": "a", "kind": "Widget", "uid": ""});
+    let widget = json!({
+        "id": id, "kind": "Widget", "api_version": "example.com/v1", "conditions": [], "names": [],
+        "references": [{"relation": "polishes", "target": id}], "detail": {"type": "cogs"},
+    });
+    let lines = [
+        json!({"type": "weather", "sky": "grey"}),
+        json!({"type": "listing", "cluster": "hub", "kind": "Widget", "listing": {"type": "known"}}),
+        json!({"type": "resource", "resource": widget}),
+        json!({"type": "settled", "cluster": "hub", "added_later": true}),
+    ];
+    for version in *b"12" {
+        let folder = TempDir::new().unwrap();
+        let (observations, damage, ending) = read(&by_hand(&folder, version, &lines));
+        assert!(matches!(observations[..], [Observation::Settled(_)]) && (damage, ending) == (0, Ending::Closed));
+        assert_eq!(read(&by_hand(&folder, version, &[json!({"type": "tick", "cluster": "hub"})])).1, 1);
+    }
+}
+
+#[test]
+fn a_kind_that_a_recording_never_mentions_is_not_recorded() {
+    let mut cluster = Cluster::new();
+    let listing = |cluster: &Cluster| cluster.0.store().coverage().listings(&acm::MANAGED_CLUSTER).next();
+    assert_eq!(listing(&cluster), Some(Listing::Pending));
+    cluster.observe(Observation::Playback(Playback { motion: Motion::Paused, speed: 1, span: None }));
+    assert_eq!(listing(&cluster), Some(Listing::NotRecorded));
+}
+
+#[test]
+fn a_gap_in_a_list_keeps_its_kind_in_both_versions() {
+    let subject = GapSubject::Objects { kind: Kind::POD, resource: "pods".into(), namespace: Some("hive".into()) };
+    let gap = Observation::Gap("hub".into(), Gap::new(subject.clone(), GapReason::Forbidden));
+    let written = vec![gap, Observation::GapClosed("hub".into(), subject)];
+    let folder = TempDir::new().unwrap();
+    let version_1 = [
+        json!({"type": "gap", "cluster": "hub", "gap": {"what": "pods in hive", "why": "forbidden"}}),
+        json!({"type": "gap-closed", "cluster": "hub", "what": "pods in hive"}),
+    ];
+    for path in [record(&folder, written.clone()), by_hand(&folder, b'1', &version_1)] {
+        assert_eq!(format!("{:?}", read(&path).0), format!("{written:?}"));
+    }
+}
+
+#[test]
+fn what_the_demo_does_not_emit_comes_back_too() {
+    let mut cluster = Cluster::new();
+    cluster.evictable("ns/web-0", &json!({"app": "web"})).resource(
+        &olm::CSV,
+        "ns/b",
+        &json!({"spec": {"replaces": "a"}}),
+    );
+    cluster.observe(Observation::ListedIn("hub".into(), olm::CSV, Extent::Namespaces(["ns".into()].into())));
+    let mut written = cluster.0.to_observations();
+    written.extend([
+        Observation::NotEvictable(pod_id("web-0")),
+        Observation::ListedIn("hub".into(), Kind::NODE, Extent::Cluster),
+    ]);
+    assert_eq!(format!("{:?}", read(&record(&TempDir::new().unwrap(), written.clone())).0), format!("{written:?}"));
 }

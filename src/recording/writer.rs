@@ -13,11 +13,15 @@ use std::{
 };
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded};
-use serde_json::Value;
 
-use super::{END, HEADER_MAGIC, HEADER_TEXT, Notebook, VERSION, stored::Stored};
+use super::{
+    header::{self, END},
+    notebook::Notebook,
+    v2::Record,
+};
 use crate::{
-    model::{Gap, LogEvent, Name, Observation, StreamRef},
+    model::{Gap, GapSubject, LogEvent, Name, Observation, StreamRef},
+    private_file,
     redact::{Redaction, Redactor},
     text,
 };
@@ -27,10 +31,11 @@ const FRAME_SIZE: usize = 256 << 10;
 /// In observations. It is short, since what waits here is lost if the process is killed.
 const BACKLOG: usize = 128;
 /// A disk that takes nothing for this long must not hold up the screen.
-const DISK_PATIENCE: Duration = Duration::from_secs(3);
+const DISK_TIMEOUT: Duration = Duration::from_secs(3);
 /// Kept free below the size limit, for the record that says why it stopped.
 const RESERVE: u64 = 1024;
 const LEVEL: i32 = 3;
+const GROUP_MAY_READ: u32 = 0o640;
 
 #[derive(Clone, Copy)]
 pub struct Settings {
@@ -43,13 +48,13 @@ pub struct Settings {
 pub struct Recorder {
     pub path: PathBuf,
     queue: Option<Sender<Vec<Observation>>>,
-    state: Arc<State>,
+    state: Arc<WriterStatus>,
     /// Nothing is ever sent. It is disconnected when the thread ends.
     ended: Receiver<()>,
 }
 
 #[derive(Default)]
-struct State {
+struct WriterStatus {
     size: AtomicU64,
     stopped: OnceLock<String>,
 }
@@ -57,17 +62,22 @@ struct State {
 impl Recorder {
     /// Never over a file that exists.
     pub fn create(path: &Path, settings: Settings) -> io::Result<(Self, Notebook)> {
-        let mut file = crate::private_file::create(path, if settings.is_shared { 0o640 } else { 0o600 })?;
-        // Followers tell by the lock that there is a writer. Where locks do not work, they only lose that.
+        let mut file =
+            private_file::create(path, if settings.is_shared { GROUP_MAY_READ } else { private_file::OWNER_ONLY })?;
+        // The lock tells followers that there is a writer. Where locks do not work, recording still does.
         let _ = file.lock();
-        let label = format!("{HEADER_TEXT}{VERSION}\n");
-        let header =
-            [&HEADER_MAGIC[..], &u32::try_from(label.len()).unwrap_or(0).to_le_bytes(), label.as_bytes()].concat();
-        let notebook = file.write_all(&header).and_then(|()| Notebook::create(path));
-        let notebook = notebook.inspect_err(|_| drop(std::fs::remove_file(path)))?;
+        let header = header::bytes();
+        let notebook = match file.write_all(&header).and_then(|()| Notebook::create(path)) {
+            Ok(notebook) => notebook,
+            Err(error) => {
+                let _ = std::fs::remove_file(path);
+                return Err(error);
+            }
+        };
 
-        let ((queue, observations), (ending, ended)) = (bounded(BACKLOG), bounded(0));
-        let state = Arc::new(State { size: (header.len() as u64).into(), ..State::default() });
+        let (queue, observations) = bounded(BACKLOG);
+        let (ending, ended) = bounded(0);
+        let state = Arc::new(WriterStatus { size: (header.len() as u64).into(), ..WriterStatus::default() });
         let mut writer = Writer { file, settings, state: state.clone(), frame: Vec::new(), redactors: HashMap::new() };
         std::thread::spawn(move || {
             if let Err(error) = writer.run(&observations) {
@@ -83,12 +93,13 @@ impl Recorder {
     pub fn record(&mut self, mut observations: Vec<Observation>) {
         while let Some(queue) = &self.queue {
             let size = self.size();
-            match queue.send_timeout(observations, DISK_PATIENCE) {
+            match queue.send_timeout(observations, DISK_TIMEOUT) {
                 Ok(()) => return,
                 Err(error) if error.is_timeout() && self.size() > size => observations = error.into_inner(),
                 Err(_) => {
                     self.state.stopped.get_or_init(|| "the disk does not answer".to_owned());
-                    return self.queue = None;
+                    self.queue = None;
+                    return;
                 }
             }
         }
@@ -107,7 +118,7 @@ impl Recorder {
     pub fn close(&mut self) {
         self.queue = None;
         let mut size = self.size();
-        while self.ended.recv_timeout(DISK_PATIENCE) == Err(RecvTimeoutError::Timeout) && self.size() > size {
+        while self.ended.recv_timeout(DISK_TIMEOUT) == Err(RecvTimeoutError::Timeout) && self.size() > size {
             size = self.size();
         }
     }
@@ -122,7 +133,7 @@ impl Drop for Recorder {
 struct Writer {
     file: File,
     settings: Settings,
-    state: Arc<State>,
+    state: Arc<WriterStatus>,
     frame: Vec<u8>,
     /// For the logs whose last line announced a secret.
     redactors: HashMap<StreamRef, Redactor>,
@@ -137,7 +148,7 @@ impl Writer {
                 received => received.unwrap_or_default(),
             };
             for observation in observations {
-                self.add(&observation)?;
+                self.add(observation)?;
                 if self.frame.len() >= FRAME_SIZE {
                     self.flush()?;
                 }
@@ -151,21 +162,23 @@ impl Writer {
         self.close()
     }
 
-    fn add(&mut self, observation: &Observation) -> io::Result<()> {
-        let mut record = match observation {
-            Observation::Log(_, LogEvent::Older(..)) => Value::Null,
-            _ => observation.store(),
+    fn add(&mut self, observation: Observation) -> io::Result<()> {
+        let stream = match &observation {
+            Observation::Log(stream, LogEvent::Lines(_)) => Some(stream.clone()),
+            _ => None,
         };
-        if record.is_null() {
-            return Ok(());
-        }
-        match observation {
-            Observation::Log(stream, LogEvent::Lines(_)) if self.settings.redaction == Redaction::On => {
-                let mut redactor = self.redactors.remove(stream).unwrap_or_default();
-                redactor.json(&mut record["event"]["lines"]["texts"]);
-                self.redactors.extend((redactor != Redactor::Idle).then(|| (stream.clone(), redactor)));
+        let Some(record) = Record::of(observation) else { return Ok(()) };
+        let mut record = serde_json::to_value(record)?;
+        if let Some(stream) = stream
+            && self.settings.redaction == Redaction::On
+        {
+            let mut redactor = self.redactors.remove(&stream).unwrap_or_default();
+            redactor.json(&mut record["event"]["lines"]["texts"]);
+            if redactor != Redactor::Idle {
+                self.redactors.insert(stream, redactor);
             }
-            _ => self.settings.redaction.json(&mut record),
+        } else {
+            self.settings.redaction.json(&mut record);
         }
         serde_json::to_writer(&mut self.frame, &record)?;
         self.frame.write_all(b"\n")
@@ -181,11 +194,9 @@ impl Writer {
             return self.append(&packed);
         }
         let why = format!("it reached its size limit of {limit} MiB");
-        self.add(&Observation::Gap(
-            Name::default(),
-            Gap { what: "whatever came after the recording".to_owned(), why: why.clone() },
-        ))?;
-        self.close().and(Err(io::Error::other(why)))
+        self.add(Observation::Gap(Name::default(), Gap::new(GapSubject::AfterRecording, why.clone())))?;
+        self.close()?;
+        Err(io::Error::other(why))
     }
 
     fn close(&mut self) -> io::Result<()> {

@@ -3,9 +3,10 @@
 use serde::Serialize;
 
 use crate::{
-    model::Time,
+    diagnosis, kinds,
+    model::{ObjectRef, Time},
+    session::ScanResult,
     time,
-    triage::{self, ScanResult},
 };
 
 const SCHEMA: u32 = 1;
@@ -14,7 +15,7 @@ const SCHEMA: u32 = 1;
 pub struct Report<'a> {
     schema: u32,
     complete: bool,
-    gaps: Vec<Gap<'a>>,
+    gaps: Vec<Gap>,
     findings: Vec<Finding<'a>>,
     pods: Vec<Pod<'a>>,
     upgrade: Option<Upgrade<'a>>,
@@ -23,9 +24,9 @@ pub struct Report<'a> {
 }
 
 #[derive(Serialize)]
-struct Gap<'a> {
-    what: &'a str,
-    why: &'a str,
+struct Gap {
+    what: String,
+    why: String,
 }
 
 #[derive(Serialize)]
@@ -70,7 +71,7 @@ struct ImageChange<'a> {
 #[derive(Serialize)]
 struct Finding<'a> {
     id: &'a str,
-    aliases: &'a [String],
+    aliases: Vec<&'a str>,
     severity: &'static str,
     muted: bool,
     title: &'a str,
@@ -89,6 +90,22 @@ struct Finding<'a> {
     link: Option<&'a str>,
     clusters: usize,
     image_change: Option<ImageChange<'a>>,
+    rule: &'static str,
+    root: Object<'a>,
+    symptoms: Vec<Symptom<'a>>,
+}
+
+#[derive(Serialize)]
+struct Symptom<'a> {
+    id: &'a str,
+    rule: &'static str,
+    title: &'a str,
+    severity: &'static str,
+    muted: bool,
+    subject: Object<'a>,
+    caused_by: &'a str,
+    via: &'a str,
+    certainty: &'static str,
 }
 
 #[derive(Serialize)]
@@ -102,11 +119,17 @@ struct Crash<'a> {
 }
 
 #[derive(Serialize)]
-struct Subject<'a> {
+struct Object<'a> {
     cluster: Option<&'a str>,
     kind: &'a str,
     namespace: Option<&'a str>,
     name: &'a str,
+}
+
+#[derive(Serialize)]
+struct Subject<'a> {
+    #[serde(flatten)]
+    object: Object<'a>,
     container: Option<&'a str>,
 }
 
@@ -128,8 +151,8 @@ struct Pod<'a> {
 }
 
 impl<'a> Report<'a> {
-    pub fn of(verdict: &'a ScanResult) -> Self {
-        let pods = verdict.pods.iter().map(|pod| Pod {
+    pub fn of(scan: &'a ScanResult) -> Self {
+        let pods = scan.pods.iter().map(|pod| Pod {
             cluster: &pod.id.cluster,
             namespace: &pod.id.namespace,
             name: &pod.id.name,
@@ -139,41 +162,42 @@ impl<'a> Report<'a> {
         });
         Self {
             schema: SCHEMA,
-            complete: verdict.gaps.is_empty(),
-            gaps: verdict.gaps.iter().map(|gap| Gap { what: &gap.what, why: &gap.why }).collect(),
-            findings: verdict.findings.iter().map(Finding::of).collect(),
+            complete: scan.gaps.is_empty(),
+            gaps: scan.gaps.iter().map(|gap| Gap { what: gap.what(), why: gap.reason.to_string() }).collect(),
+            findings: scan.diagnosis.findings.iter().map(Finding::of).collect(),
             pods: pods.collect(),
-            upgrade: triage::Upgrade::headline(&verdict.upgrades).map(Upgrade::of),
-            upgrades: verdict
+            upgrade: diagnosis::Upgrade::headline(&scan.diagnosis.upgrades).map(Upgrade::of),
+            upgrades: scan
+                .diagnosis
                 .upgrades
                 .iter()
-                .filter(|chain| chain.state != triage::UpgradeState::None)
+                .filter(|upgrade| upgrade.state != diagnosis::UpgradeState::None)
                 .map(Upgrade::of)
                 .collect(),
-            fleet: verdict.fleet.map(|census| Fleet { clusters: census.clusters, available: census.available }),
+            fleet: scan.fleet.map(|counts| Fleet { clusters: counts.clusters, available: counts.available }),
         }
     }
 }
 
 impl<'a> Upgrade<'a> {
-    fn of(chain: &'a triage::Upgrade) -> Self {
+    fn of(upgrade: &'a diagnosis::Upgrade) -> Self {
         Self {
-            state: chain.state.word(),
-            from: chain.from.as_deref(),
-            to: chain.to.as_deref(),
-            blocked_by: &chain.blocked_by,
-            name: &chain.name,
-            cluster: &chain.cluster,
-            began: stamp(chain.began),
-            steps: chain.steps.iter().map(Step::of).collect(),
+            state: upgrade.state.word(),
+            from: upgrade.from.as_deref(),
+            to: upgrade.to.as_deref(),
+            blocked_by: &upgrade.blocked_by,
+            name: &upgrade.name,
+            cluster: &upgrade.cluster,
+            began: stamp(upgrade.began),
+            steps: upgrade.steps.iter().map(Step::of).collect(),
         }
     }
 }
 
 impl<'a> Step<'a> {
-    fn of(step: &'a triage::Step) -> Self {
+    fn of(step: &'a diagnosis::Step) -> Self {
         Self {
-            kind: &step.object.kind,
+            kind: step.object.kind.name(),
             namespace: known(&step.object.namespace),
             name: &step.object.name,
             state: step.progress.word(),
@@ -188,25 +212,22 @@ impl<'a> Step<'a> {
 }
 
 impl<'a> Finding<'a> {
-    fn of(finding: &'a triage::Finding) -> Self {
-        let crash = finding.crash.as_ref().map(|crash| Crash {
+    fn of(finding: &'a diagnosis::Finding) -> Self {
+        let crash = finding.crash().map(|crash| Crash {
             language: crash.language.word(),
             message: &crash.message,
             culprit: crash.culprit().map(crate::analysis::crash::Frame::name),
             location: crash.culprit().and_then(|frame| known(&frame.location)),
-            recovered: finding.recovered,
+            recovered: !finding.is_fatal_crash(),
             fingerprint: format!("{:016x}", crash.fingerprint),
         });
-        let subjects = finding.subjects.iter().map(|triage::Subject { object, container, .. }| Subject {
-            cluster: known(&object.cluster),
-            kind: &object.kind,
-            namespace: known(&object.namespace),
-            name: &object.name,
+        let subjects = finding.subjects.iter().map(|diagnosis::Subject { object, container, .. }| Subject {
+            object: Object::of(object),
             container: container.as_deref(),
         });
         Self {
             id: &finding.id,
-            aliases: &finding.aliases,
+            aliases: finding.aliases(),
             severity: finding.severity.word(),
             muted: finding.muted,
             title: &finding.title,
@@ -237,12 +258,42 @@ impl<'a> Finding<'a> {
                 to: &change.to,
                 time: time::rfc3339(change.time),
             }),
+            rule: finding.rule.0,
+            root: Object::of(&finding.root),
+            symptoms: finding.all_symptoms().into_iter().map(Symptom::of).collect(),
+        }
+    }
+}
+
+impl<'a> Symptom<'a> {
+    fn of(diagnosis::Symptom { finding, cause, link, .. }: diagnosis::Symptom<'a>) -> Self {
+        Self {
+            id: &finding.id,
+            rule: finding.rule.0,
+            title: &finding.title,
+            severity: finding.severity.word(),
+            muted: finding.muted,
+            subject: Object::of(finding.object()),
+            caused_by: &cause.id,
+            via: &link.via,
+            certainty: link.certainty.word(),
+        }
+    }
+}
+
+impl<'a> Object<'a> {
+    fn of(object: &'a ObjectRef) -> Self {
+        Self {
+            cluster: known(&object.cluster),
+            kind: kinds::unambiguous_name(&object.kind),
+            namespace: known(&object.namespace),
+            name: &object.name,
         }
     }
 }
 
 fn known(text: &str) -> Option<&str> {
-    Some(text).filter(|text| !text.is_empty())
+    if text.is_empty() { None } else { Some(text) }
 }
 
 fn stamp(time: Option<Time>) -> Option<String> {

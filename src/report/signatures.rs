@@ -9,11 +9,11 @@ use crate::{
 
 pub fn list(out: &mut impl Write, catalogue: &Catalogue) -> io::Result<()> {
     let mut signatures: Vec<_> = catalogue.signatures().collect();
-    signatures.sort_by_key(|signature| (signature.kind, &signature.id));
+    signatures.sort_by_key(|signature| (signature.category, &signature.id));
     let width = signatures.iter().map(|signature| signature.id.len()).max().unwrap_or(0);
     writeln!(out, "{:width$}  {:7}  TITLE", "ID", "KIND")?;
     signatures.iter().try_for_each(|signature| {
-        writeln!(out, "{:width$}  {:7}  {}", signature.id, signature.kind.word(), signature.title)
+        writeln!(out, "{:width$}  {:7}  {}", signature.id, signature.category.word(), signature.title)
     })
 }
 
@@ -22,7 +22,7 @@ pub fn show(out: &mut impl Write, signature: &Signature) -> io::Result<()> {
     let some = |value: &Option<String>| value.iter().cloned().collect();
     let rows = [
         ("id", one(&signature.id)),
-        ("kind", one(&signature.kind.word())),
+        ("kind", one(&signature.category.word())),
         ("title", one(&signature.title)),
         ("cause", one(&signature.cause)),
         ("next", signature.next.clone()),

@@ -4,28 +4,31 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 
+use super::{summary, tree};
 use crate::{
     analysis::message,
+    diagnosis::{Finding, Severity, Source, UpgradeState},
     redact::Redaction,
+    session::ScanResult,
     text::{counted, grouped, shorten},
     time,
-    triage::{Finding, ScanResult, Severity, Source, UpgradeState},
 };
 
 const WIDTH: usize = 100;
 const SUBJECTS_SHOWN: usize = 3;
 const UPGRADES_SHOWN: usize = 10;
+const SYMPTOMS_SHOWN: usize = 8;
 const EVIDENCE_SHOWN: usize = 4;
 const DIM: Style = Style::new().dimmed();
 const BOLD: Style = Style::new().bold();
 
 /// Writes colour codes always. The stream that it is given removes them where they are not wanted.
 /// The caller redacts the whole. Text that is wrapped or cut short here is redacted before that.
-pub fn write(out: &mut impl Write, verdict: &ScanResult, redaction: Redaction) -> io::Result<()> {
+pub fn write(out: &mut impl Write, scan: &ScanResult, redaction: Redaction) -> io::Result<()> {
     let (loud, quiet): (Vec<_>, Vec<_>) =
-        verdict.findings.iter().partition(|finding| finding.severity > Severity::Info);
+        scan.diagnosis.findings.iter().partition(|finding| finding.severity.is_loud());
     for finding in &loud {
-        write_finding(out, verdict, finding, redaction)?;
+        write_finding(out, scan, finding, redaction)?;
     }
     for finding in &quiet {
         let label = if finding.muted { "muted" } else { "info" };
@@ -38,56 +41,54 @@ pub fn write(out: &mut impl Write, verdict: &ScanResult, redaction: Redaction) -
             finding.id
         )?;
     }
-    let has_summary = write_upgrades_and_fleet(out, verdict)?;
-    let gaps = &verdict.gaps;
+    let summaries = summaries(scan);
+    for line in &summaries {
+        writeln!(out, "{line}")?;
+    }
+    let gaps = &scan.gaps;
     let style = AnsiColor::Yellow.on_default();
     for gap in gaps {
-        writeln!(out, "{style}not seen{style:#}  {}: {}", gap.what, gap.why)?;
+        writeln!(out, "{style}not seen{style:#}  {gap}")?;
     }
-    if has_summary || !quiet.is_empty() || !gaps.is_empty() {
+    if !summaries.is_empty() || !quiet.is_empty() || !gaps.is_empty() {
         writeln!(out)?;
     }
 
-    let (conclusion, read) = (super::conclusion(verdict), super::extent(verdict));
+    let conclusion = summary::conclusion(scan);
+    let read = summary::extent(scan);
     let caveat = if gaps.is_empty() { String::new() } else { format!(" Incomplete: {}.", counted(gaps.len(), "gap")) };
     writeln!(out, "{BOLD}{conclusion}{BOLD:#} in {read}.{caveat}")
 }
 
-/// Says whether there was anything to write.
-fn write_upgrades_and_fleet(out: &mut impl Write, verdict: &ScanResult) -> io::Result<bool> {
-    let active: Vec<_> = verdict.upgrades.iter().filter(|chain| chain.state != UpgradeState::None).collect();
-    for chain in active.iter().take(UPGRADES_SHOWN) {
-        let cluster = if verdict.scopes.len() > 1 { format!(" on {}", chain.cluster) } else { String::new() };
-        let blockers =
-            if chain.blocked_by.is_empty() { String::new() } else { format!(" by {}", chain.blocked_by.join(", ")) };
-        writeln!(
-            out,
-            "{BOLD}upgrade{BOLD:#}   {} {}{cluster}: {}{blockers}",
-            chain.name,
-            chain.versions(),
-            chain.state.word()
-        )?;
+/// A line for each upgrade, and one for the fleet.
+fn summaries(scan: &ScanResult) -> Vec<String> {
+    let active: Vec<_> = scan.diagnosis.upgrades.iter().filter(|upgrade| upgrade.state != UpgradeState::None).collect();
+    let mut lines = Vec::new();
+    for upgrade in active.iter().take(UPGRADES_SHOWN) {
+        let cluster = if scan.scopes.len() > 1 { format!(" on {}", upgrade.cluster) } else { String::new() };
+        let blockers = if upgrade.blocked_by.is_empty() {
+            String::new()
+        } else {
+            format!(" by {}", upgrade.blocked_by.join(", "))
+        };
+        let state = upgrade.state.word();
+        lines.push(format!(
+            "{BOLD}upgrade{BOLD:#}   {} {}{cluster}: {state}{blockers}",
+            upgrade.name,
+            upgrade.versions()
+        ));
     }
     if active.len() > UPGRADES_SHOWN {
-        writeln!(out, "          and {} more", active.len() - UPGRADES_SHOWN)?;
+        lines.push(format!("          and {} more", active.len() - UPGRADES_SHOWN));
     }
-    if let Some(fleet) = verdict.fleet {
-        writeln!(
-            out,
-            "{BOLD}fleet{BOLD:#}     {} of {} available",
-            grouped(fleet.available),
-            counted(fleet.clusters, "cluster")
-        )?;
+    if let Some(fleet) = scan.fleet {
+        let all = counted(fleet.clusters, "cluster");
+        lines.push(format!("{BOLD}fleet{BOLD:#}     {} of {all} available", grouped(fleet.available)));
     }
-    Ok(!active.is_empty() || verdict.fleet.is_some())
+    lines
 }
 
-fn write_finding(
-    out: &mut impl Write,
-    verdict: &ScanResult,
-    finding: &Finding,
-    redaction: Redaction,
-) -> io::Result<()> {
+fn write_finding(out: &mut impl Write, scan: &ScanResult, finding: &Finding, redaction: Redaction) -> io::Result<()> {
     let style =
         if finding.severity == Severity::Critical { AnsiColor::Red } else { AnsiColor::Yellow }.on_default().bold();
     writeln!(
@@ -102,11 +103,19 @@ fn write_finding(
         row(if index == 0 { "why" } else { "" }, line)?;
     }
     for subject in finding.subjects.iter().take(SUBJECTS_SHOWN) {
-        let cluster = if verdict.scopes.len() > 1 { format!("{}: ", subject.object.cluster) } else { String::new() };
+        let cluster = if scan.scopes.len() > 1 { format!("{}: ", subject.object.cluster) } else { String::new() };
         row("in", &format!("{cluster}{subject}"))?;
     }
-    if let Some(more) = finding.subjects.len().checked_sub(SUBJECTS_SHOWN).filter(|&more| more > 0) {
-        row("", &format!("and {more} more"))?;
+    if finding.subjects.len() > SUBJECTS_SHOWN {
+        row("", &format!("and {} more", finding.subjects.len() - SUBJECTS_SHOWN))?;
+    }
+    let symptoms = finding.all_symptoms();
+    for (index, (branch, symptom)) in tree::branches(&symptoms).zip(&symptoms).take(SYMPTOMS_SHOWN).enumerate() {
+        let title = &symptom.finding.title;
+        row(if index == 0 { "causes" } else { "" }, &format!("{branch}{}  {title}", symptom.finding.place()))?;
+    }
+    if symptoms.len() > SYMPTOMS_SHOWN {
+        row("", &format!("and {} more", symptoms.len() - SYMPTOMS_SHOWN))?;
     }
     // Each restart of a loop repeats the same lines.
     let mut quotes: Vec<(Source, String)> = Vec::new();
@@ -123,12 +132,14 @@ fn write_finding(
         row("next", command)?;
     }
     for (label, text) in [("remedy", &finding.remedy), ("see", &finding.link)] {
-        text.iter().try_for_each(|text| row(label, text))?;
+        if let Some(text) = text {
+            row(label, text)?;
+        }
     }
-    let last = finding
-        .last_seen
-        .filter(|_| !verdict.is_timeless)
-        .map(|last| format!(", last {} ago", time::brief(verdict.now - last)));
-    row("id", &format!("{}  {DIM}x{}{}{DIM:#}", finding.id, finding.count, last.unwrap_or_default()))?;
+    let last = match finding.last_seen {
+        Some(last) if !scan.is_timeless => format!(", last {} ago", time::brief(scan.now - last)),
+        _ => String::new(),
+    };
+    row("id", &format!("{}  {DIM}x{}{last}{DIM:#}", finding.id, finding.count))?;
     writeln!(out)
 }

@@ -1,11 +1,11 @@
 //! Everything that reads from outside: clusters, files and recordings.
 //! Each kind of source emits the same observations, and knows no rules or screens.
 
-pub mod decode;
 pub mod demo;
 mod feed;
 pub mod files;
 pub mod live;
+mod name_filter;
 pub mod replay;
 mod splitter;
 mod stamp;
@@ -13,3 +13,4 @@ mod text;
 
 pub use feed::Feed;
 use feed::Outlet;
+pub use name_filter::NameFilter;

@@ -10,7 +10,7 @@ use tokio::{
 
 use super::feed::{Feed, Outlet};
 use crate::{
-    model::{Control, Ending, Gap, Manifest, Motion, Name, Observation, Playback, Request, Time},
+    model::{Control, Ending, Gap, GapSubject, Manifest, Motion, Name, Observation, Playback, Request, Time},
     recording::{Entry, Reader},
     text,
 };
@@ -150,7 +150,7 @@ impl Player {
             Entry::Observation(observation) => observation,
             Entry::Damage(offset) => {
                 let why = format!("the file is damaged near byte {offset}");
-                Observation::Gap(Name::default(), Gap { what: "a part of the recording".to_owned(), why })
+                Observation::Gap(Name::default(), Gap::new(GapSubject::PartOfRecording, why))
             }
         }))
     }
@@ -165,7 +165,7 @@ impl Player {
                     *due = None;
                 }
             }
-            Observation::FindingsChanged(true) => {
+            Observation::FindingsChanged { opened: true } => {
                 self.findings_passed.push(self.position);
                 self.findings_total = self.findings_total.max(self.findings_passed.len());
                 if self.state == PlayerState::SeekFinding(self.findings_passed.len()) {

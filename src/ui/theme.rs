@@ -10,9 +10,9 @@ use ratatui::{
 use toml::Spanned;
 
 use crate::{
+    diagnosis::Severity,
     text,
     toml_file::{FileError, TomlFile},
-    triage::Severity,
 };
 
 macro_rules! theme {
@@ -110,7 +110,8 @@ impl Theme {
                 "●" => '*',
                 "━" => '=',
                 "─" | "·" => '-',
-                "│" => '|',
+                "│" | "├" => '|',
+                "└" => '`',
                 "┬" | "✓" => '+',
                 "…" => '~',
                 "×" => 'x',

@@ -28,7 +28,7 @@ fn each_reason_not_to_start_gets_one_message_with_the_next_step() {
     let with = |path: &std::path::Path| ktriage(&["--kubeconfig", path.to_str().unwrap()]);
     for (mut command, why, advice) in [
         (ktriage(&[]), "no kubeconfig found", "ktriage demo"),
-        (server.ktriage(&["--context", "typo"]), "no context \"typo\"", "--context: hub, spoke"),
+        (server.ktriage(&["--context", "typo"]), "no context \"typo\"", "in the dashboard): hub, spoke"),
         (with(&refused), "connection refused", "Check that the API server is up"),
         (with(&expired), "login expired", "oc login"),
         (with(&broken), "cannot read the kubeconfig", "Fix it"),

@@ -42,10 +42,7 @@ fn a_sweep_names_an_unreadable_kubeconfig_as_a_gap_and_mistakes_as_errors() {
         Outcome::of(server.ktriage(&["scan", "-o", "json"]).args(arguments).current_dir(&server.folder))
     };
     let report = scan(&["--kubeconfig", "*.yaml"]).json();
-    assert_eq!(
-        (titles(&report), &report["gaps"][0]["what"]),
-        (vec!["boom (recovered): 2 of 3 clusters"], &json!("cluster torn"))
-    );
+    assert_eq!((titles(&report), &report["gaps"][0]["what"]), (vec!["boom: 2 of 3 clusters"], &json!("cluster torn")));
     for (arguments, message) in [
         (&["--kubeconfig", "*.none"][..], "no kubeconfig matches *.none"),
         (&["--kubeconfig", "one.yaml", "two.yaml"], "Put the pattern in quotes"),

@@ -61,7 +61,7 @@ impl Catalogue {
                 return Err(FileError::new(&signature.defined_at, format!("after = \"{missing}\" names no signature")));
             }
         }
-        signatures.sort_by_key(|signature| (signature.kind, std::cmp::Reverse(signature.priority)));
+        signatures.sort_by_key(|signature| (signature.category, std::cmp::Reverse(signature.priority)));
         Self::index(signatures)
     }
 
@@ -126,8 +126,8 @@ impl Catalogue {
             try_match(&self.signatures[signature], pattern, &unescaped, query)
         });
         let mut best = hits.next()?;
-        if best.primary.kind == Category::Bug
-            && let Some(general) = hits.find(|hit| hit.primary.kind == Category::General)
+        if best.primary.category == Category::Bug
+            && let Some(general) = hits.find(|hit| hit.primary.category == Category::General)
             && !best.includes(&general.primary.id)
         {
             best.others.insert(0, general.primary);

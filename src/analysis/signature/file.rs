@@ -27,8 +27,8 @@ struct Document {
 #[serde(deny_unknown_fields)]
 pub struct Signature {
     pub id: Name,
-    #[serde(default)]
-    pub kind: Category,
+    #[serde(default, rename = "kind")]
+    pub category: Category,
     pub title: String,
     pub cause: String,
     #[serde(default)]

@@ -21,7 +21,7 @@ impl Hit {
     }
 
     pub fn is_noise(&self) -> bool {
-        self.primary.kind == Category::Noise
+        self.primary.category == Category::Noise
     }
 
     /// The most specific first.

@@ -11,11 +11,11 @@ use crate::{
         intake::Intake,
     },
     model::Name,
+    session::Session,
     source::{
         Feed,
         live::{Cluster, ConnectError, Namespaces, Options, Prompting, SpokePattern},
     },
-    triage::Triage,
     ui::{App, Connect},
 };
 
@@ -53,14 +53,14 @@ impl Connections {
     }
 
     /// Returns a notice for the user.
-    pub fn begin(&mut self, connect: Connect, config: &Config, triage: &Triage) -> String {
+    pub fn begin(&mut self, connect: Connect, config: &Config, session: &Session) -> String {
         let Some(mut clusters) = self.clusters.clone() else {
             return "There is no cluster behind this view to switch.".to_owned();
         };
         let switched = match connect {
             Connect::Attach(name) => {
                 return self
-                    .attach(&name, &clusters, triage)
+                    .attach(&name, &clusters, session)
                     .unwrap_or_else(|error| format!("Not attached: {}", error.why));
             }
             Connect::Contexts(names) if names.is_empty() => {
@@ -94,9 +94,9 @@ impl Connections {
         "Switching…".to_owned()
     }
 
-    fn attach(&mut self, name: &Name, clusters: &Clusters, triage: &Triage) -> Result<String, ConnectError> {
+    fn attach(&mut self, name: &Name, clusters: &Clusters, session: &Session) -> Result<String, ConnectError> {
         let Some(pattern) = &self.spoke_pattern else { return Ok(String::new()) };
-        if triage.coverage().scope(name).is_some() {
+        if session.store().coverage().scope(name).is_some() {
             return Ok(format!("{name} is attached already."));
         }
         if clusters.logins.len() >= clusters::FOLLOWED_LIMIT {
@@ -120,7 +120,7 @@ impl Connections {
             }
             Ok(NewConnection::Attached(cluster)) => self.finish_attaching(cluster, intake, app),
             Err(error) => {
-                app.notify(&format!("Not connected: {}. {}", error.why, error.advice.replace("--context", ":ctx")));
+                app.notify(&format!("Not connected: {}. {}", error.why, error.advice));
             }
         }
     }

@@ -16,7 +16,7 @@ use tokio::{
 use super::{
     args::{Args, Command},
     config::Config,
-    intake::Intake,
+    intake::{Intake, Taken},
     terminal::{Capabilities, ColourDepth, Screen, TerminalEvent},
 };
 use crate::{
@@ -61,14 +61,14 @@ pub async fn run(args: &Args, config: &Config) -> Result<ExitCode> {
         !args.recording.follow || can_follow(&args.paths),
         "--follow needs a recording\nTo follow a log file: tail -f FILE | ktriage -"
     );
-    let triage = config.triage()?.keeping_logs();
+    let session = config.session()?.keeping_logs();
     let (intake, clusters) = match args.paths.as_slice() {
-        _ if matches!(args.command, Some(Command::Demo)) => (Intake::new(demo::read(), triage), None),
+        _ if matches!(args.command, Some(Command::Demo)) => (Intake::new(demo::read(), session), None),
         [] => {
             let mut clusters = args.cluster.clusters(config)?;
-            (Intake::new(clusters.read(Prompting::Allowed, CONNECT_WAIT).await?, triage), Some(clusters))
+            (Intake::new(clusters.read(Prompting::Allowed, CONNECT_WAIT).await?, session), Some(clusters))
         }
-        paths => (Intake::of_paths(args, paths.to_vec(), triage, true)?, None),
+        paths => (Intake::of_paths(args, paths.to_vec(), session, true)?, None),
     };
     let connections =
         Connections::new(clusters, args.cluster.spoke_kubeconfig.clone().or(config.spoke_kubeconfig.clone()));
@@ -138,7 +138,7 @@ impl Dashboard<'_> {
                     kind = &mut exit_signal => return Ok(exit_code_for(kind)),
                     event = screen.next() => match event {
                         TerminalEvent::Event(event) => {
-                            self.app.input(&event, &self.intake.triage);
+                            self.app.input(&event, &self.intake.session);
                             Repaint::ForKey
                         }
                         TerminalEvent::CaughtUp => Repaint::No,
@@ -155,7 +155,7 @@ impl Dashboard<'_> {
                     }
                     _ = notes_due.tick(), if self.intake.notebook.is_some() => self.poll_recording_and_notes(),
                     Some(observation) = self.intake.next() => {
-                        if self.intake.take(observation) { Repaint::ForUpdate } else { Repaint::No }
+                        if self.intake.take(observation) == Taken::Visible { Repaint::ForUpdate } else { Repaint::No }
                     }
                 };
                 repaint = repaint.max(cause);
@@ -180,9 +180,9 @@ impl Dashboard<'_> {
     }
 
     fn poll_recording_and_notes(&mut self) -> Repaint {
-        let known = self.intake.triage.notes().count();
-        let has_new_notes = self.intake.read_notes();
-        if let Some(note) = self.intake.triage.notes().skip(known).last() {
+        let known = self.intake.session.notes().count();
+        let has_new_notes = self.intake.read_notes() == Taken::Visible;
+        if let Some(note) = self.intake.session.notes().skip(known).last() {
             self.app.notify(&format!("Note from {}: {}", note.author, text::shorten(&note.text, 200)));
         }
         let recording = self.intake.recorder.as_ref().map(|recorder| match recorder.stopped() {
@@ -194,14 +194,14 @@ impl Dashboard<'_> {
     }
 
     fn draw(&mut self, screen: &mut Screen) -> Result<()> {
-        self.intake.judge()?;
-        let triage = &self.intake.triage;
-        let is_live = triage.coverage().playback.is_none_or(|playback| playback.motion == Motion::Following);
-        if self.has_bell && is_live && triage.alarms() > self.alarms_seen {
+        self.intake.diagnose()?;
+        let session = &self.intake.session;
+        let is_live = session.store().coverage().playback().is_none_or(|playback| playback.motion == Motion::Following);
+        if self.has_bell && is_live && session.change_counts().alarms > self.alarms_seen {
             Screen::ring_bell()?;
         }
-        self.alarms_seen = triage.alarms();
-        Ok(screen.draw(|buffer| self.app.draw(buffer, triage))?)
+        self.alarms_seen = session.change_counts().alarms;
+        Ok(screen.draw(|buffer| self.app.draw(buffer, session))?)
     }
 
     /// Returns a notice for the user.
@@ -220,15 +220,15 @@ impl Dashboard<'_> {
             Task::SwitchTheme(name) => self.switch_theme(&name),
             Task::Copy { label, text } => screen.copy(&label, &self.args.settings.redaction().text(&text))?,
             Task::SaveTask(task) => self.saver.run(task, &mut self.intake),
-            Task::Connect(connect) => self.connections.begin(connect, self.config, &self.intake.triage),
+            Task::Connect(connect) => self.connections.begin(connect, self.config, &self.intake.session),
         })
     }
 
     fn toggle_mute(&mut self, id: &str) -> String {
-        let triage = &mut self.intake.triage;
-        triage.toggle_mute(id);
-        triage.judge();
-        if triage.finding(id).is_some_and(|finding| finding.muted) {
+        let session = &mut self.intake.session;
+        session.toggle_mute(id);
+        session.diagnose();
+        if session.diagnosis().finding(id).is_some_and(|finding| finding.muted) {
             format!("Muted until you quit. To keep it so, add \"{id}\" to mutes in config.toml.")
         } else {
             "Unmuted.".to_owned()

@@ -7,7 +7,10 @@ use std::{
 };
 
 use crate::{
-    cli::{intake::Intake, stderr::warn},
+    cli::{
+        intake::{Intake, NoteSaved},
+        stderr::warn,
+    },
     model::{Anchor, Note},
     private_file, recording, text,
     ui::SaveTask,
@@ -55,14 +58,14 @@ impl Saver {
     fn add_note(&mut self, about: Anchor, text: &str, intake: &mut Intake) -> String {
         let redaction = self.settings.redaction;
         let note = Arc::new(Note {
-            time: intake.triage.now(),
+            time: intake.session.store().now(),
             author: self.author.clone(),
             text: redaction.text(text),
             about: Anchor { quote: text::shorten(&redaction.text(&about.quote), 300), ..about },
         });
         match intake.add_note(&note, redaction) {
-            Ok(true) => "Noted. It is on the timeline.".to_owned(),
-            Ok(false) => {
+            Ok(NoteSaved::ToFile) => "Noted. It is on the timeline.".to_owned(),
+            Ok(NoteSaved::InMemoryOnly) => {
                 self.unsaved_notes.push(note);
                 "Noted. It is on the timeline, and goes into a report or a recording.".to_owned()
             }
@@ -75,14 +78,14 @@ impl Saver {
 
     /// If the path is empty, the file is named after the time.
     fn start_recording(&mut self, path: &str, intake: &mut Intake) -> String {
-        if intake.triage.coverage().playback.is_some() {
+        if intake.session.store().coverage().playback().is_some() {
             return "This is a recording already.".to_owned();
         }
         if let Some(recorder) = intake.recorder.as_ref().filter(|recorder| recorder.stopped().is_none()) {
             return format!("It is being recorded to {}. To end that: :stop", recorder.path.display());
         }
         let started = if path.is_empty() {
-            let name = intake.triage.now().format("incident-%H%M%S.ktr").to_string();
+            let name = intake.session.store().now().format("incident-%H%M%S.ktr").to_string();
             create_in_any_folder(&name, |path| intake.start_recording(path, self.settings))
         } else {
             let path = expand_tilde(path);

@@ -10,8 +10,9 @@ use tokio::{
 
 use crate::{
     cli::{args::ScanArgs, intake::Intake, warn},
-    model::ConnectionState,
-    triage::{Severity, Triage, Upgrade, UpgradeState},
+    diagnosis::{Severity, Upgrade, UpgradeState},
+    model::{ConnectionState, Gap, GapSubject, Name, Observation},
+    session::Session,
 };
 
 /// How long gaps may take to close once the upgrade has passed. New pods' logs are a gap until they have been read,
@@ -32,13 +33,13 @@ pub async fn watch(intake: &mut Intake, scan: &ScanArgs) -> Result<()> {
             _ = interrupt.recv() => break,
             _ = terminate.recv() => break,
             // However short the time, everything is read once.
-            () = &mut time_up, if intake.triage.coverage().is_settled() => break,
+            () = &mut time_up, if intake.session.store().coverage().is_settled() => break,
             _ = ticks.tick() => {
-                intake.judge()?;
-                let triage = &intake.triage;
-                if scan.until_upgraded && triage.coverage().is_settled() {
-                    upgrade.update(triage);
-                    if upgrade.is_over(triage) {
+                intake.diagnose()?;
+                let session = &intake.session;
+                if scan.until_upgraded && session.store().coverage().is_settled() {
+                    upgrade.update(session);
+                    if upgrade.is_over(session) {
                         break;
                     }
                 }
@@ -48,10 +49,11 @@ pub async fn watch(intake: &mut Intake, scan: &ScanArgs) -> Result<()> {
             }
         }
     }
-    intake.judge()?;
-    let triage = &mut intake.triage;
-    if !triage.coverage().is_settled() {
-        triage.give_up("the scan was interrupted");
+    intake.diagnose()?;
+    let session = &mut intake.session;
+    if !session.store().coverage().is_settled() {
+        session
+            .observe(Observation::Gap(Name::default(), Gap::new(GapSubject::StillLoading, "the scan was interrupted")));
     }
     Ok(())
 }
@@ -63,50 +65,52 @@ struct UpgradeWait {
 }
 
 impl UpgradeWait {
-    fn update(&mut self, triage: &Triage) {
-        let status = describe(triage);
+    fn update(&mut self, session: &Session) {
+        let status = describe(session);
         if status != self.last_printed {
             warn(&status);
             self.last_printed = status;
         }
-        if has_upgrade_passed(triage) {
+        if has_upgrade_passed(session) {
             self.passing_since.get_or_insert_with(Instant::now);
         } else {
             self.passing_since = None;
         }
     }
 
-    fn is_over(&self, triage: &Triage) -> bool {
+    fn is_over(&self, session: &Session) -> bool {
         self.passing_since
-            .is_some_and(|since| triage.coverage().gaps().is_empty() || since.elapsed() > GAP_GRACE_PERIOD)
+            .is_some_and(|since| session.store().coverage().gaps().is_empty() || since.elapsed() > GAP_GRACE_PERIOD)
     }
 }
 
 /// Every upgrade is complete, and nothing is critical.
-pub fn has_upgrade_passed(triage: &Triage) -> bool {
+pub fn has_upgrade_passed(session: &Session) -> bool {
     let states = || {
-        triage.coverage().clusters().filter_map(|(scope, _)| {
-            Upgrade::headline(triage.upgrades().iter().filter(|upgrade| upgrade.cluster == scope.cluster))
+        session.store().coverage().clusters().filter_map(|(scope, _)| {
+            Upgrade::headline(session.diagnosis().upgrades.iter().filter(|upgrade| upgrade.cluster == scope.cluster))
                 .map(|upgrade| upgrade.state)
         })
     };
     // What is known of a cluster that is disconnected may be stale.
-    let is_current = triage.coverage().clusters().all(|(scope, connection)| {
-        *connection == ConnectionState::Live || triage.upgrades().iter().all(|upgrade| upgrade.cluster != scope.cluster)
+    let is_current = session.store().coverage().clusters().all(|(scope, connection)| {
+        *connection == ConnectionState::Live
+            || session.diagnosis().upgrades.iter().all(|upgrade| upgrade.cluster != scope.cluster)
     });
     is_current
         && states().max() == Some(UpgradeState::Complete)
-        && triage.findings().iter().all(|finding| finding.severity < Severity::Critical)
+        && session.diagnosis().findings.iter().all(|finding| finding.severity < Severity::Critical)
 }
 
 /// A pipeline's log should show what it was waiting for.
-fn describe(triage: &Triage) -> String {
-    let Some(upgrade) = Upgrade::headline(triage.upgrades()).filter(|upgrade| upgrade.state != UpgradeState::None)
+fn describe(session: &Session) -> String {
+    let Some(upgrade) =
+        Upgrade::headline(&session.diagnosis().upgrades).filter(|upgrade| upgrade.state != UpgradeState::None)
     else {
         return "waiting for an upgrade to begin".to_owned();
     };
-    let critical = triage.findings().iter().find(|finding| finding.severity == Severity::Critical);
-    let blocker = upgrade.blocked_by.first().and_then(|id| triage.finding(id)).or(critical);
+    let critical = session.diagnosis().findings.iter().find(|finding| finding.severity == Severity::Critical);
+    let blocker = upgrade.blocked_by.first().and_then(|id| session.diagnosis().finding(id)).or(critical);
     let blocker = blocker.map(|finding| format!("; see {} in {}", finding.id, finding.place())).unwrap_or_default();
     format!("{} {}: {}{blocker}", upgrade.name, upgrade.versions(), upgrade.state.word())
 }

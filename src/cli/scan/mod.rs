@@ -23,8 +23,8 @@ use super::{
 };
 use crate::{
     report::{self, markdown::ReportInput},
+    session::{ScanResult, Session},
     source::live::Prompting,
-    triage::{ScanResult, Triage},
 };
 
 const EXIT_FINDINGS: u8 = 1;
@@ -32,7 +32,8 @@ const EXIT_GAPS: u8 = 3;
 
 pub async fn run(args: &Args, scan: &ScanArgs, config: &Config) -> Result<ExitCode> {
     // A report quotes the lines around each finding.
-    let triage = if scan.output == ScanFormat::Markdown { config.triage()?.keeping_logs() } else { config.triage()? };
+    let session =
+        if scan.output == ScanFormat::Markdown { config.session()?.keeping_logs() } else { config.session()? };
     let paths = [&args.paths[..], &scan.paths].concat();
     args.cluster.refuse_with(&paths)?;
     ensure!(!args.recording.follow, "--follow is for the dashboard\nTo watch a cluster for a while, use --for");
@@ -45,13 +46,13 @@ pub async fn run(args: &Args, scan: &ScanArgs, config: &Config) -> Result<ExitCo
                 args.recording.record.is_none(),
                 "a sweep of several clusters cannot be recorded\nAdd --for to watch them together"
             );
-            let result = sweep::run(&clusters, &triage).await;
-            return print_report(args, config, scan, &result, &triage);
+            let result = sweep::run(&clusters, &session).await;
+            return print_report(args, config, scan, &result, &session);
         }
-        Intake::new(clusters.read(Prompting::Allowed, Duration::MAX).await?, triage)
+        Intake::new(clusters.read(Prompting::Allowed, Duration::MAX).await?, session)
     } else {
         ensure!(!is_watching, "--for and --until-upgraded watch a cluster, and a file does not change");
-        Intake::of_paths(args, paths, triage, false)?
+        Intake::of_paths(args, paths, session, false)?
     };
     intake.record_if_asked(args, config)?;
     if is_watching {
@@ -65,7 +66,7 @@ pub async fn run(args: &Args, scan: &ScanArgs, config: &Config) -> Result<ExitCo
             warn(format_args!("the recording stopped early: {why}"));
         }
     }
-    print_report(args, config, scan, &ScanResult::of(&intake.triage), &intake.triage)
+    print_report(args, config, scan, &ScanResult::of(&intake.session), &intake.session)
 }
 
 fn print_report(
@@ -73,27 +74,31 @@ fn print_report(
     config: &Config,
     scan: &ScanArgs,
     result: &ScanResult,
-    triage: &Triage,
+    session: &Session,
 ) -> Result<ExitCode> {
-    let mut report =
-        render(ReportInput { verdict: result, triage, redaction: args.settings.redaction() }, scan.output)?;
+    let mut report = render(ReportInput { scan: result, session, redaction: args.settings.redaction() }, scan.output)?;
     if scan.output == ScanFormat::Text
         && (config.ascii || !Capabilities::of_this_terminal(args.settings.color).has_unicode)
     {
-        report = report.replace('→', "->").replace('…', "...").replace(|character: char| !character.is_ascii(), "?");
+        report = report
+            .replace('→', "->")
+            .replace('…', "...")
+            .replace(['├', '│'], "|")
+            .replace('└', "`")
+            .replace(|character: char| !character.is_ascii(), "?");
     }
     match AutoStream::new(io::stdout().lock(), args.settings.color.into()).write_all(report.as_bytes()) {
         // The exit code stands even if nobody read all of the report.
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(exit_code(scan, result, triage)),
+        _ => Ok(exit_code(scan, result, session)),
     }
 }
 
-fn exit_code(scan: &ScanArgs, result: &ScanResult, triage: &Triage) -> ExitCode {
+fn exit_code(scan: &ScanArgs, result: &ScanResult, session: &Session) -> ExitCode {
     let has_failed = if scan.until_upgraded {
-        !gate::has_upgrade_passed(triage)
+        !gate::has_upgrade_passed(session)
     } else {
-        result.findings.iter().any(|finding| finding.severity >= scan.fail_on && !finding.muted)
+        result.diagnosis.findings.iter().any(|finding| finding.severity >= scan.fail_on && !finding.muted)
     };
     if has_failed {
         ExitCode::from(EXIT_FINDINGS)
@@ -105,7 +110,7 @@ fn exit_code(scan: &ScanArgs, result: &ScanResult, triage: &Triage) -> ExitCode 
 }
 
 fn render(input: ReportInput<'_>, format: ScanFormat) -> io::Result<String> {
-    let ReportInput { verdict: result, redaction, .. } = input;
+    let ReportInput { scan: result, redaction, .. } = input;
     Ok(match format {
         ScanFormat::Markdown => input.incident(),
         ScanFormat::Text => {

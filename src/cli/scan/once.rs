@@ -14,7 +14,7 @@ const PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
 pub async fn read(intake: &mut Intake, progress: ProgressBar) -> Result<()> {
     let shows_progress = !progress.is_hidden();
     let mut next_update = Instant::now() + PROGRESS_DELAY;
-    while !intake.triage.coverage().is_read()
+    while !intake.session.store().coverage().is_read()
         && let Some(observation) = intake.next().await
     {
         intake.take(observation);
@@ -24,15 +24,15 @@ pub async fn read(intake: &mut Intake, progress: ProgressBar) -> Result<()> {
         }
     }
     progress.finish_and_clear();
-    intake.judge()
+    intake.diagnose()
 }
 
 fn update(progress: &ProgressBar, intake: &Intake) {
-    let coverage = intake.triage.coverage();
+    let coverage = intake.session.store().coverage();
     let logs = coverage.log_counts();
-    let (done, all, unit) = match coverage.progress {
+    let (done, all, unit) = match coverage.progress() {
         Some(percent) => (percent.into(), 100, "%"),
-        None if coverage.is_from_files() || coverage.playback.is_some() => return,
+        None if coverage.is_from_files() || coverage.playback().is_some() => return,
         None => (logs.total() - logs.queued, logs.total(), "logs"),
     };
     progress.set_length(all as u64);

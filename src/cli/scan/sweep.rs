@@ -10,45 +10,45 @@ use crate::{
         clusters::{self, Clusters},
         intake::Intake,
     },
+    session::{ScanResult, Session, Sweep},
     source::live::{Cluster, ConnectError, Login, Options, Prompting},
     text::counted,
-    triage::{ScanResult, Triage},
 };
 
 /// Each cluster gets a fresh copy of `template`.
-pub async fn run(clusters: &Clusters, template: &Triage) -> ScanResult {
+pub async fn run(clusters: &Clusters, template: &Session) -> ScanResult {
     let at_once = clusters.options.limits.clusters_at_once.clamp(1, clusters::raise_open_file_limit());
     let progress = progress::bar("reading clusters");
     progress.set_length(clusters.logins.len() as u64);
-    let mut results =
-        stream::iter(&clusters.logins).map(|login| scan(login, &clusters.options, template)).buffer_unordered(at_once);
-    let mut all = ScanResult::default();
-    while let Some(result) = results.next().await {
-        all.add(result);
-        progress.set_message(counted(all.gaps.len(), "gap"));
+    let scan = |login: &Login| {
+        let name = login.cluster_name();
+        let session = read(login.clone(), &clusters.options, template);
+        async { (name, session.await) }
+    };
+    let mut sessions = stream::iter(&clusters.logins).map(scan).buffer_unordered(at_once);
+    let mut sweep = Sweep::default();
+    while let Some((name, session)) = sessions.next().await {
+        match session {
+            Ok(session) => sweep.add(&name, &session),
+            Err(why) => sweep.add_unreachable(name, why),
+        }
+        progress.set_message(counted(sweep.gap_count(), "gap"));
         progress.inc(1);
     }
     progress.finish_and_clear();
-    all.finish();
-    all
+    sweep.finish()
 }
 
-async fn scan(login: &Login, options: &Options, template: &Triage) -> ScanResult {
+/// The error says why the cluster could not be read.
+async fn read(login: Login, options: &Options, template: &Session) -> Result<Session, String> {
     let connect = async {
-        let cluster = Cluster::log_in(login.clone(), Prompting::Never).await?;
+        let cluster = Cluster::log_in(login, Prompting::Never).await?;
         cluster.check(options).await?;
         Ok(cluster)
     };
-    let why = match timeout(options.limits.first_pass, connect).await {
-        Ok(Ok(cluster)) => {
-            let mut intake = Intake::new(cluster.read(options.clone()), template.fresh());
-            match once::read(&mut intake, ProgressBar::hidden()).await {
-                Ok(()) => return ScanResult::of(&intake.triage),
-                Err(error) => error.to_string(),
-            }
-        }
-        Ok(Err(ConnectError { why, .. })) => why,
-        Err(_) => "no answer in time".to_owned(),
-    };
-    ScanResult::unreachable(login.cluster_name(), why)
+    let connected = timeout(options.limits.first_pass, connect).await.map_err(|_| "no answer in time")?;
+    let cluster = connected.map_err(|error: ConnectError| error.why)?;
+    let mut intake = Intake::new(cluster.read(options.clone()), template.fresh());
+    once::read(&mut intake, ProgressBar::hidden()).await.map_err(|error| error.to_string())?;
+    Ok(intake.session)
 }

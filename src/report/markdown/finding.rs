@@ -1,65 +1,74 @@
 //! The sections about one finding.
 
-use std::collections::BTreeSet;
-
-use super::{ReportInput, page::Page, stamp};
+use super::{
+    excerpt,
+    input::{ReportInput, stamp},
+    page::Page,
+};
 use crate::{
+    diagnosis::{Finding, Source, Symptom},
     model::{Container, State, Termination},
-    report::stack,
-    triage::{Finding, Source},
+    report::summary::stack,
 };
 
 const SUBJECTS: usize = 10;
 const EVENTS: usize = 10;
-/// Around the line that a finding quotes.
-const LINES_BEFORE: usize = 10;
-const LINES_AFTER: usize = 15;
 
 impl ReportInput<'_> {
-    pub(super) fn explanation(page: &mut Page, found: &Finding) {
-        page.paragraph(&found.explanation);
-        let times =
-            found.first_seen.map(|_| format!(", first {}, last {}", stamp(found.first_seen), stamp(found.last_seen)));
-        let onset = if found.onset() < found.first_seen {
-            format!(" Going by its restarts, it began about {}.", stamp(found.onset()))
+    pub(super) fn explanation(page: &mut Page, finding: &Finding) {
+        page.paragraph(&finding.explanation);
+        let times = if finding.first_seen.is_some() {
+            format!(", first {}, last {}", stamp(finding.first_seen), stamp(finding.last_seen))
         } else {
             String::new()
         };
-        page.labelled(
-            "Seen",
-            &format!("{}×{}.{onset} Its id is {}.", found.count, times.unwrap_or_default(), found.id),
-        );
-        for (label, text) in [("Remedy", &found.remedy), ("Fixed in", &found.fixed_in), ("See", &found.link)] {
+        let onset = if finding.onset() < finding.first_seen {
+            format!(" Going by its restarts, it began about {}.", stamp(finding.onset()))
+        } else {
+            String::new()
+        };
+        page.labelled("Seen", &format!("{}×{times}.{onset} Its id is {}.", finding.count, finding.id));
+        for (label, text) in [("Remedy", &finding.remedy), ("Fixed in", &finding.fixed_in), ("See", &finding.link)] {
             if let Some(text) = text {
                 page.labelled(label, text);
             }
         }
     }
 
-    pub(super) fn details(self, page: &mut Page, level: usize, found: &Finding) {
-        let subjects = found.subjects.iter().map(|subject| {
+    pub(super) fn details(self, page: &mut Page, level: usize, finding: &Finding) {
+        let subjects = finding.subjects.iter().map(|subject| {
             let node = self.pod(&subject.object).and_then(|pod| pod.node.as_deref()).unwrap_or_default();
-            let deleted = if self.triage.is_deleted(&subject.object) { " (deleted)" } else { "" };
+            let deleted = if self.session.store().is_deleted(&subject.object) { " (deleted)" } else { "" };
             [self.among_clusters(&subject.object.cluster, &format!("{subject}{deleted}")), node.to_owned()]
         });
         page.table((level, "What was affected"), ["Object", "Node"], subjects.collect(), SUBJECTS);
-        if let Some(crash) = found.crash.as_ref().filter(|crash| !crash.frames().is_empty()) {
+        let symptoms = finding.all_symptoms().into_iter().map(|Symptom { finding, cause, link, .. }| {
+            let why = format!("{} ({})", link.via, link.certainty.word());
+            [finding.severity.word().to_owned(), finding.place(), finding.title.clone(), cause.place(), why]
+        });
+        page.table(
+            (level, "Symptoms"),
+            ["Severity", "Where", "Symptom", "Caused by", "Why"],
+            symptoms.collect(),
+            SUBJECTS,
+        );
+        if let Some(crash) = finding.crash().filter(|crash| !crash.frames().is_empty()) {
             page.heading(level, "Stack");
             page.code("text", &stack(crash));
         }
-        if let Some(excerpt) = self.excerpt(found) {
+        if let Some(excerpt) = excerpt::of(self.session.store(), finding) {
             page.heading(level, "Log excerpt");
             page.code("text", &excerpt);
         }
-        let reported = found.evidence.iter().filter(|evidence| evidence.source == Source::Status);
+        let reported = finding.evidence.iter().filter(|evidence| evidence.source == Source::Status);
         page.table(
             (level, "Status"),
             ["Time", "Reported"],
             reported.map(|evidence| [stamp(evidence.time), evidence.text.clone()]).collect(),
             EVENTS,
         );
-        self.events(page, level, found);
-        let pods = found.subjects.iter().filter_map(|subject| self.pod(&subject.object));
+        self.events(page, level, finding);
+        let pods = finding.subjects.iter().filter_map(|subject| self.pod(&subject.object));
         let containers =
             pods.flat_map(|pod| pod.containers.iter().map(|container| container_row(&pod.id.name, container)));
         page.table(
@@ -70,65 +79,19 @@ impl ReportInput<'_> {
         );
     }
 
-    /// The lines around its evidence. Where those are no longer held, the evidence alone.
-    fn excerpt(self, found: &Finding) -> Option<String> {
-        let quoted: Vec<_> = found
-            .evidence
+    fn events(self, page: &mut Page, level: usize, finding: &Finding) {
+        let events = finding
+            .subjects
             .iter()
-            .filter(|evidence| matches!(evidence.source, Source::Log | Source::PreviousLog))
-            .collect();
-        let print = |time: Option<crate::model::Time>, text: &str| {
-            format!("{}{text}", time.map(|time| time.format("%T ").to_string()).unwrap_or_default())
-        };
-        let around = found.subjects.first().and_then(|subject| {
-            let is_its_run = |id: &crate::model::StreamRef| {
-                subject.instance.as_ref() == Some(&id.instance)
-                    && subject.container.as_ref().is_none_or(|name| *name == id.container.name)
-            };
-            let chunks: Vec<_> = self
-                .triage
-                .streams_of(&subject.object)
-                .iter()
-                .find(|stream| is_its_run(&stream.id))?
-                .chunks()
-                .collect();
-            let lines: Vec<_> = chunks.iter().flat_map(|chunk| chunk.lines.iter().zip(&chunk.tags)).collect();
-            let last_with = |quote: &str| {
-                lines
-                    .iter()
-                    .rposition(|(line, _)| !quote.is_empty() && line.text.starts_with(quote.trim_end_matches('…')))
-            };
-            let places: BTreeSet<_> = quoted.iter().filter_map(|evidence| last_with(&evidence.text)).collect();
-            let at = places.last().copied().or(quoted.is_empty().then_some(lines.len()))?;
-            let start = (at.saturating_sub(LINES_BEFORE)..at).find(|&index| lines[index].1.starts_record).unwrap_or(at);
-            // What led up to it may be much further back.
-            let earlier = places
-                .range(..start)
-                .flat_map(|&index| [print(lines[index].0.time, lines[index].0.text), "[...]".to_owned()]);
-            Some(
-                earlier
-                    .chain(
-                        lines[start..lines.len().min(at + LINES_AFTER)]
-                            .iter()
-                            .map(|(line, _)| print(line.time, line.text)),
-                    )
-                    .collect::<Vec<_>>(),
-            )
-        });
-        let lines =
-            around.unwrap_or_else(|| quoted.iter().map(|evidence| print(evidence.time, &evidence.text)).collect());
-        (!lines.is_empty()).then(|| lines.join("\n"))
-    }
-
-    fn events(self, page: &mut Page, level: usize, found: &Finding) {
-        let events = found.subjects.iter().take(SUBJECTS).flat_map(|subject| self.triage.events_about(&subject.object));
+            .take(SUBJECTS)
+            .flat_map(|subject| self.session.store().events_about(&subject.object));
         let mut rows: Vec<_> = events
             .map(|event| {
                 [stamp(event.last_seen), event.count.to_string(), format!("{}: {}", event.reason, event.message)]
             })
             .collect();
         if rows.is_empty() {
-            let quoted = found.evidence.iter().filter(|evidence| evidence.source == Source::Event);
+            let quoted = finding.evidence.iter().filter(|evidence| evidence.source == Source::Event);
             rows.extend(quoted.map(|evidence| [stamp(evidence.time), String::new(), evidence.text.clone()]));
         }
         page.table((level, "Events"), ["Last", "Count", "Event"], rows, EVENTS);

@@ -16,8 +16,9 @@ use pod::SimulatedPod;
 use serde_json::{Value, json};
 use workloads::CLUSTER;
 
-use super::{decode, feed::Feed};
+use super::feed::Feed;
 use crate::{
+    decode, kinds,
     model::{
         ConnectionState, Kind, Lines, Listing, LogEvent, Manifest, Name, ObjectRef, Observation, Request, Scope, Time,
     },
@@ -74,14 +75,13 @@ impl Hub {
         let mut changed = Vec::new();
         if self.second == 0 {
             changed.extend(
-                self.pods.iter().filter_map(SimulatedPod::old_replica_set).map(|json| (Kind::ReplicaSet, json)),
+                self.pods.iter().filter_map(SimulatedPod::old_replica_set).map(|json| (Kind::REPLICA_SET, json)),
             );
         }
         changed.extend(resources::changes(self.start, self.second));
         for (kind, json) in changed {
-            if let Ok(Some(resource)) =
-                decode::resource(&CLUSTER.into(), kind, &kind.api_version().into(), &json.to_string())
-            {
+            let api_version = kinds::find(&kind).map(|spec| spec.api_version.clone()).unwrap_or_default();
+            if let Ok(Some(resource)) = decode::resource(&CLUSTER.into(), &kind, &api_version, &json.to_string()) {
                 self.resources.insert(resource.id.clone(), json);
                 observations.push(Observation::Resource(Arc::new(resource)));
             }
@@ -129,7 +129,10 @@ impl Hub {
             let json = json!({"metadata": {"name": name}, "status": {"conditions": [ready], "nodeInfo": {"architecture": "arm64"}}});
             decode::node(&cluster, &json.to_string()).ok().map(|node| Observation::Node(Arc::new(node)))
         });
-        let listings = Kind::ALL.iter().map(|&kind| Observation::Listing(cluster.clone(), kind, Listing::Known));
+        let listings = kinds::all()
+            .iter()
+            .filter(|spec| spec.is_listed())
+            .map(|spec| Observation::Listing(cluster.clone(), spec.kind.clone(), Listing::Known));
         [Observation::Scope(scope), Observation::Connection(cluster.clone(), ConnectionState::Live)]
             .into_iter()
             .chain(nodes)

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::workloads::{self, Behaviour, CLUSTER, DemoWorkload};
 use crate::{
-    model::{ContainerRef, Line, LogEvent, LogState, Manifest, ObjectRef, Observation, StreamRef, Time},
-    source::decode,
+    decode,
+    model::{ContainerRef, Kind, Line, LogEvent, LogState, Manifest, ObjectRef, Observation, StreamRef, Time},
     text,
 };
 
@@ -40,7 +40,7 @@ impl SimulatedPod {
             cluster: CLUSTER.into(),
             namespace: workload.namespace.into(),
             name: name.into(),
-            kind: "Pod".into(),
+            kind: Kind::POD,
             uid: suffix(16).into(),
         };
         Self {
@@ -105,7 +105,7 @@ impl SimulatedPod {
             let spec = json!({"replicas": 1, "selector": {"matchLabels": {"app": self.workload.name}}, "template": {"spec": self.spec()}});
             json!({"apiVersion": "apps/v1", "kind": kind, "metadata": {"name": name, "namespace": namespace, "ownerReferences": owners}, "spec": spec})
         };
-        match &*wanted.kind {
+        match wanted.kind.name() {
             "Pod" if wanted.name == self.id.name => Some(self.pod()),
             "ReplicaSet" if *wanted.name == replica_set => {
                 Some(owner("ReplicaSet", &replica_set, owned_by("Deployment", name)))

@@ -4,7 +4,10 @@ use chrono::TimeDelta;
 use serde_json::{Value, json};
 
 use super::workloads::{ENGINE, HUB};
-use crate::model::{Kind, Time};
+use crate::{
+    kinds::{acm, olm, openshift},
+    model::{Kind, Time},
+};
 
 const OLD: &str = "advanced-cluster-management.v2.6.3";
 const NEW: &str = "advanced-cluster-management.v2.7.0";
@@ -69,7 +72,7 @@ impl ResourceBuilder {
         let version = json!({"desired": {"version": "4.11.20"}, "history": [{"version": "4.11.20", "state": "Completed", "completionTime": self.now()}]});
         vec![
             self.object(
-                Kind::CatalogSource,
+                olm::CATALOG_SOURCE,
                 "openshift-marketplace",
                 "redhat-operators",
                 LONG_AGO,
@@ -77,15 +80,15 @@ impl ResourceBuilder {
             ),
             self.subscription("AtLatestKnown", OLD, OLD),
             self.csv(OLD, "Succeeded", "InstallSucceeded", ""),
-            self.object(Kind::MultiClusterHub, HUB, "multiclusterhub", LONG_AGO, json!({"status": hub})),
+            self.object(acm::HUB, HUB, "multiclusterhub", LONG_AGO, json!({"status": hub})),
             self.object(
-                Kind::MultiClusterEngine,
+                acm::ENGINE,
                 "",
                 "multiclusterengine",
                 LONG_AGO,
                 json!({"spec": {"targetNamespace": ENGINE}, "status": engine}),
             ),
-            self.object(Kind::ClusterVersion, "", "version", LONG_AGO, json!({"status": version})),
+            self.object(openshift::CLUSTER_VERSION, "", "version", LONG_AGO, json!({"status": version})),
         ]
     }
 
@@ -93,7 +96,7 @@ impl ResourceBuilder {
         let spec = json!({"name": "advanced-cluster-management", "source": "redhat-operators", "sourceNamespace": "openshift-marketplace"});
         let status = json!({"state": state, "installedCSV": installed, "currentCSV": wanted, "lastUpdated": self.now(), "installPlanRef": {"name": "install-k85n7"}});
         self.object(
-            Kind::Subscription,
+            olm::SUBSCRIPTION,
             HUB,
             "acm-operator-subscription",
             LONG_AGO,
@@ -104,7 +107,7 @@ impl ResourceBuilder {
     fn plan(&self, phase: &str) -> (Kind, Value) {
         let conditions =
             if phase == "Complete" { vec![self.condition("Installed", "True", "", "")] } else { Vec::new() };
-        self.object(Kind::InstallPlan, HUB, "install-k85n7", 1, json!({"spec": {"clusterServiceVersionNames": [NEW]}, "status": {"phase": phase, "conditions": conditions}}))
+        self.object(olm::INSTALL_PLAN, HUB, "install-k85n7", 1, json!({"spec": {"clusterServiceVersionNames": [NEW]}, "status": {"phase": phase, "conditions": conditions}}))
     }
 
     fn csv(&self, name: &str, phase: &str, reason: &str, message: &str) -> (Kind, Value) {
@@ -112,7 +115,7 @@ impl ResourceBuilder {
             if name == NEW { ("2.7.0", Some(OLD), 4) } else { ("2.6.3", None, LONG_AGO) };
         let spec = json!({"version": version, "replaces": replaces, "install": {"spec": {"deployments": [{"name": "multiclusterhub-operator"}]}}});
         let status = json!({"phase": phase, "reason": reason, "message": message, "lastTransitionTime": self.now()});
-        self.object(Kind::ClusterServiceVersion, HUB, name, created, json!({"spec": spec, "status": status}))
+        self.object(olm::CSV, HUB, name, created, json!({"spec": spec, "status": status}))
     }
 
     fn cluster(&self, index: usize, is_up: bool) -> Vec<(Kind, Value)> {
@@ -133,7 +136,7 @@ impl ResourceBuilder {
         let status = json!({"conditions": [available("ManagedClusterConditionAvailable")], "clusterClaims": [claim]});
         let add_on = |add_on| {
             self.object(
-                Kind::ManagedClusterAddOn,
+                acm::ADD_ON,
                 &name,
                 add_on,
                 LONG_AGO,
@@ -141,7 +144,7 @@ impl ResourceBuilder {
             )
         };
         vec![
-            self.object(Kind::ManagedCluster, "", &name, LONG_AGO, json!({"status": status})),
+            self.object(acm::MANAGED_CLUSTER, "", &name, LONG_AGO, json!({"status": status})),
             add_on("work-manager"),
             add_on("config-policy-controller"),
         ]
@@ -155,7 +158,7 @@ impl ResourceBuilder {
             "the server doesn't have a resource type \"Subscription\"",
         );
         self.object(
-            Kind::ManagedClusterView,
+            acm::VIEW,
             &format!("vm{index:05}"),
             "subscription-status",
             self.second,

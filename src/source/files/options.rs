@@ -2,7 +2,7 @@
 
 use wildmatch::WildMatch;
 
-use crate::source::live::NameFilter;
+use crate::source::NameFilter;
 
 #[derive(Clone, Default)]
 pub struct Options {

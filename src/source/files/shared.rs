@@ -15,9 +15,6 @@ use crate::{
     source::feed::Outlet,
 };
 
-/// The reason for a gap about something that the archive should have held.
-pub const NOT_COLLECTED: &str = "not collected";
-
 pub struct SharedState {
     pub options: Options,
     pub spool: Spool,

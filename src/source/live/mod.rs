@@ -9,11 +9,10 @@ mod first_pass;
 mod logs;
 mod namespaces;
 mod options;
-
 mod reporter;
 mod supervisor;
 mod watch;
 
 pub use client::{ConnectError, Login, Prompting, SpokePattern, resolve_logins};
 pub use cluster::{Cluster, read_all};
-pub use options::{Limits, NameFilter, Namespaces, Options, Window};
+pub use options::{Limits, Namespaces, Options, Window};

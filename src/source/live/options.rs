@@ -2,10 +2,9 @@
 
 use std::time::Duration;
 
-use regex::Regex;
 use serde::Deserialize;
 
-use crate::text;
+use crate::{source::NameFilter, text};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -41,19 +40,6 @@ impl Namespaces {
 
     pub(super) fn are_named(&self) -> bool {
         matches!(self, Self::Named(_))
-    }
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct NameFilter {
-    pub include: Option<Regex>,
-    pub exclude: Vec<Regex>,
-}
-
-impl NameFilter {
-    pub fn admits(&self, name: &str) -> bool {
-        self.include.as_ref().is_none_or(|include| include.is_match(name))
-            && !self.exclude.iter().any(|exclude| exclude.is_match(name))
     }
 }
 

@@ -1,7 +1,7 @@
 //! Sends the observations of one cluster.
 
 use crate::{
-    model::{Gap, Name, Observation},
+    model::{Gap, GapReason, GapSubject, Name, Observation},
     source::Outlet,
 };
 
@@ -20,11 +20,11 @@ impl Reporter {
         self.outlet.send(observation).await;
     }
 
-    pub async fn open_gap(&self, what: String, why: String) {
-        self.send(Observation::Gap(self.cluster.clone(), Gap { what, why })).await;
+    pub async fn open_gap(&self, subject: GapSubject, reason: impl Into<GapReason>) {
+        self.send(Observation::Gap(self.cluster.clone(), Gap::new(subject, reason))).await;
     }
 
-    pub async fn close_gap(&self, what: String) {
-        self.send(Observation::GapClosed(self.cluster.clone(), what)).await;
+    pub async fn close_gap(&self, subject: GapSubject) {
+        self.send(Observation::GapClosed(self.cluster.clone(), subject)).await;
     }
 }

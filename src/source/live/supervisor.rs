@@ -16,11 +16,12 @@ use super::{
     options::Options,
     reporter::Reporter,
     watch::{
-        Collection, DecodedObject, Inventory, KindPlanner, Lookups, Payload, Replan, RunningWatches, ScopePlan,
-        ScopePlanner, WatchEvent, WatchTarget, discover,
+        Collection, DecodedObject, Drains, Extents, Inventory, KindPlanner, Lookups, PROJECT, Payload, Replan,
+        RunningWatches, ScopePlan, ScopePlanner, WatchEvent, WatchTarget, discover,
     },
 };
 use crate::{
+    model::{GapSubject, Kind, Name},
     model::{Listing, Manifest, ObjectRef, Observation, Request},
     source::Outlet,
 };
@@ -33,6 +34,8 @@ struct Supervisor {
     kinds: KindPlanner,
     watches: RunningWatches,
     inventory: Inventory,
+    drains: Drains,
+    extents: Extents,
     lookups: Lookups,
     logs: Scheduler,
     first_pass: FirstPass,
@@ -49,6 +52,8 @@ pub async fn run(api: Arc<Api>, options: Options, outlet: Outlet, mut requests: 
         kinds: KindPlanner::default(),
         watches: RunningWatches::new(api.clone(), options.clone(), reporter.clone()),
         inventory: Inventory::default(),
+        drains: Drains::default(),
+        extents: Extents::default(),
         lookups: Lookups::new(api.clone(), reporter.clone()),
         logs: Scheduler::new(api.clone(), &options, outlet.clone()),
         first_pass: FirstPass::begin(&options),
@@ -150,6 +155,10 @@ impl Supervisor {
     async fn handle_watch_event(&mut self, target: &WatchTarget, event: WatchEvent<DecodedObject>) {
         // An event can still be in the channel after its watch has been stopped.
         let Some(listing) = self.watches.listing(target) else { return };
+        if let Some(node) = &target.node {
+            self.handle_drain_event(target, node, event).await;
+            return;
+        }
         let replan = match event {
             WatchEvent::ListStarted => {
                 self.watches.mark_list_started(target, self.inventory.next_generation());
@@ -164,14 +173,14 @@ impl Supervisor {
                 Replan::NotNeeded
             }
             WatchEvent::Applied(object) => {
-                let replan = self.apply(target, object).await;
+                let replan = self.apply(object).await;
                 // During the first list, planning waits for the end of it.
                 if listing == Listing::Pending { Replan::NotNeeded } else { replan }
             }
             WatchEvent::Deleted(object) => {
                 let id = object.id.clone();
                 // Its final state is passed on first.
-                let replan = self.apply(target, object).await;
+                let replan = self.apply(object).await;
                 replan.or(self.remove(id).await)
             }
             WatchEvent::Failed { failure, in_a_row } => {
@@ -181,6 +190,21 @@ impl Supervisor {
         };
         if replan == Replan::Needed {
             self.replan().await;
+        }
+    }
+
+    async fn handle_drain_event(&mut self, target: &WatchTarget, node: &Name, event: WatchEvent<DecodedObject>) {
+        match &event {
+            WatchEvent::Listed => {
+                self.watches.mark_listed(target);
+            }
+            WatchEvent::Failed { failure, in_a_row } => {
+                self.watches.mark_failed(target, failure, *in_a_row).await;
+            }
+            _ => {}
+        }
+        for observation in self.drains.observe(node, event) {
+            self.reporter.send(observation).await;
         }
     }
 
@@ -218,20 +242,20 @@ impl Supervisor {
     }
 
     /// Passes on an object that was added or changed.
-    async fn apply(&mut self, target: &WatchTarget, object: DecodedObject) -> Replan {
+    async fn apply(&mut self, object: DecodedObject) -> Replan {
         let DecodedObject { id, payload, json } = object;
         if self.scope.excludes(&id) || (id.is_pod() && !self.options.pods.admits(&id.name)) {
             return Replan::NotNeeded;
         }
-        let previous = self.inventory.insert(target, &id, &payload);
+        let previous = self.inventory.insert(&id, &payload);
         if previous.was_undecodable {
-            self.reporter.close_gap(id.to_string()).await;
+            self.reporter.close_gap(GapSubject::Object(id.clone())).await;
         }
         let replan = self.scope.observe(&id, &payload).or(self.kinds.observe(&id, &payload, previous.is_new));
         match payload {
             Payload::Pod(pod) => {
                 if previous.is_new && self.options.namespaces.are_named() {
-                    self.reporter.close_gap(format!("namespace {}", id.namespace)).await;
+                    self.reporter.close_gap(GapSubject::Object(id.neighbour(Kind::NAMESPACE, "", &id.namespace))).await;
                 }
                 self.reporter.send(Observation::Pod(pod.clone())).await;
                 self.logs.update(&pod).await;
@@ -252,8 +276,8 @@ impl Supervisor {
                     self.reporter.send(Observation::Resource(resource)).await;
                 }
             }
-            Payload::Undecodable(why) => self.reporter.open_gap(id.to_string(), why).await,
-            Payload::Namespace { .. } | Payload::CopiedCsv => {}
+            Payload::Undecodable(why) => self.reporter.open_gap(GapSubject::Object(id.clone()), why).await,
+            Payload::Namespace { .. } | Payload::Evictable(_) | Payload::Ignored => {}
         }
         if let Some(json) = json {
             self.reporter.send(Observation::Manifest(id, Manifest::Json(json))).await;
@@ -265,9 +289,9 @@ impl Supervisor {
     async fn remove(&mut self, id: ObjectRef) -> Replan {
         let Some(removed) = self.inventory.remove(&id) else { return Replan::NotNeeded };
         if removed.was_undecodable {
-            self.reporter.close_gap(id.to_string()).await;
+            self.reporter.close_gap(GapSubject::Object(id.clone())).await;
         }
-        if matches!(&*id.kind, "Namespace" | "Project") {
+        if id.kind == Kind::NAMESPACE || id.kind == PROJECT {
             // One of the same name may have been made while the watch was disconnected.
             if !self.inventory.objects().any(|other| other.kind == id.kind && other.name == id.name) {
                 self.scope.forget_namespace(&id.name);
@@ -300,10 +324,24 @@ impl Supervisor {
 
     async fn sync_kind_watches(&mut self) {
         let wanted = self.kinds.targets(&self.options, &self.watches.listed_pod_namespaces());
-        for target in self.watches.matching(|target| target.collection.kind().is_some() && !wanted.contains(target)) {
-            self.watches.stop(&target).await;
-            let is_still_watched =
-                |id: &ObjectRef| wanted.iter().any(|other| other.node == target.node && other.covers(id));
+        let is_planned_here =
+            |target: &WatchTarget| matches!(target.collection, Collection::Of(..) | Collection::EvictablePods);
+        let obsolete = self.watches.matching(|target| is_planned_here(target) && !wanted.contains(target));
+        for target in &obsolete {
+            self.watches.stop(target).await;
+        }
+        // This comes before the objects are removed, or they would seem not to exist.
+        for (kind, extent) in self.extents.changed(&self.watches, &self.scope) {
+            self.reporter.send(Observation::ListedIn(self.api.cluster.clone(), kind, extent)).await;
+        }
+        for target in obsolete {
+            if let Some(node) = &target.node {
+                for observation in self.drains.end(node) {
+                    self.reporter.send(observation).await;
+                }
+                continue;
+            }
+            let is_still_watched = |id: &ObjectRef| wanted.iter().any(|other| other.covers(id));
             let orphans = self.inventory.covered_by(&target).filter(|id| !is_still_watched(id)).cloned().collect();
             self.remove_all(orphans).await;
         }
@@ -333,11 +371,11 @@ impl Supervisor {
         self.remove_all(self.inventory.objects().filter(|id| self.scope.excludes(id)).cloned().collect()).await;
         self.announce_scope().await;
         for (glob, has_match) in self.scope.globs() {
-            let what = format!("namespaces like {glob}");
+            let subject = GapSubject::NamespacesLike(glob.to_owned());
             if has_match {
-                self.reporter.close_gap(what).await;
+                self.reporter.close_gap(subject).await;
             } else {
-                self.reporter.open_gap(what, "there are none that can be listed".to_owned()).await;
+                self.reporter.open_gap(subject, "there are none that can be listed").await;
             }
         }
     }

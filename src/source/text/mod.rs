@@ -39,5 +39,5 @@ pub fn read(name: &str, input: impl Read, send: &mut impl FnMut(Observation) -> 
         Ok(()) if router.is_blank() => "it is empty".to_owned(),
         Ok(()) => return,
     };
-    send(Observation::Gap(Name::default(), Gap { what: name.to_owned(), why }));
+    send(Observation::Gap(Name::default(), Gap::file(name.to_owned(), why)));
 }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::prefix::{LineSource, Stripper};
 use crate::{
-    model::{ContainerRef, Lines, Name, ObjectRef, StreamRef, Time},
+    model::{ContainerRef, Kind, Lines, Name, ObjectRef, StreamRef, Time},
     source::splitter::{Joiner, READ_SIZE, Splitter},
     text,
 };
@@ -156,9 +156,9 @@ impl StreamTable {
         }
         let name = |part: &[u8]| Name::from(String::from_utf8_lossy(part));
         let pod = match source.pod {
-            [] => ObjectRef { kind: ObjectRef::FILE.into(), name: self.file.clone(), ..ObjectRef::default() },
+            [] => ObjectRef { kind: Kind::FILE, name: self.file.clone(), ..ObjectRef::default() },
             pod => ObjectRef {
-                kind: "Pod".into(),
+                kind: Kind::POD,
                 namespace: name(source.namespace),
                 name: name(pod),
                 ..ObjectRef::default()

@@ -5,7 +5,7 @@ use chrono::TimeDelta;
 use super::state::AppState;
 use crate::{
     model::{Control, Request, Time},
-    triage::Triage,
+    session::Session,
     ui::{
         effect::{Effect, SaveTask, Task},
         input::{Action, Command, Handled},
@@ -22,8 +22,8 @@ impl AppState {
         match command {
             Command::Action(action) => self.handle(action, view),
             Command::Task(task) => self.out.send(task),
-            Command::Mark(text) => self.baseline.set(&text, view.triage)?,
-            Command::Seek(text) => self.control_playback(Control::Seek(seek_time(&text, view.triage)?), view.triage),
+            Command::Mark(text) => self.baseline.set(&text, view.session)?,
+            Command::Seek(text) => self.control_playback(Control::Seek(seek_time(&text, view.session)?), view.session),
         }
         Ok(())
     }
@@ -34,7 +34,7 @@ impl AppState {
             return;
         }
 
-        let triage = view.triage;
+        let session = view.session;
         match action {
             Action::Tab(position, _) => {
                 self.current_tab = position;
@@ -47,59 +47,60 @@ impl AppState {
             Action::Suspend => self.out.effects.push(Effect::Suspend),
             Action::Redraw => self.out.effects.push(Effect::Redraw),
             Action::Command => self.out.prompt = Some((PromptKind::Command, String::new())),
-            Action::OnlyNew if view.baseline.time(triage).is_some() => {
+            Action::OnlyNew if view.baseline.time(session).is_some() => {
                 self.baseline.hides_older = !self.baseline.hides_older;
             }
             Action::Mark | Action::OnlyNew => self.out.prompt = Some((PromptKind::Mark, String::new())),
             Action::Help => self.out.open = Some(Page::boxed(HelpPage)),
             Action::Coverage => self.out.open = Some(Page::boxed(CoveragePage)),
             Action::Logs | Action::Previous | Action::Events | Action::Yaml | Action::Describe => {
-                match self.drill_down(action, triage) {
+                match self.drill_down(action, session) {
                     Ok(opened) => self.out.open = Some(opened),
                     Err(why) => self.out.notice = Some(why.to_owned()),
                 }
             }
             Action::Copy => self.open_copy_menu(view),
-            Action::Note => self.begin_note(triage),
+            Action::Note => self.begin_note(session),
             Action::Report => self.save_incident_report(view),
             Action::ReportFinding => self.save_finding_report(view),
             Action::Record => self.out.send(Task::SaveTask(SaveTask::Record(String::new()))),
-            Action::Play => self.control_playback(Control::PlayOrPause, triage),
-            Action::Faster => self.control_playback(Control::Faster, triage),
-            Action::Slower => self.control_playback(Control::Slower, triage),
-            Action::SkipForward => self.control_playback(Control::Seek(triage.now() + SKIP), triage),
-            Action::SkipBack => self.control_playback(Control::Seek(triage.now() - SKIP), triage),
-            Action::NextFinding => self.control_playback(Control::NextFinding, triage),
-            Action::PreviousFinding => self.control_playback(Control::PreviousFinding, triage),
+            Action::Play => self.control_playback(Control::PlayOrPause, session),
+            Action::Faster => self.control_playback(Control::Faster, session),
+            Action::Slower => self.control_playback(Control::Slower, session),
+            Action::SkipForward => self.control_playback(Control::Seek(session.store().now() + SKIP), session),
+            Action::SkipBack => self.control_playback(Control::Seek(session.store().now() - SKIP), session),
+            Action::NextFinding => self.control_playback(Control::NextFinding, session),
+            Action::PreviousFinding => self.control_playback(Control::PreviousFinding, session),
             _ => {}
         }
     }
 
-    fn control_playback(&mut self, control: Control, triage: &Triage) {
-        match triage.coverage().playback {
+    fn control_playback(&mut self, control: Control, session: &Session) {
+        match session.store().coverage().playback() {
             Some(_) => self.out.effects.push(Effect::Request(Request::Playback(control))),
             None => self.out.notice = Some("That key is for replaying a recording.".to_owned()),
         }
     }
 
-    fn drill_down(&self, action: Action, triage: &Triage) -> Result<Box<dyn Pane>, &'static str> {
-        let subject = self.pane().subject(triage).ok_or("Nothing is selected.")?;
+    fn drill_down(&self, action: Action, session: &Session) -> Result<Box<dyn Pane>, &'static str> {
+        let subject = self.pane().subject(session).ok_or("Nothing is selected.")?;
         Ok(match action {
-            Action::Logs => LogPane::boxed(LogSource::all_runs(&subject, triage).ok_or("The selection has no log.")?),
+            Action::Logs => LogPane::boxed(LogSource::all_runs(&subject, session).ok_or("The selection has no log.")?),
             Action::Previous => {
-                LogPane::boxed(LogSource::previous(&subject, triage).ok_or("No run of it is known to have ended.")?)
+                LogPane::boxed(LogSource::previous(&subject, session).ok_or("No run of it is known to have ended.")?)
             }
             _ if subject.object.cluster.is_empty() => return Err("A log file has no objects or events."),
             Action::Events => Box::new(TimelinePane::about(subject.object)),
-            Action::Yaml => Page::boxed(ObjectPage::yaml(subject.object, triage)),
-            _ => Page::boxed(ObjectPage::describe(subject.object, triage)),
+            Action::Yaml => Page::boxed(ObjectPage::yaml(subject.object, session)),
+            _ => Page::boxed(ObjectPage::describe(subject.object, session)),
         })
     }
 }
 
 /// The time in the recording that the argument of `:seek` means.
-fn seek_time(text: &str, triage: &Triage) -> Result<Time, String> {
-    let (from, to) = triage.coverage().playback.and_then(|playback| playback.span).ok_or("this is not a recording")?;
+fn seek_time(text: &str, session: &Session) -> Result<Time, String> {
+    let (from, to) =
+        session.store().coverage().playback().and_then(|playback| playback.span).ok_or("this is not a recording")?;
     let time = match text {
         "start" => from,
         "end" => to,

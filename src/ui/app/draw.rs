@@ -49,7 +49,7 @@ impl AppState {
             let area = clear_bottom(buffer, dialog.height());
             dialog.draw(buffer, area, view);
         } else if let Some((notice, since)) = &self.notice
-            && (view.triage.now() - *since).abs() < NOTICE_TIME
+            && (view.session.store().now() - *since).abs() < NOTICE_TIME
         {
             let lines = cells::wrap(&Line::styled(format!(" {notice}"), view.theme.accent), area.width.into(), 1, 3);
             let area = clear_bottom(buffer, cells::length(lines.len()));

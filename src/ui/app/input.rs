@@ -102,11 +102,11 @@ impl AppState {
                 command::parse(&text, view.keymap).and_then(|command| self.run_command(command, view))
             }
             (EditEvent::Complete, PromptKind::Command) => {
-                let candidates = command::candidates(&text, view.keymap, view.choices, view.triage);
+                let candidates = command::candidates(&text, view.keymap, view.choices, view.session);
                 prompt.set_text(&command::complete(&text, &candidates, view.keymap));
                 Ok(())
             }
-            (EditEvent::Submitted, PromptKind::Mark) => self.baseline.set(&text, view.triage),
+            (EditEvent::Submitted, PromptKind::Mark) => self.baseline.set(&text, view.session),
             (_, PromptKind::Command | PromptKind::Mark) => Ok(()),
             (EditEvent::Submitted, PromptKind::FileName) if prompt.content.is_some() => {
                 out.send(Task::SaveTask(SaveTask::Text {
@@ -152,8 +152,8 @@ mod tests {
         };
         let click = MouseEventKind::Down(MouseButton::Left);
         assert!(point(MouseEventKind::ScrollDown, 0, 0).contains("▸▲ klusterlet-agent "));
-        assert!(point(click, 10, 7).contains("▸▲ olm-operator  "));
-        assert!(point(click, 10, 7).contains("─ Finding olm-operator"));
+        assert!(point(click, 10, 10).contains("▸▲ olm-operator  "));
+        assert!(point(click, 10, 10).contains("─ Finding olm-operator"));
         assert!(point(click, 40, 1).contains("─ Upgrade 2.6.3"));
     }
 }

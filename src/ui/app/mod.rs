@@ -12,9 +12,9 @@ use ratatui::buffer::Buffer;
 use self::state::AppState;
 use crate::{
     redact::Redaction,
+    session::Session,
     text,
     toml_file::{FileError, TomlFile},
-    triage::Triage,
     ui::{
         effect::Effect,
         input::{Choices, Keymap},
@@ -43,15 +43,15 @@ impl App {
         Self { setup, recording: None, state: AppState::new() }
     }
 
-    pub fn input(&mut self, event: &Event, triage: &Triage) {
-        let (state, view) = self.split(triage);
+    pub fn input(&mut self, event: &Event, session: &Session) {
+        let (state, view) = self.split(session);
         state.refresh(view);
         state.input(event, view);
         state.apply_output(view);
     }
 
-    pub fn draw(&mut self, buffer: &mut Buffer, triage: &Triage) {
-        let (state, view) = self.split(triage);
+    pub fn draw(&mut self, buffer: &mut Buffer, session: &Session) {
+        let (state, view) = self.split(session);
         state.refresh(view);
         state.apply_output(view);
         state.draw(buffer, view);
@@ -83,15 +83,15 @@ impl App {
         self.state.start_over();
     }
 
-    fn split<'a>(&'a mut self, triage: &'a Triage) -> (&'a mut AppState, View<'a>) {
+    fn split<'a>(&'a mut self, session: &'a Session) -> (&'a mut AppState, View<'a>) {
         let Setup { theme, keymap, choices, can_attach, redaction } = &self.setup;
         let baseline = self.state.baseline;
-        let since = baseline.cutoff(triage);
+        let since = baseline.cutoff(session);
         let recording = self.recording.as_ref();
         (
             &mut self.state,
             View {
-                triage,
+                session,
                 theme,
                 keymap,
                 choices,

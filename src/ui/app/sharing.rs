@@ -4,9 +4,10 @@ use crossterm::event::KeyEvent;
 
 use super::state::AppState;
 use crate::{
+    diagnosis::Finding,
     model::Anchor,
     report::{self, markdown::ReportInput},
-    triage::{Finding, ScanResult, Triage},
+    session::{ScanResult, Session},
     ui::{
         dialogs::{CopyMenu, Dialog, EditEvent, NoteEditor, Prompt},
         effect::{SaveTask, Task},
@@ -17,7 +18,7 @@ use crate::{
 
 /// The report of a finding, or of the whole incident for `None`.
 fn markdown(view: View<'_>, finding: Option<&Finding>) -> String {
-    let input = ReportInput { verdict: &ScanResult::of(view.triage), triage: view.triage, redaction: view.redaction };
+    let input = ReportInput { scan: &ScanResult::of(view.session), session: view.session, redaction: view.redaction };
     match finding {
         Some(finding) => input.finding(finding),
         None => input.incident(),
@@ -26,17 +27,17 @@ fn markdown(view: View<'_>, finding: Option<&Finding>) -> String {
 
 impl AppState {
     pub(super) fn save_incident_report(&mut self, view: View<'_>) {
-        let name = file_name("incident", "md", view.triage);
+        let name = file_name("incident", "md", view.session);
         self.out.send(Task::SaveTask(SaveTask::Report { name, text: markdown(view, None) }));
     }
 
     pub(super) fn save_finding_report(&mut self, view: View<'_>) {
-        let Some(finding) = self.pane().finding(view.triage) else {
+        let Some(finding) = self.pane().finding(view.session) else {
             self.out.notice =
                 Some(format!("No finding is selected. {} reports the whole incident.", view.key(Action::Report)));
             return;
         };
-        let name = file_name(&finding.id, "md", view.triage);
+        let name = file_name(&finding.id, "md", view.session);
         let text = markdown(view, Some(finding));
         self.out.send(Task::SaveTask(SaveTask::Report { name, text }));
     }
@@ -45,17 +46,17 @@ impl AppState {
     pub(super) fn open_copy_menu(&mut self, view: View<'_>) {
         let pane = self.pane();
         let mut items = Vec::new();
-        if let Some(finding) = pane.finding(view.triage) {
+        if let Some(finding) = pane.finding(view.session) {
             for command in finding.next.iter().take(3) {
                 items.push(CopyItem::new("the next command", "sh", command.clone()));
             }
-            if let Some(crash) = &finding.crash {
+            if let Some(crash) = finding.crash() {
                 items.push(CopyItem::new("the stack", "txt", report::stack(crash)));
             }
             items.push(CopyItem::new("the finding's report", "md", markdown(view, Some(finding))));
         }
         items.extend(pane.copy_items(view));
-        if let Some(subject) = pane.subject(view.triage) {
+        if let Some(subject) = pane.subject(view.session) {
             items.push(CopyItem::new("the name", "txt", subject.object.name.to_string()));
         }
         items.push(CopyItem::new("the incident's report", "md", markdown(view, None)));
@@ -72,7 +73,7 @@ impl AppState {
                 let CopyItem { label, extension, text } = menu.into_chosen();
                 let mut prompt = Prompt::new(
                     PromptKind::FileName,
-                    &file_name(&label.trim_start_matches("the ").replace("'s", ""), extension, view.triage),
+                    &file_name(&label.trim_start_matches("the ").replace("'s", ""), extension, view.session),
                 );
                 prompt.content = Some(format!("{}\n", text.trim_end()));
                 self.dialog = Some(Dialog::Prompt(prompt.into()));
@@ -87,11 +88,11 @@ impl AppState {
         }
     }
 
-    pub(super) fn begin_note(&mut self, triage: &Triage) {
+    pub(super) fn begin_note(&mut self, session: &Session) {
         let pane = self.pane();
         let about = pane.line_anchor().unwrap_or_else(|| {
-            let finding = pane.finding(triage);
-            let subject = pane.subject(triage);
+            let finding = pane.finding(session);
+            let subject = pane.subject(session);
             Anchor {
                 finding: finding.map(|finding| finding.id.clone()),
                 quote: finding

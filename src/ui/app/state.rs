@@ -70,7 +70,7 @@ impl AppState {
     pub fn refresh(&mut self, view: View<'_>) {
         let (pane, out) = self.pane_mut();
         pane.refresh(view, out);
-        let watching = pane.watching(view.triage);
+        let watching = pane.watching(view.session);
         if watching != self.watching {
             self.out.effects.push(Effect::Request(Request::Focus(watching.clone())));
             self.watching = watching;
@@ -87,7 +87,7 @@ impl AppState {
             self.dialog = Some(Dialog::Prompt(Prompt::new(kind, &text).into()));
         }
         if let Some(notice) = self.out.notice.take() {
-            self.notice = Some((notice, view.triage.now()));
+            self.notice = Some((notice, view.session.store().now()));
         }
     }
 }

@@ -116,7 +116,7 @@ impl Prompt {
             Some(error) => Line::styled(format!("{error} "), view.theme.error),
             None if self.kind == PromptKind::Command => {
                 let room = usize::from(area.width).saturating_sub(text.len().max(16) + 6);
-                let candidates = command::candidates(&text, view.keymap, view.choices, view.triage);
+                let candidates = command::candidates(&text, view.keymap, view.choices, view.session);
                 Line::styled(cells::fit(&candidates.join("  "), room).trim_end().to_owned() + " ", view.theme.dim)
             }
             None => Line::default(),

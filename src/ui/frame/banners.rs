@@ -14,7 +14,7 @@ use crate::{
 
 pub fn lines(view: View<'_>, width: u16) -> Vec<Line<'static>> {
     let mut lines = Vec::new();
-    if let Some(playback) = view.triage.coverage().playback
+    if let Some(playback) = view.session.store().coverage().playback()
         && playback.motion != Motion::Following
     {
         lines.push(playback_bar(view, playback, width));
@@ -28,10 +28,13 @@ pub fn lines(view: View<'_>, width: u16) -> Vec<Line<'static>> {
 
 /// Why the data on screen is stale, while a cluster is down.
 fn outage(view: View<'_>) -> Option<Line<'static>> {
-    let now = view.triage.now();
-    view.triage.coverage().clusters().find_map(|(scope, connection)| {
-        let origin =
-            if view.triage.coverage().has_several() { format!(" from {}", scope.cluster) } else { String::new() };
+    let now = view.session.store().now();
+    view.session.store().coverage().clusters().find_map(|(scope, connection)| {
+        let origin = if view.session.store().coverage().has_several() {
+            format!(" from {}", scope.cluster)
+        } else {
+            String::new()
+        };
         let ConnectionState::Down { why, retry_at, since, .. } = connection else { return None };
         let retry =
             if *retry_at > now { format!("retry in {}", time::brief(*retry_at - now)) } else { "retrying".to_owned() };
@@ -71,7 +74,8 @@ fn playback_bar(view: View<'_>, playback: Playback, width: u16) -> Line<'static>
     if let Some((from, to)) = playback.span {
         let length = usize::from(width).saturating_sub(hints.iter().map(Span::width).sum::<usize>() + 36);
         let seconds = |time: Time| usize::try_from((time - from).num_seconds()).unwrap_or(0);
-        let done = (length * seconds(view.triage.now())).checked_div(seconds(to)).unwrap_or(length).min(length);
+        let done =
+            (length * seconds(view.session.store().now())).checked_div(seconds(to)).unwrap_or(length).min(length);
         spans.extend([
             Span::styled(from.format("%T ").to_string(), theme.dim),
             Span::styled(format!("{}●", "━".repeat(done)), theme.accent),

@@ -8,10 +8,10 @@ use ratatui::{
 use unicode_width::UnicodeWidthStr;
 
 use crate::{
+    diagnosis::Severity,
     model::{ConnectionState, Motion, Scope},
     text::counted,
     time,
-    triage::Severity,
     ui::{
         pane::{Recording, View},
         widgets::cells,
@@ -39,20 +39,20 @@ pub fn draw(buffer: &mut Buffer, area: Rect, view: View<'_>) {
 }
 
 fn counts(view: View<'_>, width: u16) -> Line<'static> {
-    let View { triage, theme, .. } = view;
+    let View { session, theme, .. } = view;
     let mut counts = Vec::new();
     if let Some(Recording::Running { size }) = view.recording {
         let size = if *size < 1 << 20 || width < 100 { String::new() } else { format!(" {} MiB", size >> 20) };
         counts.push(Span::styled(format!("● rec{size}  "), theme.accent));
     }
     for severity in [Severity::Critical, Severity::Warning] {
-        let count = triage.findings().iter().filter(|finding| finding.severity == severity).count();
+        let count = session.diagnosis().findings.iter().filter(|finding| finding.severity == severity).count();
         if count > 0 {
             let word = if width < 70 { String::new() } else { format!(" {}", severity.word()) };
             counts.extend([theme.badge(severity), Span::styled(format!(" {count}{word}  "), theme.severity(severity))]);
         }
     }
-    let muted = triage.findings().iter().filter(|finding| finding.muted).count();
+    let muted = session.diagnosis().findings.iter().filter(|finding| finding.muted).count();
     if muted > 0 {
         counts.push(Span::styled(format!("{muted} muted  "), theme.dim));
     }
@@ -82,7 +82,7 @@ fn fit_source(name: &str, label: &str, room: usize) -> (String, String) {
 
 /// The cluster's name and its scope, or a count of clusters and their names.
 fn source(view: View<'_>) -> (String, String) {
-    match view.triage.coverage().clusters().map(|(scope, _)| scope).collect::<Vec<_>>().as_slice() {
+    match view.session.store().coverage().clusters().map(|(scope, _)| scope).collect::<Vec<_>>().as_slice() {
         [] => Default::default(),
         [Scope { cluster, label, .. }] => (cluster.to_string(), label.clone()),
         several => {
@@ -95,24 +95,24 @@ fn source(view: View<'_>) -> (String, String) {
 
 fn state(view: View<'_>) -> Span<'static> {
     let theme = view.theme;
-    let coverage = view.triage.coverage();
+    let coverage = view.session.store().coverage();
     let down = coverage.clusters().filter(|(_, connection)| matches!(connection, ConnectionState::Down { .. })).count();
-    let motion = coverage.playback.map(|playback| playback.motion);
+    let motion = coverage.playback().map(|playback| playback.motion);
     match coverage.clusters().last().map(|(_, connection)| connection) {
         _ if motion.is_some_and(|motion| motion != Motion::Following) => Span::styled("replay", theme.accent),
         _ if down > 0 && coverage.has_several() => Span::styled(format!("{down} disconnected"), theme.critical),
         Some(ConnectionState::Down { since, .. }) => {
-            Span::styled(format!("disconnected {}", time::brief(view.triage.now() - *since)), theme.critical)
+            Span::styled(format!("disconnected {}", time::brief(view.session.store().now() - *since)), theme.critical)
         }
         None | Some(ConnectionState::Connecting) => Span::styled("connecting", theme.warning),
         _ if !coverage.is_settled() => Span::styled(
-            format!("loading{}", coverage.progress.map(|percent| format!(" {percent}%")).unwrap_or_default()),
+            format!("loading{}", coverage.progress().map(|percent| format!(" {percent}%")).unwrap_or_default()),
             theme.warning,
         ),
         _ if motion.is_some() => Span::styled("following", theme.good),
         Some(ConnectionState::Live) => Span::styled("live", theme.good),
         Some(ConnectionState::Archive { .. }) => {
-            Span::styled(view.triage.now().format("as of %F").to_string(), theme.accent)
+            Span::styled(view.session.store().now().format("as of %F").to_string(), theme.accent)
         }
         Some(ConnectionState::Offline) => Span::styled("read", theme.dim),
     }

@@ -16,20 +16,20 @@ const TITLES_FROM: u16 = 70;
 
 /// `1 Triage  2 Pods  3 Logs  4 Events          2 gaps  logs 15/15  12:04:31Z`
 pub fn draw(buffer: &mut Buffer, area: Rect, view: View<'_>, current: usize) {
-    let View { triage, theme, .. } = view;
+    let View { session, theme, .. } = view;
     let left: Line<'_> = (0..TABS.len()).flat_map(|position| label(view, position, current, area.width)).collect();
 
     let mut right = Line::default();
-    let gaps = triage.coverage().gaps().len();
+    let gaps = session.store().coverage().gaps().len();
     if gaps > 0 {
         right.push_span(Span::styled(
             format!("{} ({})  ", counted(gaps, "gap"), view.key(Action::Coverage)),
             theme.warning,
         ));
     }
-    if !triage.coverage().is_offline() {
-        let logs = triage.coverage().log_counts();
-        let clock = triage.now().format("%H:%M:%SZ  ").to_string();
+    if !session.store().coverage().is_offline() {
+        let logs = session.store().coverage().log_counts();
+        let clock = session.store().now().format("%H:%M:%SZ  ").to_string();
         for part in [format!("logs {}/{}  ", logs.read(), logs.total()), clock] {
             if left.width() + right.width() + part.len() > area.width.into() {
                 break;

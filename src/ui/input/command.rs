@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Action, keymap::Keymap};
 use crate::{
-    triage::Triage,
+    session::Session,
     ui::effect::{Connect, SaveTask, Task},
 };
 
@@ -106,12 +106,12 @@ fn split_last_word(text: &str) -> (&str, &str) {
 }
 
 /// What the last word could become.
-pub fn candidates(text: &str, keymap: &Keymap, choices: &Choices, triage: &Triage) -> Vec<String> {
+pub fn candidates(text: &str, keymap: &Keymap, choices: &Choices, session: &Session) -> Vec<String> {
     let (before, word) = split_last_word(text);
     let words = |words: &[&str]| words.iter().map(ToString::to_string).collect();
     let mut candidates: Vec<String> = match parse(before, keymap) {
         Ok(Command::Task(Task::Connect(Connect::Namespaces(_)))) => {
-            let namespaces: BTreeSet<_> = triage.pods().map(|pod| &*pod.id.namespace).chain(["all"]).collect();
+            let namespaces: BTreeSet<_> = session.store().pods().map(|pod| &*pod.id.namespace).chain(["all"]).collect();
             words(&Vec::from_iter(namespaces))
         }
         Ok(Command::Task(Task::Connect(Connect::Contexts(_)))) => choices.contexts.clone(),

@@ -6,8 +6,9 @@ use ratatui::{
 };
 
 use crate::{
+    diagnosis::{Finding, Subject},
     redact::Redaction,
-    triage::{Finding, Subject, Triage},
+    session::Session,
     ui::{
         input::{Action, Handled},
         pane::{PaneOutput, View},
@@ -17,7 +18,7 @@ use crate::{
 
 pub trait Content {
     /// Its name, and what it is about.
-    fn title(&self, triage: &Triage) -> (&'static str, String);
+    fn title(&self, session: &Session) -> (&'static str, String);
 
     fn write(&self, page: &mut PageWriter<'_>, view: View<'_>);
 
@@ -25,13 +26,13 @@ pub trait Content {
         Vec::new()
     }
 
-    fn refresh(&mut self, _triage: &Triage, _out: &mut PaneOutput) {}
+    fn refresh(&mut self, _triage: &Session, _out: &mut PaneOutput) {}
 
-    fn handle(&mut self, _action: Action, _triage: &Triage, _out: &mut PaneOutput) -> Handled {
+    fn handle(&mut self, _action: Action, _triage: &Session, _out: &mut PaneOutput) -> Handled {
         Handled::No
     }
 
-    fn subject(&self, _triage: &Triage) -> Option<Subject> {
+    fn subject(&self, _triage: &Session) -> Option<Subject> {
         None
     }
 

@@ -2,11 +2,12 @@
 
 use super::content::{Content, PageWriter};
 use crate::{
-    model::{ConnectionState, ContainerRef, LogState},
+    kinds,
+    model::{ConnectionState, ContainerRef, Listing, LogState},
     report,
+    session::Session,
     text::counted,
     time,
-    triage::Triage,
     ui::pane::View,
 };
 
@@ -20,26 +21,32 @@ type LogSection = (&'static str, fn(&LogState) -> bool);
 pub struct CoveragePage;
 
 impl Content for CoveragePage {
-    fn title(&self, triage: &Triage) -> (&'static str, String) {
-        ("Coverage", report::what_was_read(triage))
+    fn title(&self, session: &Session) -> (&'static str, String) {
+        ("Coverage", report::what_was_read(session.store()))
     }
 
     fn write(&self, page: &mut PageWriter<'_>, view: View<'_>) {
-        let View { triage, theme, .. } = view;
-        let coverage = triage.coverage();
-        for (scope, connection) in coverage.clusters().filter(|(_, connection)| *connection != ConnectionState::Offline)
+        let View { session, theme, .. } = view;
+        let coverage = session.store().coverage();
+        for (scope, connection) in
+            coverage.clusters().filter(|(_, connection)| **connection != ConnectionState::Offline)
         {
             page.heading(format!("Cluster {}", scope.cluster));
             match connection {
                 ConnectionState::Down { since, why, advice, .. } => page.field(
                     "connection",
                     LABEL_WIDTH,
-                    format!("down for {}: {why}. {advice}", time::brief(triage.now() - *since)),
+                    format!("down for {}: {why}. {advice}", time::brief(session.store().now() - *since)),
                     theme.error,
                 ),
                 ConnectionState::Live => page.field("connection", LABEL_WIDTH, "live", theme.good),
                 ConnectionState::Archive { .. } => {
-                    page.field("gathered", LABEL_WIDTH, time::rfc3339(triage.now_on(&scope.cluster)), theme.text);
+                    page.field(
+                        "gathered",
+                        LABEL_WIDTH,
+                        time::rfc3339(session.store().now_on(&scope.cluster)),
+                        theme.text,
+                    );
                 }
                 ConnectionState::Connecting | ConnectionState::Offline => {
                     page.field("connection", LABEL_WIDTH, "connecting", theme.warning);
@@ -57,7 +64,11 @@ impl Content for CoveragePage {
             page.field(
                 "nodes",
                 LABEL_WIDTH,
-                if triage.node_count() == 0 { "none seen".to_owned() } else { triage.node_count().to_string() },
+                if session.store().node_count() == 0 {
+                    "none seen".to_owned()
+                } else {
+                    session.store().node_count().to_string()
+                },
                 theme.text,
             );
         }
@@ -65,7 +76,13 @@ impl Content for CoveragePage {
         let gaps = coverage.gaps();
         page.heading(format!("Not seen: {}", counted(gaps.len(), "gap")));
         for gap in gaps.iter().take(LISTED) {
-            page.text(&format!("{}: {}", gap.what, gap.why), theme.warning);
+            page.text(&format!("{gap}"), theme.warning);
+        }
+
+        for spec in kinds::all().iter().filter(|spec| spec.is_listed()) {
+            if coverage.listings(&spec.kind).any(|listing| listing == Listing::NotRecorded) {
+                page.text(&format!("{}: not recorded", spec.resource()), theme.dim);
+            }
         }
 
         let mut states: Vec<_> = coverage.log_states().collect();
@@ -79,14 +96,16 @@ impl Content for CoveragePage {
         ];
         for (heading, belongs) in groups {
             let group = states.iter().filter(|(_, state)| belongs(state)).map(|(container, state)| match state {
-                LogState::Polled(at) => format!("{}  as of {} ago", name(container), time::brief(triage.now() - *at)),
-                LogState::Unread { why, .. } => format!("{}  {why}", name(container)),
+                LogState::Polled(at) => {
+                    format!("{}  as of {} ago", name(container), time::brief(session.store().now() - *at))
+                }
+                LogState::Unread { reason: why, .. } => format!("{}  {why}", name(container)),
                 _ => name(container),
             });
             section(page, view, heading, states.iter().filter(|(_, state)| belongs(state)).count(), group);
         }
 
-        let mut dropped: Vec<_> = triage.streams().filter(|stream| stream.dropped > 0).collect();
+        let mut dropped: Vec<_> = session.store().streams().filter(|stream| stream.dropped > 0).collect();
         dropped.sort_by_key(|stream| stream.serial);
         let lines =
             dropped.iter().map(|stream| format!("{}  {}", name(&stream.id.container), counted(stream.dropped, "line")));

@@ -49,7 +49,7 @@ pub fn write(page: &mut PageWriter<'_>, view: View<'_>, id: &ObjectRef, object: 
     }
     list(page, theme.text, "Finalizers", items(&metadata["finalizers"]).map(one_line));
 
-    match view.triage.pod(id) {
+    match view.session.store().pod(id) {
         Some(pod) => write_pod(page, view, pod, spec, status),
         None => {
             for (heading, section, omitted) in [("Spec", spec, "template"), ("Status", status, "conditions")] {
@@ -74,13 +74,16 @@ pub fn write(page: &mut PageWriter<'_>, view: View<'_>, id: &ObjectRef, object: 
         page.field(&one_line(&condition[kind]), 26, detail.trim_end(), theme.text);
     }
     page.heading("Events");
-    let events = view.triage.events_about(id);
+    let events = view.session.store().events_about(id);
     if events.is_empty() {
         page.text("None were seen.", theme.dim);
     }
     for event in events {
-        let label =
-            format!("{:>4} ago {:>4}×", labels::age(event.last_seen, view.triage.now_on(&id.cluster)), event.count);
+        let label = format!(
+            "{:>4} ago {:>4}×",
+            labels::age(event.last_seen, view.session.store().now_on(&id.cluster)),
+            event.count
+        );
         page.field(
             &label,
             LABEL_WIDTH,
@@ -127,7 +130,7 @@ fn write_pod(page: &mut PageWriter<'_>, view: View<'_>, pod: &Pod, spec: &Value,
             page,
             theme.text,
             "Last state",
-            container.last.iter().map(|last| labels::termination(last, view.triage.now())),
+            container.last.iter().map(|last| labels::termination(last, view.session.store().now())),
         );
         page.field("Restarts", LABEL_WIDTH, container.restarts.to_string(), theme.text);
         fields(

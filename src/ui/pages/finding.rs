@@ -7,9 +7,11 @@ use super::{
     stack,
 };
 use crate::{
+    diagnosis::{Finding, Subject, Symptom, rule_summary},
+    report::tree,
+    session::Session,
     text::counted,
     time,
-    triage::{Finding, Subject, Triage},
     ui::{
         effect::Task,
         input::{Action, Handled},
@@ -18,6 +20,7 @@ use crate::{
     },
 };
 
+const SYMPTOMS_SHOWN: usize = 200;
 const SUBJECTS_SHOWN: usize = 50;
 
 pub struct FindingPage {
@@ -34,13 +37,13 @@ impl FindingPage {
         Self { finding: finding.clone(), is_current: true, is_unfolded: false, copied_at: None }
     }
 
-    fn summary(&self, triage: &Triage) -> String {
+    fn summary(&self, session: &Session) -> String {
         let finding = &self.finding;
         let when = |time| {
-            if triage.coverage().is_offline() {
+            if session.store().coverage().is_offline() {
                 time::rfc3339(time)
             } else {
-                format!("{} ago", time::brief(triage.now() - time))
+                format!("{} ago", time::brief(session.store().now() - time))
             }
         };
         let mut parts = vec![if finding.muted { "muted" } else { finding.severity.word() }.to_owned()];
@@ -61,7 +64,7 @@ impl FindingPage {
 }
 
 impl Content for FindingPage {
-    fn title(&self, _: &Triage) -> (&'static str, String) {
+    fn title(&self, _: &Session) -> (&'static str, String) {
         ("Finding", self.finding.place())
     }
 
@@ -69,9 +72,10 @@ impl Content for FindingPage {
         let finding = &self.finding;
         let theme = view.theme;
         page.line(vec![theme.badge(finding.severity), Span::styled(format!(" {}", finding.title), theme.strong)], 2);
-        page.text(&self.summary(view.triage), theme.dim);
+        page.text(&self.summary(view.session), theme.dim);
         page.heading("Why");
         page.text(&finding.explanation, theme.text);
+        write_symptoms(page, view, finding);
         if !finding.next.is_empty() {
             page.heading("Next (these only read)");
             for command in &finding.next {
@@ -90,13 +94,13 @@ impl Content for FindingPage {
                 page.field("see", 8, url, theme.text);
             }
         }
-        for note in view.triage.notes_on(finding) {
+        for note in view.session.notes_on(finding) {
             page.heading(format!("Note by {}, {}", note.author, note.time.format("%TZ")));
             for line in note.text.lines() {
                 page.text(line, theme.text);
             }
         }
-        if let Some(crash) = finding.crash.as_ref().filter(|crash| !crash.frames().is_empty()) {
+        if let Some(crash) = finding.crash().filter(|crash| !crash.frames().is_empty()) {
             stack::write(page, view, crash, self.is_unfolded);
         }
         page.heading("Evidence");
@@ -115,12 +119,14 @@ impl Content for FindingPage {
         for subject in finding.subjects.iter().take(SUBJECTS_SHOWN) {
             let cluster =
                 cluster_width.map(|width| cells::fit_name(&subject.object.cluster, width) + "  ").unwrap_or_default();
-            let remark = if view.triage.is_deleted(&subject.object) { " (deleted)" } else { "" };
+            let remark = if view.session.store().is_deleted(&subject.object) { " (deleted)" } else { "" };
             page.text(&format!("{cluster}{subject}{remark}"), theme.text);
         }
         if finding.subjects.len() > SUBJECTS_SHOWN {
             page.text(&format!("and {} more", finding.subjects.len() - SUBJECTS_SHOWN), theme.dim);
         }
+        page.heading("Rule");
+        page.text(&format!("{}: {}", finding.rule.0, rule_summary(finding.rule)), theme.text);
         if !finding.signatures.is_empty() {
             page.heading("Signatures");
             page.text(&finding.signatures.join(", "), theme.text);
@@ -130,17 +136,17 @@ impl Content for FindingPage {
     fn hints(&self) -> Vec<Action> {
         use Action::{Copy, Describe, Events, Fold, Logs, Mute, Note, Previous, ReportFinding, Yaml};
         let mut hints = vec![Logs, Previous, Copy, ReportFinding, Note, Events, Yaml, Describe, Mute];
-        if self.finding.crash.is_some() {
+        if self.finding.crash().is_some() {
             hints.insert(0, Fold);
         }
         hints
     }
 
-    fn refresh(&mut self, triage: &Triage, _: &mut PaneOutput) {
-        let revision = Some(triage.revisions().findings);
+    fn refresh(&mut self, session: &Session, _: &mut PaneOutput) {
+        let revision = Some(session.diagnosis_revision());
         if self.copied_at != revision {
             self.copied_at = revision;
-            let current = triage.finding(&self.finding.id);
+            let current = session.diagnosis().finding(&self.finding.id);
             self.is_current = current.is_some();
             if let Some(current) = current {
                 self.finding.clone_from(current);
@@ -148,7 +154,7 @@ impl Content for FindingPage {
         }
     }
 
-    fn handle(&mut self, action: Action, _: &Triage, out: &mut PaneOutput) -> Handled {
+    fn handle(&mut self, action: Action, _: &Session, out: &mut PaneOutput) -> Handled {
         match action {
             Action::Fold | Action::Open => self.is_unfolded = !self.is_unfolded,
             Action::Mute => out.send(Task::ToggleMute(self.finding.id.clone())),
@@ -161,7 +167,30 @@ impl Content for FindingPage {
         Some(&self.finding)
     }
 
-    fn subject(&self, _: &Triage) -> Option<Subject> {
+    fn subject(&self, _: &Session) -> Option<Subject> {
         self.finding.subjects.first().cloned()
+    }
+}
+
+fn write_symptoms(page: &mut PageWriter<'_>, view: View<'_>, finding: &Finding) {
+    let theme = view.theme;
+    let symptoms = finding.all_symptoms();
+    if symptoms.is_empty() {
+        return;
+    }
+    page.heading(format!("Causes {}", counted(symptoms.len(), "symptom")));
+    for (branch, Symptom { finding, link, depth, .. }) in tree::branches(&symptoms).zip(&symptoms).take(SYMPTOMS_SHOWN)
+    {
+        let spans = vec![
+            Span::styled(format!("  {branch}"), theme.dim),
+            theme.badge(finding.severity),
+            Span::styled(format!(" {}  ", finding.place()), theme.strong),
+            Span::styled(finding.title.clone(), theme.text),
+            Span::styled(format!("  ({}: {})", link.certainty.word(), link.via), theme.dim),
+        ];
+        page.line(spans, 6 + 2 * depth);
+    }
+    if symptoms.len() > SYMPTOMS_SHOWN {
+        page.text(&format!("and {} more", symptoms.len() - SYMPTOMS_SHOWN), theme.dim);
     }
 }

@@ -4,7 +4,7 @@ use ratatui::text::Span;
 
 use super::content::{Content, PageWriter};
 use crate::{
-    triage::Triage,
+    session::Session,
     ui::{
         input::{KeyContext, Keymap, command},
         pane::View,
@@ -16,7 +16,7 @@ const KEYS_WIDTH: usize = 16;
 pub struct HelpPage;
 
 impl Content for HelpPage {
-    fn title(&self, _: &Triage) -> (&'static str, String) {
+    fn title(&self, _: &Session) -> (&'static str, String) {
         ("Help", String::new())
     }
 

@@ -11,9 +11,11 @@ use super::{
     yaml,
 };
 use crate::{
-    model::{Kind, Manifest, ObjectRef, Pod, Request, Resource, TypedRef},
+    diagnosis::Subject,
+    kinds,
+    model::{Kind, Manifest, Name, ObjectRef, Pod, Request, Resource, TypedRef},
+    session::Session,
     text,
-    triage::{Subject, Triage},
     ui::{
         effect::Effect,
         input::{Action, Handled},
@@ -37,20 +39,15 @@ pub struct ObjectPage {
 }
 
 impl ObjectPage {
-    pub fn yaml(object: ObjectRef, triage: &Triage) -> Self {
-        let is_workload = matches!(&*object.kind, "Deployment" | "ReplicaSet" | "StatefulSet" | "DaemonSet");
-        let usual = match Kind::named(&object.kind) {
-            Some(kind) => Some(kind.api_version()),
-            None if is_workload => Some("apps/v1"),
-            None => None,
-        };
-        let resource = triage.resource(&object).cloned();
+    pub fn yaml(object: ObjectRef, session: &Session) -> Self {
+        let usual = kinds::find(&object.kind).map(|spec| &*spec.api_version);
+        let resource = session.store().resource(&object).cloned();
         // Only an event tells the API version of any other kind.
         let known = resource
             .as_ref()
             .map(|resource| resource.api_version.clone())
             .or(usual.map(Into::into))
-            .or_else(|| triage.events_about(&object).first().map(|event| event.about.api_version.clone()));
+            .or_else(|| session.store().events_about(&object).first().map(|event| event.about.api_version.clone()));
         let object = resource.map_or(object, |resource| resource.id.clone());
         Self::new(
             TypedRef { api_version: known.unwrap_or_else(|| "v1".into()), object },
@@ -58,16 +55,16 @@ impl ObjectPage {
         )
     }
 
-    pub fn describe(object: ObjectRef, triage: &Triage) -> Self {
-        Self { format: ObjectFormat::Described, ..Self::yaml(object, triage) }
+    pub fn describe(object: ObjectRef, session: &Session) -> Self {
+        Self { format: ObjectFormat::Described, ..Self::yaml(object, session) }
     }
 
     fn new(target: TypedRef, format: ObjectFormat) -> Self {
         Self { target, format, is_requested: false, pod: None, resource: None }
     }
 
-    fn value(&self, triage: &Triage) -> Result<Value, String> {
-        match triage.manifest(&self.target.object) {
+    fn value(&self, session: &Session) -> Result<Value, String> {
+        match session.store().manifest(&self.target.object) {
             Some(Manifest::Json(json)) => {
                 serde_json::from_str(json).map_err(|error| format!("The server's answer is not JSON: {error}"))
             }
@@ -77,15 +74,15 @@ impl ObjectPage {
         }
     }
 
-    fn owner(&self, triage: &Triage) -> Option<TypedRef> {
-        let value = self.value(triage).ok()?;
+    fn owner(&self, session: &Session) -> Option<TypedRef> {
+        let value = self.value(session).ok()?;
         let owners = value["metadata"]["ownerReferences"].as_array()?;
         let owner = owners.iter().find(|owner| owner["controller"] == true).or(owners.first())?;
-        let part = |key: &str| text::clean(owner[key].as_str().unwrap_or_default()).into();
+        let part = |key: &str| -> Name { text::clean(owner[key].as_str().unwrap_or_default()).into() };
         Some(TypedRef {
             api_version: part("apiVersion"),
             object: ObjectRef {
-                kind: part("kind"),
+                kind: kinds::resolve(Kind::group_of(&part("apiVersion")), &part("kind")),
                 name: part("name"),
                 uid: part("uid"),
                 ..self.target.object.clone()
@@ -95,8 +92,8 @@ impl ObjectPage {
 }
 
 impl Content for ObjectPage {
-    fn title(&self, triage: &Triage) -> (&'static str, String) {
-        let remark = if triage.is_deleted(&self.target.object) { " (deleted)" } else { "" };
+    fn title(&self, session: &Session) -> (&'static str, String) {
+        let remark = if session.store().is_deleted(&self.target.object) { " (deleted)" } else { "" };
         (
             if self.format == ObjectFormat::Described { "Describe" } else { "YAML" },
             format!("{}{remark}", self.target.object),
@@ -104,7 +101,7 @@ impl Content for ObjectPage {
     }
 
     fn write(&self, page: &mut PageWriter<'_>, view: View<'_>) {
-        let mut value = self.value(view.triage);
+        let mut value = self.value(view.session);
         if let Ok(value) = &mut value {
             page.redaction.json(value);
         }
@@ -115,7 +112,7 @@ impl Content for ObjectPage {
                 // The API server leaves these two out of the items of a list.
                 let mut whole = serde_json::Map::from_iter([
                     ("apiVersion".to_owned(), (*self.target.api_version).into()),
-                    ("kind".to_owned(), (*self.target.object.kind).into()),
+                    ("kind".to_owned(), self.target.object.kind.name().into()),
                 ]);
                 whole.extend(value.as_object().cloned().unwrap_or_default());
                 if !with_managed_fields && let Some(Value::Object(metadata)) = whole.get_mut("metadata") {
@@ -133,9 +130,9 @@ impl Content for ObjectPage {
         }
     }
 
-    fn refresh(&mut self, triage: &Triage, out: &mut PaneOutput) {
-        let pod = triage.pod(&self.target.object);
-        let resource = triage.resource(&self.target.object);
+    fn refresh(&mut self, session: &Session, out: &mut PaneOutput) {
+        let pod = session.store().pod(&self.target.object);
+        let resource = session.store().resource(&self.target.object);
         if !self.is_requested
             || self.pod.as_ref().map(Arc::as_ptr) != pod.map(Arc::as_ptr)
             || self.resource.as_ref() != resource
@@ -147,14 +144,14 @@ impl Content for ObjectPage {
         }
     }
 
-    fn handle(&mut self, action: Action, triage: &Triage, out: &mut PaneOutput) -> Handled {
+    fn handle(&mut self, action: Action, session: &Session, out: &mut PaneOutput) -> Handled {
         match (action, self.format) {
             (Action::ManagedFields, ObjectFormat::Yaml { with_managed_fields }) => {
                 self.format = ObjectFormat::Yaml { with_managed_fields: !with_managed_fields }
             }
             (Action::Yaml, _) => self.format = ObjectFormat::Yaml { with_managed_fields: false },
             (Action::Describe, _) => self.format = ObjectFormat::Described,
-            (Action::Owner, _) => match self.owner(triage) {
+            (Action::Owner, _) => match self.owner(session) {
                 Some(owner) => out.open = Some(Page::boxed(Self::new(owner, self.format))),
                 None => out.notice = Some("It has no owner.".to_owned()),
             },
@@ -163,7 +160,7 @@ impl Content for ObjectPage {
         Handled::Yes
     }
 
-    fn subject(&self, _: &Triage) -> Option<Subject> {
+    fn subject(&self, _: &Session) -> Option<Subject> {
         Some(Subject::whole(self.target.object.clone()))
     }
 

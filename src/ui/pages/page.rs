@@ -9,9 +9,10 @@ use regex::Regex;
 
 use super::content::{Content, PageWriter};
 use crate::{
+    diagnosis::{Finding, Subject},
     model::Time,
     redact::Redaction,
-    triage::{Finding, Subject, Triage},
+    session::Session,
     ui::{
         effect::{SaveTask, Task},
         input::{Action, Handled, KeyContext, pattern},
@@ -34,11 +35,11 @@ struct RowInputs {
 }
 
 impl RowInputs {
-    fn new(View { triage, theme, .. }: View<'_>, width: u16) -> Self {
+    fn new(View { session, theme, .. }: View<'_>, width: u16) -> Self {
         Self {
-            now: triage.now(),
-            revision: triage.revisions().manifests + triage.revisions().findings,
-            is_settled: triage.coverage().is_settled(),
+            now: session.store().now(),
+            revision: session.store().revisions().manifests + session.diagnosis_revision(),
+            is_settled: session.store().coverage().is_settled(),
             theme: theme.clone(),
             width,
         }
@@ -136,7 +137,7 @@ impl<C: Content + 'static> Pane for Page<C> {
     }
 
     fn refresh(&mut self, view: View<'_>, out: &mut PaneOutput) {
-        self.content.refresh(view.triage, out);
+        self.content.refresh(view.session, out);
     }
 
     fn handle(&mut self, action: Action, view: View<'_>, out: &mut PaneOutput) -> Handled {
@@ -163,13 +164,13 @@ impl<C: Content + 'static> Pane for Page<C> {
                 self.found = None;
             }
             Action::Save => {
-                let (name, about) = self.content.title(view.triage);
+                let (name, about) = self.content.title(view.session);
                 let subject = if about.is_empty() { name } else { &about };
                 out.prompt =
-                    Some((PromptKind::FileName, file_name(subject, self.content.file_extension(), view.triage)));
+                    Some((PromptKind::FileName, file_name(subject, self.content.file_extension(), view.session)));
             }
             _ => {
-                if self.content.handle(action, view.triage, out) == Handled::No {
+                if self.content.handle(action, view.session, out) == Handled::No {
                     return Handled::No;
                 }
             }
@@ -197,11 +198,11 @@ impl<C: Content + 'static> Pane for Page<C> {
         Ok(())
     }
 
-    fn subject(&self, triage: &Triage) -> Option<Subject> {
-        self.content.subject(triage)
+    fn subject(&self, session: &Session) -> Option<Subject> {
+        self.content.subject(session)
     }
 
-    fn finding<'a>(&'a self, _: &'a Triage) -> Option<&'a Finding> {
+    fn finding<'a>(&'a self, _: &'a Session) -> Option<&'a Finding> {
         self.content.finding()
     }
 
@@ -216,7 +217,7 @@ impl<C: Content + 'static> Pane for Page<C> {
         }
         self.height = usize::from(area.height).saturating_sub(1);
         self.top = self.top.min(self.rows.len().saturating_sub(self.height));
-        let (name, about) = self.content.title(view.triage);
+        let (name, about) = self.content.title(view.session);
         let detail = self.search.as_ref().map_or_else(|| about.clone(), |search| format!("{about} · /{search}"));
         let status = if self.rows.len() > self.height {
             format!("{}-{} of {}", self.top + 1, self.top + self.height, self.rows.len())

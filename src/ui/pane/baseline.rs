@@ -2,11 +2,7 @@
 
 use chrono::{NaiveDateTime, NaiveTime, TimeDelta};
 
-use crate::{
-    model::Time,
-    toml_file::parse_duration,
-    triage::{Triage, Upgrade},
-};
+use crate::{diagnosis::Upgrade, model::Time, session::Session, toml_file::parse_duration};
 
 #[derive(Clone, Copy, Default)]
 pub struct Baseline {
@@ -16,21 +12,21 @@ pub struct Baseline {
 }
 
 impl Baseline {
-    pub fn time(self, triage: &Triage) -> Option<Time> {
-        self.chosen.or_else(|| Upgrade::headline(triage.upgrades())?.began)
+    pub fn time(self, session: &Session) -> Option<Time> {
+        self.chosen.or_else(|| Upgrade::headline(&session.diagnosis().upgrades)?.began)
     }
 
     /// The time before which nothing is shown.
-    pub fn cutoff(self, triage: &Triage) -> Option<Time> {
-        if self.hides_older { self.time(triage) } else { None }
+    pub fn cutoff(self, session: &Session) -> Option<Time> {
+        if self.hides_older { self.time(session) } else { None }
     }
 
-    pub fn set(&mut self, text: &str, triage: &Triage) -> Result<(), String> {
+    pub fn set(&mut self, text: &str, session: &Session) -> Result<(), String> {
         let chosen = match text.trim() {
-            "" | "upgrade" if Self::default().time(triage).is_some() => None,
+            "" | "upgrade" if Self::default().time(session).is_some() => None,
             "upgrade" => return Err("no upgrade has begun".to_owned()),
-            "" | "now" => Some(triage.now()),
-            typed => Some(parse_time(typed, triage.now()).ok_or("try now, 10m, 14:05 or upgrade")?),
+            "" | "now" => Some(session.store().now()),
+            typed => Some(parse_time(typed, session.store().now()).ok_or("try now, 10m, 14:05 or upgrade")?),
         };
         *self = Self { chosen, hides_older: true };
         Ok(())

@@ -1,6 +1,6 @@
 //! Text that leaves the dashboard, by the clipboard or in a file.
 
-use crate::triage::Triage;
+use crate::session::Session;
 
 pub struct CopyItem {
     /// As it reads in a sentence: `the stack`.
@@ -17,11 +17,11 @@ impl CopyItem {
 }
 
 /// A name to offer for a saved file, safe whatever the cluster calls things.
-pub fn file_name(subject: &str, extension: &str, triage: &Triage) -> String {
+pub fn file_name(subject: &str, extension: &str, session: &Session) -> String {
     let words: Vec<_> = subject
         .split(|character: char| !character.is_ascii_alphanumeric())
         .filter(|word| !word.is_empty())
         .take(10)
         .collect();
-    format!("{}-{}.{extension}", words.join("-"), triage.now().format("%H%M%S"))
+    format!("{}-{}.{extension}", words.join("-"), session.store().now().format("%H%M%S"))
 }

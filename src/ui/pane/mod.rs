@@ -14,8 +14,9 @@ use ratatui::{
 };
 
 use crate::{
+    diagnosis::{Finding, Subject},
     model::{Anchor, ContainerRef},
-    triage::{Finding, Subject, Triage},
+    session::Session,
     ui::{
         effect::{Effect, Task},
         input::{Action, Handled, KeyContext},
@@ -74,10 +75,10 @@ pub trait Pane {
     }
 
     /// What logs, events, YAML and describe would be about.
-    fn subject(&self, triage: &Triage) -> Option<Subject>;
+    fn subject(&self, session: &Session) -> Option<Subject>;
 
     /// What a report, a note or a copied command would be about.
-    fn finding<'a>(&'a self, _triage: &'a Triage) -> Option<&'a Finding> {
+    fn finding<'a>(&'a self, _triage: &'a Session) -> Option<&'a Finding> {
         None
     }
 
@@ -97,7 +98,7 @@ pub trait Pane {
     }
 
     /// The containers whose logs are on screen.
-    fn watching(&self, _triage: &Triage) -> Vec<ContainerRef> {
+    fn watching(&self, _triage: &Session) -> Vec<ContainerRef> {
         Vec::new()
     }
 

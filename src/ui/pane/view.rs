@@ -6,7 +6,7 @@ use super::baseline::Baseline;
 use crate::{
     model::Time,
     redact::Redaction,
-    triage::Triage,
+    session::Session,
     ui::{
         input::{Action, Choices, KeyContext, Keymap},
         theme::Theme,
@@ -15,7 +15,7 @@ use crate::{
 
 #[derive(Clone, Copy)]
 pub struct View<'a> {
-    pub triage: &'a Triage,
+    pub session: &'a Session,
     pub theme: &'a Theme,
     pub keymap: &'a Keymap,
     pub baseline: Baseline,

@@ -7,7 +7,7 @@ use crate::{
     model::Observation,
     redact::Redaction,
     source::demo::Hub,
-    triage::tests::{Cluster, at, pod, running},
+    testing::{Cluster, at, pod, running},
     ui::{
         app::{App, Setup},
         effect::{Effect, Task},
@@ -77,7 +77,7 @@ impl Screen {
 
     pub fn draw(&mut self) -> String {
         let mut buffer = Buffer::empty(self.area);
-        self.cluster.0.judge();
+        self.cluster.0.diagnose();
         self.app.draw(&mut buffer, &self.cluster.0);
         for effect in self.app.take_effects() {
             match (effect, &self.hub) {
@@ -110,7 +110,7 @@ pub fn text_of(buffer: &Buffer) -> String {
 /// For a widget that is drawn by itself.
 pub fn with_view(draw: impl FnOnce(View<'_>)) {
     draw(View {
-        triage: &Cluster::new().0,
+        session: &Cluster::new().0,
         theme: &Theme::load(&[]).unwrap(),
         keymap: &Keymap::load(&[]).unwrap(),
         baseline: Baseline::default(),

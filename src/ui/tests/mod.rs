@@ -5,7 +5,7 @@ pub mod harness;
 use ratatui::layout::Rect;
 
 use self::harness::Screen;
-use crate::{model::Observation, triage::tests::at};
+use crate::{model::Observation, testing::at};
 
 const TOUR: [(&str, &str); 17] = [
     ("copy", "jjjc"),

@@ -9,7 +9,8 @@ use ratatui::{
 
 use super::cells;
 use crate::{
-    model::{ConnectionState, Gap, Kind, Listing},
+    kinds,
+    model::{ConnectionState, Gap, GapReason, Kind, Listing},
     report,
     text::counted,
     ui::{input::Action, pane::View},
@@ -48,20 +49,25 @@ impl EmptyState {
     /// Why there is no object of any of these kinds. `nothing` is the subject of "… was found here", and `what` is
     /// the thing that the pane would show.
     pub fn none_of(view: View<'_>, kinds: &[Kind], nothing: &str, what: &str) -> Self {
-        let coverage = view.triage.coverage();
-        let with = |wanted| kinds.iter().find(|&&kind| coverage.listings(kind).any(|listing| listing == wanted));
+        let coverage = view.session.store().coverage();
+        let with = |wanted| kinds.iter().find(|kind| coverage.listings(kind).any(|listing| listing == wanted));
         let explained = |headline: String, style, detail: String| Self { headline, style, details: vec![detail] };
+        if let (Some(kind), None) = (with(Listing::NotRecorded), with(Listing::Known))
+            && !coverage.is_offline()
+        {
+            return Self::plain(view, format!("{} were not recorded.", kinds::resource_name(kind)));
+        }
         match (with(Listing::Refused), with(Listing::Pending), with(Listing::Known)) {
             _ if coverage.is_offline() => Self::plain(view, format!("A log file has no {what}.")),
             (_, None, _) if coverage.is_from_files() => {
                 Self::plain(view, format!("There is no {what}. {nothing} is in the archive."))
             }
             (Some(kind), ..) => explained(
-                format!("▲ Could not list {}.", kind.resource()),
+                format!("▲ Could not list {}.", kinds::resource_name(kind)),
                 view.theme.warning,
                 "Ask for get, list and watch on it.".to_owned(),
             ),
-            (None, Some(_), _) => Self::unseen(view, "cluster").unwrap_or_else(|| Self::plain(view, "Loading…")),
+            (None, Some(_), _) => Self::unseen(view, None).unwrap_or_else(|| Self::plain(view, "Loading…")),
             (None, None, Some(kind)) => {
                 Self::plain(view, format!("There is no {what}: no {} is in scope.", kind.name()))
             }
@@ -73,20 +79,20 @@ impl EmptyState {
         }
     }
 
-    /// The outage, loading or gap that explains why `what` (a resource's plural) was not read, if there is one.
-    pub fn unseen(view: View<'_>, what: &str) -> Option<Self> {
+    /// The outage, loading or gap that explains why a pane is empty, if there is one. `kind` is what the pane lists.
+    pub fn unseen(view: View<'_>, kind: Option<&Kind>) -> Option<Self> {
         if let Some(outage) = Self::outage(view) {
             return Some(outage);
         }
-        if !view.triage.coverage().is_settled() {
+        if !view.session.store().coverage().is_settled() {
             return Some(Self { headline: "Loading…".to_owned(), style: view.theme.accent, details: Vec::new() });
         }
-        Self::gap(view, what)
+        Self::gap(view, kind)
     }
 
     /// Only if every cluster is down. While one answers, the others are reported as gaps.
     fn outage(view: View<'_>) -> Option<Self> {
-        let coverage = view.triage.coverage();
+        let coverage = view.session.store().coverage();
         if !coverage.clusters().all(|(_, connection)| matches!(connection, ConnectionState::Down { .. })) {
             return None;
         }
@@ -98,24 +104,22 @@ impl EmptyState {
         })
     }
 
-    fn gap(view: View<'_>, what: &str) -> Option<Self> {
-        let gaps = view.triage.coverage().gaps();
+    fn gap(view: View<'_>, kind: Option<&Kind>) -> Option<Self> {
+        let gaps = view.session.store().coverage().gaps();
         // Events and logs are not even asked for where pods cannot be listed.
-        let blocking: Vec<_> = gaps
-            .iter()
-            .filter(|gap| {
-                gap.what.starts_with(what) || view.triage.pods().next().is_none() && gap.what.starts_with("pods")
-            })
-            .collect();
+        let has_no_pods = view.session.store().pods().next().is_none();
+        let hides_rows =
+            |gap: &&Gap| kind.is_some_and(|kind| gap.is_about(kind)) || has_no_pods && gap.is_about(&Kind::POD);
+        let blocking: Vec<_> = gaps.iter().filter(hides_rows).collect();
         let first = blocking.first()?;
         let more = if blocking.len() > 1 { format!(", and {} more", blocking.len() - 1) } else { String::new() };
-        let (headline, advice) = if first.why == Gap::FORBIDDEN {
+        let (headline, advice) = if first.reason == GapReason::Forbidden {
             (
-                format!("▲ Forbidden: you may not list {}{more}.", first.what),
+                format!("▲ Forbidden: you may not list {}{more}.", first.what()),
                 "Choose a namespace that you may read with :ns NAME, or ask for get, list and watch.",
             )
         } else {
-            (format!("▲ Could not read {}{more}: {}", first.what, first.why), "It is being tried again.")
+            (format!("▲ Could not read {}{more}: {}", first.what(), first.reason), "It is being tried again.")
         };
         Some(Self {
             headline,
@@ -129,13 +133,13 @@ impl EmptyState {
 
     /// Nothing is above info. That is only good news if everything was read.
     pub fn no_findings(view: View<'_>) -> Self {
-        let read = report::what_was_read(view.triage);
-        let gaps = view.triage.coverage().gaps();
-        let quiet = if view.triage.findings().is_empty() { "No findings" } else { "Nothing above info" };
+        let read = report::what_was_read(view.session.store());
+        let gaps = view.session.store().coverage().gaps();
+        let quiet = if view.session.diagnosis().findings.is_empty() { "No findings" } else { "Nothing above info" };
         if gaps.is_empty() {
             return Self { headline: format!("✓ {quiet} in {read}."), style: view.theme.good, details: Vec::new() };
         }
-        let details = gaps.iter().take(GAPS_NAMED).map(|gap| format!("Not seen: {}: {}", gap.what, gap.why)).collect();
+        let details = gaps.iter().take(GAPS_NAMED).map(|gap| format!("Not seen: {gap}")).collect();
         Self {
             headline: format!("▲ {quiet} in {read}, but with {}.", counted(gaps.len(), "gap")),
             style: view.theme.warning,
@@ -157,10 +161,28 @@ impl EmptyState {
 #[cfg(test)]
 mod tests {
     use crate::{
-        model::{ConnectionState, Gap, Kind, Listing, Observation},
-        triage::tests::{Cluster, at},
+        kinds::{self, openshift},
+        model::{ConnectionState, Gap, GapReason, GapSubject, Kind, Listing, Observation},
+        testing::{Cluster, at},
         ui::tests::harness::Screen,
     };
+
+    fn forbidden(kind: Kind, namespace: Option<&str>) -> Gap {
+        let subject = GapSubject::Objects {
+            resource: kinds::resource_name(&kind).into(),
+            kind,
+            namespace: namespace.map(Into::into),
+        };
+        Gap::new(subject, GapReason::Forbidden)
+    }
+
+    #[test]
+    fn a_gap_about_cluster_operators_is_not_one_about_the_cluster() {
+        let mut screen = Screen::with_log(&["hello"]);
+        screen.cluster.observe(Observation::Gap("hub".into(), forbidden(openshift::CLUSTER_OPERATOR, None)));
+        let text = screen.press("");
+        assert!(text.contains("but with 1 gap") && !text.contains("Forbidden: you may not list"), "{text}");
+    }
 
     #[test]
     fn the_five_empty_states_each_look_different() {
@@ -179,8 +201,7 @@ mod tests {
             Screen::of(Cluster::connecting()).press(""),
             Screen::with_log(&["hello"]).press(""),
             Screen::demo(80, 24).press("/nothing\r"),
-            after(Observation::Gap("hub".into(), Gap { what: "pods in hive".into(), why: "forbidden".into() }))
-                .press(""),
+            after(Observation::Gap("hub".into(), forbidden(Kind::POD, Some("hive")))).press(""),
             after(Observation::Connection("hub".into(), outage)).press(""),
         ];
         insta::assert_snapshot!(
@@ -194,10 +215,15 @@ mod tests {
             (Listing::Absent, "Nothing of OLM, ACM or OpenShift was found", "There is no fleet."),
             (Listing::Refused, "Could not list subscriptions.operators.coreos.com", "Could not list managedclusters"),
             (Listing::Pending, "Loading…", "Loading…"),
+            (
+                Listing::NotRecorded,
+                "operators.coreos.com were not recorded",
+                "open-cluster-management.io were not recorded",
+            ),
         ] {
             let mut screen = Screen::with_log(&[]);
-            for &kind in Kind::ALL {
-                screen.cluster.0.observe(Observation::Listing("hub".into(), kind, listing));
+            for spec in kinds::all() {
+                screen.cluster.0.observe(Observation::Listing("hub".into(), spec.kind.clone(), listing));
             }
             assert!(screen.press("5").contains(upgrade) && screen.press("6").contains(fleet), "{listing:?}");
         }

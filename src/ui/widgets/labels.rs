@@ -24,7 +24,7 @@ pub fn hint(view: View<'_>, key: &dyn std::fmt::Display, word: &str) -> [Span<'s
 
 /// The width of a cluster's name in a column, or `None` if only one cluster is read.
 pub fn cluster_width(view: View<'_>) -> Option<usize> {
-    let coverage = view.triage.coverage();
+    let coverage = view.session.store().coverage();
     if !coverage.has_several() {
         return None;
     }
@@ -33,17 +33,8 @@ pub fn cluster_width(view: View<'_>) -> Option<usize> {
 
 /// A cluster's name in its own colour. Any other text, such as `3 clusters`, is dim.
 pub fn cluster(view: View<'_>, name: &str) -> Span<'static> {
-    let is_cluster = view.triage.coverage().scope(name).is_some();
+    let is_cluster = view.session.store().coverage().scope(name).is_some();
     Span::styled(name.to_owned(), if is_cluster { view.theme.source(name) } else { view.theme.dim })
-}
-
-/// A kind as people say it.
-pub fn short_kind(kind: &str) -> &str {
-    match kind {
-        "ClusterServiceVersion" => "CSV",
-        "PodDisruptionBudget" => "PDB",
-        kind => kind,
-    }
 }
 
 /// A time in the future, from a node whose clock is ahead, has the age `0s`.
@@ -71,7 +62,7 @@ pub fn labelled(
 /// A container's state in a few words, and the style for them.
 pub fn container_state(view: View<'_>, container: &Container) -> (String, Style) {
     let theme = view.theme;
-    let now = view.triage.now();
+    let now = view.session.store().now();
     match &container.state {
         State::Unreported => ("no status yet".to_owned(), theme.dim),
         State::Waiting { reason, message } => {

@@ -84,7 +84,7 @@ fn read_containers(file: &StoredFile, logs: &PodLogs<'_>, ranges: &mut ReadRange
     });
     if let Some(sender) = current {
         sender.finish(ranges);
-        logs.send_gap(Gap { what: file.name.clone(), why: "it is cut short".to_owned() });
+        logs.send_gap(Gap::file(file.name.clone(), "it is cut short"));
     }
 }
 

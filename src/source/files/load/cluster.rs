@@ -8,16 +8,12 @@ use std::{
 use chrono::TimeDelta;
 
 use crate::{
+    kinds::{self, KindSpec},
     model::{
-        ConnectionState, Container, Gap, Kind, Listing, LogState, Manifest, Name, ObjectRef, Observation, Pod, Scope,
-        Time,
+        ConnectionState, Container, Gap, GapReason, GapSubject, Kind, Listing, LogPlace, LogState, Name, ObjectRef,
+        Observation, Pod, Scope, Time,
     },
-    source::files::{
-        lock::lock,
-        logs::ReadRanges,
-        objects::DecodedObject,
-        shared::{NOT_COLLECTED, SharedState},
-    },
+    source::files::{lock::lock, logs::ReadRanges, objects::DecodedObject, shared::SharedState},
     text::counted,
 };
 
@@ -43,8 +39,6 @@ struct ClusterContents {
     pods: BTreeMap<ObjectRef, Arc<Pod>>,
     logs: HashMap<ObjectRef, Arc<Mutex<ReadRanges>>>,
     kinds: HashSet<Kind>,
-    /// Workloads with a `FailedCreate` event.
-    cannot_create: BTreeSet<ObjectRef>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -73,7 +67,7 @@ impl ArchivedCluster {
             cluster: self.name.clone(),
             namespace: namespace.into(),
             name: name.into(),
-            kind: "Pod".into(),
+            kind: Kind::POD,
             uid: Name::default(),
         }
     }
@@ -111,14 +105,9 @@ impl ArchivedCluster {
         if let Some(slot) = object.manifest {
             shared.manifests.insert(&key, slot);
         }
-        contents.kinds.extend(object.kind);
+        contents.kinds.insert(key.kind.clone());
         contents.newest.insert(key, NewestCopy { id: object.id, resource_version: object.resource_version });
         for observation in object.observations {
-            if let Observation::Event(event) = &observation
-                && event.reason == "FailedCreate"
-            {
-                contents.cannot_create.insert(event.about.object.clone());
-            }
             shared.send(observation);
         }
     }
@@ -151,19 +140,13 @@ impl ArchivedCluster {
         let contents = lock(&self.contents);
         let namespaces: HashSet<_> = contents.pods.keys().map(|pod| &pod.namespace).collect();
         self.send_scope(shared, counted(namespaces.len(), "namespace"));
-        for &kind in Kind::ALL {
-            let listing = if contents.kinds.contains(&kind) { Listing::Known } else { Listing::Absent };
-            shared.send(Observation::Listing(self.name.clone(), kind, listing));
-        }
-        for workload in &contents.cannot_create {
-            if let manifest @ Manifest::Json(_) = shared.manifests.get(&shared.spool, workload) {
-                shared.send(Observation::Manifest(workload.clone(), manifest));
-            }
+        for KindSpec { kind, .. } in kinds::all().iter().filter(|spec| spec.is_listed()) {
+            let listing = if contents.kinds.contains(kind) { Listing::Known } else { Listing::Absent };
+            shared.send(Observation::Listing(self.name.clone(), kind.clone(), listing));
         }
         let wanted = &shared.options.namespaces;
         if !wanted.is_empty() && contents.newest.keys().all(|object| object.namespace.is_empty()) {
-            let what = format!("namespaces {}", wanted.join(", "));
-            shared.send_gap(&self.name, Gap { what, why: NOT_COLLECTED.to_owned() });
+            shared.send_gap(&self.name, Gap::new(GapSubject::Namespaces(wanted.clone()), GapReason::NotCollected));
         }
         self.report_missing_logs(shared, &contents);
     }
@@ -187,7 +170,7 @@ impl ArchivedCluster {
             let ranges = lock(&ranges);
             for container in pod.containers.iter().filter(has_log) {
                 if !ranges.has_container(&container.name) {
-                    let state = LogState::Unread { place: "in scope".to_owned(), why: NOT_COLLECTED.to_owned() };
+                    let state = LogState::Unread { place: LogPlace::Scope, reason: GapReason::NotCollected };
                     shared.send(Observation::LogState(pod.container_ref(container), state));
                 } else if let Some(end) = container.terminations().next_back()
                     && end.is_failure()
@@ -199,8 +182,8 @@ impl ArchivedCluster {
             }
         }
         if unread_failures > 0 {
-            let what = format!("previous logs of {}", counted(unread_failures, "container"));
-            shared.send_gap(&self.name, Gap { what, why: format!("{NOT_COLLECTED}, or empty") });
+            let subject = GapSubject::PreviousLogs { containers: unread_failures };
+            shared.send_gap(&self.name, Gap::new(subject, "not collected, or empty"));
         }
     }
 

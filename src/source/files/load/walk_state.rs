@@ -89,12 +89,12 @@ impl WalkState {
                 match outcome {
                     Ok(()) => {}
                     Err(error) if limits::is_exceeded(&error) => return Err(error),
-                    Err(error) => self.gaps.push(Gap { what: name.clone(), why: text::reason(&error) }),
+                    Err(error) => self.gaps.push(Gap::file(name.clone(), text::reason(&error))),
                 }
                 FileLocation::Spooled(slots)
             }
             EntryBody::Unreadable(why) => {
-                self.gaps.push(Gap { what: name, why });
+                self.gaps.push(Gap::file(name, why));
                 return Ok(None);
             }
         };

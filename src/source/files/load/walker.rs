@@ -112,7 +112,7 @@ impl<'s> Walker<'_, 's> {
             Err(error) if limits::is_exceeded(&error) => return Err(error),
             Err(error) => {
                 let why = format!("it could be read only in part: {}", text::reason(&error));
-                state.gaps.push(Gap { what: state.name.clone(), why });
+                state.gaps.push(Gap::file(state.name.clone(), why));
             }
         }
         self.dispatch_pod(&mut state);
@@ -121,7 +121,7 @@ impl<'s> Walker<'_, 's> {
         loose.retain(|(path, _)| !state.is_in_owned_folder(path));
         if state.clusters.is_empty() && loose.is_empty() && depth == 0 {
             return Err(io::Error::other(match state.gaps.pop() {
-                Some(gap) => gap.why,
+                Some(gap) => gap.reason.to_string(),
                 None => format!("it holds no {}, no saved objects and no log files", layout::all_names()),
             }));
         }
@@ -214,11 +214,11 @@ impl<'s> Walker<'_, 's> {
                 self.walk(inner, depth + 1, limits, |limits, visit| walk_stream(format, input, limits, visit))?;
             }
             Ok((InputFormat::Tar | InputFormat::Zip, _)) => {
-                state.gaps.push(Gap { what: file.name, why: "archives this deep in others are not opened".to_owned() });
+                state.gaps.push(Gap::file(file.name, "archives this deep in others are not opened"));
             }
             Ok((format, _)) if file.size > 0 => self.workers.read_loose(file, format),
             Ok(_) => {}
-            Err(error) => state.gaps.push(Gap { what: file.name, why: text::reason(&error) }),
+            Err(error) => state.gaps.push(Gap::file(file.name, text::reason(&error))),
         }
         Ok(())
     }

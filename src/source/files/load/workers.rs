@@ -16,7 +16,7 @@ use super::{
     sequencer::{Sequencer, Ticket, Weight},
 };
 use crate::{
-    model::{Gap, Name, ObjectRef, Pod, Time},
+    model::{Gap, GapReason, GapSubject, Name, ObjectRef, Pod, Time},
     source::files::{
         documents::ObjectType,
         input::sniff::{ByteStream, InputFormat},
@@ -24,7 +24,7 @@ use crate::{
         lock::lock,
         logs::PodLogs,
         objects::{self, DecodedObject},
-        shared::{NOT_COLLECTED, SharedState},
+        shared::SharedState,
         store::StoredFile,
     },
     text,
@@ -136,8 +136,7 @@ impl<'s> Workers<'_, 's> {
         for (id, files) in by_pod {
             let pod = files.cluster.pod(&id);
             if pod.is_none() && files.log_size() > 0 {
-                self.shared
-                    .send_gap(&id.cluster, Gap { what: format!("the status of {id}"), why: NOT_COLLECTED.to_owned() });
+                self.shared.send_gap(&id.cluster, Gap::new(GapSubject::PodStatus(id.clone()), GapReason::NotCollected));
             }
             self.queue_logs(files, pod);
         }
@@ -175,7 +174,7 @@ impl<'s> Workers<'_, 's> {
         self.scope.spawn_fifo(move |scope| {
             Workers { shared, state, scope }.run(size.unwrap_or(0), |_| match open() {
                 Ok(input) => state.log_files.read(shared, ticket, &name, input),
-                Err(error) => shared.send_gap(&Name::default(), Gap { what: name, why: text::reason(&error) }),
+                Err(error) => shared.send_gap(&Name::default(), Gap::file(name, text::reason(&error))),
             });
             if let Some(ticket) = ticket {
                 state.log_files.finish(shared, ticket);
@@ -327,6 +326,6 @@ impl Job<'_, '_> {
 
     fn report_unread(self, cluster: &Arc<ArchivedCluster>, file: String, error: &io::Error) {
         self.submit(Update::Announce(cluster.clone()));
-        self.submit(Update::Gap(cluster.name.clone(), Gap { what: file, why: text::reason(error) }));
+        self.submit(Update::Gap(cluster.name.clone(), Gap::file(file, text::reason(error))));
     }
 }

@@ -37,7 +37,7 @@ impl<'a> PodLogs<'a> {
             on_line(&splitter.take_rest());
         }
         if let Err(error) = outcome {
-            self.send_gap(Gap { what: file.name.clone(), why: text::reason(&error) });
+            self.send_gap(Gap::file(file.name.clone(), text::reason(&error)));
         }
     }
 

@@ -4,19 +4,16 @@ use std::{io, sync::Arc};
 
 use serde_json::Value;
 
-use super::kinds::type_of;
+use super::kinds::{api_version, spec_of};
 use crate::{
-    model::{Kind, Manifest, Name, ObjectRef, Observation, Pod, State, Time, group_of},
-    source::{
-        decode,
-        files::{shared::SharedState, store::Slot},
-    },
+    decode,
+    model::{Kind, Manifest, Name, ObjectRef, Observation, Pod, State, Time},
+    source::files::{shared::SharedState, store::Slot},
     text,
 };
 
 pub struct DecodedObject {
     pub id: ObjectRef,
-    pub kind: Option<Kind>,
     /// 0 if it has none.
     pub resource_version: u64,
     pub observations: Vec<Observation>,
@@ -25,10 +22,10 @@ pub struct DecodedObject {
 }
 
 impl DecodedObject {
-    /// `None` if it is in a namespace that is not read.
+    /// `None` if its kind or its namespace is not read.
     pub fn new(shared: &SharedState, cluster: &Name, object: &Value) -> io::Result<Option<Self>> {
-        let (version, kind) = type_of(object);
-        let id = decode::identify(cluster, kind, &object["metadata"]);
+        let Some(spec) = spec_of(object) else { return Ok(None) };
+        let id = decode::identify(cluster, spec.kind.clone(), &object["metadata"]);
         if !shared.options.includes_namespace(&id.namespace) {
             return Ok(None);
         }
@@ -36,7 +33,7 @@ impl DecodedObject {
             return Err(io::Error::other(format!("{} lacks its name or its status", id.to_string().trim_end())));
         }
         let json = object.to_string();
-        let observations = observations(cluster, version, kind, &json).map_err(|error| {
+        let observations = observations(cluster, api_version(object), &spec.kind, &json).map_err(|error| {
             // The position is in the JSON that was made here, so it would mean nothing to the user.
             let message = error.to_string();
             let problem = message.split(" at line ").next().unwrap_or_default();
@@ -44,13 +41,12 @@ impl DecodedObject {
         })?;
         let resource_version =
             object["metadata"]["resourceVersion"].as_str().and_then(|text| text.parse().ok()).unwrap_or(0);
-        let mut decoded = Self { id, kind: Kind::of(version, kind), resource_version, observations, manifest: None };
-        // A workload's JSON is needed if an event says that it cannot create pods.
-        if shared.options.is_browsed || matches!(group_of(version), "apps" | "batch") {
+        let mut decoded = Self { id, resource_version, observations, manifest: None };
+        if shared.options.is_browsed {
             decoded.manifest = Some(shared.spool.put(json.as_bytes()).map_err(|error| text::reason(&error)));
         }
         // A recording of this must have the pods that its findings are about.
-        if decoded.pod().is_some_and(|pod| !pod.is_spotless()) {
+        if decoded.pod().is_some_and(|pod| !pod.is_well_and_never_restarted()) {
             decoded.observations.push(Observation::Manifest(decoded.id.clone(), Manifest::Json(json.into())));
         }
         Ok(Some(decoded))
@@ -68,25 +64,22 @@ impl DecodedObject {
     }
 }
 
-fn observations(cluster: &Name, version: &str, kind: &str, json: &str) -> serde_json::Result<Vec<Observation>> {
+fn observations(cluster: &Name, version: &str, kind: &Kind, json: &str) -> serde_json::Result<Vec<Observation>> {
     let mut observations = Vec::new();
-    let mut resource_kind = None;
-    match kind {
-        "Pod" => {
-            let pod = decode::pod(cluster, json, decode::Release::LATEST)?;
-            // Its labels matter if its node is being drained, which is not known yet.
-            if &*pod.phase == "Running" {
-                resource_kind = Some(Kind::Resident);
-            }
-            observations.push(Observation::Pod(Arc::new(pod)));
+    if *kind == Kind::POD {
+        let pod = decode::pod(cluster, json, decode::Release::LATEST)?;
+        // Its labels matter if its node is being drained, which is not known yet.
+        if &*pod.phase == "Running"
+            && let Some(evictable) = decode::evictable_pod(cluster, json)?
+        {
+            observations.push(Observation::Evictable(Arc::new(evictable)));
         }
-        "Event" => observations.push(Observation::Event(Arc::new(decode::event(cluster, json)?))),
-        "Node" => observations.push(Observation::Node(Arc::new(decode::node(cluster, json)?))),
-        _ => resource_kind = Kind::of(version, kind),
-    }
-    if let Some(kind) = resource_kind
-        && let Some(resource) = decode::resource(cluster, kind, &text::clean(version).into(), json)?
-    {
+        observations.push(Observation::Pod(Arc::new(pod)));
+    } else if *kind == Kind::EVENT {
+        observations.push(Observation::Event(Arc::new(decode::event(cluster, json)?)));
+    } else if *kind == Kind::NODE {
+        observations.push(Observation::Node(Arc::new(decode::node(cluster, json)?)));
+    } else if let Some(resource) = decode::resource(cluster, kind, &text::clean(version).into(), json)? {
         observations.push(Observation::Resource(Arc::new(resource)));
     }
     Ok(observations)

@@ -26,8 +26,8 @@ use super::{
     url::Url,
 };
 use crate::{
+    decode::Release,
     model::{Name, Time},
-    source::decode::Release,
 };
 
 pub const JSON: &str = "application/json";

@@ -2,7 +2,7 @@
 
 use std::{error::Error, fmt};
 
-use crate::{model::Gap, text};
+use crate::{model::GapReason, text};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Failure {
@@ -13,6 +13,10 @@ pub enum Failure {
 }
 
 impl Failure {
+    pub fn to_gap_reason(&self) -> GapReason {
+        if self.code() == Some(403) { GapReason::Forbidden } else { GapReason::Other(self.to_string()) }
+    }
+
     pub fn code(&self) -> Option<u16> {
         match self {
             Self::Status(code, _) => Some(*code),
@@ -47,7 +51,7 @@ impl fmt::Display for Failure {
         match self {
             Self::Unreachable(cause) => formatter.write_str(cause),
             Self::TimedOut => formatter.write_str("no answer in time"),
-            Self::Status(403, _) => formatter.write_str(Gap::FORBIDDEN),
+            Self::Status(403, _) => write!(formatter, "{}", GapReason::Forbidden),
             Self::Status(code, message) => write!(formatter, "HTTP {code} {message}"),
         }
     }

@@ -120,7 +120,7 @@ pub fn describe(api: &Api, failure: &Failure) -> (String, String) {
         ),
         _ => (
             format!("cannot reach {server}: {failure}"),
-            "Check that the API server is up, and any VPN or proxy; or choose another cluster with --context.",
+            "Check that the API server is up, and any VPN or proxy; or choose another cluster with --context (:ctx in the dashboard).",
         ),
     };
     (why, advice.to_owned())

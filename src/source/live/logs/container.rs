@@ -13,7 +13,7 @@ use super::{
     reader::{ReadOutcome, StartAt},
 };
 use crate::{
-    model::{Container, LogEvent, Name, Pod, State, Termination, Time},
+    model::{Container, GapReason, LogEvent, Name, Pod, State, Termination, Time},
     source::live::{
         client::{Failure, back_off},
         namespaces,
@@ -61,7 +61,7 @@ pub enum NextAction {
     CannotFollow,
     KubeletFailed(Failure),
     Unreadable {
-        why: String,
+        reason: GapReason,
         retry: Duration,
     },
 }
@@ -177,12 +177,14 @@ impl TrackedContainer {
                 NextAction::KubeletFailed(failure)
             }
             (ReadOutcome::Failed(failure), _) if failure.code() == Some(403) => NextAction::Unreadable {
-                why: failure.to_string(),
+                reason: failure.to_gap_reason(),
                 retry: back_off(Duration::from_secs(2), Duration::from_mins(5), self.failures),
             },
             _ if !is_last_try => NextAction::Continue(retry),
-            (ReadOutcome::Failed(failure), _) => NextAction::Unreadable { why: failure.to_string(), retry: retry * 4 },
-            (ReadOutcome::Unavailable(why), _) => NextAction::Unreadable { why, retry: retry * 4 },
+            (ReadOutcome::Failed(failure), _) => {
+                NextAction::Unreadable { reason: failure.to_gap_reason(), retry: retry * 4 }
+            }
+            (ReadOutcome::Unavailable(why), _) => NextAction::Unreadable { reason: why.into(), retry: retry * 4 },
         };
         self.activity = Activity::Idle(read_state);
         action

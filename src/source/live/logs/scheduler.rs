@@ -23,7 +23,7 @@ use super::{
     reader::LogReader,
 };
 use crate::{
-    model::{Container, ContainerRef, LogState, Name, ObjectRef, Observation, Older, Pod, StreamRef, Time},
+    model::{Container, ContainerRef, LogPlace, LogState, Name, ObjectRef, Observation, Older, Pod, StreamRef, Time},
     source::{
         Outlet,
         live::{
@@ -249,7 +249,9 @@ impl Scheduler {
                 self.queue.push_waiting(key, Instant::now() + delay);
                 return Scheduled::Queued;
             }
-            (Some(_), Some(why)) => self.report(key, LogState::Unread { place: format!("on node {node}"), why }).await,
+            (Some(_), Some(why)) => {
+                self.report(key, LogState::Unread { place: LogPlace::Node(node), reason: why.into() }).await;
+            }
             (None, _) if has_ended => self.report(key, LogState::Complete).await,
             (None, _) => {
                 self.unread.remove(key);
@@ -428,9 +430,9 @@ impl Scheduler {
                 delay = self.poll_interval(&key);
                 state = Some(LogState::Polled(self.api.now()));
             }
-            NextAction::Unreadable { why, retry } => {
+            NextAction::Unreadable { reason, retry } => {
                 delay = retry;
-                state = Some(LogState::Unread { place: format!("in {}", key.pod.namespace), why });
+                state = Some(LogState::Unread { place: LogPlace::Namespace(key.pod.namespace.clone()), reason });
             }
         }
         // A single pass reads each log once.

@@ -6,17 +6,18 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::{
-    model::{Event, Kind, Name, Node, ObjectRef, Pod, Resource, Topic},
-    source::{
-        decode::{self, Metadata},
-        live::{
-            client::{Api, Url},
-            namespaces,
-        },
+    decode::{self, Metadata},
+    kinds::{KindSpec, WatchPolicy},
+    model::EvictablePod,
+    model::{Event, Kind, Name, Node, ObjectRef, Pod, Resource},
+    source::live::{
+        client::{Api, Url},
+        namespaces,
     },
     text,
 };
 
+pub const PROJECT: Kind = Kind::from_static("Project.project.openshift.io");
 /// The JSON of a larger custom resource is not kept, and is fetched when it is asked for.
 const KEPT_SIZE_LIMIT: usize = 256 << 10;
 
@@ -28,8 +29,10 @@ pub enum Collection {
     Namespaces,
     /// OpenShift's list of the namespaces that a user may see, for one who may not list them all.
     Projects,
-    /// With its API version.
-    Of(Kind, Name),
+    /// The running pods of a node that is being drained.
+    EvictablePods,
+    /// With the API version to read.
+    Of(&'static KindSpec, Name),
 }
 
 pub struct DecodedObject {
@@ -44,47 +47,48 @@ pub enum Payload {
     Event(Arc<Event>),
     Node(Arc<Node>),
     Resource(Arc<Resource>),
+    Evictable(Arc<EvictablePod>),
     Namespace {
         is_for_add_ons: bool,
     },
-    /// A copy that OLM makes of a CSV in each namespace that its operator watches.
-    CopiedCsv,
+    /// An object that its kind leaves out, such as a copied CSV.
+    Ignored,
     Undecodable(String),
 }
 
 impl Collection {
     /// `None` for a collection with a variant of its own.
-    pub fn kind(&self) -> Option<Kind> {
-        if let Self::Of(kind, _) = self { Some(*kind) } else { None }
+    pub fn spec(&self) -> Option<&'static KindSpec> {
+        if let Self::Of(spec, _) = self { Some(spec) } else { None }
     }
 
     pub fn api_version(&self) -> &str {
         match self {
-            Self::Pods | Self::Events | Self::Nodes | Self::Namespaces => "v1",
+            Self::Pods | Self::EvictablePods | Self::Events | Self::Nodes | Self::Namespaces => "v1",
             Self::Projects => "project.openshift.io/v1",
             Self::Of(_, api_version) => api_version,
         }
     }
 
-    pub fn kind_name(&self) -> &'static str {
+    pub fn kind(&self) -> Kind {
         match self {
-            Self::Pods => "Pod",
-            Self::Events => "Event",
-            Self::Nodes => "Node",
-            Self::Namespaces => "Namespace",
-            Self::Projects => "Project",
-            Self::Of(kind, _) => kind.name(),
+            Self::Pods | Self::EvictablePods => Kind::POD,
+            Self::Events => Kind::EVENT,
+            Self::Nodes => Kind::NODE,
+            Self::Namespaces => Kind::NAMESPACE,
+            Self::Projects => PROJECT,
+            Self::Of(spec, _) => spec.kind.clone(),
         }
     }
 
     pub fn plural(&self) -> &'static str {
         match self {
-            Self::Pods => "pods",
+            Self::Pods | Self::EvictablePods => "pods",
             Self::Events => "events",
             Self::Nodes => "nodes",
             Self::Namespaces => "namespaces",
             Self::Projects => "projects",
-            Self::Of(kind, _) => kind.plural(),
+            Self::Of(spec, _) => spec.plural,
         }
     }
 
@@ -99,8 +103,7 @@ impl Collection {
         }
 
         let cluster = &api.cluster;
-        let kind = self.kind_name();
-        let identify = || id_of(cluster, kind, json);
+        let identify = || id_of(cluster, self.kind(), json);
         let decoded = match self {
             Self::Pods => {
                 decode::pod(cluster, json, api.release()).map(|pod| (pod.id.clone(), Payload::Pod(Arc::new(pod))))
@@ -112,12 +115,16 @@ impl Collection {
             Self::Namespaces | Self::Projects => serde_json::from_str(json).map(|Named { metadata }| {
                 let is_for_add_ons =
                     metadata.labels.get(namespaces::ADD_ON_LABEL).is_some_and(|value| &**value == "true");
-                (metadata.id(cluster, kind), Payload::Namespace { is_for_add_ons })
+                (metadata.id(cluster, self.kind()), Payload::Namespace { is_for_add_ons })
             }),
-            Self::Of(kind, api_version) => {
-                decode::resource(cluster, *kind, api_version, json).map(|resource| match resource {
+            Self::EvictablePods => decode::evictable_pod(cluster, json).map(|pod| match pod {
+                Some(pod) => (pod.id.clone(), Payload::Evictable(Arc::new(pod))),
+                None => (identify(), Payload::Ignored),
+            }),
+            Self::Of(spec, api_version) => {
+                decode::resource(cluster, &spec.kind, api_version, json).map(|resource| match resource {
                     Some(resource) => (resource.id.clone(), Payload::Resource(Arc::new(resource))),
-                    None => (identify(), Payload::CopiedCsv),
+                    None => (identify(), Payload::Ignored),
                 })
             }
         };
@@ -126,9 +133,9 @@ impl Collection {
             (identify(), Payload::Undecodable(format!("it cannot be decoded: {cause}")))
         });
         let is_worth_keeping = match &payload {
-            Payload::Pod(pod) => is_deleted || !pod.is_spotless(),
-            Payload::Resource(resource) => {
-                matches!(resource.kind.topic(), Topic::Upgrade | Topic::Service) && json.len() <= KEPT_SIZE_LIMIT
+            Payload::Pod(pod) => is_deleted || !pod.is_well_and_never_restarted(),
+            Payload::Resource(_) => {
+                self.spec().is_some_and(|spec| spec.watch == WatchPolicy::Always) && json.len() <= KEPT_SIZE_LIMIT
             }
             _ => false,
         };
@@ -137,6 +144,6 @@ impl Collection {
 }
 
 /// Works on an object that cannot be decoded too.
-pub fn id_of(cluster: &Name, kind: &str, json: &str) -> ObjectRef {
+pub fn id_of(cluster: &Name, kind: Kind, json: &str) -> ObjectRef {
     decode::identify(cluster, kind, &serde_json::from_str::<Value>(json).unwrap_or_default()["metadata"])
 }

@@ -6,11 +6,10 @@ use serde::Deserialize;
 use tokio::{sync::mpsc, time::sleep};
 
 use crate::{
+    decode::Text,
+    kinds::{self, KindSpec},
     model::{Kind, Name},
-    source::{
-        decode::Text,
-        live::client::{Api, JSON, Url},
-    },
+    source::live::client::{Api, JSON, Url},
 };
 
 const DISCOVERY_INTERVAL: Duration = Duration::from_secs(10);
@@ -44,13 +43,13 @@ pub async fn discover(api: Arc<Api>, once: bool, results: mpsc::Sender<ServedKin
         api.admit().await;
         let Some(response) = api.unless_down(api.fetch(&Url::top("/apis"), JSON)).await else { continue };
         let served = match response.ok().and_then(|body| serde_json::from_slice::<ApiGroupList>(&body).ok()) {
-            Some(list) => {
-                Some(Kind::ALL.iter().filter_map(|&kind| Some((kind, version_of(kind, &list.groups)?))).collect())
-            }
+            Some(list) => Some(
+                listed_kinds().filter_map(|spec| Some((spec.kind.clone(), version_of(spec, &list.groups)?))).collect(),
+            ),
             // The previous result stands.
             None if has_reported => None,
             // With no list at all, each kind is simply tried.
-            None => Some(Kind::ALL.iter().map(|&kind| (kind, kind.api_version().into())).collect()),
+            None => Some(listed_kinds().map(|spec| (spec.kind.clone(), spec.api_version.clone())).collect()),
         };
         has_reported = true;
         if let Some(served) = served
@@ -62,11 +61,15 @@ pub async fn discover(api: Arc<Api>, once: bool, results: mpsc::Sender<ServedKin
     }
 }
 
-fn version_of(kind: Kind, groups: &[ApiGroup]) -> Option<Name> {
-    if kind.group().is_empty() {
-        return Some(kind.api_version().into());
+pub fn listed_kinds() -> impl Iterator<Item = &'static KindSpec> {
+    kinds::all().iter().filter(|spec| spec.is_listed())
+}
+
+fn version_of(spec: &KindSpec, groups: &[ApiGroup]) -> Option<Name> {
+    if spec.kind.group().is_empty() {
+        return Some(spec.api_version.clone());
     }
-    let versions = &groups.iter().find(|group| &*group.name == kind.group())?.versions;
-    let known = versions.iter().find(|version| &*version.group_version == kind.api_version());
+    let versions = &groups.iter().find(|group| &*group.name == spec.kind.group())?.versions;
+    let known = versions.iter().find(|version| *version.group_version == *spec.api_version);
     Some(known.or(versions.first())?.group_version.name())
 }

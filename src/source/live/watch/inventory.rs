@@ -3,7 +3,10 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{collection::Payload, target::WatchTarget};
-use crate::model::{Kind, Name, ObjectRef};
+use crate::{
+    kinds::workloads,
+    model::{ObjectRef, Reference},
+};
 
 /// Counts the lists that have begun. An object last seen in an earlier generation than a list was not in that list.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -11,16 +14,10 @@ pub struct Generation(u64);
 
 #[derive(Default)]
 pub struct Inventory {
-    objects: HashMap<ObjectRef, LastSeen>,
+    objects: HashMap<ObjectRef, Generation>,
     generation: Generation,
     undecodable: HashSet<ObjectRef>,
-    lease_holders: HashMap<ObjectRef, Vec<ObjectRef>>,
-}
-
-struct LastSeen {
-    generation: Generation,
-    /// The node that its watch was limited to.
-    node: Option<Name>,
+    lease_holders: HashMap<ObjectRef, Vec<Reference>>,
 }
 
 /// How an object compares with what was known of it.
@@ -41,18 +38,17 @@ impl Inventory {
         self.generation
     }
 
-    pub fn insert(&mut self, target: &WatchTarget, id: &ObjectRef, payload: &Payload) -> Inserted {
-        let last_seen = LastSeen { generation: self.generation, node: target.node.clone() };
-        let is_new = self.objects.insert(id.clone(), last_seen).is_none();
+    pub fn insert(&mut self, id: &ObjectRef, payload: &Payload) -> Inserted {
+        let is_new = self.objects.insert(id.clone(), self.generation).is_none();
         let was_undecodable = !self.undecodable.is_empty() && self.undecodable.remove(id);
         let mut is_lease_renewal = false;
         match payload {
             Payload::Undecodable(_) => {
                 self.undecodable.insert(id.clone());
             }
-            Payload::Resource(lease) if lease.kind == Kind::Lease => {
-                let previous = self.lease_holders.insert(id.clone(), lease.names.clone());
-                is_lease_renewal = previous.is_some_and(|holder| holder == lease.names);
+            Payload::Resource(lease) if lease.id.kind == workloads::LEASE => {
+                let previous = self.lease_holders.insert(id.clone(), lease.references.clone());
+                is_lease_renewal = previous.is_some_and(|holder| holder == lease.references);
             }
             _ => {}
         }
@@ -75,23 +71,23 @@ impl Inventory {
     }
 
     pub fn not_seen_since(&self, target: &WatchTarget, generation: Generation) -> Vec<ObjectRef> {
-        self.entries_of(target).filter(|(_, seen)| seen.generation < generation).map(|(id, _)| id.clone()).collect()
+        self.entries_of(target).filter(|(_, seen)| **seen < generation).map(|(id, _)| id.clone()).collect()
     }
 
-    fn entries_of(&self, target: &WatchTarget) -> impl Iterator<Item = (&ObjectRef, &LastSeen)> {
-        self.objects.iter().filter(|(id, seen)| seen.node == target.node && target.covers(id))
+    fn entries_of(&self, target: &WatchTarget) -> impl Iterator<Item = (&ObjectRef, &Generation)> {
+        self.objects.iter().filter(|(id, _)| target.covers(id))
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::source::live::watch::Collection;
+    use crate::{model::Kind, source::live::watch::Collection};
 
     #[test]
     fn a_list_shows_what_is_gone_from_its_own_namespace_only() {
         let pod = |namespace: &str, name: &str| ObjectRef {
-            kind: "Pod".into(),
+            kind: Kind::POD,
             namespace: namespace.into(),
             name: name.into(),
             ..ObjectRef::default()
@@ -100,10 +96,10 @@ mod tests {
         let payload = Payload::Undecodable(String::new());
         let mut inventory = Inventory::default();
         for id in [pod("a", "kept"), pod("a", "gone"), pod("b", "elsewhere")] {
-            assert!(inventory.insert(&target, &id, &payload).is_new);
+            assert!(inventory.insert(&id, &payload).is_new);
         }
         let generation = inventory.next_generation();
-        assert!(inventory.insert(&target, &pod("a", "kept"), &payload).was_undecodable);
+        assert!(inventory.insert(&pod("a", "kept"), &payload).was_undecodable);
         assert_eq!(inventory.not_seen_since(&target, generation), [pod("a", "gone")]);
     }
 }

@@ -4,14 +4,15 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::{
     collection::{Collection, Payload},
-    discovery::ServedKinds,
+    discovery::{ServedKinds, listed_kinds},
     inventory::Inventory,
     replan::Replan,
     running::RunningWatches,
     target::WatchTarget,
 };
 use crate::{
-    model::{Kind, Listing, Name, ObjectRef, Topic},
+    kinds::{KindSpec, WatchPolicy, acm},
+    model::{Kind, Listing, Name, ObjectRef},
     source::live::{
         client::Failure,
         options::{Namespaces, Options},
@@ -20,9 +21,8 @@ use crate::{
 
 /// A kind that its group lacks is asked for again after this many rounds of discovery.
 const ROUNDS_BETWEEN_TRIES: u32 = 6;
-/// A `ManifestWork` embeds its manifests, so listing them is costly. In a fleet of more clusters than this, they are
-/// read only in namespaces that were named.
-const MANIFEST_WORK_FLEET_LIMIT: usize = 100;
+/// The most managed clusters with which the costly kinds are listed across the cluster.
+const SMALL_FLEET: usize = 100;
 /// The pods of at most this many cordoned nodes are watched.
 const DRAINING_NODE_LIMIT: usize = 20;
 
@@ -61,7 +61,8 @@ impl KindPlanner {
 
     /// Whether a kind that names namespaces may still be listed.
     pub fn awaits_namespace_pointers(&self, watches: &RunningWatches) -> bool {
-        !self.is_discovered() || watches.is_pending(|collection| collection.kind().is_some_and(points_at_namespaces))
+        !self.is_discovered()
+            || watches.is_pending(|collection| collection.spec().is_some_and(|spec| spec.widens_scope))
     }
 
     pub fn set_served(&mut self, served: ServedKinds) {
@@ -83,7 +84,7 @@ impl KindPlanner {
     }
 
     pub fn forget(&mut self, id: &ObjectRef) -> Replan {
-        Replan::needed_if(&*id.kind == "Node" && self.draining_nodes.remove(&id.name))
+        Replan::needed_if(id.kind == Kind::NODE && self.draining_nodes.remove(&id.name))
     }
 
     pub fn forget_namespace(&mut self, name: &Name) {
@@ -91,55 +92,39 @@ impl KindPlanner {
     }
 
     pub fn observe_listed(&mut self, target: &WatchTarget, inventory: &Inventory) {
-        let Some(kind) = target.collection.kind() else { return };
-        if kind == Kind::ManagedCluster {
+        let Some(KindSpec { kind, .. }) = target.collection.spec() else { return };
+        if *kind == acm::MANAGED_CLUSTER {
             self.managed_cluster_count = Some(inventory.covered_by(target).count());
         } else if target.namespace.is_none() {
-            self.forbidden_cluster_wide.remove(&kind);
+            self.forbidden_cluster_wide.remove(kind);
         }
     }
 
     pub fn observe_failure(&mut self, target: &WatchTarget, failure: &Failure) {
-        let Some(kind) = target.collection.kind() else { return };
+        let Some(KindSpec { kind, .. }) = target.collection.spec() else { return };
         if failure.code() == Some(404) {
-            self.absent.insert(kind);
+            self.absent.insert(kind.clone());
         } else if failure.is_refusal() && target.namespace.is_none() {
-            self.forbidden_cluster_wide.insert(kind);
+            self.forbidden_cluster_wide.insert(kind.clone());
         }
     }
 
     /// The watches that should run. In `pod_namespaces`, `None` is the whole cluster.
     pub fn targets(&self, options: &Options, pod_namespaces: &[Option<Name>]) -> Vec<WatchTarget> {
-        let is_named = options.namespaces.are_named() && !pod_namespaces.contains(&None);
-        let has_pods = |target: &WatchTarget| {
-            target.namespace.as_ref().is_none_or(|name| self.namespaces_with_pods.contains(name))
-        };
         let mut targets = Vec::new();
-        for &kind in Kind::ALL.iter().filter(|&&kind| self.is_wanted(kind, options)) {
-            let Some(version) = self.version(kind) else { continue };
-            let cluster_wide = WatchTarget::cluster_wide(Collection::Of(kind, version.clone()));
-            let per_namespace = pod_namespaces
-                .iter()
-                .map(|namespace| WatchTarget { namespace: namespace.clone(), ..cluster_wide.clone() });
-            match kind {
-                Kind::Resident => {
-                    for node in self.draining_nodes.iter().take(DRAINING_NODE_LIMIT) {
-                        targets.push(WatchTarget { node: Some(node.clone()), ..cluster_wide.clone() });
-                    }
-                }
-                Kind::Lease | Kind::ReplicaSet => targets.extend(per_namespace.filter(has_pods)),
-                _ if kind.is_namespaced() && kind.topic() == Topic::Fleet && is_named => targets.extend(per_namespace),
-                Kind::ManifestWork
-                    if self.managed_cluster_count.is_none_or(|count| count > MANIFEST_WORK_FLEET_LIMIT) => {}
-                _ => {
-                    if kind.is_namespaced()
-                        && kind.topic() != Topic::Fleet
-                        && self.forbidden_cluster_wide.contains(&kind)
-                    {
-                        targets.extend(per_namespace);
-                    }
-                    targets.push(cluster_wide);
-                }
+        for spec in listed_kinds().filter(|spec| self.is_wanted(spec, options)) {
+            let Some(version) = self.version(&spec.kind) else { continue };
+            let collection = Collection::Of(spec, version.clone());
+            for namespace in self.namespaces_for(spec, options, pod_namespaces) {
+                targets.push(WatchTarget { namespace, ..WatchTarget::cluster_wide(collection.clone()) });
+            }
+        }
+        if options.evidence && self.are_deferred_kinds_started {
+            for node in self.draining_nodes.iter().take(DRAINING_NODE_LIMIT) {
+                targets.push(WatchTarget {
+                    node: Some(node.clone()),
+                    ..WatchTarget::cluster_wide(Collection::EvictablePods)
+                });
             }
         }
         targets
@@ -151,24 +136,58 @@ impl KindPlanner {
         if !self.is_discovered() {
             return changed;
         }
-        for &kind in Kind::ALL {
+        for KindSpec { kind, .. } in listed_kinds() {
             let listing = self.listing(kind, watches);
-            if self.reported.insert(kind, listing) != Some(listing) {
-                changed.push((kind, listing));
+            if self.reported.insert(kind.clone(), listing) != Some(listing) {
+                changed.push((kind.clone(), listing));
             }
         }
         changed
     }
 
-    fn listing(&self, kind: Kind, watches: &RunningWatches) -> Listing {
-        let has_watch = |listing| watches.with_listing(listing).any(|target| target.collection.kind() == Some(kind));
+    fn is_wanted(&self, spec: &KindSpec, options: &Options) -> bool {
+        if !options.evidence {
+            return spec.widens_scope && options.namespaces == Namespaces::Usual;
+        }
+        match spec.watch {
+            WatchPolicy::Always => true,
+            WatchPolicy::BesideFollowedPods if !options.follow => false,
+            WatchPolicy::WhileDraining if self.draining_nodes.is_empty() => false,
+            _ => self.are_deferred_kinds_started,
+        }
+    }
+
+    /// Where to watch a kind. `None` is the whole cluster.
+    fn namespaces_for(&self, spec: &KindSpec, options: &Options, pod_namespaces: &[Option<Name>]) -> Vec<Option<Name>> {
+        let is_named = options.namespaces.are_named() && !pod_namespaces.contains(&None);
+        let is_fleet = spec.behaviour.is_fleet;
+        let has_pods =
+            |namespace: &&Option<Name>| namespace.as_ref().is_none_or(|name| self.namespaces_with_pods.contains(name));
+        match spec.watch {
+            WatchPolicy::BesidePods | WatchPolicy::BesideFollowedPods => {
+                pod_namespaces.iter().filter(has_pods).cloned().collect()
+            }
+            _ if spec.is_namespaced() && is_fleet && is_named => pod_namespaces.to_vec(),
+            WatchPolicy::OnSmallFleet if self.managed_cluster_count.is_none_or(|count| count > SMALL_FLEET) => {
+                Vec::new()
+            }
+            // The watch across the cluster stays, in case the right is granted.
+            _ if spec.is_namespaced() && !is_fleet && self.forbidden_cluster_wide.contains(&spec.kind) => {
+                pod_namespaces.iter().cloned().chain([None]).collect()
+            }
+            _ => vec![None],
+        }
+    }
+
+    fn listing(&self, kind: &Kind, watches: &RunningWatches) -> Listing {
+        let has_watch = |listing| watches.with_listing(listing).any(|target| target.collection.kind() == *kind);
         if self.version(kind).is_none() {
             Listing::Absent
         } else if has_watch(Listing::Known) {
             Listing::Known
         } else if has_watch(Listing::Refused) {
             Listing::Refused
-        } else if self.reported.get(&kind) == Some(&Listing::Absent) {
+        } else if self.reported.get(kind) == Some(&Listing::Absent) {
             // It stays absent while it is being tried again.
             Listing::Absent
         } else {
@@ -176,51 +195,10 @@ impl KindPlanner {
         }
     }
 
-    fn version(&self, kind: Kind) -> Option<&Name> {
-        if self.absent.contains(&kind) {
+    fn version(&self, kind: &Kind) -> Option<&Name> {
+        if self.absent.contains(kind) {
             return None;
         }
-        self.served.as_ref()?.get(&kind)
-    }
-
-    fn is_wanted(&self, kind: Kind, options: &Options) -> bool {
-        match (kind, kind.topic()) {
-            _ if !options.evidence => points_at_namespaces(kind) && options.namespaces == Namespaces::Usual,
-            (_, Topic::Upgrade | Topic::Service) => true,
-            (Kind::Lease, _) if !options.follow => false,
-            (Kind::PodDisruptionBudget, _) if self.draining_nodes.is_empty() => false,
-            _ => self.are_deferred_kinds_started,
-        }
-    }
-}
-
-/// Whether it says where agents or operators live.
-pub fn points_at_namespaces(kind: Kind) -> bool {
-    matches!(
-        kind,
-        Kind::MultiClusterHub
-            | Kind::MultiClusterEngine
-            | Kind::Klusterlet
-            | Kind::HiveConfig
-            | Kind::Subscription
-            | Kind::ClusterExtension
-    )
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::Value;
-
-    use super::*;
-
-    #[test]
-    fn the_documented_cluster_role_may_watch_every_kind() {
-        let roles: Vec<Value> = serde_saphyr::from_multiple(include_str!("../../../../docs/rbac.yaml")).unwrap();
-        for kind in Kind::ALL {
-            let needs = [("apiGroups", kind.group()), ("resources", kind.plural()), ("verbs", "watch")];
-            let allows =
-                |rule: &Value| needs.iter().all(|(key, word)| rule[key].as_array().unwrap().contains(&(*word).into()));
-            assert!(roles[1]["rules"].as_array().unwrap().iter().any(allows), "{kind:?}");
-        }
+        self.served.as_ref()?.get(kind)
     }
 }

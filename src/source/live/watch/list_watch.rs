@@ -12,9 +12,9 @@ use tokio::{
     time::{Instant, sleep, timeout},
 };
 
-use crate::source::{
+use crate::{
     decode::Text,
-    live::client::{Api, Failure, JSON, Url, back_off},
+    source::live::client::{Api, Failure, JSON, Url, back_off},
 };
 
 const PAGE_SIZE: u32 = 500;

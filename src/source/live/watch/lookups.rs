@@ -7,6 +7,8 @@ use tokio::task::JoinSet;
 
 use super::collection::id_of;
 use crate::{
+    kinds,
+    model::GapSubject,
     model::{Kind, Manifest, Name, ObjectRef, Observation, TypedRef},
     source::live::{
         client::{Api, Failure, JSON, Url},
@@ -67,15 +69,15 @@ impl Lookups {
         let wanted = TypedRef::core(ObjectRef {
             cluster: api.cluster.clone(),
             name,
-            kind: "Namespace".into(),
+            kind: Kind::NAMESPACE,
             ..ObjectRef::default()
         });
         self.for_evidence.spawn(async move {
             api.admit().await;
-            let what = wanted.object.to_string();
+            let subject = GapSubject::Object(wanted.object.clone());
             match manifest(&api, &wanted).await {
-                Manifest::NotFound => reporter.open_gap(what, "it does not exist".to_owned()).await,
-                _ => reporter.close_gap(what).await,
+                Manifest::NotFound => reporter.open_gap(subject, "it does not exist").await,
+                _ => reporter.close_gap(subject).await,
             }
         });
     }
@@ -88,7 +90,7 @@ async fn manifest(api: &Api, wanted: &TypedRef) -> Manifest {
     match fetch(api, wanted).await {
         Ok(json) => {
             // A StatefulSet's next pod has the same name.
-            let found = id_of(&api.cluster, &wanted.object.kind, &json);
+            let found = id_of(&api.cluster, wanted.object.kind.clone(), &json);
             let is_replacement =
                 wanted.object.is_pod() && !wanted.object.uid.is_empty() && found.uid != wanted.object.uid;
             if is_replacement { Manifest::NotFound } else { Manifest::Json(json.into()) }
@@ -99,14 +101,11 @@ async fn manifest(api: &Api, wanted: &TypedRef) -> Manifest {
 }
 
 async fn fetch(api: &Api, TypedRef { api_version, object }: &TypedRef) -> Result<String, Failure> {
-    let (plural, is_namespaced) = match (&**api_version, &*object.kind) {
-        ("v1", "Node" | "Namespace") => (format!("{}s", object.kind.to_lowercase()), false),
-        ("v1", "Pod" | "Secret") | ("apps/v1" | "batch/v1", _) => (format!("{}s", object.kind.to_lowercase()), true),
-        // A kind that has the name of one of ours, in another group, is written as `Kind.group`.
-        (_, kind) => match Kind::of(api_version, kind) {
-            Some(kind) => (kind.plural().to_owned(), kind.is_namespaced()),
-            None => discover_resource(api, api_version, kind.split('.').next().unwrap_or(kind)).await?,
-        },
+    let (plural, is_namespaced) = match kinds::find(&object.kind) {
+        Some(spec) => (spec.plural.to_owned(), spec.is_namespaced()),
+        // The client refuses this URL, and says why. Discovery would be a request for nothing.
+        None if object.kind == Kind::SECRET => ("secrets".to_owned(), true),
+        None => discover_resource(api, api_version, object.kind.name()).await?,
     };
     let namespace = if is_namespaced { Some(&*object.namespace) } else { None };
     let url = Url::collection(api_version, namespace, &plural).segment(&object.name);

@@ -2,6 +2,8 @@
 
 mod collection;
 mod discovery;
+mod drains;
+mod extents;
 mod inventory;
 mod kinds;
 mod list_watch;
@@ -11,8 +13,10 @@ mod running;
 mod scope;
 mod target;
 
-pub use collection::{Collection, DecodedObject, Payload};
+pub use collection::{Collection, DecodedObject, PROJECT, Payload};
 pub use discovery::discover;
+pub use drains::Drains;
+pub use extents::Extents;
 pub use inventory::Inventory;
 pub use kinds::KindPlanner;
 pub use list_watch::WatchEvent;

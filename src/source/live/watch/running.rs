@@ -127,7 +127,7 @@ impl RunningWatches {
         // In an outage everything fails, and the outage is the one gap.
         if target.is_gap(failure, &self.options) && self.api.is_up() {
             watch.has_gap = true;
-            self.reporter.open_gap(target.description(), failure.to_string()).await;
+            self.reporter.open_gap(target.gap_subject(), failure.to_gap_reason()).await;
         }
         listing
     }
@@ -137,7 +137,7 @@ impl RunningWatches {
         for (target, watch) in &mut self.watches {
             if watch.listing == Listing::Pending && !watch.has_gap && target.is_gap(&Failure::TimedOut, &self.options) {
                 watch.has_gap = true;
-                self.reporter.open_gap(target.description(), Failure::TimedOut.to_string()).await;
+                self.reporter.open_gap(target.gap_subject(), Failure::TimedOut.to_gap_reason()).await;
             }
         }
     }
@@ -147,7 +147,7 @@ impl RunningWatches {
             && watch.has_gap
         {
             watch.has_gap = false;
-            self.reporter.close_gap(target.description()).await;
+            self.reporter.close_gap(target.gap_subject()).await;
         }
     }
 }

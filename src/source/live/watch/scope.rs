@@ -6,11 +6,12 @@ use wildmatch::WildMatch;
 
 use super::{
     collection::{Collection, Payload},
-    kinds::points_at_namespaces,
     replan::Replan,
     target::WatchTarget,
 };
 use crate::{
+    kinds::{self, KindSpec, WatchPolicy},
+    model::{Kind, Relation},
     model::{Listing, Name, ObjectRef, Scope},
     source::live::{
         client::{Api, Failure},
@@ -92,8 +93,8 @@ impl ScopePlanner {
                 let previous = self.existing.insert(id.name.clone(), *is_for_add_ons);
                 Replan::needed_if(previous != Some(*is_for_add_ons))
             }
-            Payload::Resource(resource) if points_at_namespaces(resource.kind) => {
-                let names = resource.named("Namespace").map(|namespace| namespace.name.clone()).collect();
+            Payload::Resource(resource) if kinds::find(&id.kind).is_some_and(|spec| spec.widens_scope) => {
+                let names = resource.targets(Relation::RunsIn).map(|namespace| namespace.name.clone()).collect();
                 self.pointers.insert(id.clone(), names);
                 Replan::Needed
             }
@@ -136,7 +137,15 @@ impl ScopePlanner {
 
     /// Whether it is of a kind that is only read in scope, and lies outside the scope.
     pub fn excludes(&self, object: &ObjectRef) -> bool {
-        matches!(&*object.kind, "Pod" | "Event" | "ReplicaSet" | "Lease") && !self.includes(&object.namespace)
+        let is_beside_pods =
+            |spec: &KindSpec| matches!(spec.watch, WatchPolicy::BesidePods | WatchPolicy::BesideFollowedPods);
+        let is_scoped =
+            object.is_pod() || object.kind == Kind::EVENT || kinds::find(&object.kind).is_some_and(is_beside_pods);
+        is_scoped && !self.includes(&object.namespace)
+    }
+
+    pub fn is_everything(&self) -> bool {
+        self.current.as_ref().is_some_and(|plan| plan.namespaces.is_none())
     }
 
     fn includes(&self, namespace: &str) -> bool {
@@ -169,11 +178,10 @@ impl ScopePlanner {
         command.extend(api.session().login.flags());
         let label: Vec<_> =
             self.current.iter().map(|plan| plan.label.as_str()).chain(selector).map(text::clean).collect();
-        let is_everything = self.current.as_ref().is_some_and(|plan| plan.namespaces.is_none());
         Scope {
             cluster: api.cluster.clone(),
             label: label.join(", "),
-            namespaces: if is_everything { None } else { Some(self.ever_in_scope.clone()) },
+            namespaces: if self.is_everything() { None } else { Some(self.ever_in_scope.clone()) },
             narrowed: self.wanted.are_named() || selector.is_some(),
             command,
         }

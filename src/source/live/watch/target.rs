@@ -9,16 +9,15 @@ use super::{
     list_watch::{ListWatch, WatchEvent},
 };
 use crate::{
-    model::{Kind, Name, ObjectRef, Topic},
+    kinds,
+    model::GapSubject,
+    model::{Name, ObjectRef},
     source::live::{
         client::{Api, Failure},
         namespaces,
         options::{Namespaces, Options},
     },
 };
-
-/// Leaves out the heartbeat leases of nodes and managed clusters, which change all the time and elect no leader.
-const NOT_HEARTBEATS: &str = "metadata.namespace!=kube-node-lease,metadata.name!=managed-cluster-lease";
 
 pub type TargetEvent = (WatchTarget, WatchEvent<DecodedObject>);
 
@@ -35,18 +34,13 @@ impl WatchTarget {
         Self { collection, namespace: None, node: None }
     }
 
-    /// As a gap names it.
-    pub fn description(&self) -> String {
-        let plural = self.collection.kind().map_or_else(|| self.collection.plural().to_owned(), Kind::resource);
-        match (&self.namespace, &self.collection) {
-            (Some(namespace), _) => format!("{plural} in {namespace}"),
-            (None, Collection::Pods | Collection::Events) => format!("{plural} in all namespaces"),
-            (None, _) => plural,
-        }
+    pub fn gap_subject(&self) -> GapSubject {
+        let kind = self.collection.kind();
+        GapSubject::Objects { resource: kinds::resource_name(&kind).into(), kind, namespace: self.namespace.clone() }
     }
 
     pub fn covers(&self, object: &ObjectRef) -> bool {
-        &*object.kind == self.collection.kind_name()
+        object.kind == self.collection.kind()
             && self.namespace.as_ref().is_none_or(|namespace| *namespace == object.namespace)
     }
 
@@ -62,13 +56,12 @@ impl WatchTarget {
             Collection::Namespaces | Collection::Projects if options.namespaces == Namespaces::Usual => {
                 Some(namespaces::NOT_PER_CLUSTER)
             }
-            Collection::Of(Kind::ClusterServiceVersion, _) => Some("!olm.copiedFrom"),
+            Collection::Of(spec, _) => spec.label_selector,
             _ => None,
         };
         let fields = match &self.node {
             Some(node) => Some(format!("spec.nodeName={node},status.phase=Running")),
-            None if collection.kind() == Some(Kind::Lease) => Some(NOT_HEARTBEATS.to_owned()),
-            None => None,
+            None => collection.spec().and_then(|spec| spec.field_selector).map(str::to_owned),
         };
         ListWatch {
             key: self.clone(),
@@ -89,15 +82,11 @@ impl WatchTarget {
         // Someone who names namespaces is not expected to have rights beyond their pods.
         let is_expected = failure.is_refusal() && options.namespaces.are_named();
         match self.collection {
-            Collection::Projects => false,
-            Collection::Of(kind, _) => {
+            Collection::Projects | Collection::EvictablePods => false,
+            Collection::Of(spec, _) => {
                 // A refusal in one namespace follows the refusal across the cluster, which is the gap.
                 let is_fallback = self.namespace.is_some() && failure.is_refusal();
-                options.evidence
-                    && kind.topic() != Topic::Background
-                    && failure.code() != Some(404)
-                    && !is_expected
-                    && !is_fallback
+                options.evidence && spec.is_essential() && failure.code() != Some(404) && !is_expected && !is_fallback
             }
             Collection::Nodes => options.evidence && !is_expected,
             Collection::Pods | Collection::Events | Collection::Namespaces => true,

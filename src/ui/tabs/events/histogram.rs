@@ -49,16 +49,16 @@ impl TimeScale {
 }
 
 pub fn draw(buffer: &mut Buffer, area: Rect, view: View<'_>, exits: &[Time]) {
-    let View { triage, theme, .. } = view;
+    let View { session, theme, .. } = view;
     let width = usize::from(area.width).saturating_sub(LABEL_WIDTH + TOTAL_WIDTH).max(1);
-    let baseline = view.baseline.time(triage);
-    let seconds_since = |time: Option<Time>| time.map_or(0, |time| (triage.now() - time).num_seconds());
-    let oldest = triage.errors().take(1).map(|(time, _)| time).chain(exits.iter().copied()).min();
+    let baseline = view.baseline.time(session);
+    let seconds_since = |time: Option<Time>| time.map_or(0, |time| (session.store().now() - time).num_seconds());
+    let oldest = session.store().errors().take(1).map(|(time, _)| time).chain(exits.iter().copied()).min();
     // It reaches back to the baseline, or to the oldest point within the hour of logs that is read at first.
     let seconds = seconds_since(oldest).min(HOUR).max(seconds_since(baseline));
-    let scale = TimeScale::covering(seconds, triage.now(), width);
+    let scale = TimeScale::covering(seconds, session.store().now(), width);
     let rows = [
-        bars(view, &scale, "errors", triage.errors(), theme.error),
+        bars(view, &scale, "errors", session.store().errors(), theme.error),
         bars(view, &scale, "exits", exits.iter().map(|&time| (time, 1)), theme.warning),
         Line::styled(format!("{:LABEL_WIDTH$}{}", "", axis(&scale, baseline)), theme.dim),
     ];

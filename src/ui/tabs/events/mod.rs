@@ -12,9 +12,10 @@ use ratatui::{
 use self::row::TimelineRow;
 use super::tab::Tab;
 use crate::{
-    model::{Change, ObjectRef, Time},
+    diagnosis::{Finding, Severity, Subject},
+    model::{Change, Kind, ObjectRef, Time},
+    session::Session,
     time,
-    triage::{Finding, Severity, Subject, Triage},
     ui::{
         input::{Action, Handled, KeyContext, TabNames},
         pages::{FindingPage, Page},
@@ -57,11 +58,13 @@ impl TimelinePane {
     }
 
     fn rebuild(&mut self, view: View<'_>, revision: Revision) {
-        let triage = view.triage;
-        let events: Vec<_> =
-            self.about.as_ref().map_or_else(|| triage.events().collect(), |object| triage.events_about(object));
-        let entries: Vec<_> = triage
-            .moments()
+        let session = view.session;
+        let events: Vec<_> = self
+            .about
+            .as_ref()
+            .map_or_else(|| session.store().events().collect(), |object| session.store().events_about(object));
+        let entries: Vec<_> = session
+            .timeline()
             .filter(|entry| self.about.as_ref().is_none_or(|about| about.by_name() == entry.subject.object.by_name()))
             .collect();
         self.exits = entries.iter().filter(|entry| entry.change == Change::Restart).map(|entry| entry.time).collect();
@@ -87,21 +90,21 @@ impl TimelinePane {
     }
 
     /// The selected row's finding, or else the events of its object.
-    fn open_selected(&self, triage: &Triage) -> Option<Box<dyn Pane>> {
-        if let Some(finding) = self.finding(triage) {
+    fn open_selected(&self, session: &Session) -> Option<Box<dyn Pane>> {
+        if let Some(finding) = self.finding(session) {
             return Some(Page::boxed(FindingPage::new(finding)));
         }
         if self.about.is_some() {
             return None;
         }
-        Some(Box::new(Self::about(self.subject(triage)?.object)))
+        Some(Box::new(Self::about(self.subject(session)?.object)))
     }
 
-    fn title(&self, triage: &Triage) -> Title {
+    fn title(&self, session: &Session) -> Title {
         let summary = self.table.filter().summary(self.table.rows().len(), self.total);
         let mode = if self.warnings_only { ", warnings only" } else { "" };
         let scope = self.about.as_ref().map(|object| format!(" · {object}")).unwrap_or_default();
-        let status = match triage.dropped_events() {
+        let status = match session.store().dropped_events() {
             0 => String::new(),
             count => format!("{count} older ones dropped"),
         };
@@ -122,11 +125,11 @@ impl TimelinePane {
                 EmptyState::filtered(view, "events", "\"warnings only\"", Action::Warnings)
             }
             "" if self.total > 0 => EmptyState::nothing_new(view, "events"),
-            "" if view.triage.coverage().is_offline() => EmptyState::plain(view, "A log file has no events."),
-            "" if view.triage.coverage().is_from_files() && view.triage.coverage().is_settled() => {
+            "" if view.session.store().coverage().is_offline() => EmptyState::plain(view, "A log file has no events."),
+            "" if view.session.store().coverage().is_from_files() && view.session.store().coverage().is_settled() => {
                 EmptyState::plain(view, "No events were collected.")
             }
-            "" => EmptyState::unseen(view, "events").unwrap_or_else(|| {
+            "" => EmptyState::unseen(view, Some(&Kind::EVENT)).unwrap_or_else(|| {
                 EmptyState::plain(view, "There are no events. A cluster keeps them for only an hour or so.")
             }),
             text => EmptyState::no_match(view, "events", text),
@@ -136,7 +139,7 @@ impl TimelinePane {
 
 fn draw_detail(buffer: &mut Buffer, area: Rect, view: View<'_>, row: &TimelineRow) {
     let object = row.object();
-    let now = view.triage.now_on(&object.cluster);
+    let now = view.session.store().now_on(&object.cluster);
     let status = match (row.time().map(|last| last - now).filter(|ahead| ahead.num_seconds() > 5), row) {
         (Some(ahead), _) => format!("dated {} ahead: clock skew?", time::brief(ahead)),
         (None, TimelineRow::Event(event)) => format!("first seen {} ago", labels::age(event.first_seen, now)),
@@ -180,7 +183,7 @@ impl Pane for TimelinePane {
     }
 
     fn refresh(&mut self, view: View<'_>, _: &mut PaneOutput) {
-        let revision = view.revision(view.triage.timeline_revision());
+        let revision = view.revision(view.session.timeline_revision());
         if self.table.is_stale(revision) {
             self.rebuild(view, revision);
         }
@@ -192,7 +195,7 @@ impl Pane for TimelinePane {
                 self.warnings_only = !self.warnings_only;
                 self.table.invalidate();
             }
-            Action::Open => out.open = self.open_selected(view.triage),
+            Action::Open => out.open = self.open_selected(view.session),
             _ => return self.table.handle(action, out, TimelineRow::clone),
         }
         Handled::Yes
@@ -202,7 +205,7 @@ impl Pane for TimelinePane {
         self.table.set_filter(text)
     }
 
-    fn subject(&self, _: &Triage) -> Option<Subject> {
+    fn subject(&self, _: &Session) -> Option<Subject> {
         let own = self.table.selected().map(|row| match row {
             TimelineRow::Event(event) => {
                 Subject { container: event.container.clone(), ..Subject::whole(event.about.object.clone()) }
@@ -216,9 +219,9 @@ impl Pane for TimelinePane {
         }
     }
 
-    fn finding<'a>(&'a self, triage: &'a Triage) -> Option<&'a Finding> {
+    fn finding<'a>(&'a self, session: &'a Session) -> Option<&'a Finding> {
         let TimelineRow::Entry(entry) = self.table.selected()? else { return None };
-        triage.finding(entry.finding.as_ref()?)
+        session.diagnosis().finding(entry.finding.as_ref()?)
     }
 
     fn copy_items(&self, _: View<'_>) -> Vec<CopyItem> {
@@ -233,7 +236,7 @@ impl Pane for TimelinePane {
 
     fn draw(&mut self, buffer: &mut Buffer, area: Rect, view: View<'_>) {
         let has_chart = self.about.is_none() && area.height >= HISTOGRAM_FROM && self.total > 0;
-        let area = title::draw(buffer, area, view, &self.title(view.triage));
+        let area = title::draw(buffer, area, view, &self.title(view.session));
         let heights = [
             Constraint::Length(if has_chart { histogram::HEIGHT } else { 0 }),
             Constraint::Fill(1),

@@ -5,8 +5,10 @@ use std::{cmp::Reverse, sync::Arc};
 use ratatui::text::Span;
 
 use crate::{
+    diagnosis::Severity,
+    kinds,
     model::{Change, Event, Note, ObjectRef, Time},
-    triage::{Severity, TimelineEntry},
+    session::TimelineEntry,
     ui::{
         pane::View,
         widgets::{
@@ -91,7 +93,7 @@ pub fn columns(view: View<'_>, width: usize, shows_object: bool) -> Columns {
 }
 
 pub fn render(view: View<'_>, row: &TimelineRow, is_selected: bool) -> Row {
-    let View { triage, theme, .. } = view;
+    let View { session, theme, .. } = view;
     let ObjectRef { kind, name, cluster, .. } = row.object();
     let badge = match row {
         _ if row.severity() > Severity::Info => theme.badge(row.severity()),
@@ -103,10 +105,10 @@ pub fn render(view: View<'_>, row: &TimelineRow, is_selected: bool) -> Row {
     let reason_style = if is_selected { badge.style.patch(theme.selection) } else { badge.style };
     let count = if let TimelineRow::Event(event) = row { event.count.to_string() } else { String::new() };
     let object =
-        if name.is_empty() { String::new() } else { format!("{}/{name}", labels::short_kind(kind).to_lowercase()) };
+        if name.is_empty() { String::new() } else { format!("{}/{name}", kinds::short_name(kind).to_lowercase()) };
     Row::new(vec![
         badge.into(),
-        Cell::new(labels::age(row.time(), triage.now_on(cluster)), theme.dim),
+        Cell::new(labels::age(row.time(), session.store().now_on(cluster)), theme.dim),
         Cell::new(count, theme.dim),
         labels::cluster(view, cluster).into(),
         Cell::new(row.reason().to_owned(), reason_style),

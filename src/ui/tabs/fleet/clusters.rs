@@ -13,8 +13,10 @@ use super::{
     snapshot::{FleetSnapshot, GroupKey, group_key, is_new},
 };
 use crate::{
-    model::{Kind, ObjectRef, Resource},
-    triage::{Group, ManagedClusterRow, Subject, Triage},
+    diagnosis::{Group, ManagedClusterRow, Subject},
+    kinds::{self, acm},
+    model::{ObjectRef, Resource},
+    session::Session,
     ui::{
         effect::{Connect, Task},
         input::{Action, Handled, KeyContext},
@@ -83,11 +85,12 @@ impl ClustersPane {
         let area =
             title::draw(buffer, area, view, &Title { name: row.cluster.id.name.to_string(), ..Title::default() })
                 .inner(Margin::new(1, 0));
-        let views = self.group_objects(row).filter(|object| object.kind == Kind::ManagedClusterView);
+        let views = self.group_objects(row).filter(|object| object.id.kind == acm::VIEW);
         let all = std::iter::once(&*row.cluster).chain(views).chain(row.add_ons.iter().map(|add_on| &**add_on));
         let lines = all.flat_map(|resource| {
             resource.conditions.iter().map(move |condition| {
-                let style = if resource.weigh(condition).is_some() { view.theme.warning } else { view.theme.dim };
+                let is_failing = (kinds::behaviour(&resource.id.kind).health)(resource, condition).is_some();
+                let style = if is_failing { view.theme.warning } else { view.theme.dim };
                 Line::from(vec![
                     Span::raw(format!("{}  ", cells::fit(&resource.id.name, 28))),
                     Span::styled(condition.to_string(), style),
@@ -99,18 +102,18 @@ impl ClustersPane {
 }
 
 fn render(view: View<'_>, row: &ManagedClusterRow, is_selected: bool) -> Row {
-    let View { triage, theme, .. } = view;
+    let View { session, theme, .. } = view;
     let ManagedClusterRow { cluster, health, reason, add_ons } = row;
     let glyph = heat_map::glyph(view, *health);
-    let available = add_ons.iter().filter(|add_on| add_on.is_available()).count();
-    let attached = if triage.coverage().scope(&cluster.id.name).is_some() { "(attached) " } else { "" };
+    let available = add_ons.iter().filter(|add_on| acm::is_available(add_on)).count();
+    let attached = if session.store().coverage().scope(&cluster.id.name).is_some() { "(attached) " } else { "" };
     Row::new(vec![
         glyph.clone().into(),
         Cell::new(cluster.id.name.to_string(), if is_selected { theme.selection } else { theme.text }),
         Cell::new(health.word(), glyph.style),
         Span::raw(cluster.current.as_deref().unwrap_or_default().to_owned()).into(),
         Span::raw(format!("{available}/{}", add_ons.len())).into(),
-        Cell::new(labels::age(cluster.last_change(), triage.now_on(&cluster.id.cluster)), theme.dim),
+        Cell::new(labels::age(cluster.last_change(), session.store().now_on(&cluster.id.cluster)), theme.dim),
         Cell::new(format!("{attached}{reason}"), theme.dim),
     ])
 }
@@ -137,7 +140,7 @@ impl Pane for ClustersPane {
                 out.send(Task::Connect(Connect::Attach(cluster.name)));
             }
             (Action::Open, Some(cluster)) => {
-                out.open = Some(Page::boxed(ObjectPage::describe(cluster, view.triage)));
+                out.open = Some(Page::boxed(ObjectPage::describe(cluster, view.session)));
                 out.notice = Some(
                     "To attach a cluster instead, start with --spoke-kubeconfig 'DIR/{cluster}/kubeconfig'.".to_owned(),
                 );
@@ -151,7 +154,7 @@ impl Pane for ClustersPane {
         self.table.set_filter(text)
     }
 
-    fn subject(&self, _: &Triage) -> Option<Subject> {
+    fn subject(&self, _: &Session) -> Option<Subject> {
         let row = self.selected()?;
         Some(Subject::whole(self.group_objects(row).next().unwrap_or(&row.cluster).id.clone()))
     }

@@ -3,8 +3,8 @@
 use ratatui::text::{Line, Span};
 
 use crate::{
+    diagnosis::{Health, ManagedClusterRow},
     text::counted,
-    triage::{Health, ManagedClusterRow},
     ui::pane::View,
 };
 

@@ -16,9 +16,11 @@ use self::{
 };
 use super::tab::Tab;
 use crate::{
-    model::{Kind, Listing},
+    diagnosis::{Facet, Fleet, Group, Subject},
+    kinds::acm,
+    model::Listing,
+    session::Session,
     text::{counted, grouped},
-    triage::{Facet, Fleet, Group, Subject, Triage},
     ui::{
         input::{Action, Handled, KeyContext, TabNames},
         pane::{Pane, PaneOutput, View},
@@ -68,18 +70,15 @@ fn render(view: View<'_>, groups: &[Group], index: usize, state: RowState) -> Ro
     ])
 }
 
-/// The first of the fleet's kinds that is still loading or was refused, for the title.
-fn unread_kind(triage: &Triage) -> Option<String> {
-    let kinds = [
-        (Kind::ManagedCluster, "clusters"),
-        (Kind::ManagedClusterAddOn, "add-ons"),
-        (Kind::ManagedClusterView, "views"),
-    ];
+/// The first of the fleet's kinds that is still loading, was refused or was not recorded, for the title.
+fn unread_kind(session: &Session) -> Option<String> {
+    let kinds = [(acm::MANAGED_CLUSTER, "clusters"), (acm::ADD_ON, "add-ons"), (acm::VIEW, "views")];
     for (kind, noun) in kinds {
-        for listing in triage.coverage().listings(kind) {
+        for listing in session.store().coverage().listings(&kind) {
             match listing {
                 Listing::Pending => return Some(format!("loading {noun}")),
                 Listing::Refused => return Some(format!("{noun} not read")),
+                Listing::NotRecorded => return Some(format!("{noun} not recorded")),
                 Listing::Known | Listing::Absent => {}
             }
         }
@@ -121,7 +120,7 @@ impl Pane for FleetTab {
         Handled::Yes
     }
 
-    fn subject(&self, _: &Triage) -> Option<Subject> {
+    fn subject(&self, _: &Session) -> Option<Subject> {
         let Fleet { members: clusters, groups } = &self.snapshot.fleet;
         let group = &groups[*self.table.selected()?];
         Some(Subject::whole(group.objects.first().unwrap_or(&clusters[*group.members.first()?].cluster).id.clone()))
@@ -135,13 +134,13 @@ impl Pane for FleetTab {
         let Fleet { members: clusters, groups } = &self.snapshot.fleet;
         let mut title = Title { name: "Fleet".into(), is_focused: true, ..Title::default() };
         if !clusters.is_empty() {
-            let available = clusters.iter().filter(|row| row.cluster.is_available()).count();
+            let available = clusters.iter().filter(|row| acm::is_available(&row.cluster)).count();
             title.detail = format!("{} of {} available", grouped(available), counted(clusters.len(), "cluster"));
-            title.status = unread_kind(view.triage).unwrap_or_default();
+            title.status = unread_kind(view.session).unwrap_or_default();
         }
         let area = title::draw(buffer, area, view, &title);
         if clusters.is_empty() {
-            return EmptyState::none_of(view, &[Kind::ManagedCluster], "No ManagedCluster API", "fleet")
+            return EmptyState::none_of(view, &[acm::MANAGED_CLUSTER], "No ManagedCluster API", "fleet")
                 .draw(buffer, area, view);
         }
         let map =

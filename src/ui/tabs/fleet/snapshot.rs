@@ -1,7 +1,7 @@
 //! The fleet as both of its lists see it: rolled up once for each revision, with only what is new in its groups.
 
 use crate::{
-    triage::{Facet, Fleet, Group, ManagedClusterRow},
+    diagnosis::{Facet, Fleet, Group, ManagedClusterRow},
     ui::pane::{Revision, View},
 };
 
@@ -16,10 +16,10 @@ pub struct FleetSnapshot {
 impl FleetSnapshot {
     /// Brings it up to date, and returns the revision that it is now from.
     pub fn refresh(&mut self, view: View<'_>) -> Revision {
-        let revision = view.revision(view.triage.revisions().fleet);
+        let revision = view.revision(view.session.store().revisions().fleet);
         if self.built_from != Some(revision) {
             self.built_from = Some(revision);
-            self.fleet = view.triage.fleet();
+            self.fleet = Fleet::of(view.session.store());
             let Fleet { members: clusters, groups } = &mut self.fleet;
             if view.since.is_some() {
                 for group in groups.iter_mut() {

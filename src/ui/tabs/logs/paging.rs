@@ -7,7 +7,8 @@ use regex::Regex;
 use super::source::LogSource;
 use crate::{
     model::{LogPage, LogPageRequest, Request, StreamRef, Time},
-    triage::{Chunk, Triage},
+    session::Session,
+    store::Chunk,
     ui::{effect::Effect, input::pattern, pane::PaneOutput},
 };
 
@@ -25,21 +26,21 @@ pub struct OlderLines {
 }
 
 impl OlderLines {
-    pub fn ask(&mut self, source: &LogSource, triage: &Triage, out: &mut PaneOutput) {
-        let mut streams = source.streams(triage);
+    pub fn ask(&mut self, source: &LogSource, session: &Session, out: &mut PaneOutput) {
+        let mut streams = source.streams(session);
         streams.retain(|stream| !stream.at_start);
         let notice = match streams.len() {
-            _ if triage.coverage().is_from_files() => "This is the start of the log.",
-            _ if triage.coverage().playback.is_some() && streams.iter().any(|stream| stream.dropped > 0) => {
+            _ if session.store().coverage().is_from_files() => "This is the start of the log.",
+            _ if session.store().coverage().playback().is_some() && streams.iter().any(|stream| stream.dropped > 0) => {
                 "Earlier lines are in the recording: seek back to see them."
             }
-            _ if triage.coverage().playback.is_some() => "Older lines were not captured in the recording.",
+            _ if session.store().coverage().playback().is_some() => "Older lines were not captured in the recording.",
             0 => NONE_OLDER,
             // A key that is held down must not become a stream of requests.
-            _ if self.asked_at == Some(triage.now()) => return,
+            _ if self.asked_at == Some(session.store().now()) => return,
             1..=OLDER_LIMIT => {
                 out.effects.extend(streams.iter().map(|stream| Effect::Request(Request::Older(stream.older()))));
-                *self = Self { answers_seen: Some(answers(source, triage)), asked_at: Some(triage.now()) };
+                *self = Self { answers_seen: Some(answers(source, session)), asked_at: Some(session.store().now()) };
                 "Asking for older lines…"
             }
             _ => "Older lines are fetched for one container or workload at a time.",
@@ -48,16 +49,16 @@ impl OlderLines {
     }
 
     /// The number of answers that have arrived since the last call.
-    pub fn take_answers(&mut self, source: &LogSource, triage: &Triage) -> usize {
+    pub fn take_answers(&mut self, source: &LogSource, session: &Session) -> usize {
         let Some(before) = self.answers_seen else { return 0 };
-        let now = answers(source, triage);
+        let now = answers(source, session);
         self.answers_seen = Some(now);
         now.saturating_sub(before)
     }
 }
 
-fn answers(source: &LogSource, triage: &Triage) -> usize {
-    source.streams(triage).iter().map(|stream| stream.older_answers).sum()
+fn answers(source: &LogSource, session: &Session) -> usize {
+    source.streams(session).iter().map(|stream| stream.older_answers).sum()
 }
 
 /// The line to put the cursor on, in the lines that are held or in the page that is loaded next.
@@ -89,9 +90,10 @@ pub struct LoadedPage<'t> {
 }
 
 impl Pager {
-    pub fn is_needed(&self, source: &LogSource, triage: &Triage) -> bool {
+    pub fn is_needed(&self, source: &LogSource, session: &Session) -> bool {
         self.part.is_some()
-            || triage.coverage().is_from_files() && source.streams(triage).iter().any(|stream| stream.dropped > 0)
+            || session.store().coverage().is_from_files()
+                && source.streams(session).iter().any(|stream| stream.dropped > 0)
     }
 
     pub fn is_waiting(&self) -> bool {
@@ -102,14 +104,14 @@ impl Pager {
     pub fn request(
         &mut self,
         source: &LogSource,
-        triage: &Triage,
+        session: &Session,
         is_forwards: bool,
         target: JumpTarget,
         pattern: Option<&Regex>,
     ) -> Effect {
         let flags = |text: &str| format!("(?m{}){text}", if pattern::ignores_case(text) { "i" } else { "" });
         let request = LogPageRequest {
-            streams: source.streams(triage).iter().map(|stream| StreamRef::clone(&stream.id)).collect(),
+            streams: source.streams(session).iter().map(|stream| StreamRef::clone(&stream.id)).collect(),
             from: self.part.map(|(part, _)| part),
             is_forwards,
             pattern: if target == JumpTarget::Fault {
@@ -119,17 +121,18 @@ impl Pager {
             },
             goes_round: target != JumpTarget::AnyLine,
         };
-        self.pending = Some(PendingPage { request: request.clone(), target, revision: triage.revisions().passages });
+        self.pending =
+            Some(PendingPage { request: request.clone(), target, revision: session.store().revisions().pages });
         Effect::Request(Request::LogPage(request))
     }
 
     /// Takes the page that was asked for, if it has arrived. An error is a notice for the user.
-    pub fn take_page<'t>(&mut self, triage: &'t Triage) -> Option<Result<LoadedPage<'t>, String>> {
+    pub fn take_page<'t>(&mut self, session: &'t Session) -> Option<Result<LoadedPage<'t>, String>> {
         let pending = self.pending.as_ref()?;
-        if triage.revisions().passages <= pending.revision {
+        if session.store().revisions().pages <= pending.revision {
             return None;
         }
-        let found = triage.passage(&pending.request)?;
+        let found = session.store().page(&pending.request)?;
         let PendingPage { request, target, .. } = self.pending.take()?;
         Some(match (found, target) {
             (Ok(Some(page)), _) => {
@@ -149,7 +152,7 @@ impl Pager {
 mod tests {
     use crate::{
         model::{Line, LogEvent, Request},
-        triage::tests::at,
+        testing::at,
         ui::{
             effect::Effect,
             tests::harness::{Screen, body},

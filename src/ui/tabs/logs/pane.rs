@@ -21,8 +21,9 @@ use super::{
 };
 use crate::{
     analysis::Level,
+    diagnosis::Subject,
     model::{Anchor, ContainerRef},
-    triage::{Subject, Triage},
+    session::Session,
     ui::{
         effect::{SaveTask, Task},
         input::{Action, Handled, KeyContext, pattern},
@@ -60,14 +61,14 @@ impl LogPane {
     }
 
     /// No more lines will come.
-    fn is_over(&self, triage: &Triage) -> bool {
+    fn is_over(&self, session: &Session) -> bool {
         let has_ended = matches!(self.source, LogSource::Run(_))
-            && self.source.streams(triage).iter().all(|stream| stream.end.is_some());
-        has_ended || triage.coverage().is_from_files() && triage.coverage().is_settled()
+            && self.source.streams(session).iter().all(|stream| stream.end.is_some());
+        has_ended || session.store().coverage().is_from_files() && session.store().coverage().is_settled()
     }
 
-    fn title(&self, triage: &Triage) -> Title {
-        let mut detail = vec![self.source.label(triage)];
+    fn title(&self, session: &Session) -> Title {
+        let mut detail = vec![self.source.label(session)];
         detail.extend(self.filter.describe());
         if let Some(search) = &self.display.search {
             detail.push(format!("/{search}"));
@@ -78,11 +79,11 @@ impl LogPane {
             (None, Some(cursor)) => {
                 format!("paused, {} from the end", self.shown.records.len().saturating_sub(cursor.record + 1))
             }
-            (None, None) if self.is_over(triage) => "at the end".to_owned(),
+            (None, None) if self.is_over(session) => "at the end".to_owned(),
             (None, None) => "following".to_owned(),
         };
         let mut status = Vec::new();
-        let freshness = self.source.freshness(triage);
+        let freshness = self.source.freshness(session);
         if !freshness.is_empty() {
             status.push(freshness);
         }
@@ -134,29 +135,32 @@ impl Pane for LogPane {
     }
 
     fn refresh(&mut self, view: View<'_>, out: &mut PaneOutput) {
-        let triage = view.triage;
+        let session = view.session;
         if self.filter.since != view.since {
             self.filter.since = view.since;
             self.filter_changed();
         }
-        match self.pager.take_page(triage) {
+        match self.pager.take_page(session) {
             Some(Ok(arrival)) => self.show_page(arrival, out),
             Some(Err(why)) => out.notice = Some(why),
             None => {}
         }
-        let revision = Some((triage.revisions().logs, triage.coverage().is_settled()));
+        let revision = Some((session.store().revisions().logs, session.store().coverage().is_settled()));
         if self.built_from == revision {
             return;
         }
         self.built_from = revision;
-        if self.cursor.is_none() && triage.coverage().is_settled() && self.pager.is_needed(&self.source, triage) {
-            self.request_page(false, triage, out);
+        if self.cursor.is_none()
+            && session.store().coverage().is_settled()
+            && self.pager.is_needed(&self.source, session)
+        {
+            self.request_page(false, session, out);
         }
         if self.cursor.is_none() {
-            self.snapshot = LogSnapshot::of(&self.source.streams(triage));
+            self.snapshot = LogSnapshot::of(&self.source.streams(session));
             self.read_records(SCREENFUL);
-        } else if self.older.take_answers(&self.source, triage) > 0 {
-            self.snapshot = LogSnapshot::of(&self.source.streams(triage));
+        } else if self.older.take_answers(&self.source, session) > 0 {
+            self.snapshot = LogSnapshot::of(&self.source.streams(session));
             self.read_records(usize::MAX);
             let older = self.pause(0).record;
             out.notice =
@@ -165,11 +169,11 @@ impl Pane for LogPane {
     }
 
     fn handle(&mut self, action: Action, view: View<'_>, out: &mut PaneOutput) -> Handled {
-        let triage = view.triage;
+        let session = view.session;
         let current = |regex: &Option<Regex>| regex.as_ref().map(ToString::to_string).unwrap_or_default();
         match action {
             Action::Up | Action::Down | Action::PageUp | Action::PageDown | Action::Top => {
-                self.scroll(action, triage, out);
+                self.scroll(action, session, out);
             }
             Action::Follow if self.cursor.is_none() => {
                 self.pause(0);
@@ -191,13 +195,13 @@ impl Pane for LogPane {
             Action::Include => out.prompt = Some((PromptKind::Include, current(&self.filter.include))),
             Action::Exclude => out.prompt = Some((PromptKind::Exclude, current(&self.filter.exclude))),
             Action::Save => {
-                out.prompt = Some((PromptKind::FileName, file_name(&self.source.label(triage), "log", triage)));
+                out.prompt = Some((PromptKind::FileName, file_name(&self.source.label(session), "log", session)));
             }
             Action::NextMatch | Action::PreviousMatch => {
-                self.jump(action == Action::NextMatch, JumpTarget::Match, triage, out);
+                self.jump(action == Action::NextMatch, JumpTarget::Match, session, out);
             }
             Action::NextFault | Action::PreviousFault => {
-                self.jump(action == Action::NextFault, JumpTarget::Fault, triage, out);
+                self.jump(action == Action::NextFault, JumpTarget::Fault, session, out);
             }
             Action::Level => {
                 self.filter.level = [Level::Info, Level::Warning, Level::Error]
@@ -206,13 +210,13 @@ impl Pane for LogPane {
                 self.filter_changed();
             }
             Action::Patterns => {
-                out.open = Some(Page::boxed(PatternsPage::new(self.source.label(triage), &self.all_records())));
+                out.open = Some(Page::boxed(PatternsPage::new(self.source.label(session), &self.all_records())));
             }
             Action::Widen => {
                 self.source = if self.source == LogSource::Scope {
                     self.initial_source.clone()
                 } else {
-                    self.source.wider(triage)
+                    self.source.wider(session)
                 };
                 self.follow();
             }
@@ -237,7 +241,7 @@ impl Pane for LogPane {
         match kind {
             PromptKind::Search => {
                 self.display.search = pattern::parse(text)?;
-                self.jump(false, JumpTarget::Match, view.triage, out);
+                self.jump(false, JumpTarget::Match, view.session, out);
             }
             PromptKind::Include | PromptKind::Exclude => {
                 let regex = pattern::parse(text)?;
@@ -248,7 +252,7 @@ impl Pane for LogPane {
                 }
                 self.filter_changed();
                 if self.shown.records.is_empty() && self.pager.part.is_some() {
-                    self.request_page(false, view.triage, out);
+                    self.request_page(false, view.session, out);
                 }
             }
             _ => out.send(Task::SaveTask(SaveTask::Text {
@@ -260,7 +264,7 @@ impl Pane for LogPane {
         Ok(())
     }
 
-    fn subject(&self, _: &Triage) -> Option<Subject> {
+    fn subject(&self, _: &Session) -> Option<Subject> {
         let record = self.cursor.or(self.shown.end()).and_then(|position| self.shown.records.get(position.record));
         match record {
             Some(record) if self.source.is_merged() => Some(Subject::of(&record.stream.container)),
@@ -299,8 +303,8 @@ impl Pane for LogPane {
         None
     }
 
-    fn watching(&self, triage: &Triage) -> Vec<ContainerRef> {
-        self.source.containers(triage)
+    fn watching(&self, session: &Session) -> Vec<ContainerRef> {
+        self.source.containers(session)
     }
 
     fn is_full_screen(&self) -> bool {
@@ -308,7 +312,7 @@ impl Pane for LogPane {
     }
 
     fn draw(&mut self, buffer: &mut Buffer, area: Rect, view: View<'_>) {
-        let area = if self.is_full_screen { area } else { title::draw(buffer, area, view, &self.title(view.triage)) };
+        let area = if self.is_full_screen { area } else { title::draw(buffer, area, view, &self.title(view.session)) };
         // One run's log is usually opened for its crash, so that is unfolded if it fits.
         self.shown.room_for_crash =
             if matches!(self.source, LogSource::Run(_)) { usize::from(area.height).saturating_sub(2) } else { 0 };

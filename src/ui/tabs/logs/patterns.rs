@@ -7,8 +7,8 @@ use ratatui::text::Span;
 use super::record::Record;
 use crate::{
     analysis::{Highlight, Level, message, pattern},
+    session::Session,
     text::counted,
-    triage::Triage,
     ui::{
         pages::{Content, PageWriter},
         pane::View,
@@ -47,7 +47,7 @@ impl PatternsPage {
 }
 
 impl Content for PatternsPage {
-    fn title(&self, _: &Triage) -> (&'static str, String) {
+    fn title(&self, _: &Session) -> (&'static str, String) {
         ("Patterns", format!("{} · {}", self.patterns.len(), self.source))
     }
 

@@ -25,13 +25,13 @@ pub fn preview(buffer: &mut Buffer, area: Rect, view: View<'_>, source: &LogSour
     }
     let title = Title {
         name: "Log".into(),
-        detail: source.label(view.triage),
-        status: source.freshness(view.triage),
+        detail: source.label(view.session),
+        status: source.freshness(view.session),
         is_focused: false,
     };
     let area = title::draw(buffer, area, view, &title);
     let height = usize::from(area.height);
-    let records = snapshot::latest(&source.streams(view.triage), height + 50);
+    let records = snapshot::latest(&source.streams(view.session), height + 50);
     if records.is_empty() {
         return empty_state(source, view).draw(buffer, area, view);
     }
@@ -65,16 +65,17 @@ pub fn preview(buffer: &mut Buffer, area: Rect, view: View<'_>, source: &LogSour
 
 /// Why a source has no lines.
 pub fn empty_state(source: &LogSource, view: View<'_>) -> EmptyState {
-    let containers = source.containers(view.triage);
-    let status = containers.first().and_then(|container| view.triage.pod(&container.pod)?.container(&container.name));
-    let freshness = source.freshness(view.triage);
+    let containers = source.containers(view.session);
+    let status =
+        containers.first().and_then(|container| view.session.store().pod(&container.pod)?.container(&container.name));
+    let freshness = source.freshness(view.session);
     match status.map(|container| &container.state) {
-        _ if source.streams(view.triage).iter().any(|stream| stream.dropped > 0) => EmptyState::plain(
+        _ if source.streams(view.session).iter().any(|stream| stream.dropped > 0) => EmptyState::plain(
             view,
             format!("Its lines are no longer in memory. {} opens the log.", view.key(Action::Logs)),
         ),
         _ if containers.is_empty() => {
-            EmptyState::unseen(view, "logs").unwrap_or_else(|| EmptyState::plain(view, "No lines have been read."))
+            EmptyState::unseen(view, None).unwrap_or_else(|| EmptyState::plain(view, "No lines have been read."))
         }
         Some(State::Waiting { .. } | State::Unreported) if freshness.is_empty() => {
             EmptyState::plain(view, "The container has not started, so it has no log.")

@@ -5,7 +5,7 @@ use std::{ops::Range, sync::Arc};
 use crate::{
     analysis::{Highlight, Level},
     model::{Line, StreamRef},
-    triage::Chunk,
+    store::Chunk,
 };
 
 /// Some lines of one chunk.

@@ -10,8 +10,8 @@ use regex::Regex;
 use super::{record::Record, source::LogSource};
 use crate::{
     analysis::{Highlight, Level, message},
+    diagnosis::Severity,
     model::{self, Anchor, ContainerRef},
-    triage::Severity,
     ui::{pane::View, widgets::cells},
 };
 
@@ -67,7 +67,7 @@ impl DisplayOptions {
             ));
         }
         margin.extend(match record.highlight {
-            _ if view.triage.notes().any(|note| is_about(&note.about, record, source)) => {
+            _ if view.session.notes().any(|note| is_about(&note.about, record, source)) => {
                 [Span::styled("»", theme.focus), Span::raw(" ")]
             }
             Highlight::Crash if line == 0 => [theme.badge(Severity::Critical), Span::raw(" ")],
@@ -135,13 +135,14 @@ fn style(view: View<'_>, record: &Record, line: usize) -> Style {
 }
 
 fn label(view: View<'_>, ContainerRef { pod, name }: &ContainerRef) -> String {
-    let is_alone = view.triage.pod(pod).map_or(name.is_empty(), |pod| pod.containers.len() == 1);
-    let cluster = if view.triage.coverage().has_several() { format!("{} ", pod.cluster) } else { String::new() };
+    let is_alone = view.session.store().pod(pod).map_or(name.is_empty(), |pod| pod.containers.len() == 1);
+    let cluster =
+        if view.session.store().coverage().has_several() { format!("{} ", pod.cluster) } else { String::new() };
     if is_alone { format!("{cluster}{}", pod.name) } else { format!("{cluster}{}/{name}", pod.name) }
 }
 
 pub fn label_width(source: &LogSource, view: View<'_>, width: u16) -> usize {
-    let streams = source.streams(view.triage);
+    let streams = source.streams(view.session);
     let has_several = source.is_merged() && streams.windows(2).any(|pair| pair[0].id.container != pair[1].id.container);
     if !has_several {
         return 0;

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     model::{LogPage, StreamRef, Time},
-    triage::{Chunk, Stream},
+    store::{Chunk, Stream},
 };
 
 /// The lines of some streams as they were at one time. They stay even if the store drops them.
@@ -63,7 +63,7 @@ fn merge(sources: impl Iterator<Item = impl Iterator<Item = Record>>, limit: usi
 #[cfg(test)]
 mod tests {
     use crate::{
-        triage::tests::{pod, running},
+        testing::{pod, running},
         ui::tests::harness::{Screen, body},
     };
 

@@ -1,9 +1,11 @@
 //! Which streams a log view shows.
 
 use crate::{
-    model::{ContainerRef, LogState, ObjectRef, StreamRef, Workload},
+    diagnosis::Subject,
+    model::{ContainerRef, Kind, LogState, ObjectRef, StreamRef, Workload},
+    session::Session,
+    store::Stream,
     time,
-    triage::{Stream, Subject, Triage},
 };
 
 /// The most containers whose logs the source is asked to read first.
@@ -20,17 +22,17 @@ pub enum LogSource {
 }
 
 impl LogSource {
-    pub fn all_runs(subject: &Subject, triage: &Triage) -> Option<Self> {
+    pub fn all_runs(subject: &Subject, session: &Session) -> Option<Self> {
         let pod = subject.object.clone();
-        let only = match triage.pod(&pod) {
+        let only = match session.store().pod(&pod) {
             Some(known) if known.containers.len() == 1 => known.containers.first(),
             _ => None,
         };
         match subject.container.as_ref().or(only.map(|container| &container.name)) {
             Some(name) => Some(Self::Container(ContainerRef { pod, name: name.clone() })),
-            None if pod.is_pod() || &*pod.kind == ObjectRef::FILE => Some(Self::Pod(pod)),
+            None if pod.is_pod() || pod.kind == Kind::FILE => Some(Self::Pod(pod)),
             None => {
-                let replica = triage.pods().find(|other| {
+                let replica = session.store().pods().find(|other| {
                     other.id.is_beside(&pod) && other.workload.kind == pod.kind && other.workload.name == pod.name
                 })?;
                 Some(Self::Workload(replica.id.clone(), replica.workload.clone()))
@@ -39,9 +41,9 @@ impl LogSource {
     }
 
     /// The run that a finding is about, or else the one that ended last, a failed one if there is any.
-    pub fn previous(subject: &Subject, triage: &Triage) -> Option<Self> {
-        let ended = Self::all_runs(subject, triage)?
-            .streams(triage)
+    pub fn previous(subject: &Subject, session: &Session) -> Option<Self> {
+        let ended = Self::all_runs(subject, session)?
+            .streams(session)
             .into_iter()
             .filter_map(|stream| Some((stream, stream.end.as_ref()?)));
         let (stream, _) = ended.max_by_key(|(_, end)| {
@@ -55,19 +57,22 @@ impl LogSource {
     }
 
     /// The run that holds a finding's evidence, or else all that there is.
-    pub fn evidence(subject: &Subject, triage: &Triage) -> Option<Self> {
-        let all = Self::all_runs(subject, triage)?;
-        let run = all.streams(triage).into_iter().find(|stream| Some(&stream.id.instance) == subject.instance.as_ref());
+    pub fn evidence(subject: &Subject, session: &Session) -> Option<Self> {
+        let all = Self::all_runs(subject, session)?;
+        let run =
+            all.streams(session).into_iter().find(|stream| Some(&stream.id.instance) == subject.instance.as_ref());
         Some(run.map_or(all, |stream| Self::Run(StreamRef::clone(&stream.id))))
     }
 
     /// The workload, and after that the whole scope.
-    pub fn wider(&self, triage: &Triage) -> Self {
-        let Some(pod) = self.subject().and_then(|subject| triage.pod(&subject.object)) else { return Self::Scope };
+    pub fn wider(&self, session: &Session) -> Self {
+        let Some(pod) = self.subject().and_then(|subject| session.store().pod(&subject.object)) else {
+            return Self::Scope;
+        };
         match self {
             Self::Workload(..) => Self::Scope,
             // A pod with no owner is its own workload.
-            Self::Pod(_) if &*pod.workload.kind == "Pod" => Self::Scope,
+            Self::Pod(_) if pod.workload.kind == Kind::POD => Self::Scope,
             _ => Self::Workload(pod.id.clone(), pod.workload.clone()),
         }
     }
@@ -80,30 +85,33 @@ impl LogSource {
         }
     }
 
-    pub fn streams<'t>(&self, triage: &'t Triage) -> Vec<&'t Stream> {
+    pub fn streams<'t>(&self, session: &'t Session) -> Vec<&'t Stream> {
         let mut streams: Vec<_> = match self {
-            Self::Run(id) => triage.streams_of(&id.container.pod).iter().filter(|stream| *stream.id == *id).collect(),
-            Self::Container(container) => triage
+            Self::Run(id) => {
+                session.store().streams_of(&id.container.pod).iter().filter(|stream| *stream.id == *id).collect()
+            }
+            Self::Container(container) => session
+                .store()
                 .streams_of(&container.pod)
                 .iter()
                 .filter(|stream| stream.id.container.name == container.name)
                 .collect(),
-            Self::Pod(pod) => triage.streams_of(pod).iter().collect(),
+            Self::Pod(pod) => session.store().streams_of(pod).iter().collect(),
             Self::Workload(..) => {
-                triage.streams().filter(|stream| self.has_pod(&stream.id.container.pod, triage)).collect()
+                session.store().streams().filter(|stream| self.has_pod(&stream.id.container.pod, session)).collect()
             }
-            Self::Scope => triage.streams().collect(),
+            Self::Scope => session.store().streams().collect(),
         };
         // Lines with equal times must not change places from one frame to the next.
         streams.sort_by_key(|stream| stream.serial);
         streams
     }
 
-    pub fn containers(&self, triage: &Triage) -> Vec<ContainerRef> {
+    pub fn containers(&self, session: &Session) -> Vec<ContainerRef> {
         let pods: Vec<_> = match self {
             Self::Run(StreamRef { container, .. }) | Self::Container(container) => return vec![container.clone()],
-            Self::Pod(pod) => triage.pod(pod).into_iter().collect(),
-            Self::Workload(..) => triage.pods().filter(|pod| self.has_pod(&pod.id, triage)).collect(),
+            Self::Pod(pod) => session.store().pod(pod).into_iter().collect(),
+            Self::Workload(..) => session.store().pods().filter(|pod| self.has_pod(&pod.id, session)).collect(),
             Self::Scope => Vec::new(),
         };
         let mut containers: Vec<_> =
@@ -113,9 +121,9 @@ impl LogSource {
         containers
     }
 
-    fn has_pod(&self, pod: &ObjectRef, triage: &Triage) -> bool {
+    fn has_pod(&self, pod: &ObjectRef, session: &Session) -> bool {
         let Self::Workload(sibling, workload) = self else { return false };
-        pod.is_beside(sibling) && triage.pod(pod).is_some_and(|pod| pod.workload == *workload)
+        pod.is_beside(sibling) && session.store().pod(pod).is_some_and(|pod| pod.workload == *workload)
     }
 
     /// Its lines can come from several containers.
@@ -123,7 +131,7 @@ impl LogSource {
         !matches!(self, Self::Run(_) | Self::Container(_))
     }
 
-    pub fn label(&self, triage: &Triage) -> String {
+    pub fn label(&self, session: &Session) -> String {
         let named = |ContainerRef { pod, name }: &ContainerRef| {
             if name.is_empty() || pod.name.starts_with(&**name) {
                 pod.name.to_string()
@@ -132,32 +140,34 @@ impl LogSource {
             }
         };
         match self {
-            Self::Run(id) if self.streams(triage).iter().any(|stream| stream.end.is_some()) => {
+            Self::Run(id) if self.streams(session).iter().any(|stream| stream.end.is_some()) => {
                 format!("{} · previous", named(&id.container))
             }
             Self::Run(StreamRef { container, .. }) | Self::Container(container) => named(container),
             Self::Pod(pod) => pod.name.to_string(),
-            Self::Workload(_, workload) => format!("{} {}", workload.kind.to_lowercase(), workload.name),
+            Self::Workload(_, workload) => format!("{} {}", workload.kind.name().to_lowercase(), workload.name),
             Self::Scope => "whole scope".to_owned(),
         }
     }
 
     /// How up to date it is, by its stalest container. Empty if nothing is behind.
-    pub fn freshness(&self, triage: &Triage) -> String {
-        let containers = self.containers(triage);
+    pub fn freshness(&self, session: &Session) -> String {
+        let containers = self.containers(session);
         let states: Vec<_> = match self {
-            Self::Scope => triage.coverage().log_states().map(|(_, state)| state).collect(),
-            _ => containers.iter().filter_map(|container| triage.coverage().log_state(container)).collect(),
+            Self::Scope => session.store().coverage().log_states().map(|(_, state)| state).collect(),
+            _ => containers.iter().filter_map(|container| session.store().coverage().log_state(container)).collect(),
         };
         let stalest =
             states.iter().filter_map(|state| if let LogState::Polled(at) = state { Some(*at) } else { None }).min();
         let unread = states.iter().filter(|state| matches!(state, LogState::Unread { .. } | LogState::Queued)).count();
         match (states.as_slice(), stalest) {
-            ([LogState::Unread { why, .. }], _) => format!("not read: {why}"),
+            ([LogState::Unread { reason: why, .. }], _) => format!("not read: {why}"),
             ([LogState::Queued], _) => "waiting its turn".to_owned(),
             _ if unread > 0 => format!("{unread} of {} not read", states.len()),
-            (_, Some(at)) => format!("polled {} ago", time::brief(triage.now() - at)),
-            _ if containers.iter().any(|container| triage.is_deleted(&container.pod)) => "pod deleted".to_owned(),
+            (_, Some(at)) => format!("polled {} ago", time::brief(session.store().now() - at)),
+            _ if containers.iter().any(|container| session.store().is_deleted(&container.pod)) => {
+                "pod deleted".to_owned()
+            }
             _ => String::new(),
         }
     }

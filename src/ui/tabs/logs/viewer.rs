@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     model,
-    triage::Triage,
+    session::Session,
     ui::{input::Action, pane::PaneOutput},
 };
 
@@ -111,7 +111,7 @@ impl LogPane {
         self.pager = Pager::default();
     }
 
-    pub(super) fn scroll(&mut self, action: Action, triage: &Triage, out: &mut PaneOutput) {
+    pub(super) fn scroll(&mut self, action: Action, session: &Session, out: &mut PaneOutput) {
         let is_forwards = matches!(action, Action::Down | Action::PageDown);
         let from = self.pause(if action == Action::Top { usize::MAX } else { SCREENFUL });
         let steps = if matches!(action, Action::Up | Action::Down) { 1 } else { self.page_height };
@@ -123,21 +123,21 @@ impl LogPane {
         self.cursor = Some(to.unwrap_or_default());
         let edge = if is_forwards { self.shown.end().unwrap_or_default() } else { LinePosition::default() };
         let is_at_edge = from == edge;
-        if !self.pager.is_needed(&self.source, triage) {
+        if !self.pager.is_needed(&self.source, session) {
             if is_at_edge && !is_forwards {
-                self.older.ask(&self.source, triage, out);
+                self.older.ask(&self.source, session, out);
             }
         } else if action == Action::Top {
             self.pager.part = None;
-            self.request_page(true, triage, out);
+            self.request_page(true, session, out);
         } else if is_at_edge && !self.pager.is_waiting() {
-            self.request_page(is_forwards, triage, out);
+            self.request_page(is_forwards, session, out);
         }
     }
 
-    pub(super) fn request_page(&mut self, is_forwards: bool, triage: &Triage, out: &mut PaneOutput) {
+    pub(super) fn request_page(&mut self, is_forwards: bool, session: &Session, out: &mut PaneOutput) {
         let include = self.filter.include.as_ref();
-        out.effects.push(self.pager.request(&self.source, triage, is_forwards, JumpTarget::AnyLine, include));
+        out.effects.push(self.pager.request(&self.source, session, is_forwards, JumpTarget::AnyLine, include));
     }
 
     pub(super) fn show_page(&mut self, LoadedPage { page, is_forwards, target }: LoadedPage<'_>, out: &mut PaneOutput) {
@@ -184,7 +184,7 @@ impl LogPane {
         self.cursor = Some(position);
     }
 
-    pub(super) fn jump(&mut self, is_forwards: bool, target: JumpTarget, triage: &Triage, out: &mut PaneOutput) {
+    pub(super) fn jump(&mut self, is_forwards: bool, target: JumpTarget, session: &Session, out: &mut PaneOutput) {
         if target == JumpTarget::Match && self.display.search.is_none() {
             return;
         }
@@ -192,13 +192,13 @@ impl LogPane {
         let was_following = self.cursor.is_none();
         let from = self.pause(usize::MAX);
         let from = if was_following { LinePosition { line: usize::MAX, ..from } } else { from };
-        let is_paged = self.pager.is_needed(&self.source, triage);
+        let is_paged = self.pager.is_needed(&self.source, session);
         let is_ahead = |found: &LinePosition| *found != from && (*found > from) == is_forwards;
         match (self.find(from, is_forwards, target).filter(|found| !is_paged || is_ahead(found)), &self.display.search)
         {
             (Some(found), _) => self.go_to(found),
             (None, search) if is_paged => {
-                out.effects.push(self.pager.request(&self.source, triage, is_forwards, target, search.as_ref()));
+                out.effects.push(self.pager.request(&self.source, session, is_forwards, target, search.as_ref()));
             }
             (None, Some(search)) if target == JumpTarget::Match => {
                 out.notice = Some(format!("Nothing matches /{search}."));
@@ -211,7 +211,7 @@ impl LogPane {
 #[cfg(test)]
 mod tests {
     use crate::{
-        triage::tests::PANIC,
+        testing::PANIC,
         ui::tests::harness::{Screen, body},
     };
 

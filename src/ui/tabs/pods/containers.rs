@@ -7,9 +7,10 @@ use ratatui::{
 };
 
 use crate::{
+    diagnosis::Subject,
     model::{Container, ContainerRef, Name, ObjectRef, Pod},
+    session::Session,
     text::counted,
-    triage::{Subject, Triage},
     ui::{
         input::{Action, Handled, KeyContext},
         pane::{Pane, PaneOutput, View},
@@ -38,12 +39,12 @@ impl ContainersPane {
         Box::new(Self { pod: pod.id.clone(), table })
     }
 
-    fn all<'t>(&self, triage: &'t Triage) -> &'t [Container] {
-        triage.pod(&self.pod).map_or(&[], |pod| &pod.containers)
+    fn all<'t>(&self, session: &'t Session) -> &'t [Container] {
+        session.store().pod(&self.pod).map_or(&[], |pod| &pod.containers)
     }
 
-    fn selected(&self, triage: &Triage) -> Option<ContainerRef> {
-        self.all(triage)
+    fn selected(&self, session: &Session) -> Option<ContainerRef> {
+        self.all(session)
             .get(*self.table.selected()?)
             .map(|container| ContainerRef { pod: self.pod.clone(), name: container.name.clone() })
     }
@@ -63,7 +64,7 @@ fn render(view: View<'_>, container: &Container, is_selected: bool) -> Row {
         field("state", state, style),
         container.last.as_ref().map_or_else(
             || field("last", "none".to_owned(), theme.dim),
-            |last| field("last", labels::termination(last, view.triage.now()), theme.text),
+            |last| field("last", labels::termination(last, view.session.store().now()), theme.text),
         ),
         field("image", container.image.to_string(), theme.text),
     ];
@@ -80,23 +81,23 @@ impl Pane for ContainersPane {
     }
 
     fn refresh(&mut self, view: View<'_>, _: &mut PaneOutput) {
-        let containers = self.all(view.triage);
-        let revision = view.revision(view.triage.revisions().pods);
+        let containers = self.all(view.session);
+        let revision = view.revision(view.session.store().revisions().pods);
         self.table.set_rows(revision, (0..containers.len()).collect(), |&index, name| containers[index].name == *name);
     }
 
     fn handle(&mut self, action: Action, view: View<'_>, out: &mut PaneOutput) -> Handled {
         if action == Action::Open {
-            out.open = self.selected(view.triage).map(|container| LogPane::boxed(LogSource::Container(container)));
+            out.open = self.selected(view.session).map(|container| LogPane::boxed(LogSource::Container(container)));
             return Handled::Yes;
         }
-        let containers = self.all(view.triage);
+        let containers = self.all(view.session);
         self.table.navigate(action, |&index| containers[index].name.clone())
     }
 
-    fn subject(&self, triage: &Triage) -> Option<Subject> {
+    fn subject(&self, session: &Session) -> Option<Subject> {
         Some(Subject {
-            container: self.selected(triage).map(|container| container.name),
+            container: self.selected(session).map(|container| container.name),
             ..Subject::whole(self.pod.clone())
         })
     }
@@ -105,17 +106,17 @@ impl Pane for ContainersPane {
         self.table.click(at)
     }
 
-    fn watching(&self, triage: &Triage) -> Vec<ContainerRef> {
-        self.selected(triage).into_iter().collect()
+    fn watching(&self, session: &Session) -> Vec<ContainerRef> {
+        self.selected(session).into_iter().collect()
     }
 
     fn draw(&mut self, buffer: &mut Buffer, area: Rect, view: View<'_>) {
-        let containers = self.all(view.triage);
+        let containers = self.all(view.session);
         let wanted = cells::length(containers.len().max(1)).saturating_mul(LINES_EACH).saturating_add(1);
         let height = wanted.min(area.height.saturating_sub(4));
         let [list, log] = Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(area);
-        let status = match view.triage.pod(&self.pod) {
-            Some(pod) if !view.triage.is_deleted(&self.pod) => format!(
+        let status = match view.session.store().pod(&self.pod) {
+            Some(pod) if !view.session.store().is_deleted(&self.pod) => format!(
                 "{} {} on {}",
                 pod.columns.ready_text(),
                 pod.columns.status,
@@ -126,7 +127,7 @@ impl Pane for ContainersPane {
         let detail = format!("{} · {}/{}", containers.len(), self.pod.namespace, self.pod.name);
         let list =
             title::draw(buffer, list, view, &Title { name: "Containers".into(), detail, status, is_focused: true });
-        let Some(selected) = self.selected(view.triage) else {
+        let Some(selected) = self.selected(view.session) else {
             return EmptyState::plain(view, "This pod is no longer known.").draw(buffer, list, view);
         };
         let whole_rows = Rect { height: list.height - list.height % LINES_EACH, ..list };

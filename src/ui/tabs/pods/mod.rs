@@ -18,8 +18,9 @@ use self::{
 };
 use super::tab::Tab;
 use crate::{
-    model::{ObjectRef, Pod},
-    triage::{Subject, Triage},
+    diagnosis::Subject,
+    model::{Kind, ObjectRef, Pod},
+    session::Session,
     ui::{
         input::{Action, Handled, KeyContext, TabNames},
         pane::{Pane, PaneOutput, PromptKind, View},
@@ -73,11 +74,11 @@ impl PodsPane {
     }
 
     fn build_rows(&self, view: View<'_>) -> Vec<PodRow> {
-        let triage = view.triage;
+        let session = view.session;
         let row =
-            |pod: &Arc<Pod>, is_deleted| PodRow { pod: pod.clone(), severity: triage.severity(&pod.id), is_deleted };
-        let present = triage.pods().map(|pod| row(pod, false));
-        let deleted = triage.deleted_pods().map(|pod| row(pod, true));
+            |pod: &Arc<Pod>, is_deleted| PodRow { pod: pod.clone(), severity: session.severity(&pod.id), is_deleted };
+        let present = session.store().pods().map(|pod| row(pod, false));
+        let deleted = session.store().deleted_pods().map(|pod| row(pod, true));
         let mut rows: Vec<_> = present.chain(deleted).filter(|row| self.is_shown(view, row)).collect();
         rows.sort_unstable_by(|a, b| self.order.compare(a, b));
         if self.is_reversed {
@@ -110,7 +111,7 @@ impl PodsPane {
             detail.push_str(", faults only");
         }
         let mut status = Vec::new();
-        if self.table.visible_rows().any(|row| view.triage.is_leader(&row.pod.id)) {
+        if self.table.visible_rows().any(|row| view.session.store().is_leader(&row.pod.id)) {
             status.push(format!("{LEADER} leader"));
         }
         if self.height() > height {
@@ -125,8 +126,10 @@ impl PodsPane {
                 EmptyState::filtered(view, "pods", "\"faults only\"", Action::Faults)
             }
             "" if self.total > 0 => EmptyState::nothing_new(view, "pods"),
-            "" if view.triage.coverage().is_offline() => EmptyState::plain(view, "A log file has no pod status."),
-            "" => EmptyState::unseen(view, "pods")
+            "" if view.session.store().coverage().is_offline() => {
+                EmptyState::plain(view, "A log file has no pod status.")
+            }
+            "" => EmptyState::unseen(view, Some(&Kind::POD))
                 .unwrap_or_else(|| EmptyState::plain(view, "There are no pods in scope.")),
             text => EmptyState::no_match(view, "pods", text),
         }
@@ -144,11 +147,11 @@ impl Pane for PodsPane {
     }
 
     fn refresh(&mut self, view: View<'_>, _: &mut PaneOutput) {
-        let revision = view.revision(view.triage.revisions().pods);
+        let revision = view.revision(view.session.store().revisions().pods);
         if self.table.is_stale(revision) {
             let rows = self.build_rows(view);
             self.widest = ContentWidths::of(&rows);
-            self.total = view.triage.pods().count();
+            self.total = view.session.store().pods().count();
             self.table.set_rows(revision, rows, |row, id| row.pod.id == *id);
         }
     }
@@ -175,7 +178,7 @@ impl Pane for PodsPane {
         self.table.set_filter(text)
     }
 
-    fn subject(&self, _: &Triage) -> Option<Subject> {
+    fn subject(&self, _: &Session) -> Option<Subject> {
         self.selected().map(|pod| Subject::whole(pod.id.clone()))
     }
 
@@ -202,7 +205,7 @@ impl Pane for PodsPane {
 #[cfg(test)]
 mod tests {
     use crate::{
-        triage::tests::{pod, restarted, running},
+        testing::{pod, restarted, running},
         ui::tests::harness::{Screen, body},
     };
 

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::row::PodRow;
-use crate::triage::Severity;
+use crate::diagnosis::Severity;
 
 #[derive(Clone, Copy, Default)]
 pub enum Order {

@@ -5,9 +5,11 @@ use std::sync::Arc;
 use chrono::TimeDelta;
 
 use crate::{
+    diagnosis::Severity,
     model::{ObjectRef, Pod},
+    session::Session,
+    store::PodHistory,
     time,
-    triage::{Severity, Triage},
     ui::{
         pane::View,
         widgets::{
@@ -119,9 +121,9 @@ impl PodColumns {
     }
 
     pub fn render(&self, view: View<'_>, row: &PodRow, is_highlighted: bool) -> Row {
-        let View { triage, theme, .. } = view;
+        let View { session, theme, .. } = view;
         let PodRow { pod, severity, is_deleted } = row;
-        let now = triage.now_on(&pod.id.cluster);
+        let now = session.store().now_on(&pod.id.cluster);
         let plain = if *is_deleted || pod.has_succeeded() { theme.dim } else { theme.text };
         let health = if pod.is_well() || *is_deleted {
             plain
@@ -137,11 +139,11 @@ impl PodColumns {
             labels::cluster(view, &pod.id.cluster).into(),
             Cell::new(cells::abbreviate(&pod.id.namespace, self.namespace_width), theme.dim),
             Cell::new(pod.id.name.to_string(), if is_highlighted { theme.selection } else { plain }),
-            Cell::new(if triage.is_leader(&pod.id) { LEADER } else { "" }, theme.accent),
+            Cell::new(if session.store().is_leader(&pod.id) { LEADER } else { "" }, theme.accent),
             Cell::new(pod.columns.ready_text(), health),
             Cell::new(status.to_owned(), health),
             Cell::new(restarts, plain),
-            Cell::new(sparkline(triage, &pod.id), theme.warning),
+            Cell::new(sparkline(session, &pod.id), theme.warning),
             Cell::new(age, theme.dim),
             Cell::new(pod.node.as_deref().unwrap_or("<none>").to_owned(), theme.dim),
         ])
@@ -149,11 +151,12 @@ impl PodColumns {
 }
 
 /// Restarts in the last half hour, five minutes to a cell. Blank if there were none.
-fn sparkline(triage: &Triage, pod: &ObjectRef) -> String {
+fn sparkline(session: &Session, pod: &ObjectRef) -> String {
     let mut counts = [0_usize; SPARK_CELLS];
-    for time in triage.restart_times(pod) {
+    for time in session.store().pod_history(pod).into_iter().flat_map(PodHistory::restart_times) {
         let steps_ago =
-            usize::try_from((triage.now_on(&pod.cluster) - time).num_seconds() / SPARK_STEP.num_seconds()).unwrap_or(0);
+            usize::try_from((session.store().now_on(&pod.cluster) - time).num_seconds() / SPARK_STEP.num_seconds())
+                .unwrap_or(0);
         if let Some(count) = counts.iter_mut().rev().nth(steps_ago) {
             *count += 1;
         }

@@ -8,6 +8,7 @@
 //! ```
 
 mod findings;
+mod symptoms;
 mod why;
 
 use ratatui::{
@@ -26,8 +27,9 @@ use super::{
     tab::Tab,
 };
 use crate::{
+    diagnosis::{Finding, Subject},
     model::ContainerRef,
-    triage::{Finding, Severity, Subject, Triage},
+    session::Session,
     ui::{
         input::{Action, Handled, KeyContext, TabNames},
         pane::{Pane, PaneOutput, PromptKind, View},
@@ -63,14 +65,16 @@ pub struct TriageTab {
 
 impl TriageTab {
     /// The finding that the lower panes explain.
-    fn explained<'t>(&self, triage: &'t Triage) -> Option<&'t Finding> {
+    fn explained<'t>(&self, session: &'t Session) -> Option<&'t Finding> {
         if !self.pods.is_focused() {
-            return self.findings.selected(triage);
+            return self.findings.selected(session);
         }
         let pod = self.pods.selected()?;
-        triage.findings().iter().find(|finding| {
-            finding.severity > Severity::Info && finding.subjects.iter().any(|subject| subject.object == pod.id)
-        })
+        session
+            .diagnosis()
+            .findings
+            .iter()
+            .find(|finding| finding.severity.is_loud() && finding.affected().any(|subject| subject.object == pod.id))
     }
 
     fn focus_pods(&mut self, on_pods: bool) {
@@ -78,8 +82,8 @@ impl TriageTab {
         self.findings.table.is_focused = !on_pods;
     }
 
-    fn log_source(&self, triage: &Triage) -> Option<LogSource> {
-        LogSource::evidence(&self.subject(triage)?, triage)
+    fn log_source(&self, session: &Session) -> Option<LogSource> {
+        LogSource::evidence(&self.subject(session)?, session)
     }
 }
 
@@ -103,11 +107,11 @@ impl Pane for TriageTab {
     fn refresh(&mut self, view: View<'_>, out: &mut PaneOutput) {
         self.findings.refresh(view);
         self.pods.refresh(view, out);
-        let finding = self.findings.selected(view.triage);
+        let finding = self.findings.selected(view.session);
         // With no finding to select, the pods get the focus, unless it is a filter that hides the findings.
         self.focus_pods(self.pods_are_chosen || finding.is_none() && self.findings.table.filter().is_empty());
         if !self.pods.is_focused() {
-            let pod = finding.and_then(|finding| finding.subjects.iter().find(|subject| subject.object.is_pod()));
+            let pod = finding.and_then(|finding| finding.affected().find(|subject| subject.object.is_pod()));
             self.pods.select(pod.map(|subject| subject.object.clone()));
         }
     }
@@ -118,10 +122,10 @@ impl Pane for TriageTab {
                 self.pods_are_chosen = !self.pods.is_focused() && self.pods.selected().is_some();
                 Handled::Yes
             }
-            Action::Info => self.findings.handle(action, view.triage, out),
+            Action::Info => self.findings.handle(action, view.session, out),
             Action::Faults | Action::Sort | Action::Reverse => self.pods.handle(action, view, out),
             _ if self.pods.is_focused() => self.pods.handle(action, view, out),
-            _ => self.findings.handle(action, view.triage, out),
+            _ => self.findings.handle(action, view.session, out),
         }
     }
 
@@ -138,17 +142,17 @@ impl Pane for TriageTab {
         self.findings.table.set_filter(text)
     }
 
-    fn subject(&self, triage: &Triage) -> Option<Subject> {
-        let subjects = self.explained(triage).map_or(&[][..], |finding| &finding.subjects);
+    fn subject(&self, session: &Session) -> Option<Subject> {
+        let subjects = self.explained(session).map_or(&[][..], |finding| &finding.subjects);
         if !self.pods.is_focused() {
             return subjects.first().cloned();
         }
-        let whole = self.pods.subject(triage)?;
+        let whole = self.pods.subject(session)?;
         Some(subjects.iter().find(|subject| subject.object == whole.object).cloned().unwrap_or(whole))
     }
 
-    fn finding<'a>(&'a self, triage: &'a Triage) -> Option<&'a Finding> {
-        self.explained(triage)
+    fn finding<'a>(&'a self, session: &'a Session) -> Option<&'a Finding> {
+        self.explained(session)
     }
 
     fn click(&mut self, at: Position) -> Option<isize> {
@@ -161,16 +165,16 @@ impl Pane for TriageTab {
         if moves_focus && distance == 0 { None } else { Some(distance) }
     }
 
-    fn watching(&self, triage: &Triage) -> Vec<ContainerRef> {
-        self.log_source(triage).map(|source| source.containers(triage)).unwrap_or_default()
+    fn watching(&self, session: &Session) -> Vec<ContainerRef> {
+        self.log_source(session).map(|source| source.containers(session)).unwrap_or_default()
     }
 
     fn draw(&mut self, buffer: &mut Buffer, area: Rect, view: View<'_>) {
-        let triage = view.triage;
+        let session = view.session;
         let wanted =
             self.findings.height(view, area.width).min((area.height / 2).max(area.height.saturating_sub(8).min(15)));
         let [findings, rest] = Layout::vertical([Length(wanted), Fill(1)]).areas(area);
-        let is_offline = triage.coverage().is_offline();
+        let is_offline = session.store().coverage().is_offline();
         let [pods, why, log] = if area.width >= WIDE_FROM && !is_offline {
             let [middle, log] =
                 Layout::vertical([Length(self.pods.height().max(13).min(rest.height * 3 / 5)), Fill(1)]).areas(rest);
@@ -180,7 +184,7 @@ impl Pane for TriageTab {
             cells::paint(buffer, border, glyphs.map(|glyph| Line::styled(glyph, view.theme.border)));
             [pods, why, log]
         } else {
-            let [why, rest] = Layout::vertical([Length(6.min(rest.height / 2)), Fill(1)]).areas(rest);
+            let [why, rest] = Layout::vertical([Length(6.min(rest.height * 2 / 3)), Fill(1)]).areas(rest);
             let shares = if is_offline {
                 [Length(0), Fill(1)]
             } else if rest.height >= ROOM_FOR_LOG {
@@ -194,14 +198,14 @@ impl Pane for TriageTab {
 
         self.findings.draw(buffer, findings, view);
         self.pods.draw(buffer, pods, view);
-        let subject = self.subject(triage);
+        let subject = self.subject(session);
         why::draw(
             buffer,
             why,
             view,
-            self.finding(triage),
-            subject.and_then(|subject| triage.pod(&subject.object)).map(|pod| &**pod),
+            self.finding(session),
+            subject.and_then(|subject| session.store().pod(&subject.object)).map(|pod| &**pod),
         );
-        logs::preview(buffer, log, view, &self.log_source(triage).unwrap_or(LogSource::Scope));
+        logs::preview(buffer, log, view, &self.log_source(session).unwrap_or(LogSource::Scope));
     }
 }

@@ -7,8 +7,8 @@ use ratatui::{
 };
 
 use crate::{
+    diagnosis::Finding,
     model::{Pod, Role},
-    triage::Finding,
     ui::{
         pane::View,
         widgets::{Title, cells, labels, title},

@@ -13,8 +13,10 @@ use ratatui::{
 use self::row::{RowKind, UpgradeKey, UpgradeRow};
 use super::tab::Tab;
 use crate::{
+    diagnosis::{Finding, Progress, Step, Subject, Upgrade, UpgradeState},
+    kinds::{acm, olm, openshift},
     model::Kind,
-    triage::{Finding, Progress, Step, Subject, Triage, Upgrade, UpgradeState},
+    session::Session,
     ui::{
         input::{Action, Handled, KeyContext, TabNames},
         pages::{FindingPage, ObjectPage, Page},
@@ -47,8 +49,8 @@ pub struct UpgradeTab {
 }
 
 /// Shows from every tab how the upgrade is going.
-fn badge(View { triage, theme, .. }: View<'_>) -> Option<Span<'static>> {
-    match Upgrade::headline(triage.upgrades())?.state {
+fn badge(View { session, theme, .. }: View<'_>) -> Option<Span<'static>> {
+    match Upgrade::headline(&session.diagnosis().upgrades)?.state {
         UpgradeState::Blocked => Some(Span::styled(" ✖ ", theme.critical)),
         UpgradeState::Progressing => Some(Span::styled(" → ", theme.accent)),
         UpgradeState::Complete => Some(Span::styled(" ✓ ", theme.good)),
@@ -103,13 +105,13 @@ impl UpgradeTab {
     }
 
     /// Opens the row's finding or its object. A row with neither expands or collapses its upgrade.
-    fn open_selected(&mut self, triage: &Triage, out: &mut PaneOutput) {
+    fn open_selected(&mut self, session: &Session, out: &mut PaneOutput) {
         let Some(row) = self.table.selected() else { return };
         let opens_finding = matches!(row.kind, RowKind::Step | RowKind::Upgrade(UpgradeState::Blocked));
-        if opens_finding && let Some(finding) = row.finding(triage) {
+        if opens_finding && let Some(finding) = row.finding(session) {
             out.open = Some(Page::boxed(FindingPage::new(finding)));
         } else if let Some(object) = &row.object {
-            out.open = Some(Page::boxed(ObjectPage::describe(object.clone(), triage)));
+            out.open = Some(Page::boxed(ObjectPage::describe(object.clone(), session)));
         } else {
             if !self.expanded.remove(&row.upgrade) {
                 self.expanded.insert(row.upgrade.clone());
@@ -119,16 +121,10 @@ impl UpgradeTab {
     }
 
     fn empty_state(&self, view: View<'_>) -> EmptyState {
-        const KINDS: [Kind; 6] = [
-            Kind::Subscription,
-            Kind::ClusterServiceVersion,
-            Kind::ClusterExtension,
-            Kind::MultiClusterHub,
-            Kind::MultiClusterEngine,
-            Kind::ClusterVersion,
-        ];
+        const KINDS: [Kind; 6] =
+            [olm::SUBSCRIPTION, olm::CSV, olm::CLUSTER_EXTENSION, acm::HUB, acm::ENGINE, openshift::CLUSTER_VERSION];
         match self.table.filter().text() {
-            "" if !view.triage.upgrades().is_empty() => EmptyState::nothing_new(view, "upgrades"),
+            "" if !view.session.diagnosis().upgrades.is_empty() => EmptyState::nothing_new(view, "upgrades"),
             "" => EmptyState::none_of(view, &KINDS, "Nothing of OLM, ACM or OpenShift", "upgrade to follow"),
             text => EmptyState::no_match(view, "steps", text),
         }
@@ -137,7 +133,7 @@ impl UpgradeTab {
 
 fn draw_detail(buffer: &mut Buffer, area: Rect, view: View<'_>, row: &UpgradeRow) {
     let theme = view.theme;
-    let finding = row.finding(view.triage);
+    let finding = row.finding(view.session);
     let name = if row.progress > Progress::Queued { "Waiting for" } else { "Step" };
     let detail = row.object.as_ref().map(ToString::to_string).unwrap_or_default();
     let area = title::draw(buffer, area, view, &Title { name: name.into(), detail, ..Title::default() })
@@ -184,16 +180,17 @@ impl Pane for UpgradeTab {
 
     fn refresh(&mut self, view: View<'_>, _: &mut PaneOutput) {
         // Upgrades are assessed together with the findings, which includes every tick of the clock.
-        let revision = view.revision(view.triage.revisions().findings);
+        let revision = view.revision(view.session.diagnosis_revision());
         if self.table.is_stale(revision) {
-            let rows = view.triage.upgrades().iter().flat_map(|upgrade| self.upgrade_rows(view, upgrade)).collect();
+            let rows =
+                view.session.diagnosis().upgrades.iter().flat_map(|upgrade| self.upgrade_rows(view, upgrade)).collect();
             self.table.set_rows(revision, rows, |row, (upgrade, label)| row.upgrade == *upgrade && row.label == *label);
         }
     }
 
     fn handle(&mut self, action: Action, view: View<'_>, out: &mut PaneOutput) -> Handled {
         if action == Action::Open {
-            self.open_selected(view.triage, out);
+            self.open_selected(view.session, out);
             return Handled::Yes;
         }
         self.table.handle(action, out, |row| (row.upgrade.clone(), row.label.clone()))
@@ -203,17 +200,17 @@ impl Pane for UpgradeTab {
         self.table.set_filter(text)
     }
 
-    fn subject(&self, triage: &Triage) -> Option<Subject> {
+    fn subject(&self, session: &Session) -> Option<Subject> {
         let row = self.table.selected()?;
-        let of_finding = row.finding(triage).and_then(|finding| finding.subjects.first());
+        let of_finding = row.finding(session).and_then(|finding| finding.subjects.first());
         of_finding
             .filter(|subject| row.object.as_ref().is_none_or(|object| *object == subject.object))
             .cloned()
             .or_else(|| row.object.clone().map(Subject::whole))
     }
 
-    fn finding<'a>(&'a self, triage: &'a Triage) -> Option<&'a Finding> {
-        self.table.selected()?.finding(triage)
+    fn finding<'a>(&'a self, session: &'a Session) -> Option<&'a Finding> {
+        self.table.selected()?.finding(session)
     }
 
     fn click(&mut self, at: Position) -> Option<isize> {
@@ -221,7 +218,7 @@ impl Pane for UpgradeTab {
     }
 
     fn draw(&mut self, buffer: &mut Buffer, area: Rect, view: View<'_>) {
-        let headline = Upgrade::headline(view.triage.upgrades());
+        let headline = Upgrade::headline(&view.session.diagnosis().upgrades);
         let detail = match headline {
             _ if !self.table.filter().is_empty() => format!("/{}", self.table.filter().text()),
             Some(upgrade) if upgrade.state != UpgradeState::None => {
@@ -246,7 +243,7 @@ impl Pane for UpgradeTab {
 
 #[cfg(test)]
 mod tests {
-    use crate::{model::Observation, triage::tests::at, ui::tests::harness::Screen};
+    use crate::{model::Observation, testing::at, ui::tests::harness::Screen};
 
     #[test]
     fn a_blocked_upgrade_opens_the_finding_that_blocks_it() {

@@ -5,15 +5,14 @@ use ratatui::text::Span;
 use unicode_width::UnicodeWidthStr;
 
 use crate::{
+    diagnosis::{Finding, Progress, Step, Upgrade, UpgradeState},
+    kinds,
     model::{Name, ObjectRef},
+    session::Session,
     time,
-    triage::{Finding, Progress, Step, Triage, Upgrade, UpgradeState},
     ui::{
         pane::View,
-        widgets::{
-            labels,
-            table::{Cell, Column, Columns, Row},
-        },
+        widgets::table::{Cell, Column, Columns, Row},
     },
 };
 
@@ -52,11 +51,14 @@ pub struct UpgradeRow {
 
 impl UpgradeRow {
     pub fn of_upgrade(upgrade: &Upgrade, view: View<'_>) -> Self {
-        let now = view.triage.now_on(&upgrade.cluster);
+        let now = view.session.store().now_on(&upgrade.cluster);
         let worst = upgrade.steps.iter().map(|step| step.progress).max().unwrap_or(Progress::Done);
         let progress = if upgrade.state == UpgradeState::Progressing { Progress::Running } else { worst };
-        let cluster =
-            if view.triage.coverage().has_several() { format!("{}: ", upgrade.cluster) } else { String::new() };
+        let cluster = if view.session.store().coverage().has_several() {
+            format!("{}: ", upgrade.cluster)
+        } else {
+            String::new()
+        };
         Self {
             versions: upgrade.versions(),
             causes: upgrade.steps.iter().flat_map(|step| step.causes.clone()).collect(),
@@ -74,7 +76,7 @@ impl UpgradeRow {
             object: Some(step.object.clone()),
             causes: step.causes.clone(),
             waiting_for: unfinished_chain(&step.children),
-            time_spent: step.time_spent(view.triage.now_on(&upgrade.cluster)),
+            time_spent: step.time_spent(view.session.store().now_on(&upgrade.cluster)),
             ..Self::new(upgrade, RowKind::Step, step_name(step), step.progress, depth)
         }
     }
@@ -100,8 +102,8 @@ impl UpgradeRow {
         }
     }
 
-    pub fn finding<'t>(&self, triage: &'t Triage) -> Option<&'t Finding> {
-        self.causes.iter().find_map(|id| triage.finding(id))
+    pub fn finding<'t>(&self, session: &'t Session) -> Option<&'t Finding> {
+        self.causes.iter().find_map(|id| session.diagnosis().finding(id))
     }
 
     fn state_word(&self) -> &'static str {
@@ -162,7 +164,7 @@ pub fn columns(rows: &[UpgradeRow], width: usize) -> Columns {
 }
 
 pub fn step_name(step: &Step) -> String {
-    format!("{} {}", labels::short_kind(&step.object.kind), step.object.name)
+    format!("{} {}", kinds::short_name(&step.object.kind), step.object.name)
 }
 
 /// The first step that is stuck, or else running, then the same among its children, and so on.

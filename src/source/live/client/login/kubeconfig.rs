@@ -153,7 +153,7 @@ impl Login {
         let advice = if names.is_empty() {
             "It has no contexts. Log in with oc login, or pass --kubeconfig FILE.".to_owned()
         } else {
-            format!("Choose one with --context: {}", text::shorten(&names.join(", "), 400))
+            format!("Choose one with --context (:ctx in the dashboard): {}", text::shorten(&names.join(", "), 400))
         };
         match self.context.as_ref().or(kubeconfig.current_context.as_ref()) {
             Some(name) if names.contains(name) => Ok(name.clone()),

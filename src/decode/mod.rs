@@ -1,0 +1,18 @@
+//! Kubernetes JSON into the types of the model. Only what is used is read, and any of it may be missing.
+
+mod columns;
+mod event;
+mod evictable;
+mod node;
+mod pod;
+mod resource;
+mod wire_pod;
+
+pub use columns::Release;
+pub use event::event;
+pub use evictable::evictable_pod;
+pub use node::node;
+pub use pod::pod;
+pub use resource::{identify, resource};
+
+pub use crate::kinds::wire::{Metadata, Text};

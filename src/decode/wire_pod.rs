@@ -1,0 +1,113 @@
+//! The fields of a pod's JSON that are read.
+
+use serde::Deserialize;
+
+use crate::{
+    kinds::wire::{Metadata, Text, WireCondition, or_default},
+    model::Time,
+};
+
+#[derive(Deserialize)]
+pub struct WirePod {
+    pub metadata: Metadata,
+    #[serde(default, deserialize_with = "or_default")]
+    pub spec: PodSpec,
+    #[serde(default, deserialize_with = "or_default")]
+    pub status: PodStatus,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct PodSpec {
+    pub node_name: Text,
+    pub restart_policy: Text,
+    #[serde(deserialize_with = "or_default")]
+    pub init_containers: Vec<ContainerSpec>,
+    #[serde(deserialize_with = "or_default")]
+    pub containers: Vec<ContainerSpec>,
+    #[serde(deserialize_with = "or_default")]
+    pub ephemeral_containers: Vec<ContainerSpec>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ContainerSpec {
+    pub name: Text,
+    pub image: Text,
+    pub restart_policy: Text,
+    #[serde(deserialize_with = "or_default")]
+    pub resources: ResourceLimits,
+}
+
+impl ContainerSpec {
+    /// Meaningful for an init container only.
+    pub fn is_sidecar(&self) -> bool {
+        &*self.restart_policy == "Always"
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct ResourceLimits {
+    #[serde(deserialize_with = "or_default")]
+    pub limits: Limits,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Limits {
+    pub memory: Text,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct PodStatus {
+    pub phase: Text,
+    pub reason: Text,
+    pub message: Text,
+    #[serde(deserialize_with = "or_default")]
+    pub conditions: Vec<WireCondition>,
+    #[serde(deserialize_with = "or_default")]
+    pub init_container_statuses: Vec<ContainerStatus>,
+    #[serde(deserialize_with = "or_default")]
+    pub container_statuses: Vec<ContainerStatus>,
+    #[serde(deserialize_with = "or_default")]
+    pub ephemeral_container_statuses: Vec<ContainerStatus>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ContainerStatus {
+    pub name: Text,
+    #[serde(rename = "containerID")]
+    pub container_id: Text,
+    pub ready: bool,
+    pub started: Option<bool>,
+    pub restart_count: u32,
+    #[serde(deserialize_with = "or_default")]
+    pub state: WireState,
+    #[serde(deserialize_with = "or_default")]
+    pub last_state: WireState,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct WireState {
+    pub waiting: Option<StateFields>,
+    pub running: Option<StateFields>,
+    pub terminated: Option<StateFields>,
+}
+
+/// The fields of all three states together.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct StateFields {
+    pub reason: Text,
+    pub message: Text,
+    #[serde(rename = "containerID")]
+    pub container_id: Text,
+    pub exit_code: i32,
+    pub signal: i32,
+    pub started_at: Option<Time>,
+    pub finished_at: Option<Time>,
+}

@@ -1,0 +1,60 @@
+//! One cluster, by its own clock.
+
+use chrono::TimeDelta;
+
+use crate::{
+    analysis::signature::Catalogue,
+    model::{ConnectionState, ObjectRef, Scope, Time},
+    store::{ClusterState, Store},
+    thresholds::Thresholds,
+};
+
+pub struct ClusterContext<'a> {
+    pub state: &'a ClusterState,
+    pub scope: &'a Scope,
+    pub now: Time,
+    pub thresholds: &'a Thresholds,
+    pub catalogue: &'a Catalogue,
+}
+
+impl<'a> ClusterContext<'a> {
+    /// `None` for a cluster that is not being read.
+    pub fn new(store: &'a Store, state: &'a ClusterState) -> Option<Self> {
+        Some(Self {
+            state,
+            scope: state.coverage.scope.as_ref()?,
+            now: store.now_on(&state.name),
+            thresholds: &store.thresholds,
+            catalogue: &store.catalogue,
+        })
+    }
+
+    pub fn in_scope(&self, object: &ObjectRef) -> bool {
+        object.namespace.is_empty() || self.scope.contains(&object.namespace)
+    }
+
+    /// Custom resources matter wherever they are, unless the user has chosen namespaces.
+    pub fn concerns(&self, resource: &ObjectRef) -> bool {
+        !self.scope.narrowed || self.in_scope(resource)
+    }
+
+    /// The user chose namespaces, and this is in none of them.
+    pub fn was_not_asked_about(&self, object: &ObjectRef) -> bool {
+        self.scope.narrowed && (object.namespace.is_empty() || !self.in_scope(object))
+    }
+
+    /// A log file does not age, and neither does anything with no time.
+    pub fn is_within(&self, time: Option<Time>, window: TimeDelta) -> bool {
+        let seen_until = match self.state.coverage.connection {
+            ConnectionState::Offline => return true,
+            // What seems to have fallen silent may only have been collected early.
+            ConnectionState::Archive { began } => began,
+            _ => self.now,
+        };
+        time.is_none_or(|time| time == Time::UNIX_EPOCH || seen_until - time <= window)
+    }
+
+    pub fn age(&self, time: Option<Time>) -> TimeDelta {
+        time.map_or(TimeDelta::zero(), |time| self.now - time)
+    }
+}

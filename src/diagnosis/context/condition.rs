@@ -1,0 +1,69 @@
+//! The wording of a failing condition, which is the same for one object and for a fleet of them.
+
+use chrono::TimeDelta;
+
+use super::{
+    cluster::ClusterContext,
+    target::{FindingTarget, title_excerpt},
+};
+use crate::{
+    diagnosis::finding::{Finding, RuleId, Severity, Source},
+    kinds::{self, ConditionSeverity, olm},
+    model::{Condition, Kind, Resource},
+    store::FailingCondition,
+};
+
+/// A finding with no signature has an id that begins with this.
+pub const CONDITION: &str = "condition";
+/// With manual approval, an update may be left waiting on purpose.
+const APPROVAL_EXPECTED_WITHIN: TimeDelta = TimeDelta::hours(24);
+
+pub fn condition_severity(cluster: &ClusterContext<'_>, failing: &FailingCondition) -> Severity {
+    let age = cluster.age(failing.since());
+    let is_fault = match failing.severity {
+        ConditionSeverity::Advisory => false,
+        ConditionSeverity::Transient => age > cluster.thresholds.stuck_pending,
+        ConditionSeverity::Failure => !olm::awaits_approval(&failing.condition) || age <= APPROVAL_EXPECTED_WITHIN,
+    };
+    Severity::warning_if(is_fault && !cluster.was_not_asked_about(&failing.resource.id))
+}
+
+pub fn condition_finding(cluster: &ClusterContext<'_>, rule: RuleId, failing: &FailingCondition) -> Finding {
+    let FailingCondition { resource, condition, hit, .. } = failing;
+    let target = FindingTarget::of_object(cluster, &resource.id);
+    let kind = &resource.id.kind;
+    let mut finding = match hit {
+        Some(hit) => target.signature_finding(rule, hit, false),
+        None => Finding {
+            id: target.id(CONDITION, [kind.name(), &condition.kind]),
+            explanation: "This is what the object says of itself. No signature knows more.".to_owned(),
+            ..target.finding(rule, Severity::Info, title(kind, condition))
+        },
+    };
+    finding.severity = condition_severity(cluster, failing);
+    finding.chronic = failing.severity == ConditionSeverity::Advisory;
+    finding.seen(failing.since());
+    let health = kinds::behaviour(kind).health;
+    for condition in resource.conditions.iter().filter(|condition| health(resource, condition).is_some()) {
+        quote_condition(&mut finding, resource, condition);
+    }
+    target.suggest_yaml(&mut finding);
+    finding
+}
+
+pub fn quote_condition(finding: &mut Finding, resource: &Resource, condition: &Condition) {
+    let line = format!("{}: {}", resource.id.name, FailingCondition::line(resource, condition));
+    finding.quote(Source::Status, condition.since, line);
+}
+
+fn title(kind: &Kind, condition: &Condition) -> String {
+    let state = if condition.kind == Resource::PHASE {
+        format!("is {}", condition.status)
+    } else {
+        format!("has {}", condition.state())
+    };
+    match [&condition.message, &condition.reason].into_iter().find(|part| !part.is_empty()) {
+        Some(detail) => format!("{kind} {state}: {}", title_excerpt(detail)),
+        None => format!("{kind} {state}"),
+    }
+}

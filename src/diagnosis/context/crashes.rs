@@ -1,0 +1,114 @@
+//! The crashes in one container's log, with each bug's reports together.
+
+use std::{borrow::Cow, cmp::Reverse, sync::Arc};
+
+use chrono::TimeDelta;
+
+use super::target::FindingTarget;
+use crate::{
+    analysis::{
+        Cause,
+        crash::{Crash, Language},
+        signature::Hit,
+    },
+    model::{ConnectionState, Container},
+    store::{ContainerHistory, Lookup, MatchCounter},
+};
+
+/// The kubelet can take this long to report an exit.
+const STATUS_LAG: TimeDelta = TimeDelta::seconds(15);
+/// A process that is still there this long after a crash was not ended by it.
+pub const DYING_TIME: TimeDelta = TimeDelta::seconds(60);
+
+pub struct CrashReport<'a> {
+    pub counter: Cow<'a, MatchCounter>,
+    pub crash: Arc<Crash>,
+    pub hit: Option<Hit>,
+}
+
+/// One bug.
+pub struct CrashGroup<'a> {
+    /// The one with the most of its stack.
+    pub best: CrashReport<'a>,
+    pub others: Vec<CrashReport<'a>>,
+    /// The process outlived every one of them.
+    pub recovered: bool,
+}
+
+impl<'a> CrashGroup<'a> {
+    pub fn all(target: &FindingTarget<'_>, history: &'a ContainerHistory) -> Vec<Self> {
+        let mut groups: Vec<Self> = Vec::new();
+        for report in reports(target, history) {
+            let recovered = was_survived(target, history, &report);
+            // These two print a caught exception just as they print a fatal one.
+            if recovered && matches!(report.crash.language, Language::Python | Language::Java) {
+                continue;
+            }
+            match groups.iter_mut().find(|group| group.takes(&report.crash)) {
+                Some(group) => {
+                    group.recovered &= recovered;
+                    group.others.push(report);
+                }
+                None => groups.push(Self { best: report, others: Vec::new(), recovered }),
+            }
+        }
+        groups
+    }
+
+    pub fn reports(&self) -> impl Iterator<Item = &CrashReport<'a>> {
+        std::iter::once(&self.best).chain(&self.others)
+    }
+
+    /// A headline whose frames were cut off is the same bug as one that has them.
+    fn takes(&self, crash: &Crash) -> bool {
+        let known = &self.best.crash;
+        crash.fingerprint == known.fingerprint || crash.culprit.is_none() && crash.has_message_of(known)
+    }
+}
+
+/// The most complete first, and then the newest.
+fn reports<'a>(target: &FindingTarget<'_>, history: &'a ContainerHistory) -> Vec<CrashReport<'a>> {
+    let mut counters: Vec<_> = history.counters.iter().map(Cow::Borrowed).collect();
+    for run in &history.runs {
+        for found in &run.unsettled {
+            counters.push(Cow::Owned(MatchCounter::new(found.clone(), &run.instance, target.cluster.thresholds)));
+        }
+    }
+    let mut reports = Vec::new();
+    for counter in counters {
+        if let Cause::Crash(crash, hit) = &counter.last.cause {
+            reports.push(CrashReport { crash: crash.clone(), hit: hit.clone(), counter });
+        }
+    }
+    reports.sort_by_key(|CrashReport { crash, counter, .. }| {
+        (crash.culprit.is_none(), crash.frames().is_empty(), Reverse(counter.last.time))
+    });
+    reports
+}
+
+/// Container status overrules the text where it has something to say.
+fn was_survived(target: &FindingTarget<'_>, history: &ContainerHistory, report: &CrashReport<'_>) -> bool {
+    let CrashReport { counter, crash, .. } = report;
+    let Some(time) = counter.last.time else { return crash.recovered };
+    if let Some(end) = history.run(&counter.instance).and_then(|run| run.end.as_ref()) {
+        return match end.finished.map(|finished| finished - time) {
+            Some(lived) if lived > DYING_TIME => true,
+            // Go exits with 2 on a panic, so the handler that logged this one did not keep it.
+            Some(lived) if lived <= TimeDelta::seconds(2) && end.exit_code == 2 => false,
+            _ => crash.recovered,
+        };
+    }
+    let is_running = target.status().and_then(Container::running_instance) == Some(&counter.instance);
+    crash.recovered || is_running && is_status_current(target) && target.cluster.now - time > STATUS_LAG
+}
+
+fn is_status_current(target: &FindingTarget<'_>) -> bool {
+    let state = target.cluster.state;
+    let is_node_up = match target.pod().and_then(|pod| pod.node.as_ref()).map(|name| state.node(name)) {
+        Some(Lookup::Found(history)) => !history.node.is_down(),
+        Some(Lookup::Missing) => false,
+        Some(Lookup::NotRead) | None => true,
+    };
+    let is_read = matches!(state.coverage.connection, ConnectionState::Live | ConnectionState::Archive { .. });
+    is_node_up && is_read && !target.is_deleted()
+}

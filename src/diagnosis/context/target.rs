@@ -1,0 +1,253 @@
+//! Where a fault is: an object, and in a pod perhaps one container. Findings are made here.
+
+use std::sync::Arc;
+
+use super::cluster::ClusterContext;
+use crate::{
+    analysis::signature::{self, Hit, Origin, Query},
+    diagnosis::{
+        commands,
+        finding::{Finding, RuleId, Severity, Source, Subject, extend_unique, make_id},
+    },
+    kinds,
+    model::{Container, Event, Kind, Name, ObjectRef, Pod, Role, Time, Workload},
+    store::PodHistory,
+    text,
+};
+
+#[derive(Clone)]
+pub struct FindingTarget<'a> {
+    pub cluster: &'a ClusterContext<'a>,
+    pub object: &'a ObjectRef,
+    pub workload: Workload,
+    /// For a pod or a log file.
+    pub history: Option<&'a PodHistory>,
+    pub container: Option<Name>,
+}
+
+impl<'a> FindingTarget<'a> {
+    /// An object that belongs to no workload, such as a node or a custom resource.
+    pub fn of_object(cluster: &'a ClusterContext<'a>, object: &'a ObjectRef) -> Self {
+        let workload = Workload { kind: object.kind.clone(), name: object.name.clone() };
+        Self { cluster, object, workload, history: None, container: None }
+    }
+
+    pub fn of_pod(cluster: &'a ClusterContext<'a>, object: &'a ObjectRef, history: &'a PodHistory) -> Self {
+        let workload = match &history.pod {
+            Some(pod) => pod.workload.clone(),
+            None => Workload::guess(&object.kind, &object.name),
+        };
+        Self { cluster, object, workload, history: Some(history), container: None }
+    }
+
+    /// Whatever the event is about.
+    pub fn of_event(cluster: &'a ClusterContext<'a>, event: &'a Event) -> Self {
+        let object = &event.about.object;
+        let whole = match cluster.state.pods.get(object) {
+            Some(history) => Self::of_pod(cluster, object, history),
+            None => Self { workload: event.workload.clone(), ..Self::of_object(cluster, object) },
+        };
+        Self { container: event.container.clone(), ..whole }
+    }
+
+    /// Its last known status, even if it has been deleted.
+    pub fn pod(&self) -> Option<&'a Pod> {
+        self.history?.pod.as_deref()
+    }
+
+    pub fn status(&self) -> Option<&'a Container> {
+        self.pod()?.container(self.container.as_ref()?)
+    }
+
+    pub fn is_deleted(&self) -> bool {
+        self.history.is_some_and(|history| history.is_deleted)
+    }
+
+    /// Its events with this reason, newest first. One that names no container is about them all.
+    pub fn events(&self, reason: &str) -> impl Iterator<Item = &'a Event> {
+        let all = self.cluster.state.events.about(self.object).into_iter().map(|event| &**event);
+        all.filter(move |event| {
+            event.reason == reason
+                && (event.container.is_none() || self.container.is_none() || event.container == self.container)
+        })
+    }
+
+    /// A pod of the same job, created no earlier than this, has finished well.
+    pub fn has_succeeded_since(&self, time: Option<Time>) -> bool {
+        self.workload.is_job() && self.workload_pods().any(|pod| pod.has_succeeded() && pod.created >= time)
+    }
+
+    /// Deleted ones included.
+    pub fn workload_pods(&self) -> impl Iterator<Item = &'a Arc<Pod>> + use<'a> {
+        self.cluster.state.pods_of(&self.workload.object_for(self.object))
+    }
+
+    /// The signature for a reason and message in its status.
+    pub fn recognise(&self, reason: &str, message: &str, condition: Option<&str>) -> Option<Hit> {
+        let origin =
+            Origin { container: self.container.clone(), image: self.status().map(|container| container.image.clone()) };
+        let query = Query { origin: &origin, reason: Some(reason), condition, ..Query::text(message) };
+        self.cluster.catalogue.find(&query).filter(|hit| !hit.is_noise())
+    }
+}
+
+/// Making a finding.
+impl FindingTarget<'_> {
+    /// Its id is made from the rule and the workload.
+    pub fn finding(&self, rule: RuleId, severity: Severity, title: String) -> Finding {
+        Finding {
+            id: self.id(rule.0, [rule.0]),
+            rule,
+            severity,
+            title,
+            count: 1,
+            root: self.root(),
+            places: vec![self.place()],
+            subjects: vec![Subject { object: self.object.clone(), container: self.container.clone(), instance: None }],
+            ..Finding::default()
+        }
+    }
+
+    /// Its id and its wording come from the signature.
+    pub fn signature_finding(&self, rule: RuleId, hit: &Hit, is_frequent: bool) -> Finding {
+        let signature = hit.primary();
+        let common_id = make_id(&signature.id, hit.identity());
+        let id =
+            if signature.shared || hit.is_noise() { common_id.clone() } else { self.id(&signature.id, hit.identity()) };
+        let severity = Severity::warning_if(is_frequent && !hit.is_noise());
+        let mut finding = Finding { id, common_id: Some(common_id), ..self.finding(rule, severity, hit.title()) };
+        self.add_signature(&mut finding, hit);
+        finding
+    }
+
+    /// The id of a fault in this workload. Files have no workload, so that a copy gives the same id.
+    pub fn id<'k>(&'k self, label: &str, key: impl IntoIterator<Item = &'k str>) -> String {
+        let workload = if self.object.kind == Kind::FILE { "" } else { &*self.workload.name };
+        make_id(label, key.into_iter().chain([&*self.object.namespace, workload]))
+    }
+
+    /// Adds what a signature knows: its ids, cause, commands, remedy and link.
+    pub fn add_signature(&self, finding: &mut Finding, hit: &Hit) {
+        let signature = hit.primary();
+        let fill = |template: &str| signature::fill(template, |name| self.placeholder(name, Some(hit)));
+        extend_unique(&mut finding.signatures, hit.signatures().map(|signature| signature.id.clone()));
+        finding.explain(&fill(&signature.cause).unwrap_or_default());
+        extend_unique(
+            &mut finding.next,
+            signature.next.iter().filter_map(|template| self.command(template, Some(hit))),
+        );
+        finding.remedy = signature.remedy.as_deref().and_then(fill);
+        finding.fixed_in.clone_from(&signature.fixed_in);
+        finding.link.clone_from(&signature.link);
+        finding.hit = Some(hit.clone());
+    }
+
+    /// The same, if a signature knows this reason and message.
+    pub fn add_status_signature(&self, finding: &mut Finding, reason: &str, message: &str) {
+        if let Some(hit) = self.recognise(reason, message, None) {
+            self.add_signature(finding, &hit);
+        }
+    }
+
+    /// Makes an event the finding's evidence, with its count and its times.
+    pub fn cite_event(&self, finding: &mut Finding, event: &Event) {
+        finding.count = event.count.into();
+        finding.seen(event.first_seen);
+        finding.seen(event.last_seen);
+        finding.quote(Source::Event, event.last_seen, event_text(event));
+        self.suggest(finding, "oc get events -n {namespace} --field-selector involvedObject.name={name}");
+    }
+
+    fn root(&self) -> ObjectRef {
+        // By its name alone, a DaemonSet's pod looks like a ReplicaSet's.
+        let is_unsure = self.object.is_pod() && self.pod().is_none() && self.workload.kind == Kind::REPLICA_SET;
+        if is_unsure { self.object.by_name() } else { self.workload.object_for(self.object) }
+    }
+
+    fn place(&self) -> String {
+        // Of a file's path, the last part is enough.
+        let workload = self.workload.name.rsplit('/').next().unwrap_or_default();
+        let containers = self.pod().into_iter().flat_map(|pod| &pod.containers);
+        let is_among_others = containers.filter(|container| container.role == Role::Regular).count() > 1;
+        match self.status() {
+            Some(Container { name, role: Role::Regular, .. }) if is_among_others && **name != *workload => {
+                format!("{workload}/{name}")
+            }
+            Some(Container { role: Role::Regular, .. }) | None => workload.to_string(),
+            Some(Container { name, role, .. }) => format!("{workload}/{name} ({})", role.word()),
+        }
+    }
+}
+
+/// Suggesting commands.
+impl FindingTarget<'_> {
+    /// Adds a command, unless it needs a name that is not known here.
+    pub fn suggest(&self, finding: &mut Finding, template: &str) {
+        extend_unique(&mut finding.next, self.command(template, None));
+    }
+
+    pub fn suggest_logs(&self, finding: &mut Finding, instance: &str) {
+        if self.is_deleted() || self.pod().is_none() {
+            return;
+        }
+        let needs_previous = self.status().is_some_and(|container| {
+            let is_between_runs = container.restarts > 0 && container.running_instance().is_none();
+            is_between_runs || container.last.as_ref().is_some_and(|last| &*last.instance == instance)
+        });
+        if needs_previous {
+            self.suggest(finding, "oc logs -n {namespace} {pod} -c {container} --previous");
+        } else {
+            self.suggest(finding, "oc logs -n {namespace} {pod} -c {container}");
+        }
+    }
+
+    pub fn suggest_describe(&self, finding: &mut Finding) {
+        if self.is_deleted() {
+            self.suggest(finding, "oc get pods -n {namespace}");
+        } else {
+            self.suggest(finding, "oc describe pod -n {namespace} {pod}");
+        }
+    }
+
+    pub fn suggest_yaml(&self, finding: &mut Finding) {
+        if self.object.namespace.is_empty() {
+            self.suggest(finding, "oc get {resource} {name} -o yaml");
+        } else {
+            self.suggest(finding, "oc get {resource} -n {namespace} {name} -o yaml");
+        }
+    }
+
+    pub fn command(&self, template: &str, hit: Option<&Hit>) -> Option<String> {
+        let resource = kinds::resource_name(&self.object.kind);
+        let words = signature::fill_command(template, |name| match name {
+            "resource" if hit.is_none() => Some(&resource),
+            _ => self.placeholder(name, hit),
+        })?;
+        commands::spell(Some(self.cluster.scope), &words)
+    }
+
+    /// A signature's captures come first.
+    fn placeholder<'v>(&'v self, name: &str, hit: Option<&'v Hit>) -> Option<&'v str> {
+        let own = || match name {
+            "namespace" => Some(&*self.object.namespace),
+            "pod" if self.object.is_pod() && !self.is_deleted() => Some(&*self.object.name),
+            "name" => Some(&*self.object.name),
+            "kind" if hit.is_none() => Some(kinds::unambiguous_name(&self.object.kind)),
+            "container" => self.container.as_deref(),
+            "node" => self.pod()?.node.as_deref(),
+            "image" => self.status().map(|container| &*container.image),
+            _ => None,
+        };
+        hit.and_then(|hit| hit.capture(name)).or_else(own).filter(|value| !value.is_empty())
+    }
+}
+
+pub fn event_text(event: &Event) -> String {
+    let repeats = if event.count > 1 { format!(" (x{})", event.count) } else { String::new() };
+    format!("{}{repeats}: {}", event.reason, event.message)
+}
+
+/// The part of a message that fits in a title.
+pub fn title_excerpt(message: &str) -> String {
+    text::shorten(message.trim().trim_end_matches('.'), 160)
+}

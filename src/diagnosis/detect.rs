@@ -1,0 +1,46 @@
+//! Runs every rule on one cluster.
+
+use super::{
+    annotate,
+    context::{ClusterContext, ContainerContext, FindingTarget, PodContext},
+    finding::Finding,
+    rule::Check,
+    rules::RULES,
+};
+use crate::store::PodHistory;
+
+/// One finding for each place in which a rule sees a fault, in a stable order.
+pub fn all(cluster: &ClusterContext<'_>) -> Vec<Finding> {
+    // Skipping the quiet pods makes the cost follow the trouble, and not the size of the cluster.
+    let mut pods: Vec<_> =
+        cluster.state.pods.histories().filter(|(id, history)| !history.is_quiet() && cluster.in_scope(id)).collect();
+    pods.sort_by_key(|(id, history)| (history.is_deleted, *id));
+
+    let mut findings = Vec::new();
+    for (id, history) in pods {
+        findings.extend(check_pod(&FindingTarget::of_pod(cluster, id, history), history));
+    }
+    for rule in RULES {
+        if let Check::Cluster(check) = rule.check {
+            findings.extend(check(cluster));
+        }
+    }
+    findings
+}
+
+fn check_pod<'a>(target: &FindingTarget<'a>, history: &'a PodHistory) -> Vec<Finding> {
+    let containers = ContainerContext::all(target, history);
+    let has_container_down = containers.iter().any(|container| container.pod_has_container_down);
+    let pod = history.present().map(|pod| PodContext { target, pod, has_container_down });
+
+    let mut findings = Vec::new();
+    for rule in RULES {
+        match rule.check {
+            Check::Container(check) => findings.extend(containers.iter().flat_map(check)),
+            Check::Pod(check) => findings.extend(pod.as_ref().and_then(check)),
+            Check::Cluster(_) => {}
+        }
+    }
+    annotate::warning_events(target.cluster, target.object, &mut findings);
+    findings
+}

@@ -1,0 +1,80 @@
+//! What a rule knows about its finding, for the links to decide on.
+
+use std::sync::Arc;
+
+use crate::{analysis::crash::Crash, kinds::ConditionSeverity, model::Time};
+
+#[derive(Clone, Debug, Default)]
+pub enum Facts {
+    #[default]
+    None,
+    /// If `recovered`, the process outlived it.
+    Crash {
+        crash: Arc<Crash>,
+        recovered: bool,
+    },
+    /// A signature or an unknown error that came from the container itself.
+    LoggedError,
+    Node(NodeTrouble),
+    /// A step of an upgrade that has gone too long without progress.
+    OverdueStep,
+    /// With `only_for_cordon`, the scheduler's reasons suggest that a cordoned node would take the pod.
+    Unschedulable {
+        only_for_cordon: bool,
+    },
+    /// With `defers`, the object says that the fault is in another one that it refers to.
+    Condition {
+        severity: ConditionSeverity,
+        defers: bool,
+    },
+    /// Objects of the fleet that report one failure. `extent` reads `35 of 3,500 clusters`.
+    Fleet {
+        extent: String,
+    },
+    /// Managed clusters that are down or silent, for the reason with this identity.
+    FleetOutage(Vec<String>),
+    /// Objects of the clusters that are in the outage with this identity.
+    BehindFleetOutage(Vec<String>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NodeTrouble {
+    Down,
+    /// It was cordoned or updating first, and has not been down for long.
+    DownAsPlanned,
+    Draining,
+    Rebooted,
+}
+
+/// Set on the finding that explains a container's latest exit.
+#[derive(Clone, Copy, Debug)]
+pub struct ExitFacts {
+    pub course: Course,
+    pub finished: Option<Time>,
+    /// An estimate, for a loop that began before the exits that were seen.
+    pub looping_since: Option<Time>,
+}
+
+/// What became of a container after an exit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Course {
+    Looping,
+    /// It has not been started again yet.
+    Down,
+    /// It will not be started again.
+    Failed,
+    CameBack,
+    Deleted,
+}
+
+impl NodeTrouble {
+    /// It is a part of ids, so it never changes.
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Down => "down",
+            Self::DownAsPlanned => "down as planned",
+            Self::Draining => "draining",
+            Self::Rebooted => "rebooted",
+        }
+    }
+}

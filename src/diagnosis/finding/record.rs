@@ -1,0 +1,255 @@
+//! The finding itself.
+
+use std::{collections::HashSet, sync::Arc};
+
+use super::{
+    evidence::{Evidence, Source, Subject},
+    facts::{ExitFacts, Facts},
+    id::RuleId,
+    severity::Severity,
+};
+use crate::{
+    analysis::{crash::Crash, signature::Hit},
+    model::{Name, ObjectRef, Time},
+    store::ImageChange,
+    time,
+};
+
+const EVIDENCE_LIMIT: usize = 12;
+
+#[derive(Clone, Debug, Default)]
+pub struct Finding {
+    /// The same in every run, whichever pod or cluster has the fault.
+    pub id: String,
+    /// The same fault under other ids, such as the one that it had before its cause was known. Mutes follow these.
+    pub former_ids: Vec<String>,
+    /// Tells it from a different fault that has the same id.
+    pub variant_id: Option<String>,
+    /// Its id with the workload left out, which is the same for all that fail in this way.
+    pub common_id: Option<String>,
+    pub rule: RuleId,
+
+    pub severity: Severity,
+    pub muted: bool,
+    /// It is not new, so it sorts below what is.
+    pub chronic: bool,
+
+    /// The object that a person would go and fix: the workload, not its pod.
+    pub root: ObjectRef,
+    /// Where it was seen, the worst affected first.
+    pub subjects: Vec<Subject>,
+    /// The workloads or nodes, as people name them.
+    pub places: Vec<String>,
+
+    pub count: u64,
+    /// Within what was read.
+    pub first_seen: Option<Time>,
+    pub last_seen: Option<Time>,
+    /// Set only where the fault is known not to be older than this.
+    pub began: Option<Time>,
+
+    pub facts: Facts,
+    pub exit: Option<ExitFacts>,
+    /// The signature match that it rests on.
+    pub hit: Option<Hit>,
+    /// The most specific first.
+    pub signatures: Vec<Name>,
+    /// The one that it began soon after.
+    pub image_change: Option<ImageChange>,
+
+    pub title: String,
+    pub explanation: String,
+    pub evidence: Vec<Evidence>,
+    /// Commands that only read.
+    pub next: Vec<String>,
+    pub remedy: Option<String>,
+    pub fixed_in: Option<String>,
+    pub link: Option<String>,
+
+    /// Set on a symptom.
+    pub caused_by: Option<CausedBy>,
+    /// The findings that it caused directly.
+    pub symptoms: Vec<Self>,
+}
+
+#[derive(Clone, Debug)]
+pub struct CausedBy {
+    /// Why the two are linked.
+    pub via: String,
+    pub certainty: Certainty,
+}
+
+/// The surest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Certainty {
+    Certain,
+    Likely,
+}
+
+impl Certainty {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Certain => "certain",
+            Self::Likely => "likely",
+        }
+    }
+}
+
+/// A finding's place in the tree under a root.
+#[derive(Clone, Copy)]
+pub struct Symptom<'a> {
+    pub finding: &'a Finding,
+    pub cause: &'a Finding,
+    pub link: &'a CausedBy,
+    /// Zero directly under the root.
+    pub depth: usize,
+    /// No more symptoms of the same cause follow.
+    pub is_last: bool,
+}
+
+impl Finding {
+    /// The whole tree under it, each symptom before its own.
+    pub fn all_symptoms(&self) -> Vec<Symptom<'_>> {
+        fn walk<'a>(cause: &'a Finding, depth: usize, all: &mut Vec<Symptom<'a>>) {
+            for (index, finding) in cause.symptoms.iter().enumerate() {
+                let Some(link) = &finding.caused_by else { continue };
+                all.push(Symptom { finding, cause, link, depth, is_last: index + 1 == cause.symptoms.len() });
+                walk(finding, depth + 1, all);
+            }
+        }
+        let mut all = Vec::new();
+        walk(self, 0, &mut all);
+        all
+    }
+
+    /// Its own subjects, and then those of its symptoms.
+    pub fn affected(&self) -> impl Iterator<Item = &Subject> {
+        self.subjects.iter().chain(self.all_symptoms().into_iter().flat_map(|symptom| &symptom.finding.subjects))
+    }
+
+    /// Its former ids, and the ids of all that is folded into it.
+    pub fn aliases(&self) -> Vec<&str> {
+        let symptoms = self.all_symptoms().into_iter().map(|symptom| symptom.finding);
+        let folded = symptoms.flat_map(|symptom| symptom.former_ids.iter().chain([&symptom.id]));
+        let mut seen = HashSet::from([&self.id]);
+        self.former_ids.iter().chain(folded).filter(|id| seen.insert(id)).map(String::as_str).collect()
+    }
+
+    /// Whether this is one of the ids of the fault itself.
+    pub fn is_named(&self, id: &str) -> bool {
+        self.id == id || self.exact_id() == id || self.former_ids.iter().any(|former| former == id)
+    }
+
+    /// Whether this is the row to show for that id.
+    pub fn answers_to(&self, id: &str) -> bool {
+        self.is_named(id) || self.symptoms.iter().any(|symptom| symptom.answers_to(id))
+    }
+
+    /// An id that no different fault shares.
+    pub fn exact_id(&self) -> &str {
+        self.variant_id.as_ref().unwrap_or(&self.id)
+    }
+
+    /// When it began, as far as can be told.
+    pub fn onset(&self) -> Option<Time> {
+        time::earliest(self.first_seen, self.exit.and_then(|exit| exit.looping_since))
+    }
+
+    /// `olm-operator`, or `olm-operator +3`.
+    pub fn place(&self) -> String {
+        match self.places.as_slice() {
+            [] => String::new(),
+            [only] => only.clone(),
+            [first, others @ ..] => format!("{first} +{}", others.len()),
+        }
+    }
+
+    /// The worst affected of the objects in which it was seen.
+    pub fn object(&self) -> &ObjectRef {
+        self.subjects.first().map_or(&self.root, |subject| &subject.object)
+    }
+
+    /// The names of the clusters that have it, in order.
+    pub fn clusters(&self) -> Vec<&Name> {
+        let mut clusters: Vec<_> = self.subjects.iter().map(|subject| &subject.object.cluster).collect();
+        // Most of the repeats are neighbours, and need not be sorted.
+        clusters.dedup();
+        clusters.sort_unstable();
+        clusters.dedup();
+        clusters
+    }
+
+    pub fn crash(&self) -> Option<&Arc<Crash>> {
+        if let Facts::Crash { crash, .. } = &self.facts { Some(crash) } else { None }
+    }
+
+    pub fn is_fatal_crash(&self) -> bool {
+        matches!(self.facts, Facts::Crash { recovered: false, .. })
+    }
+
+    pub fn is_noise(&self) -> bool {
+        self.hit.as_ref().is_some_and(Hit::is_noise)
+    }
+
+    /// The run whose log holds its evidence.
+    pub fn instance(&self) -> Option<&Name> {
+        self.subjects.first()?.instance.as_ref()
+    }
+}
+
+/// Building one.
+impl Finding {
+    /// Findings with one id are one row, unless they differ in this.
+    pub fn distinguish_by(&mut self, key: &str) {
+        self.variant_id = Some(super::id::make_id(&self.id, [key]));
+    }
+
+    pub fn set_instance(&mut self, instance: &Name) {
+        if let Some(subject) = self.subjects.first_mut() {
+            subject.instance = Some(instance.clone());
+        }
+    }
+
+    pub fn seen(&mut self, time: Option<Time>) {
+        self.first_seen = time::earliest(self.first_seen, time);
+        self.last_seen = self.last_seen.max(time);
+    }
+
+    pub fn explain(&mut self, sentence: &str) {
+        if !self.explanation.is_empty() && !sentence.is_empty() {
+            self.explanation.push(' ');
+        }
+        self.explanation.push_str(sentence);
+    }
+
+    pub fn quote(&mut self, source: Source, time: Option<Time>, text: impl Into<String>) {
+        self.add_evidence(&Evidence { source, time, text: text.into() });
+    }
+
+    /// Copies the evidence and the signatures of a symptom, or of the same fault elsewhere.
+    pub fn cite(&mut self, other: &Self) {
+        // If the evidence is full, one item is dropped so that a symptom's status line fits.
+        let has_status = other.evidence.first().is_some_and(|first| first.source == Source::Status);
+        if other.id != self.id && has_status && self.evidence.len() == EVIDENCE_LIMIT {
+            self.evidence.remove(EVIDENCE_LIMIT / 2);
+        }
+        for evidence in &other.evidence {
+            self.add_evidence(evidence);
+        }
+        extend_unique(&mut self.signatures, other.signatures.iter().cloned());
+    }
+
+    fn add_evidence(&mut self, evidence: &Evidence) {
+        if self.evidence.len() < EVIDENCE_LIMIT && !self.evidence.contains(evidence) {
+            self.evidence.push(evidence.clone());
+        }
+    }
+}
+
+pub fn extend_unique<T: PartialEq>(list: &mut Vec<T>, items: impl IntoIterator<Item = T>) {
+    for item in items {
+        if !list.contains(&item) {
+            list.push(item);
+        }
+    }
+}

@@ -1,0 +1,27 @@
+//! Works out findings from the store: detect, link, fold, group. It knows no clock, network or terminal.
+
+mod annotate;
+mod commands;
+mod context;
+mod detect;
+mod finding;
+mod fleet;
+mod fold;
+mod group;
+mod link;
+mod links;
+mod mutes;
+mod passes;
+mod rule;
+mod rules;
+mod upgrade;
+
+pub use commands::spell as spell_command;
+#[cfg(test)]
+pub use finding::{CausedBy, Certainty};
+pub use finding::{Finding, Severity, Source, Subject, Symptom, extend_unique};
+pub use fleet::{Facet, Fleet, FleetCounts, Group, Health, ManagedClusterRow};
+pub use mutes::Mutes;
+pub use passes::{ClusterDiagnosis, Diagnosis};
+pub use rules::summary_of as rule_summary;
+pub use upgrade::{Progress, Step, Upgrade, UpgradeState};

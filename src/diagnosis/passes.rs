@@ -1,0 +1,125 @@
+//! The passes, in order. A link holds within one cluster, and a row may span several.
+
+use std::collections::HashSet;
+
+use super::{
+    annotate,
+    context::ClusterContext,
+    detect,
+    finding::{Finding, Severity},
+    fold, group, links,
+    mutes::Mutes,
+    upgrade::{self, Upgrade},
+};
+use crate::{model::Name, store::Store};
+
+/// What was found on one cluster, before it is grouped with what was found on others.
+pub struct ClusterDiagnosis {
+    cluster: Name,
+    roots: Vec<Finding>,
+    upgrades: Vec<Upgrade>,
+}
+
+#[derive(Clone, Default)]
+pub struct Diagnosis {
+    /// One for each root cause, worst first.
+    pub findings: Vec<Finding>,
+    /// The most pressing first.
+    pub upgrades: Vec<Upgrade>,
+}
+
+impl ClusterDiagnosis {
+    pub fn of_all(store: &Store, mutes: &Mutes) -> Vec<Self> {
+        let clusters = store.clusters().filter_map(|state| ClusterContext::new(store, state));
+        clusters.map(|cluster| Self::of(&cluster, mutes)).collect()
+    }
+
+    fn of(cluster: &ClusterContext<'_>, mutes: &Mutes) -> Self {
+        let findings = detect::all(cluster);
+        let mut links = links::all(cluster, &findings);
+        // Upgrades come last, since a finding that is already explained does not hold one up by itself.
+        let (upgrades, upgrade_links) = upgrade::assess(cluster, &findings, &fold::roots(&findings, &links));
+        links.extend(upgrade_links);
+
+        let mut roots = group::merge_alike(fold::fold(findings, &links, mutes));
+        for root in &mut roots {
+            annotate::age_and_image(cluster, root);
+        }
+        Self { cluster: cluster.state.name.clone(), roots, upgrades }
+    }
+
+    /// A sweep holds thousands of these, and reports no steps.
+    pub fn drop_upgrade_steps(&mut self) {
+        for upgrade in &mut self.upgrades {
+            upgrade.steps = Vec::new();
+        }
+    }
+}
+
+impl Diagnosis {
+    /// The result does not depend on the order in which the clusters answered.
+    pub fn combine(mut clusters: Vec<ClusterDiagnosis>) -> Self {
+        clusters.sort_by(|a, b| a.cluster.cmp(&b.cluster));
+        let mut roots = Vec::new();
+        let mut upgrades = Vec::new();
+        for cluster in clusters {
+            roots.extend(cluster.roots);
+            upgrades.extend(cluster.upgrades);
+        }
+        upgrades.sort_by_key(Upgrade::rank);
+        let mut diagnosis = Self { findings: group::into_rows(roots), upgrades };
+        diagnosis.name_blockers();
+        diagnosis
+    }
+
+    /// The row with this id, or else the one that it became a part of.
+    pub fn finding(&self, id: &str) -> Option<&Finding> {
+        self.findings.get(position(&self.findings, id)?)
+    }
+
+    pub fn count(&self, severity: Severity) -> usize {
+        self.findings.iter().filter(|finding| finding.severity == severity).count()
+    }
+
+    /// Grouping may have changed the ids of the findings that block an upgrade.
+    fn name_blockers(&mut self) {
+        let mut explained = HashSet::new();
+        for upgrade in &mut self.upgrades {
+            for id in std::mem::take(&mut upgrade.blocked_by) {
+                let Some(index) = position(&self.findings, &id) else { continue };
+                let finding = &mut self.findings[index];
+                if explained.insert(index) {
+                    let name = format!("{} {}", upgrade.name, upgrade.versions());
+                    finding.explain(&format!("It holds up the upgrade of {}.", name.trim_end()));
+                }
+                super::finding::extend_unique(&mut upgrade.blocked_by, [finding.id.clone()]);
+            }
+        }
+    }
+}
+
+fn position(findings: &[Finding], id: &str) -> Option<usize> {
+    let exact = findings.iter().position(|finding| finding.id == id || finding.exact_id() == id);
+    exact.or_else(|| findings.iter().position(|finding| finding.answers_to(id)))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::*;
+
+    #[test]
+    fn the_demo_runs_into_exactly_its_five_faults_within_45_seconds() {
+        let (mut cluster, mut hub) = (Cluster::new(), crate::source::demo::Hub::new(at(0)));
+        hub.advance().into_iter().for_each(|observation| cluster.0.observe(observation));
+        cluster.0.diagnose();
+        cluster.expect(&[]);
+        (1..45).flat_map(|_| hub.advance()).for_each(|observation| cluster.0.observe(observation));
+        cluster.at(45).expect(&[
+            "critical multiclusterhub-operator: crash loop: cache sync timed out after Secret lists failed",
+            "critical sample/graph-data (init): crash loop: exec format error: image is likely for another CPU",
+            "warning klusterlet-addon-workmgr: server has no resource type \"Subscription\"",
+            "warning klusterlet-agent: concurrent map read and map write in SafeToSkipApply",
+            "warning olm-operator: concurrent map writes in transitionCSVState",
+        ]);
+    }
+}

@@ -1,0 +1,196 @@
+//! A node that is down, draining or just rebooted.
+
+use std::sync::Arc;
+
+use crate::{
+    diagnosis::{
+        context::{ClusterContext, FindingTarget, title_excerpt},
+        finding::{Facts, Finding, NodeTrouble, RuleId, Severity, Source, Subject},
+        rule::{Check, Rule},
+    },
+    model::{Container, ObjectRef, Pod, Time},
+    store::NodeHistory,
+    text, time,
+};
+
+pub static RULE: Rule = Rule {
+    id: RuleId("node"),
+    summary: "A node that is down, draining or just rebooted",
+    check: Check::Cluster(|cluster| cluster.state.nodes.values().filter_map(|node| check(cluster, node)).collect()),
+};
+
+struct NodeContext<'a> {
+    target: FindingTarget<'a>,
+    history: &'a NodeHistory,
+    /// Those in scope that have not finished.
+    pods: Vec<&'a Arc<Pod>>,
+}
+
+fn check<'a>(cluster: &'a ClusterContext<'a>, history: &'a NodeHistory) -> Option<Finding> {
+    let target = FindingTarget::of_object(cluster, &history.node.id);
+    if !history.node.is_down() && !history.is_planned() && !has_changed_lately(&target, history) {
+        return None;
+    }
+    let pods = cluster.state.pods_on(&history.node.id).filter(|pod| !pod.has_succeeded()).collect();
+    let node = NodeContext { target, history, pods };
+    let mut finding = if history.node.is_down() {
+        node.down()
+    } else if let Some(time) = node.reboot_time() {
+        node.rebooted(time)
+    } else if history.is_planned() {
+        node.draining()
+    } else {
+        return None;
+    };
+    if node.pods.is_empty() && cluster.scope.narrowed {
+        finding.severity = Severity::Info;
+    }
+    node.target.suggest(&mut finding, "oc describe node {name}");
+    node.target.suggest(&mut finding, "oc get pods -A --field-selector spec.nodeName={name}");
+    Some(finding)
+}
+
+fn has_changed_lately(target: &FindingTarget<'_>, history: &NodeHistory) -> bool {
+    let cluster = target.cluster;
+    let window = cluster.thresholds.planned_reboot;
+    [history.rebooted, history.ready_changed()].into_iter().flatten().any(|time| cluster.now - time <= window)
+        || target.events("Rebooted").any(|event| cluster.is_within(event.last_seen, window))
+}
+
+impl NodeContext<'_> {
+    fn down(&self) -> Finding {
+        let cluster = self.target.cluster;
+        let since = self.history.ready_changed();
+        let mut finding = if self.history.is_planned() && cluster.age(since) <= cluster.thresholds.planned_reboot {
+            let mut finding = self.finding(
+                NodeTrouble::DownAsPlanned,
+                Severity::Info,
+                "is down, probably for a planned reboot",
+                since,
+            );
+            finding.explain(&format!("It was cordoned or updating first. It has {} in scope.", self.hosted()));
+            finding
+        } else {
+            let state = match self.history.node.ready.as_ref().map_or("", |ready| ready.message.trim_end_matches('.')) {
+                "" => "is down".to_owned(),
+                message => format!("is down: {}", title_excerpt(message)),
+            };
+            let mut finding = self.finding(NodeTrouble::Down, Severity::Critical, &state, since);
+            finding.explain(&format!("It has not been ready for {}.", time::brief(cluster.age(since))));
+            finding.explain(&format!(
+                "It has {} in scope, whose status may be stale and whose logs cannot be read.",
+                self.hosted()
+            ));
+            finding
+        };
+        finding.count = self.pods.len().max(1) as u64;
+        finding.subjects.extend(self.pods.iter().map(|pod| Subject::whole(pod.id.clone())));
+        finding
+    }
+
+    /// A node that has only just joined also turned ready lately, but it has lost no containers.
+    fn reboot_time(&self) -> Option<Time> {
+        let cluster = self.target.cluster;
+        let ends = self.pods.iter().flat_map(|pod| &pod.containers).flat_map(Container::terminations);
+        let lost = ends.filter(|end| end.is_lost() && end.exit_code == 255).filter_map(|end| end.finished).max();
+        let announced = self.target.events("Rebooted").next().and_then(|event| event.last_seen);
+        let signs = [self.history.rebooted, announced, lost].into_iter().flatten();
+        signs.filter(|&time| cluster.now - time <= cluster.thresholds.planned_reboot).min()
+    }
+
+    fn rebooted(&self, time: Time) -> Finding {
+        let cluster = self.target.cluster;
+        let window = cluster.thresholds.planned_reboot;
+        let was_planned = self.history.is_planned()
+            || self.history.last_planned.is_some_and(|last| cluster.now - last <= window)
+            || self.target.events("NodeSchedulable").any(|event| cluster.is_within(event.last_seen, window));
+        let mut finding =
+            self.finding(NodeTrouble::Rebooted, Severity::warning_if(!was_planned), "just rebooted", Some(time));
+        if was_planned {
+            finding.explain("It was cordoned or updating first, so this was probably planned.");
+        } else {
+            finding.explain("Nothing that was seen says that this was planned.");
+        }
+        finding.explain("Its containers all restart, and take a while to be ready.");
+        finding
+    }
+
+    fn draining(&self) -> Finding {
+        let cluster = self.target.cluster;
+        let limit = cluster.thresholds.planned_reboot;
+        let announced = self.target.events("NodeNotSchedulable").next().and_then(|event| event.last_seen);
+        let since = announced.or(self.history.cordoned_since);
+        let deadlines: Vec<_> = self.pods.iter().filter_map(|pod| pod.deletion).map(|(_, deadline)| deadline).collect();
+        let is_under_way = self.history.node.updating || !deadlines.is_empty();
+        let has_stalled =
+            cluster.age(since) > limit || deadlines.iter().any(|&deadline| cluster.now - deadline > limit);
+        let state = if is_under_way { "is draining" } else { "is cordoned, perhaps for a drain" };
+        let mut finding =
+            self.finding(NodeTrouble::Draining, Severity::warning_if(is_under_way && has_stalled), state, since);
+        finding.explain(&format!("It takes no new pods, and still has {} in scope.", self.hosted()));
+
+        if let Some((budget, pod)) = cluster.state.drain_blockers(&self.target.object.name).next() {
+            let ObjectRef { namespace, name, .. } = &budget.id;
+            finding.title = format!("{}: PodDisruptionBudget {namespace}/{name} allows no eviction", finding.title);
+            finding.root = budget.id.by_name();
+            finding.explain(&format!("No drain can finish while that budget protects the pod {}.", pod.name));
+            finding.remedy = Some(
+                "Bring the budget's other pods back to ready or add a replica. Failing that, relax the budget."
+                    .to_owned(),
+            );
+            FindingTarget::of_object(cluster, &budget.id).suggest_yaml(&mut finding);
+        }
+        finding
+    }
+
+    fn finding(&self, trouble: NodeTrouble, severity: Severity, state: &str, since: Option<Time>) -> Finding {
+        let mut finding = self.target.finding(RULE.id, severity, format!("node {} {state}", self.target.object.name));
+        finding.distinguish_by(trouble.word());
+        finding.facts = Facts::Node(trouble);
+        finding.began = since;
+        finding.seen(since);
+        if let Some(ready) = &self.history.node.ready {
+            finding.quote(
+                Source::Status,
+                ready.since,
+                format!("Ready={} {}: {}", ready.status, ready.reason, ready.message),
+            );
+        }
+        finding
+    }
+
+    fn hosted(&self) -> String {
+        text::counted(self.pods.len(), "pod")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::*;
+
+    #[test]
+    fn a_planned_reboot_is_quiet_for_fifteen_minutes() {
+        let cordoned = json!({"spec": {"unschedulable": true}});
+        let mut cluster = Cluster::new();
+        cluster.node(&cordoned).expect(&[]);
+        assert_eq!(cluster.worst().title, "node worker is cordoned, perhaps for a drain");
+        cluster.node(&with(node_down(0), &cordoned)).at(899).expect(&[]);
+        cluster.at(901).expect(&["critical worker: node worker is down: Kubelet stopped posting node status"]);
+    }
+
+    #[test]
+    fn a_node_that_has_just_joined_has_not_rebooted() {
+        let joined =
+            json!({"status": {"conditions": [{"type": "Ready", "status": "True", "lastTransitionTime": at(0)}]}});
+        assert!(Cluster::new().node(&joined).pod(&pod("web-0", running("run", 0))).findings().is_empty());
+    }
+
+    #[test]
+    fn a_cordon_with_no_time_has_none_in_an_archive_whenever_the_clock_arrives() {
+        let draining = json!({"metadata": {"annotations": {"machineconfiguration.openshift.io/state": "Working"}}, "spec": {"unschedulable": true}});
+        let mut cluster = Cluster::new();
+        cluster.observe(Observation::Connection("hub".into(), crate::model::ConnectionState::Archive { began: at(0) }));
+        cluster.node(&draining).at(90 * 86_400).expect(&[]);
+        assert_eq!((cluster.worst().title.as_str(), cluster.worst().first_seen), ("node worker is draining", None));
+    }
+}

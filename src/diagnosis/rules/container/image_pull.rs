@@ -1,0 +1,94 @@
+//! A container whose image cannot be pulled.
+
+use crate::{
+    diagnosis::{
+        context::{ContainerContext, title_excerpt},
+        finding::{Finding, RuleId, Severity, Source},
+        rule::{Check, Rule},
+    },
+    model::StartFailure,
+};
+
+pub static RULE: Rule = Rule {
+    id: RuleId("image-pull"),
+    summary: "A container whose image cannot be pulled, with the registry's answer",
+    check: Check::Container(|container| check(container).into_iter().collect()),
+};
+
+/// What registries and runtimes say, and what it means.
+const CAUSES: [(&[&str], &str); 8] = [
+    (&["pull policy of never"], "it is not on the node, and its pull policy is Never"),
+    (&["toomanyrequests", "rate limit"], "the registry is rate-limiting"),
+    (&["unauthorized", "authentication required", "denied", "403 forbidden"], "the registry refuses access"),
+    (&["no match for platform", "no image found in", "no matching manifest"], "it has no build for this node's CPU"),
+    (&["manifest unknown", "not found", "name unknown"], "the registry has no such image"),
+    (&["x509"], "the registry's certificate is not trusted"),
+    (&["lookup ", "dial tcp", "i/o timeout"], "the registry cannot be reached"),
+    (&["invalid reference", "couldn't parse image"], "its name is not valid"),
+];
+
+fn check(container: &ContainerContext<'_>) -> Option<Finding> {
+    let target = &container.target;
+    let status = container.wanted_status().filter(|status| status.start_failure() == Some(StartFailure::ImagePull))?;
+    let (reason, message) = status.waiting()?;
+    // During back-off the status may have lost the registry's answer, which an event still has.
+    let failure = target.events("Failed").find(|event| event.message.starts_with("Failed to pull"));
+    let answer = failure.map_or(message, |event| &event.message);
+    let image = status.image.split('@').next().unwrap_or_default();
+    let title = match cause(answer, &status.image) {
+        Some(cause) => format!("cannot pull image {}: {cause}", title_excerpt(image)),
+        None => format!("cannot pull image {}", title_excerpt(image)),
+    };
+
+    let mut finding = target.finding(RULE.id, Severity::Critical, title);
+    finding.distinguish_by(image);
+    finding.explain(&format!("The container cannot start without {}.", status.image));
+    finding.count = failure.map_or(1, |event| event.count.into());
+    finding.seen(target.pod()?.created);
+    finding.seen(failure.and_then(|event| event.last_seen));
+    finding.quote(Source::Status, None, format!("{reason}: {message}"));
+    target.suggest_describe(&mut finding);
+    target.suggest(&mut finding, "oc image info {image}");
+    target.add_status_signature(&mut finding, reason, answer);
+    Some(finding)
+}
+
+fn cause(answer: &str, image: &str) -> Option<&'static str> {
+    // The image's own name could hold one of the phrases.
+    let answer = answer.replace(image, "").to_lowercase();
+    let (_, cause) = CAUSES.iter().find(|(phrases, _)| phrases.iter().any(|phrase| answer.contains(phrase)))?;
+    Some(cause)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::*;
+
+    #[test]
+    fn an_image_pull_keeps_the_registrys_answer_during_back_off() {
+        let mut cluster = Cluster::new();
+        cluster.pod(&pending_pod(waiting("ImagePullBackOff", "Back-off pulling image")));
+        cluster.event("Pod/web-0", "Failed", "Failed to pull image: manifest unknown", 4, 0).at(1000);
+        cluster.expect(&["critical web: cannot pull image registry.example.com/app:1: the registry has no such image"]);
+    }
+
+    #[test]
+    fn two_bad_images_in_one_pod_are_two_rows_and_a_mute_on_the_shared_id_covers_both() {
+        let failing = |name: &str| with(waiting("ErrImagePull", "manifest unknown"), &json!({"name": name}));
+        let patch = json!({
+            "spec": {"containers": [{"name": "app", "image": "app:9"}, {"name": "proxy", "image": "proxy:7"}]},
+            "status": {"containerStatuses": [failing("app"), failing("proxy")]},
+        });
+        let mut cluster = Cluster::new();
+        cluster.pod(&with(pending_pod(json!({})), &patch)).expect(&[
+            "critical web/app: cannot pull image app:9: the registry has no such image",
+            "critical web/proxy: cannot pull image proxy:7: the registry has no such image",
+        ]);
+        let [first, second] = [0, 1].map(|row| cluster.findings()[row].id.clone());
+        assert_eq!(cluster.findings()[1].aliases(), [&first]);
+        cluster
+            .toggle_mute(&second)
+            .expect(&["critical web/app: cannot pull image app:9: the registry has no such image"]);
+        cluster.toggle_mute(&second).toggle_mute(&first).expect(&[]);
+    }
+}

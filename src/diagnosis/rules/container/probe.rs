@@ -1,0 +1,118 @@
+//! Failing probes: a container that the kubelet killed, or one that runs and is not ready.
+
+use chrono::TimeDelta;
+
+use crate::{
+    diagnosis::{
+        context::{ContainerContext, Exit, ExitCause, event_text, title_excerpt},
+        finding::{Finding, RuleId, Severity, Source},
+        rule::{Check, Rule},
+    },
+    model::{Event, Role, State},
+    time,
+};
+
+pub static RULE: Rule = Rule {
+    id: RuleId("probe"),
+    summary: "A kill by a liveness or startup probe; three failed readiness probes; 5 min of running unready",
+    check: Check::Container(check),
+};
+
+/// Most programs fail a probe or two while they start.
+const FAILURES_THAT_MATTER: u32 = 3;
+const START_UP: TimeDelta = TimeDelta::seconds(10);
+
+fn check(container: &ContainerContext<'_>) -> Vec<Finding> {
+    let kills = container.exits.iter().filter_map(|exit| killed(container, exit));
+    let mut findings: Vec<_> = kills.chain(unready(container)).collect();
+    for finding in &mut findings {
+        finding.distinguish_by(container.target.container.as_deref().unwrap_or_default());
+    }
+    findings
+}
+
+fn killed(container: &ContainerContext<'_>, exit: &Exit<'_>) -> Option<Finding> {
+    let ExitCause::Probe(killing) = exit.cause else { return None };
+    let target = &container.target;
+    let probe = if killing.message.contains("startup") { "Startup" } else { "Liveness" };
+    let failure = target.events("Unhealthy").find(|event| event.message.starts_with(probe));
+    let probe = probe.to_lowercase();
+    let title = failure.map_or_else(|| format!("{probe} probe failed"), failure_title);
+    let mut finding = target.finding(RULE.id, Severity::Info, title);
+    finding.explain(&format!("The kubelet killed it because its {probe} probe kept failing."));
+    finding.quote(Source::Event, killing.last_seen, event_text(killing));
+    container.add_exit(&mut finding, exit);
+    Some(finding)
+}
+
+fn unready(container: &ContainerContext<'_>) -> Option<Finding> {
+    let target = &container.target;
+    let status = container.wanted_status()?;
+    let State::Running { started, instance } = &status.state else { return None };
+    // While one container keeps exiting, it is no surprise that the pod's containers are not ready.
+    if status.ready || !matches!(status.role, Role::Regular | Role::Sidecar) || container.pod_has_container_down {
+        return None;
+    }
+    let since = target.pod()?.condition("Ready").and_then(|ready| ready.since).max(*started);
+    let unready_for = target.cluster.age(since);
+    let failure = target.events("Unhealthy").find(|event| event.last_seen >= *started);
+    let keeps_failing =
+        failure.is_some_and(|event| event.count >= FAILURES_THAT_MATTER && !event.message.starts_with("Startup"));
+    let severity = if unready_for > target.cluster.thresholds.stuck_pending {
+        Severity::Critical
+    } else if keeps_failing && unready_for >= START_UP {
+        Severity::Warning
+    } else {
+        return None;
+    };
+    let title = failure.map_or_else(|| "running but not ready".to_owned(), failure_title);
+    let mut finding = target.finding(RULE.id, severity, title);
+    finding.explain(&format!(
+        "It has been running without being ready for {}, so it gets no traffic.",
+        time::brief(unready_for)
+    ));
+    finding.seen(since);
+    finding.quote(Source::Status, since, format!("container {} is running and not ready", status.name));
+    if let Some(event) = failure {
+        finding.count = event.count.into();
+        finding.seen(event.last_seen);
+    }
+    target.suggest_describe(&mut finding);
+    target.suggest_logs(&mut finding, instance);
+    Some(finding)
+}
+
+fn failure_title(event: &Event) -> String {
+    let (probe, rest) = event.message.split_once(' ').unwrap_or(("", &event.message));
+    title_excerpt(format!("{} {rest}", probe.to_lowercase()).trim_end_matches([':', ' ']))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::*;
+
+    #[test]
+    fn a_readiness_probe_matters_only_while_it_keeps_failing() {
+        let mut cluster = Cluster::new();
+        cluster.pod(&pod("web-0", with(running("run", 0), &json!({"ready": false})))).at(30);
+        cluster.event("Pod/web-0", "Unhealthy", "Readiness probe failed: HTTP 503", 2, 20).expect(&[]);
+        cluster
+            .event("Pod/web-0", "Unhealthy", "Readiness probe failed: HTTP 503", 3, 30)
+            .expect(&["warning web: readiness probe failed: HTTP 503"]);
+        cluster.pod(&pod("web-0", running("run", 0))).expect(&[]);
+    }
+
+    #[test]
+    fn a_kill_by_a_probe_is_put_down_to_the_probe() {
+        let mut cluster = Cluster::new();
+        cluster.at(60).pod(&pod("web-0", restarted(3, 137, 30, 60))).last_words("web-0", 59, "no such host");
+        cluster.event("Pod/web-0", "Unhealthy", "Liveness probe failed: HTTP 500", 9, 58).event(
+            "Pod/web-0",
+            "Killing",
+            "Container app failed liveness probe",
+            3,
+            58,
+        );
+        cluster.expect(&["critical web: crash loop: liveness probe failed: HTTP 500"]);
+    }
+}

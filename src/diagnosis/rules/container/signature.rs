@@ -1,0 +1,86 @@
+//! A known failure, or known noise, in a log or in the reason for an exit.
+
+use crate::{
+    analysis::{Cause, signature::Hit},
+    diagnosis::{
+        context::{ContainerContext, ExitCause},
+        finding::{Facts, Finding, RuleId},
+        rule::{Check, Rule},
+    },
+    store::MatchCounter,
+};
+
+pub static RULE: Rule = Rule {
+    id: RuleId("signature"),
+    summary: "A signature in a log, or in the reason for an exit",
+    check: Check::Container(check),
+};
+
+fn check(container: &ContainerContext<'_>) -> Vec<Finding> {
+    let mut findings: Vec<_> = container.counters().filter_map(|counter| in_log(container, counter)).collect();
+    for exit in &container.exits {
+        let ExitCause::Signature(hit) = &exit.cause else { continue };
+        let mut finding = describe(container, hit, false);
+        if let Some(index) = findings.iter().position(|logged| logged.id == finding.id) {
+            finding = findings.remove(index);
+        }
+        container.add_exit(&mut finding, exit);
+        findings.push(finding);
+    }
+    findings
+}
+
+fn in_log(container: &ContainerContext<'_>, counter: &MatchCounter) -> Option<Finding> {
+    let Cause::Signature(hit) = &counter.last.cause else { return None };
+    let cluster = container.target.cluster;
+    let is_frequent =
+        counter.frequent_at.is_some() && cluster.is_within(counter.frequent_at, cluster.thresholds.silent_after);
+    let mut finding = describe(container, hit, is_frequent && !container.has_finished_well());
+    finding.count = counter.count;
+    finding.set_instance(&counter.instance);
+    container.cite_log(&mut finding, counter);
+    container.target.suggest_logs(&mut finding, &counter.instance);
+    Some(finding)
+}
+
+fn describe(container: &ContainerContext<'_>, hit: &Hit, is_frequent: bool) -> Finding {
+    Finding { facts: Facts::LoggedError, ..container.target.signature_finding(RULE.id, hit, is_frequent) }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::*;
+
+    #[test]
+    fn workloads_that_exit_because_the_api_server_was_away_are_one_finding() {
+        let last_words = "E0102 15:04:05.000000 1 a.go:1] error retrieving resource lock: Get \"https://192.0.2.1:443/apis/x\": connection refused\n\
+        F0102 15:04:05.000000 1 a.go:1] leader election lost";
+        let mut cluster = Cluster::new();
+        for name in ["a-0", "b-0", "c-0"] {
+            cluster.at(900).pod(&pod(name, restarted(1, 1, 0, 900))).last_words(name, 900, last_words);
+        }
+        cluster.expect(&["warning a +2: restarted: the API server cannot be reached"]);
+        assert_eq!(cluster.worst().signatures, ["apiserver-unreachable".into(), "leader-election-lost".into()]);
+    }
+
+    #[test]
+    fn a_general_signature_is_loud_at_three_in_five_minutes_until_ten_silent_ones() {
+        let mut cluster = Cluster::new();
+        cluster.pod(&old_pod("web-0"));
+        for second in [0, 200, 400] {
+            cluster.at(second).log("web-0", "run", second, DENIED).expect(&[]);
+        }
+        assert_eq!((cluster.worst().severity, cluster.worst().count), (Severity::Info, 3));
+        cluster.at(450).log("web-0", "run", 450, DENIED).expect(&["warning web: RBAC forbids it to list pods"]);
+        assert_eq!(cluster.worst().next[0], "oc --context hub auth can-i list pods --as '$(id)' -n ns");
+        cluster.at(450 + 601).expect(&[]);
+    }
+
+    #[test]
+    fn noise_never_rises_above_info() {
+        let conflict = "E0102 15:04:05.000000 1 a.go:1] the object has been modified\n".repeat(500);
+        let mut cluster = Cluster::new();
+        cluster.pod(&pod("web-0", running("run", 0))).log("web-0", "run", 0, &conflict).expect(&[]);
+        assert_eq!(cluster.worst().count, 500);
+    }
+}

@@ -1,0 +1,55 @@
+//! The list of rules. Each is one file with its check, its wording and its tests.
+
+pub mod cluster;
+pub mod container;
+pub mod pod;
+pub mod workload;
+
+use super::{finding::RuleId, rule::Rule};
+
+pub static RULES: &[&Rule] = &[
+    &container::crash::RULE,
+    &container::signature::RULE,
+    &container::unknown_error::RULE,
+    &container::crash_loop::RULE,
+    &container::oom_kill::RULE,
+    &container::probe::RULE,
+    &container::image_pull::RULE,
+    &container::config_error::RULE,
+    &pod::unschedulable::RULE,
+    &pod::evicted::RULE,
+    &pod::stuck_pending::RULE,
+    &pod::stuck_terminating::RULE,
+    &cluster::node::RULE,
+    &workload::cannot_create::RULE,
+    &workload::job_failed::RULE,
+    &cluster::event::RULE,
+    &cluster::condition::RULE,
+    &cluster::fleet::RULE,
+    &cluster::upgrade_stuck::RULE,
+];
+
+pub fn summary_of(id: RuleId) -> &'static str {
+    RULES.iter().find(|rule| rule.id == id).map_or("", |rule| rule.summary)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{collections::HashSet, fmt::Write};
+
+    use super::RULES;
+
+    #[test]
+    fn no_two_rules_share_an_id() {
+        assert_eq!(RULES.iter().map(|rule| rule.id.0).collect::<HashSet<_>>().len(), RULES.len());
+    }
+
+    #[test]
+    fn the_documented_table_is_generated_from_the_list() {
+        let mut table = "\n| Rule | Finds |\n|---|---|\n".to_owned();
+        for rule in RULES {
+            writeln!(table, "| `{}` | {} |", rule.id.0, rule.summary).unwrap();
+        }
+        crate::testing::expect_generated("docs/findings.md", &(table + "\n"));
+    }
+}

@@ -1,0 +1,62 @@
+//! A pod that its node evicted, refused or shut down.
+
+use chrono::TimeDelta;
+
+use crate::{
+    analysis::pattern,
+    diagnosis::{
+        context::{PodContext, title_excerpt},
+        finding::{Finding, RuleId, Severity, Source},
+        rule::{Check, Rule},
+    },
+};
+
+pub static RULE: Rule = Rule {
+    id: RuleId("evicted"),
+    summary: "A pod that its node evicted, refused or shut down",
+    check: Check::Pod(check),
+};
+
+/// The dead pod stays until someone deletes it.
+const WARNING_FOR: TimeDelta = TimeDelta::hours(24);
+
+fn check(&PodContext { target, pod, .. }: &PodContext<'_>) -> Option<Finding> {
+    if !pod.was_ended_by_kubelet() {
+        return None;
+    }
+    let ends = pod.containers.iter().flat_map(|container| container.terminations().map(|end| end.finished));
+    let time = pod.conditions.iter().map(|condition| condition.since).chain(ends).max().flatten().or(pod.created);
+    let is_orderly = matches!(pod.reason.as_str(), "Terminated" | "Shutdown" | "NodeShutdown");
+    let severity = Severity::warning_if(!is_orderly && target.cluster.is_within(time, WARNING_FOR));
+    let (label, explanation) = match pod.reason.as_str() {
+        "Evicted" => (
+            "evicted",
+            "The kubelet evicted the pod. The dead pod stays as a record; its owner, if it has one, makes another.",
+        ),
+        reason => (reason, "The kubelet refused or ended the pod. Its owner, if it has one, makes another."),
+    };
+    let first_sentence = pod.message.split(". ").next().unwrap_or_default();
+    let summary = format!("{label}: {first_sentence}");
+    let mut finding = target.finding(RULE.id, severity, title_excerpt(summary.trim_end_matches([':', ' '])));
+    finding.distinguish_by(&pattern::mask(summary.trim_end_matches(['.', ' '])));
+    finding.explain(explanation);
+    finding.seen(time);
+    finding.quote(Source::Status, time, format!("{}: {}", pod.reason, pod.message));
+    target.suggest_describe(&mut finding);
+    target.suggest(&mut finding, "oc describe node {node}");
+    target.add_status_signature(&mut finding, &pod.reason, &pod.message);
+    Some(finding)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::*;
+
+    #[test]
+    fn an_eviction_is_one_row_and_not_also_an_exit() {
+        let patch = json!({"status": {"phase": "Failed", "reason": "Evicted", "message": "The node was low on resource: memory. Threshold quantity: 1"}});
+        Cluster::new()
+            .pod(&with(pod("web-0", json!({"state": ended("old", 137, 0, 0)})), &patch))
+            .expect(&["warning web: evicted: The node was low on resource: memory"]);
+    }
+}

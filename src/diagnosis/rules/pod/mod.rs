@@ -1,0 +1,6 @@
+//! Rules about a pod as a whole.
+
+pub mod evicted;
+pub mod stuck_pending;
+pub mod stuck_terminating;
+pub mod unschedulable;

@@ -1,0 +1,95 @@
+//! A pod that fits on no node.
+
+use crate::{
+    analysis::pattern,
+    diagnosis::{
+        context::{PodContext, title_excerpt},
+        finding::{Facts, Finding, RuleId, Severity, Source},
+        rule::{Check, Rule},
+    },
+};
+
+pub static RULE: Rule = Rule {
+    id: RuleId("unschedulable"),
+    summary: "A pod that no node takes, with the scheduler's reasons",
+    check: Check::Pod(check),
+};
+
+/// Why the scheduler passed over some nodes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Obstacle {
+    Cordon,
+    /// The pod's siblings are there already.
+    AntiAffinity,
+    /// The nodes are kept for the control plane, or for another role.
+    RoleTaint,
+    NodeSelector,
+    Other,
+}
+
+fn check(&PodContext { target, pod, .. }: &PodContext<'_>) -> Option<Finding> {
+    let condition = pod.condition("PodScheduled")?;
+    if condition.reason != "Unschedulable" || pod.deletion.is_some() {
+        return None;
+    }
+    let since = condition.since.or(pod.created);
+    let is_overdue = target.cluster.age(since) > target.cluster.thresholds.stuck_pending;
+    let severity = if is_overdue { Severity::Critical } else { Severity::Warning };
+    // What follows the first sentence is about preemption, and only repeats it.
+    let reasons = condition.message.split(". ").next().unwrap_or_default();
+    let mut finding = target.finding(RULE.id, severity, format!("unschedulable: {}", title_excerpt(reasons)));
+    finding.distinguish_by(&pattern::mask(reasons));
+    finding.facts = Facts::Unschedulable { only_for_cordon: is_only_for_cordon(reasons) };
+    finding.explain("The scheduler has found no node that the pod fits on.");
+    finding.seen(since);
+    finding.quote(Source::Status, since, format!("PodScheduled=False: {}", condition.message));
+    target.suggest_describe(&mut finding);
+    target.suggest(&mut finding, "oc get nodes -o wide");
+    if let Some(hit) = target.recognise(&condition.reason, &condition.message, Some("PodScheduled=False")) {
+        target.add_signature(&mut finding, &hit);
+    }
+    Some(finding)
+}
+
+/// The scheduler gives only the first obstacle of each node. Whatever keeps the pod off the others, such as a lack of
+/// memory, may keep it off the cordoned one too.
+fn is_only_for_cordon(reasons: &str) -> bool {
+    let list = reasons.split_once(": ").map_or(reasons, |(_, list)| list);
+    let obstacles: Vec<_> = list.split(", ").map(obstacle).collect();
+    // Anti-affinity is checked after the selector, so it shows that some node does match that.
+    let fits_some_node = obstacles.contains(&Obstacle::AntiAffinity);
+    obstacles.contains(&Obstacle::Cordon)
+        && !obstacles.contains(&Obstacle::Other)
+        && (fits_some_node || !obstacles.contains(&Obstacle::NodeSelector))
+}
+
+fn obstacle(reason: &str) -> Obstacle {
+    if reason.contains("were unschedulable") {
+        Obstacle::Cordon
+    } else if reason.contains("anti-affinity rules") {
+        Obstacle::AntiAffinity
+    } else if reason.contains("taint {node-role.kubernetes.io/") {
+        Obstacle::RoleTaint
+    } else if reason.contains("node affinity/selector") {
+        Obstacle::NodeSelector
+    } else {
+        Obstacle::Other
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::*;
+
+    #[test]
+    fn an_unschedulable_pod_gives_the_schedulers_reason() {
+        let condition = json!({"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": "0/3 nodes are available: 3 Insufficient cpu. preemption: no"});
+        let mut cluster = Cluster::new();
+        cluster.pod(&with(
+            pending_pod(json!({})),
+            &json!({"spec": {"nodeName": null}, "status": {"conditions": [condition]}}),
+        ));
+        cluster.expect(&["warning web: unschedulable: 0/3 nodes are available: 3 Insufficient cpu"]);
+        cluster.at(301).expect(&["critical web: unschedulable: 0/3 nodes are available: 3 Insufficient cpu"]);
+    }
+}

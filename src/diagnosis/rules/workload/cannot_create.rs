@@ -1,0 +1,107 @@
+//! A workload whose pods are refused, by a quota, a webhook or a missing account.
+
+use std::cmp::Reverse;
+
+use chrono::TimeDelta;
+
+use crate::{
+    analysis::pattern,
+    diagnosis::{
+        context::{ClusterContext, FindingTarget, title_excerpt},
+        finding::{Finding, RuleId, Severity},
+        rule::{Check, Rule},
+    },
+    model::{Event, Kind},
+    store::Lookup,
+};
+
+pub static RULE: Rule = Rule {
+    id: RuleId("cannot-create"),
+    summary: "A workload whose pods the API server refuses",
+    check: Check::Cluster(check),
+};
+
+/// A controller's retries grow to about 17 minutes apart.
+const LONGEST_RETRY: TimeDelta = TimeDelta::minutes(20);
+/// What controllers put before the API server's reason.
+const PREFIXES: [&str; 3] = ["is forbidden: ", "Error creating: ", "failed error: "];
+
+fn check(cluster: &ClusterContext<'_>) -> Vec<Finding> {
+    let warnings = cluster.state.events.warnings().map(|(event, _)| event);
+    let mut failures: Vec<_> =
+        warnings.filter(|event| event.reason == "FailedCreate" && is_unresolved(cluster, event)).collect();
+    // The newest gives the wording when they are merged.
+    failures.sort_by_key(|event| Reverse(event.last_seen));
+    failures.into_iter().map(|event| describe(&FindingTarget::of_event(cluster, event), event)).collect()
+}
+
+fn is_unresolved(cluster: &ClusterContext<'_>, event: &Event) -> bool {
+    let object = &event.about.object;
+    if !cluster.in_scope(object) || !cluster.is_within(event.last_seen, LONGEST_RETRY) {
+        return false;
+    }
+    let still_wants_pods = match cluster.state.resource(object) {
+        Lookup::Missing => false,
+        // A ReplicaSet says so itself. Other controllers have no such condition.
+        Lookup::Found(set) if object.kind == Kind::REPLICA_SET => set.condition("ReplicaFailure").is_some(),
+        Lookup::Found(_) | Lookup::NotRead => true,
+    };
+    still_wants_pods
+        && !FindingTarget::of_event(cluster, event).workload_pods().any(|pod| pod.created > event.last_seen)
+}
+
+fn describe(target: &FindingTarget<'_>, event: &Event) -> Finding {
+    let reason = PREFIXES
+        .iter()
+        .find_map(|prefix| event.message.split_once(prefix))
+        .map_or(&*event.message, |(_, reason)| reason);
+    let mut finding =
+        target.finding(RULE.id, Severity::Critical, format!("cannot create pods: {}", title_excerpt(reason)));
+    finding.distinguish_by(&pattern::mask(reason));
+    finding.explain("The API server refuses the pods that this workload asks for, so they are in no list of pods.");
+    target.suggest(&mut finding, "oc describe -n {namespace} {kind}/{name}");
+    if reason.contains("quota") {
+        target.suggest(&mut finding, "oc describe resourcequota -n {namespace}");
+    }
+    target.cite_event(&mut finding, event);
+    target.add_status_signature(&mut finding, &event.reason, &event.message);
+    finding
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{
+        model::{Manifest, ObjectRef},
+        testing::*,
+    };
+
+    #[test]
+    fn a_workload_that_cannot_create_pods_is_found_until_it_does_or_is_gone() {
+        let blocked = || {
+            let mut cluster = Cluster::new();
+            cluster.event(
+                "StatefulSet/web",
+                "FailedCreate",
+                "pods \"web-0\" is forbidden: exceeded quota: small",
+                7,
+                -5,
+            );
+            cluster.expect(&["critical web: cannot create pods: exceeded quota: small"]);
+            cluster
+        };
+        blocked().pod(&pod("web-0", running("run", 0))).expect(&[]);
+        blocked()
+            .observe(Observation::Manifest(ObjectRef { kind: Kind::STATEFUL_SET, ..pod_id("web") }, Manifest::NotFound))
+            .expect(&[]);
+    }
+
+    #[test]
+    fn a_replica_set_says_itself_whether_it_still_fails() {
+        let mut cluster = Cluster::new();
+        cluster.event("ReplicaSet/web-5c474997f9", "FailedCreate", "Error creating: no account", 7, 0);
+        cluster.resource(&Kind::REPLICA_SET, "ns/web-5c474997f9", &conditions(&["ReplicaFailure=True FailedCreate"]));
+        cluster.expect(&["critical web: cannot create pods: no account"]);
+        assert_eq!(cluster.worst().root.to_string(), "deployment ns/web");
+        cluster.resource(&Kind::REPLICA_SET, "ns/web-5c474997f9", &json!({})).expect(&[]);
+    }
+}

@@ -1,0 +1,83 @@
+//! The conventions that most kinds follow.
+
+use serde_json::Value;
+
+use super::{
+    spec::{Behaviour, ConditionSeverity},
+    wire::{RawObject, word},
+};
+use crate::model::{Condition, Kind, Name, Reference, Relation, Resource, Time};
+
+pub const GENERIC: Behaviour = Behaviour { decode, health, is_ignored: |_| false, is_fleet: false };
+
+/// For a kind that adds to findings and is never one itself.
+pub const NEVER_AT_FAULT: Behaviour = Behaviour { health: |_, _| None, ..GENERIC };
+
+/// A kind with a decoder and conditions of its own.
+pub const fn custom(
+    decode: fn(&RawObject, &mut Resource),
+    health: fn(&Resource, &Condition) -> Option<ConditionSeverity>,
+) -> Behaviour {
+    Behaviour { decode, health, ..GENERIC }
+}
+
+/// A kind of which a hub has some for each managed cluster. Only its conditions are kept.
+pub const fn fleet(health: fn(&Resource, &Condition) -> Option<ConditionSeverity>) -> Behaviour {
+    Behaviour { decode: |_, _| {}, health, is_fleet: true, ..GENERIC }
+}
+
+fn decode(raw: &RawObject, resource: &mut Resource) {
+    set_phase(resource, word(&raw.status["phase"]), &raw.status, None);
+    for owner in &raw.metadata.owner_references {
+        let kind = Kind::new(Kind::group_of(&owner.api_version), &owner.kind);
+        add_reference(resource, Relation::OwnedBy, kind, &raw.metadata.namespace, owner.name.non_empty());
+    }
+}
+
+fn health(resource: &Resource, condition: &Condition) -> Option<ConditionSeverity> {
+    match state(condition) {
+        ("Ready" | "Available", "False") => Some(ConditionSeverity::Transient),
+        ("Degraded" | "Failed", "True") => Some(ConditionSeverity::Failure),
+        _ => failed_phase(resource, condition),
+    }
+}
+
+/// The phases that are a failure in any kind.
+pub fn failed_phase(_: &Resource, condition: &Condition) -> Option<ConditionSeverity> {
+    match state(condition) {
+        (Resource::PHASE, "Failed" | "Error" | "Paused" | "UpdatingBlocked" | "Unimplemented" | "UpgradeFailed") => {
+            Some(ConditionSeverity::Failure)
+        }
+        _ => None,
+    }
+}
+
+/// The type and the status, to match on.
+pub fn state(condition: &Condition) -> (&str, &str) {
+    (&condition.kind, &condition.status)
+}
+
+/// `source` is the JSON object that has the phase's `reason` and `message`.
+pub fn set_phase(resource: &mut Resource, phase: Option<Name>, source: &Value, since: Option<Time>) {
+    let Some(phase) = phase else { return };
+    let field = |key: &str| word(&source[key]).unwrap_or_default().to_string();
+    resource.conditions.push(Condition {
+        kind: Resource::PHASE.to_owned(),
+        status: phase.to_string(),
+        reason: field("reason"),
+        message: field("message"),
+        since,
+    });
+}
+
+/// Does nothing if the object gives no name.
+pub fn add_reference(resource: &mut Resource, relation: Relation, kind: Kind, namespace: &str, name: Option<Name>) {
+    if let Some(name) = name {
+        let target = resource.id.neighbour(kind, namespace, &name);
+        resource.references.push(Reference { relation, target });
+    }
+}
+
+pub fn add_namespace(resource: &mut Resource, namespace: Option<Name>) {
+    add_reference(resource, Relation::RunsIn, Kind::NAMESPACE, "", namespace);
+}

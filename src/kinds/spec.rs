@@ -1,0 +1,138 @@
+//! One row of the table of kinds.
+
+use super::wire::RawObject;
+use crate::model::{Condition, Kind, Name, Resource};
+
+#[derive(Debug)]
+pub struct KindSpec {
+    pub kind: Kind,
+    /// The version whose fields are known. It is read wherever it is served.
+    pub api_version: Name,
+    pub plural: &'static str,
+    /// As people say it, where the name is too long for a column: `CSV`.
+    pub abbreviation: Option<&'static str>,
+    pub scope: KindScope,
+    pub watch: WatchPolicy,
+    /// They keep a list from returning objects that are of no use.
+    pub label_selector: Option<&'static str>,
+    pub field_selector: Option<&'static str>,
+    /// Its `RunsIn` references add to the default scope.
+    pub widens_scope: bool,
+    pub behaviour: Behaviour,
+}
+
+/// How the objects of a kind are decoded and judged. A kind that is not in the table has the generic one.
+#[derive(Clone, Copy, Debug)]
+pub struct Behaviour {
+    /// Fills in the phase, versions, references and detail. The conditions are there already.
+    pub decode: fn(&RawObject, &mut Resource),
+    /// `None` for a condition that means no trouble.
+    pub health: fn(&Resource, &Condition) -> Option<ConditionSeverity>,
+    pub is_ignored: fn(&RawObject) -> bool,
+    /// A hub has some for each managed cluster, so thousands can share one fault.
+    pub is_fleet: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum KindScope {
+    Cluster,
+    Namespace,
+}
+
+/// When a live cluster is asked for a kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WatchPolicy {
+    /// The live source has code of its own for it.
+    Dedicated,
+    /// From the start, across the cluster. Its changes go on the timeline, and its YAML is kept.
+    Always,
+    /// Across the cluster, once the first findings are out.
+    AfterFirstFindings,
+    /// The same on a hub with few clusters, and otherwise only in namespaces that the user named.
+    OnSmallFleet,
+    /// In the namespaces that have pods in scope, once the first findings are out.
+    BesidePods,
+    /// The same, but not for a single scan.
+    BesideFollowedPods,
+    WhileDraining,
+    /// It is never listed. Single objects are fetched when they are needed.
+    OnRequest,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ConditionSeverity {
+    /// Worth knowing, and no fault.
+    Advisory,
+    /// Normal for a few minutes.
+    Transient,
+    Failure,
+}
+
+impl KindSpec {
+    /// A kind that is always watched. `version` is without the group: `v1`.
+    pub(super) fn new(kind: Kind, version: &str, plural: &'static str, scope: KindScope, behaviour: Behaviour) -> Self {
+        let api_version =
+            if kind.group().is_empty() { version.into() } else { format!("{}/{version}", kind.group()).into() };
+        Self {
+            kind,
+            api_version,
+            plural,
+            abbreviation: None,
+            scope,
+            behaviour,
+            watch: WatchPolicy::Always,
+            label_selector: None,
+            field_selector: None,
+            widens_scope: false,
+        }
+    }
+
+    pub(super) fn watched(self, watch: WatchPolicy) -> Self {
+        Self { watch, ..self }
+    }
+
+    pub(super) fn abbreviated(self, abbreviation: &'static str) -> Self {
+        Self { abbreviation: Some(abbreviation), ..self }
+    }
+
+    pub(super) fn widening_scope(self) -> Self {
+        Self { widens_scope: true, ..self }
+    }
+
+    pub fn is_namespaced(&self) -> bool {
+        self.scope == KindScope::Namespace
+    }
+
+    /// As a command spells it: `subscriptions.operators.coreos.com`.
+    pub fn resource(&self) -> String {
+        match self.kind.group() {
+            "" => self.plural.to_owned(),
+            group => format!("{}.{group}", self.plural),
+        }
+    }
+
+    /// Whether the live source lists it by its row in the table.
+    pub fn is_listed(&self) -> bool {
+        !matches!(self.watch, WatchPolicy::Dedicated | WatchPolicy::OnRequest)
+    }
+
+    /// Whether failing to list it is a gap. The other kinds only add detail to findings.
+    pub fn is_essential(&self) -> bool {
+        matches!(self.watch, WatchPolicy::Always | WatchPolicy::AfterFirstFindings | WatchPolicy::OnSmallFleet)
+    }
+}
+
+/// The table has one row for each kind, so the kind stands for the row.
+impl PartialEq for KindSpec {
+    fn eq(&self, other: &Self) -> bool {
+        self.kind == other.kind
+    }
+}
+
+impl Eq for KindSpec {}
+
+impl std::hash::Hash for KindSpec {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.kind.hash(state);
+    }
+}

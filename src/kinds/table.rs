@@ -1,0 +1,91 @@
+//! The table of kinds, and the ways to find a row in it.
+
+use std::sync::LazyLock;
+
+use super::{
+    families::FAMILIES,
+    generic::GENERIC,
+    spec::{Behaviour, KindSpec},
+};
+use crate::model::Kind;
+
+static TABLE: LazyLock<Vec<KindSpec>> = LazyLock::new(|| FAMILIES.iter().flat_map(|family| family()).collect());
+
+pub fn all() -> &'static [KindSpec] {
+    &TABLE
+}
+
+pub fn find(kind: &Kind) -> Option<&'static KindSpec> {
+    all().iter().find(|spec| spec.kind == *kind)
+}
+
+/// For a reference that gives no group.
+pub fn named(name: &str) -> Option<&'static KindSpec> {
+    all().iter().find(|spec| spec.kind.name() == name)
+}
+
+pub fn behaviour(kind: &Kind) -> Behaviour {
+    find(kind).map_or(GENERIC, |spec| spec.behaviour)
+}
+
+/// The kind that a reference means. With no group, it is the table's kind of that name.
+pub fn resolve(group: &str, name: &str) -> Kind {
+    let is_meant = |spec: &&KindSpec| spec.kind.name() == name && (group.is_empty() || spec.kind.group() == group);
+    match all().iter().find(is_meant) {
+        Some(spec) => spec.kind.clone(),
+        None => Kind::new(group, name),
+    }
+}
+
+/// Reads `Deployment.apps`, or just `Deployment`.
+pub fn parse(text: &str) -> Kind {
+    let (name, group) = text.split_once('.').unwrap_or((text, ""));
+    resolve(group, name)
+}
+
+/// As a command spells it. kubectl takes a kind in place of a plural that is not known.
+pub fn resource_name(kind: &Kind) -> String {
+    find(kind).map_or_else(|| kind.qualified().to_owned(), KindSpec::resource)
+}
+
+pub fn short_name(kind: &Kind) -> &str {
+    find(kind).and_then(|spec| spec.abbreviation).unwrap_or(kind.name())
+}
+
+/// The bare name, unless the table has another kind of that name. OLM and ACM each have a Subscription.
+pub fn unambiguous_name(kind: &Kind) -> &str {
+    if find(kind).is_none() && named(kind.name()).is_some() { kind.qualified() } else { kind.name() }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fmt::Write;
+
+    use super::*;
+    use crate::kinds::{WatchPolicy, olm};
+
+    #[test]
+    fn kinds_of_one_name_are_told_apart_by_their_group() {
+        assert_eq!(parse("Subscription"), olm::SUBSCRIPTION);
+        let other = parse("Subscription.apps.open-cluster-management.io");
+        assert!(find(&other).is_none());
+        assert_eq!(unambiguous_name(&other), "Subscription.apps.open-cluster-management.io");
+        assert_eq!(unambiguous_name(&parse("Widget.example.com")), "Widget");
+    }
+
+    #[test]
+    fn no_kind_is_in_the_table_twice() {
+        assert!(all().iter().all(|spec| find(&spec.kind).is_some_and(|found| std::ptr::eq(found, spec))));
+    }
+
+    #[test]
+    fn the_documented_cluster_role_is_generated_from_the_table() {
+        let mut rules = String::new();
+        for spec in all().iter().filter(|spec| spec.watch != WatchPolicy::Dedicated) {
+            let verbs = if spec.watch == WatchPolicy::OnRequest { "[get]" } else { "*read" };
+            let (group, plural) = (spec.kind.group(), spec.plural);
+            writeln!(rules, "  - {{apiGroups: [{group:?}], resources: [{plural}], verbs: {verbs}}}").unwrap();
+        }
+        crate::testing::expect_generated("docs/rbac.yaml", &rules);
+    }
+}

@@ -1,0 +1,161 @@
+//! The JSON that all objects share. A field that is missing or of another type reads as empty.
+
+use std::{borrow::Cow, collections::BTreeMap, ops::Deref};
+
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
+
+use crate::{
+    model::{Condition, Kind, Name, ObjectRef, Time},
+    text,
+};
+
+/// The most of any one string that is kept.
+const TEXT_LIMIT: usize = 4000;
+
+/// A string from a cluster, made inert as it is read. Null reads as empty.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Text(String);
+
+impl<'de> Deserialize<'de> for Text {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let raw = Option::<String>::deserialize(deserializer)?.unwrap_or_default();
+        let clean = match text::clean(&raw) {
+            Cow::Owned(changed) => changed.trim().to_owned(),
+            Cow::Borrowed(_) => raw,
+        };
+        Ok(Self(if clean.len() > TEXT_LIMIT { text::shorten(&clean, TEXT_LIMIT) } else { clean }))
+    }
+}
+
+impl Deref for Text {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl Text {
+    pub fn name(&self) -> Name {
+        self.0.as_str().into()
+    }
+
+    pub fn non_empty(&self) -> Option<Name> {
+        (!self.is_empty()).then(|| self.name())
+    }
+}
+
+/// Go writes an empty list or map as null.
+pub fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(deserializer: D) -> Result<T, D::Error> {
+    Ok(Option::deserialize(deserializer)?.unwrap_or_default())
+}
+
+/// An object of any kind, for the kind's decoder to pick from.
+pub struct RawObject {
+    pub metadata: Metadata,
+    pub spec: Value,
+    pub status: Value,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Metadata {
+    pub name: Text,
+    pub namespace: Text,
+    pub uid: Text,
+    pub creation_timestamp: Option<Time>,
+    pub deletion_timestamp: Option<Time>,
+    pub deletion_grace_period_seconds: Option<i64>,
+    #[serde(deserialize_with = "or_default")]
+    pub labels: BTreeMap<String, Text>,
+    #[serde(deserialize_with = "or_default")]
+    pub finalizers: Vec<Text>,
+    #[serde(deserialize_with = "or_default")]
+    pub owner_references: Vec<Owner>,
+    #[serde(deserialize_with = "or_default")]
+    pub annotations: Annotations,
+}
+
+impl Metadata {
+    pub fn id(&self, cluster: &Name, kind: Kind) -> ObjectRef {
+        ObjectRef {
+            cluster: cluster.clone(),
+            namespace: self.namespace.name(),
+            name: self.name.name(),
+            kind,
+            uid: self.uid.name(),
+        }
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Owner {
+    pub api_version: Text,
+    pub kind: Text,
+    pub name: Text,
+    pub controller: Option<bool>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Annotations {
+    #[serde(rename = "machineconfiguration.openshift.io/state")]
+    pub machine_config_state: Text,
+    #[serde(rename = "machineconfiguration.openshift.io/desiredConfig")]
+    pub machine_config: Text,
+    #[serde(rename = "olm.operatorNamespace")]
+    pub operator_namespace: Text,
+    #[serde(rename = "deployment.kubernetes.io/revision")]
+    pub revision: Text,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct WireCondition {
+    #[serde(rename = "type")]
+    pub kind: Text,
+    pub status: Text,
+    pub reason: Text,
+    pub message: Text,
+    pub last_transition_time: Option<Time>,
+}
+
+impl WireCondition {
+    pub fn is_true(&self) -> bool {
+        &*self.status == "True"
+    }
+
+    pub fn to_condition(&self) -> Condition {
+        Condition {
+            kind: self.kind.to_string(),
+            status: self.status.to_string(),
+            reason: self.reason.to_string(),
+            message: self.message.to_string(),
+            since: self.last_transition_time,
+        }
+    }
+}
+
+pub fn condition(entry: &Value) -> Option<Condition> {
+    let condition = WireCondition::deserialize(entry).ok()?;
+    if condition.kind.is_empty() { None } else { Some(condition.to_condition()) }
+}
+
+pub fn items(value: &Value) -> impl Iterator<Item = &Value> {
+    value.as_array().into_iter().flatten()
+}
+
+/// A string that is not empty.
+pub fn word(value: &Value) -> Option<Name> {
+    Text::deserialize(value).ok()?.non_empty()
+}
+
+pub fn timestamp(value: &Value) -> Option<Time> {
+    value.as_str()?.parse().ok()
+}
+
+pub fn number(value: &Value) -> u32 {
+    u32::deserialize(value).unwrap_or(0)
+}

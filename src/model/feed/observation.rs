@@ -1,0 +1,89 @@
+//! What a source has seen.
+
+use std::sync::Arc;
+
+use super::{
+    coverage::{ConnectionState, Extent, Listing, LogState, Scope},
+    gap::{Gap, GapSubject},
+    playback::Playback,
+    request::Older,
+};
+use crate::{
+    model::{
+        log::{Lines, LogPageRequest, LogPageResult},
+        note::Note,
+        object::{ContainerRef, Event, EvictablePod, Kind, Name, Node, ObjectRef, Pod, Resource, Revision, StreamRef},
+        timeline::PastEntry,
+    },
+    time::Time,
+};
+
+#[derive(Clone, Debug)]
+pub enum Observation {
+    /// The only clock that diagnosis has. Each cluster has its own.
+    Tick(Name, Time),
+    Scope(Scope),
+    Connection(Name, ConnectionState),
+    Pod(Arc<Pod>),
+    Node(Arc<Node>),
+    Event(Arc<Event>),
+    Resource(Arc<Resource>),
+    Listing(Name, Kind, Listing),
+    /// It replaces the earlier extent of that kind.
+    ListedIn(Name, Kind, Extent),
+    Evictable(Arc<EvictablePod>),
+    /// The pod has left its node, or the node is no longer being drained.
+    NotEvictable(ObjectRef),
+    Deleted(ObjectRef),
+    Manifest(ObjectRef, Manifest),
+    Log(StreamRef, LogEvent),
+    LogState(ContainerRef, LogState),
+    Gap(Name, Gap),
+    GapClosed(Name, GapSubject),
+    /// Everything in scope has been read once, or has a gap.
+    Settled(Name),
+    /// Another scope or cluster is read from here on.
+    StartOver,
+    Note(Arc<Note>),
+    /// How much of the files has been read, in percent.
+    Progress(u8),
+    /// The input is past a limit, so nothing that was read of it is to be reported.
+    Refused(String),
+    LogPage(Box<LogPageRequest>, LogPageResult),
+    Playback(Playback),
+    /// A replay goes back to its start.
+    Rewound,
+    /// The findings changed here while it was recorded. A replay can stop where one opened.
+    FindingsChanged {
+        opened: bool,
+    },
+    PastEntry(Box<PastEntry>),
+    /// A revision of this workload from before the recording began.
+    PastRevision(ObjectRef, Box<Revision>),
+}
+
+impl Observation {
+    /// Objects may overtake these. `Settled` is among them, since it says that all earlier lines have arrived.
+    pub fn queues_with_lines(&self) -> bool {
+        matches!(self, Self::Log(..) | Self::Settled(_))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum LogEvent {
+    Lines(Lines),
+    /// Lines from before the first one held, with the request that they answer. Empty if there are none.
+    Older(Box<Older>, Lines),
+    /// Lines are missing at this point, for this reason.
+    Break(Time, String),
+    /// No more lines will come.
+    End,
+}
+
+/// The whole of an object.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Manifest {
+    Json(Arc<str>),
+    NotFound,
+    Unreadable(String),
+}

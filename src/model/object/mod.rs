@@ -1,0 +1,23 @@
+//! The parts of Kubernetes objects that diagnosis needs.
+
+mod condition;
+mod container;
+mod event;
+mod id;
+mod kind;
+mod node;
+mod pod;
+mod reference;
+mod resource;
+mod workload;
+
+pub use condition::*;
+pub use container::*;
+pub use event::*;
+pub use id::*;
+pub use kind::*;
+pub use node::*;
+pub use pod::*;
+pub use reference::*;
+pub use resource::*;
+pub use workload::*;

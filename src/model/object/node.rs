@@ -1,0 +1,28 @@
+//! The part of a node that diagnosis needs.
+
+use super::{
+    condition::Condition,
+    id::{Name, ObjectRef},
+};
+use crate::time::Time;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Node {
+    pub id: ObjectRef,
+    pub ready: Option<Condition>,
+    pub cordoned: bool,
+    /// When it was cordoned, if its taint says.
+    pub cordoned_at: Option<Time>,
+    /// OpenShift's machine config daemon is applying a change, which drains and reboots it.
+    pub updating: bool,
+    /// The name of the machine config that it is to run, which holds that of its pool.
+    pub config: Name,
+    pub boot_id: Name,
+    pub architecture: Name,
+}
+
+impl Node {
+    pub fn is_down(&self) -> bool {
+        self.ready.as_ref().is_some_and(|ready| ready.status != "True")
+    }
+}

@@ -1,0 +1,30 @@
+//! What a report is written from.
+
+use crate::{
+    model::{ObjectRef, Pod, Time},
+    redact::Redaction,
+    session::{ScanResult, Session},
+};
+
+#[derive(Clone, Copy)]
+pub struct ReportInput<'a> {
+    pub scan: &'a ScanResult,
+    /// For logs, events, the timeline and notes. After a sweep of many clusters it holds none.
+    pub session: &'a Session,
+    pub redaction: Redaction,
+}
+
+impl<'a> ReportInput<'a> {
+    pub(super) fn pod(self, id: &ObjectRef) -> Option<&'a Pod> {
+        let listed = self.scan.pods.binary_search_by(|pod| pod.id.cmp(id)).ok().map(|index| &self.scan.pods[index]);
+        listed.or_else(|| self.session.store().pod(id)).map(|pod| &**pod)
+    }
+
+    pub(super) fn among_clusters(self, cluster: &str, what: &str) -> String {
+        if self.scan.scopes.len() > 1 && !cluster.is_empty() { format!("{cluster}: {what}") } else { what.to_owned() }
+    }
+}
+
+pub fn stamp(time: Option<Time>) -> String {
+    time.map(|time| time.format("%F %TZ").to_string()).unwrap_or_default()
+}

@@ -1,0 +1,12 @@
+//! Holds the store together with what is derived from it and what the user has added: findings, timeline, mutes, notes.
+
+mod changes;
+mod entry;
+mod scan_result;
+mod state;
+mod timeline;
+
+pub use entry::TimelineEntry;
+pub use scan_result::{ScanResult, Sweep};
+pub use state::Session;
+pub use timeline::ChangeCounts;

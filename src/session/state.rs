@@ -1,0 +1,225 @@
+//! The one owner of everything observed.
+
+use std::{collections::HashMap, sync::Arc};
+
+use super::{
+    entry::TimelineEntry,
+    timeline::{ChangeCounts, Timeline},
+};
+use crate::{
+    analysis::signature::Catalogue,
+    diagnosis::{ClusterDiagnosis, Diagnosis, Finding, Mutes, Severity},
+    model::{LogEvent, Note, ObjectRef, Observation, Playback},
+    store::{self, Store},
+    thresholds::Thresholds,
+};
+
+pub struct Session {
+    store: Store,
+    diagnosis: Diagnosis,
+    timeline: Timeline,
+    mutes: Mutes,
+    notes: Vec<Arc<Note>>,
+    /// The worst loud finding of each object that has one.
+    severities: HashMap<ObjectRef, Severity>,
+    /// The revision of the store that `diagnosis` is of. `None` after a mute has changed.
+    diagnosed_at: Option<u64>,
+    diagnoses: u64,
+}
+
+impl Session {
+    pub fn new(catalogue: Arc<Catalogue>, thresholds: Thresholds, mutes: Mutes) -> Self {
+        Self {
+            store: Store::new(catalogue, thresholds),
+            diagnosis: Diagnosis::default(),
+            timeline: Timeline::default(),
+            mutes,
+            notes: Vec::new(),
+            severities: HashMap::new(),
+            diagnosed_at: None,
+            diagnoses: 0,
+        }
+    }
+
+    /// One with the same settings that has seen nothing.
+    #[must_use]
+    pub fn fresh(&self) -> Self {
+        Self::new(self.store.catalogue.clone(), self.store.thresholds.clone(), self.mutes.clone())
+    }
+
+    #[must_use]
+    pub fn keeping_logs(mut self) -> Self {
+        self.store.keep_logs();
+        self
+    }
+
+    pub fn observe(&mut self, observation: Observation) {
+        self.timeline.observe(&observation, &self.store);
+        match observation {
+            Observation::Note(note) => crate::diagnosis::extend_unique(&mut self.notes, [note]),
+            Observation::FindingsChanged { .. } => self.diagnose(),
+            other => self.store.observe(other),
+        }
+    }
+
+    /// As observing them one by one, with the objects first and the logs analysed on all cores.
+    pub fn observe_all(&mut self, batch: Vec<Observation>) {
+        let (logs, objects): (Vec<_>, Vec<_>) = batch.into_iter().partition(Observation::queues_with_lines);
+        for object in objects {
+            self.observe(object);
+        }
+        let mut analyses = store::analyse_in_parallel(&mut self.store, &logs);
+        for (index, observation) in logs.into_iter().enumerate() {
+            match (observation, analyses.remove(&index)) {
+                (Observation::Log(stream, LogEvent::Lines(lines)), Some(found)) => {
+                    self.store.add_lines(&stream, lines, found);
+                }
+                (other, _) => self.observe(other),
+            }
+        }
+    }
+
+    /// Brings the findings up to date with what has been observed.
+    pub fn diagnose(&mut self) {
+        let revision = Some(self.store.revisions().state);
+        if self.diagnosed_at == revision {
+            return;
+        }
+        self.diagnosed_at = revision;
+        self.diagnoses += 1;
+        self.diagnosis = Diagnosis::combine(self.diagnose_clusters());
+        if self.store.coverage().is_settled() {
+            self.timeline.findings_changed(&self.diagnosis.findings, self.store.now());
+        }
+        let severities = severities_of(&self.diagnosis.findings);
+        if severities != self.severities {
+            self.store.set_cited(severities.keys());
+            self.severities = severities;
+        }
+    }
+
+    /// What is found on each cluster, for grouping with the clusters of other sessions.
+    pub fn diagnose_clusters(&self) -> Vec<ClusterDiagnosis> {
+        ClusterDiagnosis::of_all(&self.store, &self.mutes)
+    }
+
+    pub fn toggle_mute(&mut self, id: &str) {
+        if let Some(finding) = self.diagnosis.finding(id) {
+            self.mutes.toggle(finding);
+            self.diagnosed_at = None;
+        }
+    }
+
+    /// The present state, for a recording that begins now.
+    pub fn to_observations(&self) -> Vec<Observation> {
+        let mut all = store::to_observations(&self.store);
+        all.extend(self.timeline.past_entries().map(|entry| Observation::PastEntry(entry.into())));
+        all
+    }
+
+    pub fn store(&self) -> &Store {
+        &self.store
+    }
+
+    /// As of the last call to [`Self::diagnose`].
+    pub fn diagnosis(&self) -> &Diagnosis {
+        &self.diagnosis
+    }
+
+    /// It goes up with each new diagnosis.
+    pub fn diagnosis_revision(&self) -> u64 {
+        self.diagnoses
+    }
+
+    /// Of the worst finding that affects it, if that is loud.
+    pub fn severity(&self, object: &ObjectRef) -> Option<Severity> {
+        self.severities.get(object).copied()
+    }
+
+    pub fn change_counts(&self) -> ChangeCounts {
+        self.timeline.counts
+    }
+
+    /// What was seen to change, with rollouts and notes, in no order.
+    pub fn timeline(&self) -> impl Iterator<Item = TimelineEntry> {
+        let rollouts = self.store.clusters().flat_map(|cluster| cluster.rollouts.all());
+        // Those of a cluster that was switched away from wait for its return.
+        let seen = self
+            .timeline
+            .entries()
+            .filter(|entry| self.store.coverage().scope(&entry.subject.object.cluster).is_some());
+        seen.cloned()
+            .chain(rollouts.flat_map(|rollout| TimelineEntry::of_rollout(&rollout)))
+            .chain(self.notes().map(TimelineEntry::of_note))
+    }
+
+    /// It goes up when the timeline or the events change.
+    pub fn timeline_revision(&self) -> u64 {
+        let revisions = self.store.revisions();
+        self.timeline.revision + revisions.events + revisions.rollouts + self.notes().count() as u64
+    }
+
+    /// In the order in which they came. In the middle of a replay, the later ones have not been written yet.
+    pub fn notes(&self) -> impl Iterator<Item = &Arc<Note>> {
+        let shows_all = self.store.coverage().playback().is_none_or(Playback::is_at_end);
+        self.notes.iter().filter(move |note| shows_all || note.time <= self.store.now())
+    }
+
+    pub fn notes_on<'s>(&'s self, finding: &'s Finding) -> impl Iterator<Item = &'s Arc<Note>> {
+        self.notes().filter(|note| match &note.about.finding {
+            Some(id) => finding.answers_to(id),
+            None => finding.affected().any(|subject| subject.object == note.about.object),
+        })
+    }
+}
+
+/// The findings come worst first.
+fn severities_of(findings: &[Finding]) -> HashMap<ObjectRef, Severity> {
+    let mut severities = HashMap::new();
+    for finding in findings.iter().filter(|finding| finding.severity.is_loud()) {
+        for subject in finding.affected() {
+            severities.entry(subject.object.clone()).or_insert(finding.severity);
+        }
+    }
+    severities
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::*;
+
+    #[test]
+    fn a_flood_is_all_analysed_and_only_its_end_is_kept() {
+        let mut cluster = Cluster::new();
+        cluster.pod(&old_pod("web-0")).log("web-0", "run", 0, PANIC);
+        let batch = format!("I0102 15:04:05.000000 1 a.go:1] {}\n", "x".repeat(1000)).repeat(50);
+        for _ in 0..40 {
+            cluster.log("web-0", "run", 0, &batch);
+        }
+        let stream = &cluster.0.store().streams_of(&pod_id("web-0"))[0];
+        assert!(stream.dropped > 1000 && stream.chunks().map(|chunk| chunk.lines.memory()).sum::<usize>() <= 1 << 20);
+        cluster.expect(&["warning web: boom in explode"]);
+    }
+
+    #[test]
+    fn churn_forgets_quiet_pods_before_evidence() {
+        let mut cluster = Cluster::new();
+        cluster.pod(&old_pod("web-0")).log("web-0", "run", 0, PANIC).observe(Observation::Deleted(pod_id("web-0")));
+        for name in (0..400).map(|index| format!("churn-{index}")) {
+            cluster.pod(&old_pod(&name)).log(&name, "run", 0, "hello").observe(Observation::Deleted(pod_id(&name)));
+        }
+        assert_eq!(cluster.0.store().streams().count(), 300);
+        cluster.expect(&["warning web: boom in explode"]);
+    }
+
+    #[test]
+    fn a_cluster_whose_login_failed_is_settled_until_it_connects() {
+        use crate::model::ConnectionState;
+        let down = ConnectionState::Down { since: at(0), why: String::new(), advice: String::new(), retry_at: at(1) };
+        let mut cluster = Cluster::connecting();
+        cluster.observe(Observation::Connection("hub".into(), down)).observe(Observation::Settled("hub".into()));
+        assert!(cluster.0.store().coverage().is_settled());
+        cluster.observe(Observation::Connection("hub".into(), ConnectionState::Connecting));
+        assert!(!cluster.0.store().coverage().is_settled());
+    }
+}

@@ -1,0 +1,77 @@
+//! What was read of one cluster, and what was not.
+
+use std::collections::{BTreeMap, HashMap};
+
+use crate::model::{
+    ConnectionState, ContainerRef, Extent, Gap, GapReason, GapSubject, Kind, Listing, LogPlace, LogState, Pod, Scope,
+};
+
+#[derive(Default)]
+pub struct ClusterCoverage {
+    /// `None` for a cluster that is not being read. It may still have a gap, or the evidence of a deleted pod.
+    pub scope: Option<Scope>,
+    pub connection: ConnectionState,
+    /// Everything in scope has been read once, or has a gap.
+    pub is_settled: bool,
+    pub(super) gaps: BTreeMap<GapSubject, GapReason>,
+    pub(super) listings: BTreeMap<Kind, Listing>,
+    pub(super) extents: BTreeMap<Kind, Extent>,
+    pub(super) logs: HashMap<ContainerRef, LogState>,
+    /// The reason for the latest hole in each log that has one.
+    pub(super) breaks: BTreeMap<ContainerRef, String>,
+}
+
+impl ClusterCoverage {
+    pub fn has_gap(&self, subject: &GapSubject) -> bool {
+        self.gaps.contains_key(subject)
+    }
+
+    /// Whether every object of this kind in this namespace is held.
+    pub(super) fn has_listed(&self, kind: &Kind, namespace: &str) -> bool {
+        // An archive that lacks a kind may simply not have collected it.
+        let is_not_served = self.listings.get(kind) == Some(&Listing::Absent) && !self.connection.is_archive();
+        is_not_served || self.extents.get(kind).is_some_and(|extent| extent.contains(namespace))
+    }
+
+    pub(super) fn set_connection(&mut self, connection: ConnectionState) {
+        // A cluster whose login failed was settled with nothing read. Its first pass begins now.
+        if self.connection.is_down() && connection == ConnectionState::Connecting {
+            self.is_settled = false;
+        }
+        self.connection = connection;
+    }
+
+    pub(super) fn forget_logs(&mut self, pod: &Pod) {
+        for container in &pod.containers {
+            let container = pod.container_ref(container);
+            self.logs.remove(&container);
+            self.breaks.remove(&container);
+        }
+    }
+
+    /// Those that the source reported.
+    pub(super) fn reported_gaps(&self) -> impl Iterator<Item = Gap> {
+        self.gaps.iter().map(|(subject, reason)| Gap::new(subject.clone(), reason.clone()))
+    }
+
+    /// Logs that were not read, or only in part.
+    pub(super) fn log_gaps(&self) -> Vec<Gap> {
+        let late = GapReason::from("their turn has not come yet");
+        let mut unread = BTreeMap::<_, usize>::new();
+        for state in self.logs.values() {
+            match state {
+                LogState::Unread { place, reason } => *unread.entry((place, reason)).or_default() += 1,
+                LogState::Queued if self.is_settled => *unread.entry((&LogPlace::Scope, &late)).or_default() += 1,
+                _ => {}
+            }
+        }
+        let mut gaps = Vec::new();
+        for ((place, reason), containers) in unread {
+            gaps.push(Gap::new(GapSubject::Logs { containers, place: place.clone() }, reason.clone()));
+        }
+        for (container, reason) in &self.breaks {
+            gaps.push(Gap::new(GapSubject::SomeLines(container.clone()), reason.clone()));
+        }
+        gaps
+    }
+}

@@ -1,0 +1,67 @@
+//! The history of each pod of a cluster, and of each log file.
+
+use std::{collections::HashMap, sync::Arc};
+
+use super::history::{ContainerHistory, PodHistory};
+use crate::{
+    model::{ContainerRef, ObjectRef, Pod},
+    thresholds::Thresholds,
+};
+
+#[derive(Default)]
+pub struct Pods {
+    histories: HashMap<ObjectRef, PodHistory>,
+    /// Oldest first.
+    deleted: Vec<ObjectRef>,
+}
+
+impl Pods {
+    pub fn get(&self, id: &ObjectRef) -> Option<&PodHistory> {
+        self.histories.get(id)
+    }
+
+    /// Its last known status, even if it has been deleted.
+    pub fn status(&self, id: &ObjectRef) -> Option<&Arc<Pod>> {
+        self.get(id)?.pod.as_ref()
+    }
+
+    /// In no order.
+    pub fn histories(&self) -> impl Iterator<Item = (&ObjectRef, &PodHistory)> {
+        self.histories.iter()
+    }
+
+    pub fn deleted(&self) -> &[ObjectRef] {
+        &self.deleted
+    }
+
+    pub(super) fn container_mut(&mut self, container: &ContainerRef) -> &mut ContainerHistory {
+        self.histories.entry(container.pod.clone()).or_default().container_mut(&container.name)
+    }
+
+    pub(super) fn containers_mut(&mut self) -> impl Iterator<Item = &mut ContainerHistory> {
+        self.histories.values_mut().flat_map(|history| &mut history.containers)
+    }
+
+    pub(super) fn update(&mut self, pod: Arc<Pod>, thresholds: &Thresholds) {
+        let history = self.histories.entry(pod.id.clone()).or_default();
+        if history.is_deleted {
+            self.deleted.retain(|id| *id != pod.id);
+        }
+        history.update(pod, thresholds);
+    }
+
+    pub(super) fn mark_deleted(&mut self, id: &ObjectRef) {
+        if let Some(history) = self.histories.get_mut(id)
+            && !history.is_deleted
+        {
+            history.is_deleted = true;
+            self.deleted.push(id.clone());
+        }
+    }
+
+    pub(super) fn remove(&mut self, id: &ObjectRef) {
+        if self.histories.remove(id).is_some_and(|history| history.is_deleted) {
+            self.deleted.retain(|deleted| deleted != id);
+        }
+    }
+}

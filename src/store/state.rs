@@ -1,0 +1,427 @@
+//! The state of all clusters, and the log lines and limits that they share.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use super::{
+    cluster::ClusterState,
+    coverage::{Coverage, SourceStatus},
+    error_counts::ErrorCounts,
+    history::{ContainerHistory, PodHistory},
+    limits,
+    logs::Logs,
+    revisions::Revisions,
+    stream::{Chunk, Stream},
+};
+use crate::{
+    analysis::{
+        Analysis, Analyzer, Cause,
+        signature::{Catalogue, Origin},
+    },
+    model::{
+        ContainerRef, Event, Lines, LogEvent, LogPage, LogPageRequest, LogPageResult, Manifest, Name, ObjectRef,
+        Observation, Pod, Resource, Scope, StreamRef, Time,
+    },
+    thresholds::Thresholds,
+};
+
+pub struct Store {
+    pub catalogue: Arc<Catalogue>,
+    pub thresholds: Thresholds,
+    clusters: BTreeMap<Name, ClusterState>,
+    /// The latest of the clusters' clocks.
+    now: Time,
+    source: SourceStatus,
+    /// Absent where nobody will read the lines.
+    logs: Option<Logs>,
+    /// The answer to the latest request for a page of a log.
+    page: Option<(LogPageRequest, LogPageResult<Arc<Chunk>>)>,
+    errors: ErrorCounts,
+    revisions: Revisions,
+}
+
+/// Reading.
+impl Store {
+    pub fn now(&self) -> Time {
+        self.now
+    }
+
+    /// By one cluster's own clock.
+    pub fn now_on(&self, cluster: &str) -> Time {
+        self.cluster(cluster).and_then(|cluster| cluster.clock).unwrap_or(self.now)
+    }
+
+    pub fn revisions(&self) -> Revisions {
+        self.revisions
+    }
+
+    pub fn coverage(&self) -> Coverage<'_> {
+        Coverage::new(&self.clusters, &self.source)
+    }
+
+    pub fn cluster(&self, name: &str) -> Option<&ClusterState> {
+        self.clusters.get(name)
+    }
+
+    /// In order of name.
+    pub fn clusters(&self) -> impl Iterator<Item = &ClusterState> {
+        self.clusters.values()
+    }
+
+    /// The pods that exist now, in no order.
+    pub fn pods(&self) -> impl Iterator<Item = &Arc<Pod>> {
+        self.clusters().flat_map(|cluster| cluster.pods.histories()).filter_map(|(_, history)| history.present())
+    }
+
+    /// Deleted pods that a finding still names.
+    pub fn deleted_pods(&self) -> impl Iterator<Item = &Arc<Pod>> {
+        self.clusters().flat_map(|cluster| {
+            let cited = cluster.pods.deleted().iter().filter(|id| cluster.cited.contains(*id));
+            cited.filter_map(|id| cluster.pods.status(id))
+        })
+    }
+
+    pub fn pod_history(&self, id: &ObjectRef) -> Option<&PodHistory> {
+        self.cluster(&id.cluster)?.pods.get(id)
+    }
+
+    /// Its last known status, even if it has been deleted.
+    pub fn pod(&self, id: &ObjectRef) -> Option<&Arc<Pod>> {
+        self.pod_history(id)?.pod.as_ref()
+    }
+
+    pub fn is_deleted(&self, pod: &ObjectRef) -> bool {
+        self.pod_history(pod).is_some_and(|history| history.is_deleted)
+    }
+
+    pub fn is_leader(&self, pod: &ObjectRef) -> bool {
+        self.cluster(&pod.cluster).is_some_and(|cluster| cluster.is_leader(pod))
+    }
+
+    pub fn resource(&self, id: &ObjectRef) -> Option<&Arc<Resource>> {
+        self.cluster(&id.cluster)?.resources.get(id)
+    }
+
+    pub fn manifest(&self, object: &ObjectRef) -> Option<&Manifest> {
+        self.cluster(&object.cluster)?.manifests.get(object)
+    }
+
+    pub fn node_count(&self) -> usize {
+        self.clusters().map(|cluster| cluster.nodes.len()).sum()
+    }
+
+    /// In no order.
+    pub fn events(&self) -> impl Iterator<Item = &Arc<Event>> {
+        self.clusters().flat_map(|cluster| cluster.events.all())
+    }
+
+    /// Newest first.
+    pub fn events_about(&self, object: &ObjectRef) -> Vec<&Arc<Event>> {
+        self.cluster(&object.cluster).map(|cluster| cluster.events.about(object)).unwrap_or_default()
+    }
+
+    pub fn dropped_events(&self) -> usize {
+        self.clusters().map(|cluster| cluster.events.dropped).sum()
+    }
+
+    /// How many errors were logged from each time on, oldest first.
+    pub fn errors(&self) -> impl Iterator<Item = (Time, u32)> {
+        self.errors.iter()
+    }
+
+    /// The logs of the pods in scope.
+    pub fn streams(&self) -> impl Iterator<Item = &Stream> {
+        self.logs.iter().flat_map(Logs::all).filter(|stream| {
+            let pod = &stream.id.container.pod;
+            self.coverage().scope(&pod.cluster).is_some_and(|scope| scope.contains(&pod.namespace))
+        })
+    }
+
+    pub fn streams_of(&self, pod: &ObjectRef) -> &[Stream] {
+        self.logs.as_ref().map_or(&[], |logs| logs.of(pod))
+    }
+
+    pub fn page(&self, request: &LogPageRequest) -> Option<&LogPageResult<Arc<Chunk>>> {
+        self.page.as_ref().filter(|(answered, _)| answered == request).map(|(_, result)| result)
+    }
+}
+
+/// Writing.
+impl Store {
+    pub fn new(catalogue: Arc<Catalogue>, thresholds: Thresholds) -> Self {
+        Self {
+            catalogue,
+            thresholds,
+            clusters: BTreeMap::new(),
+            now: Time::UNIX_EPOCH,
+            source: SourceStatus::default(),
+            logs: None,
+            page: None,
+            errors: ErrorCounts::default(),
+            revisions: Revisions::default(),
+        }
+    }
+
+    pub fn keep_logs(&mut self) {
+        self.logs = Some(Logs::default());
+    }
+
+    /// Names the objects of the loud findings, whose evidence is the last to be dropped.
+    pub fn set_cited<'a>(&mut self, objects: impl Iterator<Item = &'a ObjectRef>) {
+        for cluster in self.clusters.values_mut() {
+            cluster.cited.clear();
+        }
+        for object in objects {
+            state_of(&mut self.clusters, &object.cluster).cited.insert(object.clone());
+        }
+        self.revisions.pods += 1;
+    }
+
+    pub fn observe(&mut self, observation: Observation) {
+        match observation {
+            Observation::Log(stream, event) => self.observe_log(&stream, event),
+            Observation::LogState(container, state) => {
+                if !self.is_deleted(&container.pod) {
+                    state_of(&mut self.clusters, &container.pod.cluster).coverage.logs.insert(container, state);
+                }
+            }
+            Observation::LogPage(request, result) => self.observe_page(*request, result),
+            Observation::Progress(percent) => self.source.progress = Some(percent),
+            Observation::Playback(playback) => self.source.playback = Some(playback),
+            Observation::Refused(why) => self.source.refusal = Some(why),
+            other => {
+                self.observe_state(other);
+                self.revisions.state += 1;
+            }
+        }
+    }
+
+    /// Takes in the observations that can change a finding.
+    fn observe_state(&mut self, observation: Observation) {
+        let Self { clusters, revisions, catalogue, .. } = self;
+        match observation {
+            Observation::Tick(cluster, now) => self.tick(&cluster, now),
+            Observation::Scope(scope) => {
+                let coverage = &mut state_of(clusters, &scope.cluster).coverage;
+                coverage.scope = Some(scope);
+            }
+            Observation::Connection(cluster, connection) => {
+                let coverage = &mut state_of(clusters, &cluster).coverage;
+                coverage.scope.get_or_insert_with(|| Scope { cluster, ..Scope::default() });
+                coverage.set_connection(connection);
+            }
+            Observation::Listing(cluster, kind, listing) => {
+                state_of(clusters, &cluster).coverage.listings.insert(kind, listing);
+                revisions.fleet += 1;
+            }
+            Observation::ListedIn(cluster, kind, extent) => {
+                state_of(clusters, &cluster).coverage.extents.insert(kind, extent);
+            }
+            Observation::Gap(cluster, gap) => {
+                state_of(clusters, &cluster).coverage.gaps.insert(gap.subject, gap.reason);
+            }
+            Observation::GapClosed(cluster, subject) => {
+                state_of(clusters, &cluster).coverage.gaps.remove(&subject);
+            }
+            Observation::Settled(cluster) => state_of(clusters, &cluster).coverage.is_settled = true,
+            Observation::Pod(pod) => self.observe_pod(pod),
+            Observation::Node(node) => {
+                let now = self.now_on(&node.id.cluster);
+                state_of(&mut self.clusters, &node.id.cluster).put_node(node, now);
+            }
+            Observation::Event(event) => {
+                state_of(clusters, &event.id.cluster).put_event(event, catalogue);
+                limits::trim_events(clusters);
+                revisions.events += 1;
+            }
+            Observation::Resource(resource) => {
+                let now = self.now_on(&resource.id.cluster);
+                state_of(&mut self.clusters, &resource.id.cluster).put_resource(&resource, &self.catalogue, now);
+                self.revisions.bump_for(&resource.id.kind);
+            }
+            Observation::Evictable(pod) => {
+                state_of(clusters, &pod.id.cluster).evictable.insert(pod.id.clone(), pod);
+            }
+            Observation::NotEvictable(pod) => {
+                state_of(clusters, &pod.cluster).evictable.remove(&pod);
+            }
+            Observation::PastRevision(workload, revision) => {
+                let now = self.now_on(&workload.cluster);
+                let cluster = state_of(&mut self.clusters, &workload.cluster);
+                cluster.rollouts.record(workload, *revision, cluster.time_of_change(now));
+                self.revisions.rollouts += 1;
+            }
+            Observation::Manifest(object, manifest) => {
+                state_of(clusters, &object.cluster).manifests.insert(object, manifest);
+                limits::trim_manifests(clusters);
+                revisions.manifests += 1;
+            }
+            Observation::Deleted(object) => {
+                state_of(clusters, &object.cluster).delete(&object);
+                revisions.bump_for(&object.kind);
+                if let Some(pod) = limits::trim_deleted_pods(clusters) {
+                    self.forget_logs(&pod);
+                }
+            }
+            Observation::StartOver => self.start_over(),
+            Observation::Rewound => self.rewind(),
+            _ => {}
+        }
+    }
+
+    fn tick(&mut self, cluster: &Name, now: Time) {
+        state_of(&mut self.clusters, cluster).clock = Some(now);
+        // Log files have no cluster and no date, so beside an archive they do not set the clock.
+        let clocks = self.clusters().filter_map(|cluster| Some((!cluster.name.is_empty(), cluster.clock?)));
+        let latest = clocks.max().map_or(now, |(_, latest)| latest);
+        if latest.timestamp() != self.now.timestamp() {
+            limits::trim_counters(&mut self.clusters);
+        }
+        self.now = latest;
+    }
+
+    fn observe_pod(&mut self, pod: Arc<Pod>) {
+        if let Some(logs) = &mut self.logs {
+            for container in &pod.containers {
+                for end in container.terminations().filter(|end| !end.instance.is_empty()) {
+                    let stream = StreamRef { container: pod.container_ref(container), instance: end.instance.clone() };
+                    logs.mark_end(&stream, end);
+                    self.revisions.logs += 1;
+                }
+            }
+        }
+        state_of(&mut self.clusters, &pod.id.cluster).put_pod(pod, &self.thresholds);
+        self.revisions.pods += 1;
+    }
+
+    fn observe_log(&mut self, stream: &StreamRef, event: LogEvent) {
+        if !self.expects(stream) {
+            return;
+        }
+        self.revisions.logs += 1;
+        let pod = &stream.container.pod;
+        match event {
+            LogEvent::Lines(lines) => {
+                let mut analyzer = self.take_analyzer(stream);
+                let analysis = analyzer.feed(&lines);
+                self.return_analyzer(stream, analyzer);
+                self.add_lines(stream, lines, analysis);
+            }
+            LogEvent::Older(request, lines) => {
+                let chunk = self.highlight(stream, lines);
+                if let Some(logs) = &mut self.logs {
+                    logs.prepend(&request, chunk);
+                }
+            }
+            LogEvent::Break(time, why) => {
+                if let Some(logs) = &mut self.logs {
+                    logs.mark_break(stream, time, &why);
+                }
+                if !self.is_deleted(pod) {
+                    state_of(&mut self.clusters, &pod.cluster).coverage.breaks.insert(stream.container.clone(), why);
+                }
+            }
+            LogEvent::End => {
+                history_of(&mut self.clusters, stream).finish_log(&stream.instance, &self.thresholds);
+                self.revisions.state += 1;
+            }
+        }
+    }
+
+    /// Takes in lines that have been analysed already.
+    pub fn add_lines(&mut self, stream: &StreamRef, lines: Lines, mut analysis: Analysis) {
+        let history = history_of(&mut self.clusters, stream);
+        // The last line of a run that has ended is quoted in its finding.
+        let has_ended = history.run(&stream.instance).is_some_and(|run| run.end.is_some());
+        if has_ended || !analysis.matches.is_empty() || analysis.unsettled.is_some() {
+            self.revisions.state += 1;
+        }
+        self.revisions.logs += 1;
+        for found in &analysis.matches {
+            let is_noise = matches!(&found.cause, Cause::Signature(hit) if hit.is_noise());
+            if let Some(time) = found.time
+                && !is_noise
+            {
+                self.errors.add(time);
+            }
+        }
+        history.record_log(&stream.instance, &lines, &mut analysis, &self.thresholds);
+        if let Some(logs) = &mut self.logs {
+            logs.append(stream, Chunk::new(lines, analysis.tags));
+        }
+    }
+
+    /// A pod with a UID always comes before its lines, so an unknown one has been forgotten.
+    pub fn expects(&self, stream: &StreamRef) -> bool {
+        stream.container.pod.uid.is_empty() || self.pod_history(&stream.container.pod).is_some()
+    }
+
+    pub(super) fn take_analyzer(&mut self, stream: &StreamRef) -> Box<Analyzer> {
+        let run = history_of(&mut self.clusters, stream).run_mut(&stream.instance, &self.thresholds);
+        run.analyzer.take().unwrap_or_else(|| self.new_analyzer(&stream.container).into())
+    }
+
+    pub(super) fn return_analyzer(&mut self, stream: &StreamRef, analyzer: Box<Analyzer>) {
+        history_of(&mut self.clusters, stream).run_mut(&stream.instance, &self.thresholds).analyzer = Some(analyzer);
+    }
+
+    pub fn new_analyzer(&self, ContainerRef { pod, name }: &ContainerRef) -> Analyzer {
+        let image = self.pod(pod).and_then(|pod| pod.container(name)).map(|container| container.image.clone());
+        let container = if name.is_empty() { None } else { Some(name.clone()) };
+        Analyzer::new(self.catalogue.clone(), Origin { container, image })
+    }
+
+    /// For lines that are only to be shown, and were counted when they first came.
+    fn highlight(&self, stream: &StreamRef, lines: Lines) -> Arc<Chunk> {
+        let tags = self.new_analyzer(&stream.container).feed(&lines).tags;
+        Chunk::new(lines, tags)
+    }
+
+    fn observe_page(&mut self, request: LogPageRequest, result: LogPageResult) {
+        let highlight = |LogPage { part, parts, streams }: LogPage| {
+            let chunks = streams.into_iter().map(|(stream, lines)| {
+                let chunk = self.highlight(&stream, lines);
+                (stream, chunk)
+            });
+            LogPage { part, parts, streams: chunks.collect() }
+        };
+        self.page = Some((request, result.map(|page| page.map(highlight))));
+        self.revisions.pages += 1;
+    }
+
+    fn forget_logs(&mut self, pod: &ObjectRef) {
+        if let Some(logs) = &mut self.logs {
+            logs.forget(pod);
+        }
+        self.revisions.logs += 1;
+    }
+
+    fn start_over(&mut self) {
+        let forgotten: Vec<_> = self.clusters.values_mut().flat_map(ClusterState::start_over).collect();
+        for pod in &forgotten {
+            self.forget_logs(pod);
+        }
+        self.errors = ErrorCounts::default();
+        self.source = SourceStatus { playback: self.source.playback, ..SourceStatus::default() };
+        self.revisions.bump_all();
+    }
+
+    /// The revisions go on counting, or views would keep what they have cached.
+    fn rewind(&mut self) {
+        let mut fresh = Self::new(self.catalogue.clone(), self.thresholds.clone());
+        if self.logs.is_some() {
+            fresh.keep_logs();
+        }
+        fresh.source.playback = self.source.playback;
+        fresh.revisions = self.revisions;
+        fresh.revisions.bump_all();
+        *self = fresh;
+    }
+}
+
+fn state_of<'c>(clusters: &'c mut BTreeMap<Name, ClusterState>, name: &Name) -> &'c mut ClusterState {
+    clusters.entry(name.clone()).or_insert_with(|| ClusterState::new(name.clone()))
+}
+
+fn history_of<'c>(clusters: &'c mut BTreeMap<Name, ClusterState>, stream: &StreamRef) -> &'c mut ContainerHistory {
+    state_of(clusters, &stream.container.pod.cluster).pods.container_mut(&stream.container)
+}
