@@ -3,7 +3,7 @@
 use super::wire_pod::{ContainerStatus, StateFields, WirePod};
 use crate::model::{Columns, Time};
 
-/// The server's minor version, since its steps have changed over time.
+/// The server's minor version, since the rules for STATUS differ between releases.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Release(pub u32);
 

@@ -112,13 +112,13 @@ fn container(role: Role, spec: &ContainerSpec, status: Option<&ContainerStatus>)
 
 fn termination(end: &StateFields, fallback_id: &str) -> Termination {
     // A container that could not start has 1970 for its start.
-    let real = |time: &Time| time.timestamp() > 0;
+    let is_set = |time: &Time| time.timestamp() > 0;
     Termination {
         instance: end.container_id.non_empty().unwrap_or_else(|| fallback_id.into()),
         exit_code: end.exit_code,
         reason: end.reason.to_string(),
         message: end.message.to_string(),
-        started: end.started_at.filter(real),
-        finished: end.finished_at.filter(real),
+        started: end.started_at.filter(is_set),
+        finished: end.finished_at.filter(is_set),
     }
 }

@@ -13,7 +13,7 @@ pub struct KindSpec {
     pub abbreviation: Option<&'static str>,
     pub scope: KindScope,
     pub watch: WatchPolicy,
-    /// They keep a list from returning objects that are of no use.
+    /// The selectors keep objects that are of no use out of a list.
     pub label_selector: Option<&'static str>,
     pub field_selector: Option<&'static str>,
     /// Its `RunsIn` references add to the default scope.
@@ -21,7 +21,7 @@ pub struct KindSpec {
     pub behaviour: Behaviour,
 }
 
-/// How the objects of a kind are decoded and judged. A kind that is not in the table has the generic one.
+/// How the objects of a kind are decoded and checked. A kind that is not in the table has the generic one.
 #[derive(Clone, Copy, Debug)]
 pub struct Behaviour {
     /// Fills in the phase, versions, references and detail. The conditions are there already.
@@ -48,12 +48,13 @@ pub enum WatchPolicy {
     Always,
     /// Across the cluster, once the first findings are out.
     AfterFirstFindings,
-    /// The same on a hub with few clusters, and otherwise only in namespaces that the user named.
+    /// Like `AfterFirstFindings` on a hub with few clusters. On a larger one, only in namespaces that the user named.
     OnSmallFleet,
     /// In the namespaces that have pods in scope, once the first findings are out.
     BesidePods,
-    /// The same, but not for a single scan.
+    /// Like `BesidePods`, but not in a single scan.
     BesideFollowedPods,
+    /// Only while a node is being drained.
     WhileDraining,
     /// It is never listed. Single objects are fetched when they are needed.
     OnRequest,

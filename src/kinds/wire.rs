@@ -13,7 +13,7 @@ use crate::{
 /// The most of any one string that is kept.
 const TEXT_LIMIT: usize = 4000;
 
-/// A string from a cluster, made inert as it is read. Null reads as empty.
+/// A string from a cluster, cleaned of control characters as it is read. Null reads as empty.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Text(String);
 
@@ -42,7 +42,7 @@ impl Text {
     }
 
     pub fn non_empty(&self) -> Option<Name> {
-        (!self.is_empty()).then(|| self.name())
+        if self.is_empty() { None } else { Some(self.name()) }
     }
 }
 

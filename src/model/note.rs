@@ -5,15 +5,15 @@ use crate::time::Time;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Note {
-    /// By the incident's clock.
+    /// By the cluster's clock, which in a replay is the time being shown.
     pub time: Time,
     pub author: String,
-    /// The only text that may have line breaks.
+    /// Unlike any other text in the model, it may have line breaks.
     pub text: String,
     pub about: Anchor,
 }
 
-/// With nothing set, it is about the whole incident.
+/// What a note is about. With nothing set, that is the whole incident.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Anchor {
     pub finding: Option<String>,

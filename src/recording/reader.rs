@@ -79,7 +79,7 @@ impl Reader {
         Ok(self.entries.pop_front())
     }
 
-    /// Meaningful at the end.
+    /// Only meaningful once `next` has returned `None`.
     pub fn ending(&self) -> Ending {
         if self.is_closed {
             return Ending::Closed;
@@ -90,7 +90,7 @@ impl Reader {
         }
     }
 
-    /// How many bytes to skip. `None` for a frame that is only unfinished, which has no good one behind it.
+    /// How many bytes to skip. `None` if the frame is merely unfinished: it is cut short, and no good frame follows.
     fn damaged_length(&self) -> Option<usize> {
         let mut starts = memmem::find_iter(&self.unread, &MAGICNUMBER.to_le_bytes()).into_owned().take(1000);
         if let Some(next_good) = starts.find(|&start| unpack(&self.unread[start..]).is_some()) {

@@ -166,10 +166,10 @@ fn a_torn_note_costs_only_itself() {
     let note =
         Note { time: at(0), author: "sre".into(), text: "one\n\x1b[2Jtoken=abc".into(), about: Anchor::default() };
     notebook.append(&note, Redaction::On).unwrap();
-    let news = notebook.read_new();
+    let observations = notebook.read_new();
     assert!(
-        matches!(&news[..], [Observation::Note(note), Observation::Gap(_, gap)] if note.text == "one\ntoken=[REDACTED]" && gap.reason == "line 1 is not a note".into()),
-        "{news:?}"
+        matches!(&observations[..], [Observation::Note(note), Observation::Gap(_, gap)] if note.text == "one\ntoken=[REDACTED]" && gap.reason == "line 1 is not a note".into()),
+        "{observations:?}"
     );
 }
 

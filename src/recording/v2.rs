@@ -24,9 +24,11 @@ pub enum Record {
     Scope {
         scope: Scope,
     },
-    Link {
+    #[serde(rename = "link")]
+    Connection {
         cluster: Text,
-        link: Connection,
+        #[serde(rename = "link")]
+        state: Connection,
     },
     Pod {
         pod: Box<Pod>,
@@ -87,11 +89,14 @@ pub enum Record {
         cluster: Text,
     },
     StartOver,
-    Landmark {
+    #[serde(rename = "landmark")]
+    FindingsChanged {
         opened: bool,
     },
-    Recalled {
-        moment: PastEntry,
+    #[serde(rename = "recalled")]
+    PastEntry {
+        #[serde(rename = "moment")]
+        entry: PastEntry,
     },
     Revision {
         workload: Object,
@@ -110,7 +115,9 @@ impl Record {
         Some(match observation {
             Observation::Tick(cluster, time) => Self::Tick { cluster: cluster.into(), time },
             Observation::Scope(scope) => Self::Scope { scope: scope.into() },
-            Observation::Connection(cluster, state) => Self::Link { cluster: cluster.into(), link: state.into() },
+            Observation::Connection(cluster, state) => {
+                Self::Connection { cluster: cluster.into(), state: state.into() }
+            }
             Observation::Pod(pod) => Self::Pod { pod: Box::new(model::Pod::clone(&pod).into()) },
             Observation::Node(node) => Self::Node { node: model::Node::clone(&node).into() },
             Observation::Event(event) => Self::Event { event: Box::new(model::Event::clone(&event).into()) },
@@ -147,8 +154,8 @@ impl Record {
             }
             Observation::Settled(cluster) => Self::Settled { cluster: cluster.into() },
             Observation::StartOver => Self::StartOver,
-            Observation::FindingsChanged { opened } => Self::Landmark { opened },
-            Observation::PastEntry(entry) => Self::Recalled { moment: (*entry).into() },
+            Observation::FindingsChanged { opened } => Self::FindingsChanged { opened },
+            Observation::PastEntry(entry) => Self::PastEntry { entry: (*entry).into() },
             Observation::PastRevision(workload, revision) => {
                 let model::Revision { hash, number, since, images } = *revision;
                 Self::Revision {
@@ -173,22 +180,22 @@ impl Record {
         Some(match self {
             Self::Tick { cluster, time } => Observation::Tick(cluster.into(), time),
             Self::Scope { scope } => Observation::Scope(scope.into()),
-            Self::Link { cluster, link } => Observation::Connection(cluster.into(), link.into()),
+            Self::Connection { cluster, state } => Observation::Connection(cluster.into(), state.into()),
             Self::Pod { pod } => Observation::Pod(model::Pod::from(*pod).into()),
             Self::Node { node } => Observation::Node(model::Node::from(node).into()),
             Self::Event { event } => Observation::Event(model::Event::from(*event).into()),
             Self::Resource { resource } => {
                 let resource = model::Resource::from(resource);
-                // The generic rules could misjudge a kind for which its writer had better ones.
+                // The release that wrote it had rules for this kind, and the generic ones could be wrong about it.
                 kinds::find(&resource.id.kind)?;
                 Observation::Resource(resource.into())
             }
             Self::Listing { cluster, kind, listing } => {
-                Observation::Listing(cluster.into(), known(kind)?, listing.into())
+                Observation::Listing(cluster.into(), known_kind(kind)?, listing.into())
             }
             Self::ListedIn { cluster, kind, namespaces } => {
                 let extent = namespaces.map_or(Extent::Cluster, |names| Extent::Namespaces(each(names)));
-                Observation::ListedIn(cluster.into(), known(kind)?, extent)
+                Observation::ListedIn(cluster.into(), known_kind(kind)?, extent)
             }
             Self::Evictable { pod, node, labels } => Observation::Evictable(
                 model::EvictablePod { id: pod.into(), node: node.into(), labels: labels_from(labels) }.into(),
@@ -204,8 +211,8 @@ impl Record {
             Self::GapClosed { cluster, subject } => Observation::GapClosed(cluster.into(), subject.into()),
             Self::Settled { cluster } => Observation::Settled(cluster.into()),
             Self::StartOver => Observation::StartOver,
-            Self::Landmark { opened } => Observation::FindingsChanged { opened },
-            Self::Recalled { moment } => Observation::PastEntry(Box::new(moment.into())),
+            Self::FindingsChanged { opened } => Observation::FindingsChanged { opened },
+            Self::PastEntry { entry } => Observation::PastEntry(Box::new(entry.into())),
             Self::Revision { workload, hash, number, since, images } => {
                 let revision = model::Revision { hash: hash.into(), number, since, images: labels_from(images) };
                 Observation::PastRevision(workload.into(), revision.into())
@@ -215,7 +222,7 @@ impl Record {
     }
 }
 
-fn known(kind: Text) -> Option<model::Kind> {
+fn known_kind(kind: Text) -> Option<model::Kind> {
     Some(kinds::find(&kind.into())?.kind.clone())
 }
 

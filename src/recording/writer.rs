@@ -60,7 +60,7 @@ struct WriterStatus {
 }
 
 impl Recorder {
-    /// Never over a file that exists.
+    /// Fails if the file exists.
     pub fn create(path: &Path, settings: Settings) -> io::Result<(Self, Notebook)> {
         let mut file =
             private_file::create(path, if settings.is_shared { GROUP_MAY_READ } else { private_file::OWNER_ONLY })?;
@@ -84,7 +84,8 @@ impl Recorder {
                 writer.state.stopped.get_or_init(|| text::reason(&error));
             }
             // Followers must see the lock go before anyone is told that it has ended.
-            drop((writer, ending));
+            drop(writer);
+            drop(ending);
         });
         Ok((Self { path: path.to_owned(), queue: Some(queue), state, ended }, notebook))
     }
@@ -135,7 +136,7 @@ struct Writer {
     settings: Settings,
     state: Arc<WriterStatus>,
     frame: Vec<u8>,
-    /// For the logs whose last line announced a secret.
+    /// For each log whose last line shows that a secret may follow.
     redactors: HashMap<StreamRef, Redactor>,
 }
 

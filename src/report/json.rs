@@ -198,11 +198,11 @@ impl<'a> Step<'a> {
     fn of(step: &'a diagnosis::Step) -> Self {
         Self {
             kind: step.object.kind.name(),
-            namespace: known(&step.object.namespace),
+            namespace: non_empty(&step.object.namespace),
             name: &step.object.name,
             state: step.progress.word(),
-            status: known(&step.status),
-            message: known(&step.note),
+            status: non_empty(&step.status),
+            message: non_empty(&step.note),
             from: step.from.as_deref(),
             to: step.to.as_deref(),
             since: stamp(step.since),
@@ -217,7 +217,7 @@ impl<'a> Finding<'a> {
             language: crash.language.word(),
             message: &crash.message,
             culprit: crash.culprit().map(crate::analysis::crash::Frame::name),
-            location: crash.culprit().and_then(|frame| known(&frame.location)),
+            location: crash.culprit().and_then(|frame| non_empty(&frame.location)),
             recovered: !finding.is_fatal_crash(),
             fingerprint: format!("{:016x}", crash.fingerprint),
         });
@@ -284,15 +284,15 @@ impl<'a> Symptom<'a> {
 impl<'a> Object<'a> {
     fn of(object: &'a ObjectRef) -> Self {
         Self {
-            cluster: known(&object.cluster),
+            cluster: non_empty(&object.cluster),
             kind: kinds::unambiguous_name(&object.kind),
-            namespace: known(&object.namespace),
+            namespace: non_empty(&object.namespace),
             name: &object.name,
         }
     }
 }
 
-fn known(text: &str) -> Option<&str> {
+fn non_empty(text: &str) -> Option<&str> {
     if text.is_empty() { None } else { Some(text) }
 }
 

@@ -73,12 +73,17 @@ impl Printer {
                 let _ = serde_json::to_writer(&mut *out, &json(container, Line { text: &text, ..line }, tag));
             } else {
                 out.extend(prefix.as_bytes());
-                if let Some(stamp) = line.time.filter(|_| self.timestamps) {
+                if self.timestamps
+                    && let Some(stamp) = line.time
+                {
                     let _ = write!(out, "{} ", stamp.to_rfc3339_opts(chrono::SecondsFormat::Nanos, true));
                 }
-                match style(tag).filter(|_| self.colour) {
-                    Some(style) => drop(write!(out, "{style}{}{style:#}", line.text)),
-                    None => out.extend(line.text.as_bytes()),
+                if self.colour
+                    && let Some(style) = style(tag)
+                {
+                    let _ = write!(out, "{style}{}{style:#}", line.text);
+                } else {
+                    out.extend(line.text.as_bytes());
                 }
             }
             out.push(b'\n');

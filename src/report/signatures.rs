@@ -12,9 +12,10 @@ pub fn list(out: &mut impl Write, catalogue: &Catalogue) -> io::Result<()> {
     signatures.sort_by_key(|signature| (signature.category, &signature.id));
     let width = signatures.iter().map(|signature| signature.id.len()).max().unwrap_or(0);
     writeln!(out, "{:width$}  {:7}  TITLE", "ID", "KIND")?;
-    signatures.iter().try_for_each(|signature| {
-        writeln!(out, "{:width$}  {:7}  {}", signature.id, signature.category.word(), signature.title)
-    })
+    for signature in signatures {
+        writeln!(out, "{:width$}  {:7}  {}", signature.id, signature.category.word(), signature.title)?;
+    }
+    Ok(())
 }
 
 pub fn show(out: &mut impl Write, signature: &Signature) -> io::Result<()> {
@@ -41,7 +42,10 @@ pub fn show(out: &mut impl Write, signature: &Signature) -> io::Result<()> {
         ("within", signature.within.iter().map(|within| humantime::format_duration(*within).to_string()).collect()),
         ("defined at", one(&signature.defined_at)),
     ];
-    rows.iter().try_for_each(|(label, values)| {
-        values.iter().try_for_each(|value| writeln!(out, "{label:<10}  {}", text::clean(value)))
-    })
+    for (label, values) in rows {
+        for value in values {
+            writeln!(out, "{label:<10}  {}", text::clean(&value))?;
+        }
+    }
+    Ok(())
 }

@@ -8,7 +8,7 @@ use crate::{
     text::{counted, grouped},
 };
 
-/// "No findings" is never said without it.
+/// The amounts that always go with "No findings".
 pub fn what_was_read(store: &Store) -> String {
     if store.coverage().is_offline() {
         return store.coverage().clusters().map(|(scope, _)| scope.label.as_str()).collect::<Vec<_>>().join(", ");

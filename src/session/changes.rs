@@ -120,7 +120,7 @@ fn exit_entry(container: &ContainerRef, end: &Termination, time: Time) -> Timeli
 }
 
 fn resource_changes(store: &Store, new: &Resource) -> Vec<TimelineEntry> {
-    // A fleet changes by the thousand, which its findings sum up.
+    // A fleet's objects change by the thousand, so they are left to its findings.
     let spec = kinds::find(&new.id.kind).filter(|spec| spec.watch == WatchPolicy::Always);
     let (Some(spec), Some(old), Some(now)) = (spec, store.resource(&new.id), time_of_change(store, &new.id.cluster))
     else {

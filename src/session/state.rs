@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     analysis::signature::Catalogue,
-    diagnosis::{ClusterDiagnosis, Diagnosis, Finding, Mutes, Severity},
+    diagnosis::{ClusterDiagnosis, Diagnosis, Finding, Mutes, Severity, extend_unique},
     model::{LogEvent, Note, ObjectRef, Observation, Playback},
     store::{self, Store},
     thresholds::Thresholds,
@@ -22,7 +22,7 @@ pub struct Session {
     notes: Vec<Arc<Note>>,
     /// The worst loud finding of each object that has one.
     severities: HashMap<ObjectRef, Severity>,
-    /// The revision of the store that `diagnosis` is of. `None` after a mute has changed.
+    /// The store's revision at the last diagnosis. `None` after a mute has changed.
     diagnosed_at: Option<u64>,
     diagnoses: u64,
 }
@@ -41,7 +41,7 @@ impl Session {
         }
     }
 
-    /// One with the same settings that has seen nothing.
+    /// A session with the same settings that has seen nothing.
     #[must_use]
     pub fn fresh(&self) -> Self {
         Self::new(self.store.catalogue.clone(), self.store.thresholds.clone(), self.mutes.clone())
@@ -56,13 +56,13 @@ impl Session {
     pub fn observe(&mut self, observation: Observation) {
         self.timeline.observe(&observation, &self.store);
         match observation {
-            Observation::Note(note) => crate::diagnosis::extend_unique(&mut self.notes, [note]),
+            Observation::Note(note) => extend_unique(&mut self.notes, [note]),
             Observation::FindingsChanged { .. } => self.diagnose(),
             other => self.store.observe(other),
         }
     }
 
-    /// As observing them one by one, with the objects first and the logs analysed on all cores.
+    /// Like observing each in turn, but the objects go first and the logs are analysed on all cores.
     pub fn observe_all(&mut self, batch: Vec<Observation>) {
         let (logs, objects): (Vec<_>, Vec<_>) = batch.into_iter().partition(Observation::queues_with_lines);
         for object in objects {
@@ -131,7 +131,7 @@ impl Session {
         self.diagnoses
     }
 
-    /// Of the worst finding that affects it, if that is loud.
+    /// The severity of the worst finding that affects it, if that is above info.
     pub fn severity(&self, object: &ObjectRef) -> Option<Severity> {
         self.severities.get(object).copied()
     }
@@ -143,7 +143,7 @@ impl Session {
     /// What was seen to change, with rollouts and notes, in no order.
     pub fn timeline(&self) -> impl Iterator<Item = TimelineEntry> {
         let rollouts = self.store.clusters().flat_map(|cluster| cluster.rollouts.all());
-        // Those of a cluster that was switched away from wait for its return.
+        // The entries of a cluster that is no longer being read are kept, but not shown.
         let seen = self
             .timeline
             .entries()

@@ -21,8 +21,8 @@ pub struct Timeline {
     pub counts: ChangeCounts,
     /// The loud findings, by id. `None` until the first pass is over.
     open: Option<HashMap<String, TimelineEntry>>,
-    /// Those that were open when the scope was switched. Nobody knows whether they have resolved.
-    out_of_sight: HashMap<String, TimelineEntry>,
+    /// The findings that were open when the scope was switched, by id. Whether they have resolved is not known.
+    out_of_scope: HashMap<String, TimelineEntry>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -39,7 +39,7 @@ impl Timeline {
         self.entries.values()
     }
 
-    /// Those that a replay of the present state would not show again.
+    /// The entries that a replay of the present state would not show again.
     pub fn past_entries(&self) -> impl Iterator<Item = PastEntry> {
         self.entries().filter(|entry| entry.change != Change::Restart).map(|entry| PastEntry {
             time: entry.time,
@@ -55,7 +55,7 @@ impl Timeline {
         match observation {
             Observation::Rewound => *self = Self { revision: self.revision + 1, ..Self::default() },
             Observation::StartOver => {
-                self.out_of_sight.extend(self.open.take().unwrap_or_default());
+                self.out_of_scope.extend(self.open.take().unwrap_or_default());
             }
             _ => {}
         }
@@ -71,7 +71,7 @@ impl Timeline {
         for finding in findings.iter().filter(|finding| finding.severity.is_loud() || finding.muted) {
             let Some(subject) = finding.subjects.first().cloned() else { continue };
             let ids = finding.aliases().into_iter().chain([finding.id.as_str()]);
-            let known = ids.filter_map(|id| before.remove(id).or_else(|| self.out_of_sight.remove(id)));
+            let known = ids.filter_map(|id| before.remove(id).or_else(|| self.out_of_scope.remove(id)));
             let was = known.map(|entry| entry.severity).max();
             let entry = TimelineEntry {
                 time: if is_first_pass { finding.onset().unwrap_or(now) } else { now },
@@ -97,7 +97,7 @@ impl Timeline {
     fn add(&mut self, entry: TimelineEntry) {
         self.counts.opened += u64::from(entry.change == Change::Opened);
         self.counts.resolved += u64::from(entry.change == Change::Resolved);
-        // A replay works some entries out again that it was also given.
+        // A replay can derive an entry that the recording also holds.
         let mut same_time = self.entries.range((entry.time, 0)..=(entry.time, u64::MAX)).take(DUPLICATES_COMPARED);
         let duplicate = same_time.find(|(_, known)| {
             known.change == entry.change && known.subject.object == entry.subject.object && known.text == entry.text

@@ -10,43 +10,43 @@ use crate::{
     model::{Lines, LogEvent, Observation, StreamRef},
 };
 
-/// One log's share of a batch. Each set of lines has its position in the batch.
-struct Work<'b> {
+/// One log's lines in a batch, each set with its position in the batch.
+struct LogBatch<'b> {
     stream: &'b StreamRef,
     analyzer: Box<Analyzer>,
     lines: Vec<(usize, &'b Lines)>,
 }
 
-impl Work<'_> {
+impl LogBatch<'_> {
     fn analyse(&mut self) -> Vec<(usize, Analysis)> {
         self.lines.iter().map(|(index, lines)| (*index, self.analyzer.feed(lines))).collect()
     }
 }
 
-/// The analyses, by their position in the batch, for [`Store::add_lines`]. Any other entry is to be observed as usual.
+/// The analyses, by position in the batch, for [`Store::add_lines`]. The caller observes the other entries as usual.
 pub fn analyse_in_parallel(store: &mut Store, batch: &[Observation]) -> HashMap<usize, Analysis> {
-    let mut shares = share_out(store, batch);
+    let mut logs = group_by_stream(store, batch);
     // Handing a lone log to another thread would only cost time.
-    let analyses = if shares.len() > 1 {
-        shares.par_iter_mut().flat_map_iter(Work::analyse).collect()
+    let analyses = if logs.len() > 1 {
+        logs.par_iter_mut().flat_map_iter(LogBatch::analyse).collect()
     } else {
-        shares.iter_mut().flat_map(Work::analyse).collect()
+        logs.iter_mut().flat_map(LogBatch::analyse).collect()
     };
-    for work in shares {
-        store.return_analyzer(work.stream, work.analyzer);
+    for log in logs {
+        store.return_analyzer(log.stream, log.analyzer);
     }
     analyses
 }
 
-fn share_out<'b>(store: &mut Store, batch: &'b [Observation]) -> Vec<Work<'b>> {
-    let mut shares = HashMap::new();
+fn group_by_stream<'b>(store: &mut Store, batch: &'b [Observation]) -> Vec<LogBatch<'b>> {
+    let mut logs = HashMap::new();
     // Lines after a stream's end need a fresh analyzer, so they are left to the serial pass.
     let mut ended = HashSet::new();
     for (index, observation) in batch.iter().enumerate() {
         match observation {
             Observation::Log(stream, LogEvent::Lines(lines)) if store.expects(stream) && !ended.contains(stream) => {
-                let new = || Work { stream, analyzer: store.take_analyzer(stream), lines: Vec::new() };
-                shares.entry(stream).or_insert_with(new).lines.push((index, lines));
+                let new = || LogBatch { stream, analyzer: store.take_analyzer(stream), lines: Vec::new() };
+                logs.entry(stream).or_insert_with(new).lines.push((index, lines));
             }
             Observation::Log(stream, LogEvent::End) => {
                 ended.insert(stream);
@@ -54,5 +54,5 @@ fn share_out<'b>(store: &mut Store, batch: &'b [Observation]) -> Vec<Work<'b>> {
             _ => {}
         }
     }
-    shares.into_values().collect()
+    logs.into_values().collect()
 }

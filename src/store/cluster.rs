@@ -33,7 +33,7 @@ pub struct ClusterState {
     pub manifests: Manifests,
     pub references: References,
     pub(super) evictable: BTreeMap<ObjectRef, Arc<EvictablePod>>,
-    /// The objects that a loud finding names. Their evidence is the last to be dropped.
+    /// The objects that a finding above info names. Their evidence is the last to be dropped.
     pub(super) cited: HashSet<ObjectRef>,
 }
 
@@ -123,7 +123,7 @@ impl ClusterState {
         })
     }
 
-    /// The time at which a change is seen. An archive's files come in any order, so it has none.
+    /// The time to give a change that is seen now. There is none in an archive, whose files come in any order.
     pub fn time_of_change(&self, now: Time) -> Option<Time> {
         if self.coverage.connection.is_archive() { None } else { Some(now) }
     }

@@ -49,7 +49,7 @@ impl ClusterCoverage {
         }
     }
 
-    /// Those that the source reported.
+    /// The gaps that the source reported.
     pub(super) fn reported_gaps(&self) -> impl Iterator<Item = Gap> {
         self.gaps.iter().map(|(subject, reason)| Gap::new(subject.clone(), reason.clone()))
     }

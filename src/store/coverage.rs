@@ -71,7 +71,7 @@ impl<'a> Coverage<'a> {
 
     /// The clusters that are being read, in order of name.
     pub fn clusters(self) -> impl Iterator<Item = (&'a Scope, &'a ConnectionState)> {
-        self.each().filter_map(|cluster| Some((cluster.scope.as_ref()?, &cluster.connection)))
+        self.being_read().filter_map(|cluster| Some((cluster.scope.as_ref()?, &cluster.connection)))
     }
 
     pub fn scope(self, cluster: &str) -> Option<&'a Scope> {
@@ -83,13 +83,13 @@ impl<'a> Coverage<'a> {
     }
 
     pub fn has_several(self) -> bool {
-        self.each().nth(1).is_some()
+        self.being_read().nth(1).is_some()
     }
 
     /// Everything in scope has been read once, or has a gap. A cluster that is down does not keep the others loading.
     pub fn is_settled(self) -> bool {
-        self.each().any(|cluster| cluster.is_settled)
-            && self.each().all(|cluster| cluster.is_settled || cluster.connection.is_down())
+        self.being_read().any(|cluster| cluster.is_settled)
+            && self.being_read().all(|cluster| cluster.is_settled || cluster.connection.is_down())
     }
 
     /// There is nothing more to wait for before reporting.
@@ -109,11 +109,11 @@ impl<'a> Coverage<'a> {
 
     /// How far the reading of this kind has got on each cluster.
     pub fn listings(self, kind: &Kind) -> impl Iterator<Item = Listing> {
-        let is_replayed = self.playback().is_some_and(|playback| matches!(playback.motion, Motion::AtEnd(_)));
-        self.each().map(move |cluster| match cluster.listings.get(kind) {
+        let has_replay_ended = self.playback().is_some_and(|playback| matches!(playback.motion, Motion::AtEnd(_)));
+        self.being_read().map(move |cluster| match cluster.listings.get(kind) {
             Some(listing) => *listing,
             // A source reports on all of its kinds together, so one that has settled will not report this one.
-            None if is_replayed || self.playback().is_some() && cluster.is_settled => Listing::NotRecorded,
+            None if has_replay_ended || (self.playback().is_some() && cluster.is_settled) => Listing::NotRecorded,
             None => Listing::Pending,
         })
     }
@@ -175,12 +175,12 @@ impl<'a> Coverage<'a> {
         }
     }
 
-    fn each(self) -> impl Iterator<Item = &'a ClusterCoverage> {
+    fn being_read(self) -> impl Iterator<Item = &'a ClusterCoverage> {
         self.clusters.values().map(|cluster| &cluster.coverage).filter(|coverage| coverage.scope.is_some())
     }
 
     /// False while there is no cluster.
     fn all_are(self, test: fn(&ConnectionState) -> bool) -> bool {
-        self.each().next().is_some() && self.each().all(|cluster| test(&cluster.connection))
+        self.being_read().next().is_some() && self.being_read().all(|cluster| test(&cluster.connection))
     }
 }

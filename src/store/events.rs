@@ -10,7 +10,7 @@ use crate::{
     model::{Event, ObjectRef},
 };
 
-/// The keys and allocations around an event's text.
+/// The bytes that an event takes besides its message, in keys and allocations.
 const OVERHEAD: usize = 900;
 
 #[derive(Default)]
@@ -64,10 +64,10 @@ impl Events {
         self.memory
     }
 
-    /// The oldest go: first the normal ones, and those that are evidence last.
+    /// Drops normal events, then warnings, then evidence, the oldest of each first.
     pub fn trim_to(&mut self, limit: usize, is_evidence: impl Fn(&Event) -> bool) {
         let mut events: Vec<_> = self.all().cloned().collect();
-        events.sort_by_cached_key(|event| (is_evidence(event), event.warning, event.last_seen, event.id.name.clone()));
+        events.sort_by_cached_key(|event| (is_evidence(event), event.warning, event.last_seen, event.id.clone()));
         for event in events {
             if self.memory <= limit {
                 break;

@@ -101,7 +101,7 @@ impl PodHistory {
         self.is_deleted = false;
     }
 
-    /// No rule could find anything in it.
+    /// Whether the rules can skip it, since none could find anything.
     pub fn is_quiet(&self) -> bool {
         let well = self.is_deleted || self.pod.as_ref().is_none_or(|pod| pod.is_well_and_never_restarted());
         well && self.containers.iter().all(|history| history.counters.is_empty() && !history.has_evidence())
@@ -153,7 +153,7 @@ impl ContainerHistory {
         }
         // A flood of errors need not all be copied to find its last few.
         for found in &analysis.matches[analysis.matches.len().saturating_sub(8 * LAST_ERRORS_LIMIT)..] {
-            run.remember(found);
+            run.keep_as_latest(found);
         }
         for found in analysis.matches.drain(..) {
             self.count(found, instance, thresholds);
@@ -173,7 +173,7 @@ impl ContainerHistory {
     fn settle(&mut self, run: usize, thresholds: &Thresholds) {
         let instance = self.runs[run].instance.clone();
         for found in std::mem::take(&mut self.runs[run].unsettled) {
-            self.runs[run].remember(&found);
+            self.runs[run].keep_as_latest(&found);
             self.count(found, &instance, thresholds);
         }
     }
@@ -185,7 +185,7 @@ impl ContainerHistory {
             return;
         }
         if self.counters.len() == COUNTER_LIMIT
-            && let Some(least) = (0..COUNTER_LIMIT).min_by_key(|&index| self.counters[index].worth())
+            && let Some(least) = (0..COUNTER_LIMIT).min_by_key(|&index| self.counters[index].priority())
         {
             self.counters.remove(least);
         }
@@ -193,7 +193,7 @@ impl ContainerHistory {
     }
 
     fn record_end(&mut self, end: &Termination, thresholds: &Thresholds) {
-        // A container that never started has no ID, and is told from the next one by its time.
+        // A container that never started has no ID, so the time of its exit stands in for one.
         let instance =
             if end.instance.is_empty() { format!("{:?}", end.finished).into() } else { end.instance.clone() };
         self.run_mut(&instance, thresholds).end = Some(end.clone());
@@ -202,7 +202,7 @@ impl ContainerHistory {
             .sort_by_key(|run| run.end.as_ref().map_or((true, None), |end| (false, end.finished)));
     }
 
-    /// The status gives a count and the time of the last. Earlier ones are spread over the time they must lie in.
+    /// The status gives only the number of restarts and the time of the last. Earlier ones are spread evenly before it.
     fn record_restarts(&mut self, container: &Container, created: Option<Time>) {
         let new = container.restarts.saturating_sub(self.restart_count);
         let Some(last) = container.last.as_ref().and_then(|last| last.finished) else { return };
@@ -220,7 +220,7 @@ impl ContainerHistory {
     }
 
     fn has_evidence(&self) -> bool {
-        self.counters.iter().any(|counter| counter.rank() > 0)
+        self.counters.iter().any(|counter| counter.evidence_rank() > 0)
             || self
                 .runs
                 .iter()
@@ -234,7 +234,7 @@ impl ContainerRun {
         self.unsettled.last().map(|found| (MatchCounter::key_of(&found.cause), found.time)).or(self.last_crash)
     }
 
-    fn remember(&mut self, found: &LogMatch) {
+    fn keep_as_latest(&mut self, found: &LogMatch) {
         let key = MatchCounter::key_of(&found.cause);
         match &found.cause {
             Cause::Crash(..) => self.last_crash = Some((key, found.time)),

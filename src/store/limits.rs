@@ -30,9 +30,9 @@ pub fn trim_manifests(clusters: &mut Clusters) {
 /// Returns the pod that was forgotten: the oldest of those with the least evidence.
 pub fn trim_deleted_pods(clusters: &mut Clusters) -> Option<ObjectRef> {
     let cluster = largest_if_over(clusters, DELETED_PODS, |cluster| cluster.pods.deleted().len())?;
-    let worth =
+    let priority =
         |id: &&ObjectRef| (cluster.cited.contains(*id), cluster.pods.get(id).is_some_and(PodHistory::has_evidence));
-    let pod = cluster.pods.deleted().iter().min_by_key(worth)?.clone();
+    let pod = cluster.pods.deleted().iter().min_by_key(priority)?.clone();
     cluster.forget_pod(&pod);
     Some(pod)
 }
@@ -47,13 +47,13 @@ pub fn trim_counters(clusters: &mut Clusters) {
     if excess == 0 {
         return;
     }
-    let mut sizes: Vec<_> = counters().map(|counter| (counter.worth(), counter.memory())).collect();
+    let mut sizes: Vec<_> = counters().map(|counter| (counter.priority(), counter.memory())).collect();
     sizes.sort_unstable();
-    for (worth, size) in sizes {
+    for (priority, size) in sizes {
         excess = excess.saturating_sub(size);
         if excess == 0 {
             for container in clusters.values_mut().flat_map(|cluster| cluster.pods.containers_mut()) {
-                container.counters.retain(|counter| counter.worth() > worth);
+                container.counters.retain(|counter| counter.priority() > priority);
             }
             return;
         }

@@ -55,12 +55,12 @@ impl Logs {
         change(&mut streams[index]);
         self.memory = self.memory - before + memory_of(streams);
         if self.memory > TOTAL_LIMIT {
-            self.make_room();
+            self.trim();
         }
     }
 
     /// Shortens the longest logs first, and evidence only when nothing else is left.
-    fn make_room(&mut self) {
+    fn trim(&mut self) {
         for is_evidence in [false, true] {
             let mut length = TOTAL_LIMIT;
             while length > 0 && self.memory > TOTAL_LIMIT / 8 * 7 {
@@ -75,7 +75,7 @@ impl Logs {
     }
 }
 
-/// Returns its position.
+/// Returns the position of the new stream.
 fn add_stream(streams: &mut Vec<Stream>, id: &StreamRef, serial: u64) -> usize {
     let is_sibling = |stream: &Stream| stream.id.container.name == id.container.name;
     if streams.iter().filter(|stream| is_sibling(stream)).count() == STREAMS_PER_CONTAINER

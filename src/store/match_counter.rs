@@ -19,7 +19,7 @@ pub struct MatchCounter {
     pub last: LogMatch,
     /// The run that `last` is from.
     pub instance: Name,
-    /// When it last came often enough to matter. Lines with no time all count as one moment.
+    /// When it last came often enough to matter. Lines with no time all count as simultaneous.
     pub frequent_at: Option<Time>,
     /// Matches for each second of the latest window.
     recent: VecDeque<(i64, u32)>,
@@ -82,13 +82,13 @@ impl MatchCounter {
         }
     }
 
-    /// When there is no more room, the counter with the least is dropped first.
-    pub fn worth(&self) -> impl Ord + use<> {
-        (self.rank(), self.frequent_at.is_some(), self.last.time, self.count)
+    /// When there is no more room, the counter with the lowest is dropped first.
+    pub fn priority(&self) -> impl Ord + use<> {
+        (self.evidence_rank(), self.frequent_at.is_some(), self.last.time, self.count)
     }
 
-    /// Zero for what is no evidence of anything by itself.
-    pub fn rank(&self) -> u8 {
+    /// Zero for noise and unknown errors, which are not evidence by themselves. Crashes rank highest.
+    pub fn evidence_rank(&self) -> u8 {
         match &self.last.cause {
             Cause::Signature(hit) if hit.is_noise() => 0,
             Cause::Pattern(_) => 0,

@@ -53,14 +53,14 @@ impl Rollouts {
         }
         let revisions = self.0.entry(workload).or_default();
         match revisions.iter_mut().find(|known| known.hash == revision.hash) {
-            // A ReplicaSet knows its template better than a pod does, and an early pod better than a later one.
+            // Only pods have shown it so far. A ReplicaSet's images replace theirs, as do those of an earlier pod.
             Some(known) if known.number == 0 => {
                 let since = known.since.min(revision.since);
                 if revision.number > 0 || (revision.since, &revision.images) < (known.since, &known.images) {
                     *known = Revision { since, ..revision };
                 }
             }
-            // A rollback takes up an old set again, under a new number.
+            // A rollback reuses an old ReplicaSet under a new number.
             Some(known) if revision.number > known.number => {
                 known.number = revision.number;
                 known.since = seen_at.unwrap_or(known.since);
@@ -93,7 +93,7 @@ impl Rollouts {
         })
     }
 
-    /// Those of the workloads that have had more than one.
+    /// The revisions of each workload that has had more than one.
     pub fn revisions(&self) -> impl Iterator<Item = (&ObjectRef, &Revision)> {
         let changed = self.0.iter().filter(|(_, revisions)| revisions.len() > 1);
         changed.flat_map(|(workload, revisions)| revisions.iter().map(move |revision| (workload, revision)))

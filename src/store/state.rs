@@ -165,7 +165,7 @@ impl Store {
         self.logs = Some(Logs::default());
     }
 
-    /// Names the objects of the loud findings, whose evidence is the last to be dropped.
+    /// Names the objects of the findings above info, whose evidence is the last to be dropped.
     pub fn set_cited<'a>(&mut self, objects: impl Iterator<Item = &'a ObjectRef>) {
         for cluster in self.clusters.values_mut() {
             cluster.cited.clear();
@@ -264,7 +264,16 @@ impl Store {
             }
             Observation::StartOver => self.start_over(),
             Observation::Rewound => self.rewind(),
-            _ => {}
+            // The session keeps the first three, and `observe` has dealt with the rest.
+            Observation::Note(_)
+            | Observation::FindingsChanged { .. }
+            | Observation::PastEntry(_)
+            | Observation::Log(..)
+            | Observation::LogState(..)
+            | Observation::LogPage(..)
+            | Observation::Progress(_)
+            | Observation::Playback(_)
+            | Observation::Refused(_) => {}
         }
     }
 
@@ -350,7 +359,7 @@ impl Store {
         }
     }
 
-    /// A pod with a UID always comes before its lines, so an unknown one has been forgotten.
+    /// Whether to take its lines. A pod with a UID always comes before them, so an unknown one has been forgotten.
     pub fn expects(&self, stream: &StreamRef) -> bool {
         stream.container.pod.uid.is_empty() || self.pod_history(&stream.container.pod).is_some()
     }

@@ -11,7 +11,7 @@ use crate::{
 pub const STREAM_LIMIT: usize = 1 << 20;
 /// For a stream in which the user has asked for older lines.
 const WIDENED_LIMIT: usize = 16 << 20;
-/// A dump that went past this would push its own head out of the stream.
+/// A longer record, such as a goroutine dump, would push its own first lines out of the stream.
 const RECORD_LIMIT: usize = STREAM_LIMIT / 2;
 const SALVAGED_LINES: usize = 100;
 const SALVAGE_LIMIT: usize = 32 << 10;
@@ -31,14 +31,14 @@ impl Chunk {
         Arc::new(Self { lines, tags, break_reason: None })
     }
 
-    fn marker(time: Option<Time>, words: &str, break_reason: Option<&str>) -> Arc<Self> {
+    fn marker(time: Option<Time>, label: &str, break_reason: Option<&str>) -> Arc<Self> {
         let mut lines = Lines::default();
-        lines.push(time, format!("-- {words} --").as_bytes());
+        lines.push(time, format!("-- {label} --").as_bytes());
         let tags = vec![Tag { level: None, starts_record: true, highlight: Highlight::Marker }];
         Arc::new(Self { lines, tags, break_reason: break_reason.map(str::to_owned) })
     }
 
-    /// Only the records that are crashes.
+    /// A copy with only the records that are crashes, if it has any.
     fn crashes(&self) -> Option<Arc<Self>> {
         let mut lines = Lines::default();
         let mut tags = Vec::new();
@@ -104,9 +104,9 @@ impl Stream {
     /// Oldest first, ending with a marker if the run has ended.
     pub fn chunks(&self) -> impl DoubleEndedIterator<Item = Arc<Chunk>> {
         let marker = self.end.as_ref().map(|end| {
-            let words = format!("{} ended: {}, {}", self.id.container.name, end.summary(), end.meaning());
+            let label = format!("{} ended: {}, {}", self.id.container.name, end.summary(), end.meaning());
             // The status has whole seconds, so it can seem to precede the last lines.
-            Chunk::marker(end.finished.max(self.last_time()), &words, None)
+            Chunk::marker(end.finished.max(self.last_time()), &label, None)
         });
         self.chunks.iter().cloned().chain(marker)
     }
@@ -158,8 +158,8 @@ impl Stream {
         }
         self.dropped += chunk.lines.len();
         if had_room {
-            let words = "the rest of this record was analysed, and is too long to keep";
-            self.push(Chunk::marker(self.last_time(), words, Some(words)));
+            let label = "the rest of this record was analysed, and is too long to keep";
+            self.push(Chunk::marker(self.last_time(), label, Some(label)));
         }
     }
 

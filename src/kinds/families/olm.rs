@@ -112,7 +112,7 @@ fn is_copy(RawObject { metadata, status, .. }: &RawObject) -> bool {
     let home = &metadata.annotations.operator_namespace;
     metadata.labels.contains_key("olm.copiedFrom")
         || status["reason"] == "Copied"
-        || !home.is_empty() && *home != metadata.namespace
+        || (!home.is_empty() && *home != metadata.namespace)
 }
 
 fn decode_csv(RawObject { metadata, spec, status }: &RawObject, csv: &mut Resource) {

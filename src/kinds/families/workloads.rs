@@ -14,7 +14,7 @@ use crate::{
 pub const LEASE: Kind = Kind::from_static("Lease.coordination.k8s.io");
 pub const DISRUPTION_BUDGET: Kind = Kind::from_static("PodDisruptionBudget.policy");
 
-/// Every node and every managed cluster renews one of these all the time, and they elect no leader.
+/// Leaves out the heartbeat leases of nodes and managed clusters, which change all the time and elect no leader.
 const NOT_HEARTBEATS: &str = "metadata.namespace!=kube-node-lease,metadata.name!=managed-cluster-lease";
 
 pub fn kinds() -> Vec<KindSpec> {

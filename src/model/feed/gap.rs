@@ -11,7 +11,7 @@ use crate::{
 pub struct Gap {
     pub subject: GapSubject,
     pub reason: GapReason,
-    /// Set when it is listed among the gaps of other clusters.
+    /// Set only where the gaps of several clusters are listed together.
     pub cluster: Option<Name>,
 }
 

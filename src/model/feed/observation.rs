@@ -29,7 +29,7 @@ pub enum Observation {
     Event(Arc<Event>),
     Resource(Arc<Resource>),
     Listing(Name, Kind, Listing),
-    /// It replaces the earlier extent of that kind.
+    /// Where this kind has been listed in full. It replaces any earlier extent of the kind.
     ListedIn(Name, Kind, Extent),
     Evictable(Arc<EvictablePod>),
     /// The pod has left its node, or the node is no longer being drained.
@@ -63,7 +63,8 @@ pub enum Observation {
 }
 
 impl Observation {
-    /// Objects may overtake these. `Settled` is among them, since it says that all earlier lines have arrived.
+    /// Whether it must keep its place among the log lines, which objects may overtake. `Settled` must, since it says
+    /// that all earlier lines have arrived.
     pub fn queues_with_lines(&self) -> bool {
         matches!(self, Self::Log(..) | Self::Settled(_))
     }

@@ -17,7 +17,7 @@ pub enum Motion {
     Paused,
     /// At the end, and showing whatever the writer adds.
     Following,
-    /// It would follow, but the writer has added nothing for a while. It may be suspended.
+    /// At the end and following, but the writer has added nothing for a while, and may be suspended.
     Stalled,
     AtEnd(Ending),
 }

@@ -6,15 +6,15 @@ use crate::model::object::StreamRef;
 /// Asks for the part next to one that is on screen.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LogPageRequest {
-    /// They are merged by time before they are cut into parts.
+    /// The streams are merged by time before they are cut into parts.
     pub streams: Vec<StreamRef>,
     /// With none, the search starts at the first part, or the last if it goes backwards.
     pub from: Option<usize>,
     pub is_forwards: bool,
     /// Parts with no match of this regex are passed over.
     pub pattern: Option<String>,
-    /// At one end, it continues from the other.
-    pub goes_round: bool,
+    /// On reaching one end, the search continues from the other.
+    pub wraps_around: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -24,5 +24,5 @@ pub struct LogPage<T = Lines> {
     pub streams: Vec<(StreamRef, T)>,
 }
 
-/// `None` if there is no such part, and an error if it could not be kept.
+/// `None` if there is no such part, and an error if the log could not be stored for paging.
 pub type LogPageResult<T = Lines> = Result<Option<LogPage<T>>, String>;

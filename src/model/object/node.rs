@@ -15,7 +15,7 @@ pub struct Node {
     pub cordoned_at: Option<Time>,
     /// OpenShift's machine config daemon is applying a change, which drains and reboots it.
     pub updating: bool,
-    /// The name of the machine config that it is to run, which holds that of its pool.
+    /// The machine config that it is to run. The name includes that of the node's pool.
     pub config: Name,
     pub boot_id: Name,
     pub architecture: Name,

@@ -9,7 +9,7 @@ pub struct Reference {
     pub target: ObjectRef,
 }
 
-/// Each reads from the object that holds the reference to its target.
+/// Read each as "the object RELATION the target".
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Relation {
     /// A pod's target is its workload: the Deployment, not the ReplicaSet.

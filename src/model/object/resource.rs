@@ -58,7 +58,7 @@ pub struct Component {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Requirement {
     pub key: Name,
-    /// With none, any value will do.
+    /// If it is empty, any value matches.
     pub values: Vec<Name>,
     pub is_negated: bool,
 }

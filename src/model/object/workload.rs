@@ -40,12 +40,12 @@ impl Workload {
     }
 
     /// The key of this workload, given an object that belongs to it.
-    pub fn object_for(&self, member: &ObjectRef) -> ObjectRef {
+    pub fn object_for(&self, owned: &ObjectRef) -> ObjectRef {
         // A static pod's workload is its name without the node's, and no object has that name.
-        if self.kind == member.kind {
-            return member.by_name();
+        if self.kind == owned.kind {
+            return owned.by_name();
         }
-        ObjectRef { kind: self.kind.clone(), name: self.name.clone(), ..member.by_name() }
+        ObjectRef { kind: self.kind.clone(), name: self.name.clone(), ..owned.by_name() }
     }
 }
 

@@ -111,7 +111,7 @@ impl From<TypedRef> for model::TypedRef {
 }
 
 impl From<model::TypedRef> for TypedRef {
-    fn from(typedref: model::TypedRef) -> Self {
-        Self { api_version: typedref.api_version.into(), object: typedref.object.into() }
+    fn from(reference: model::TypedRef) -> Self {
+        Self { api_version: reference.api_version.into(), object: reference.object.into() }
     }
 }

@@ -24,9 +24,11 @@ pub enum Record {
     Scope {
         scope: Scope,
     },
-    Link {
+    #[serde(rename = "link")]
+    Connection {
         cluster: Text,
-        link: Connection,
+        #[serde(rename = "link")]
+        state: Connection,
     },
     Pod {
         pod: Box<Pod>,
@@ -72,11 +74,14 @@ pub enum Record {
         cluster: Text,
     },
     StartOver,
-    Landmark {
+    #[serde(rename = "landmark")]
+    FindingsChanged {
         opened: bool,
     },
-    Recalled {
-        moment: PastEntry,
+    #[serde(rename = "recalled")]
+    PastEntry {
+        #[serde(rename = "moment")]
+        entry: PastEntry,
     },
     #[serde(other)]
     Unknown,
@@ -94,7 +99,7 @@ impl Record {
         Some(match self {
             Self::Tick { cluster, time } => Observation::Tick(cluster.into(), time),
             Self::Scope { scope } => Observation::Scope(scope.into()),
-            Self::Link { cluster, link } => Observation::Connection(cluster.into(), link.into()),
+            Self::Connection { cluster, state } => Observation::Connection(cluster.into(), state.into()),
             Self::Pod { pod } => Observation::Pod(model::Pod::from(*pod).into()),
             Self::Node { node } => Observation::Node(model::Node::from(node).into()),
             Self::Event { event } => Observation::Event(model::Event::from(*event).into()),
@@ -115,14 +120,14 @@ impl Record {
             Self::GapClosed { cluster, what } => Observation::GapClosed(cluster.into(), gap_subject(what)),
             Self::Settled { cluster } => Observation::Settled(cluster.into()),
             Self::StartOver => Observation::StartOver,
-            Self::Landmark { opened } => Observation::FindingsChanged { opened },
-            Self::Recalled { moment } => Observation::PastEntry(Box::new(moment.into())),
+            Self::FindingsChanged { opened } => Observation::FindingsChanged { opened },
+            Self::PastEntry { entry } => Observation::PastEntry(Box::new(entry.into())),
             Self::Unknown => return None,
         })
     }
 }
 
-/// Version 1 has a gap only as text. That of a list of objects is `RESOURCE` or `RESOURCE in NAMESPACE`.
+/// Version 1 has a gap only as text. For a list of objects, that is `RESOURCE` or `RESOURCE in NAMESPACE`.
 fn gap_subject(Text(what): Text) -> GapSubject {
     let (resource, namespace) = match what.split_once(" in ") {
         Some((resource, "all namespaces")) => (resource, None),

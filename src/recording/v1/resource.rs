@@ -20,7 +20,7 @@ pub struct Resource {
     conditions: Vec<Condition>,
     current: Option<Text>,
     desired: Option<Text>,
-    /// The objects that it refers to, with no word on how.
+    /// The objects that it refers to. The relation is not stored.
     names: Vec<Object>,
     detail: Detail,
 }

@@ -292,13 +292,13 @@ impl From<PastEntry> for model::PastEntry {
 }
 
 impl From<model::PastEntry> for PastEntry {
-    fn from(pastentry: model::PastEntry) -> Self {
+    fn from(entry: model::PastEntry) -> Self {
         Self {
-            time: pastentry.time,
-            change: pastentry.change.into(),
-            trouble: pastentry.is_trouble,
-            object: pastentry.object.into(),
-            text: pastentry.text.into(),
+            time: entry.time,
+            change: entry.change.into(),
+            trouble: entry.is_trouble,
+            object: entry.object.into(),
+            text: entry.text.into(),
         }
     }
 }

@@ -32,7 +32,7 @@ fn stream_of<'s>(store: &'s Store, finding: &Finding) -> Option<&'s Stream> {
     })
 }
 
-/// With no quotes, the end of the log.
+/// The lines around the last quote that is still held. With no quotes, the end of the log.
 fn around(stream: &Stream, quotes: &[(Option<Time>, &str)]) -> Option<Vec<String>> {
     let chunks: Vec<_> = stream.chunks().collect();
     let lines: Vec<_> = chunks.iter().flat_map(|chunk| chunk.lines.iter().zip(&chunk.tags)).collect();
@@ -44,7 +44,7 @@ fn around(stream: &Stream, quotes: &[(Option<Time>, &str)]) -> Option<Vec<String
     let start = (at.saturating_sub(LINES_BEFORE)..at).find(|&index| lines[index].1.starts_record).unwrap_or(at);
 
     let mut excerpt = Vec::new();
-    // What led up to it may be much further back.
+    // Earlier quotes may be much further back, so each is shown alone.
     for &index in marked.range(..start) {
         let (line, _) = lines[index];
         excerpt.extend([print(line.time, line.text), "[...]".to_owned()]);

@@ -41,13 +41,14 @@ impl ReportInput<'_> {
             let deleted = if self.session.store().is_deleted(&subject.object) { " (deleted)" } else { "" };
             [self.among_clusters(&subject.object.cluster, &format!("{subject}{deleted}")), node.to_owned()]
         });
-        page.table((level, "What was affected"), ["Object", "Node"], subjects.collect(), SUBJECTS);
+        page.table(level, "What was affected", ["Object", "Node"], subjects.collect(), SUBJECTS);
         let symptoms = finding.all_symptoms().into_iter().map(|Symptom { finding, cause, link, .. }| {
             let why = format!("{} ({})", link.via, link.certainty.word());
             [finding.severity.word().to_owned(), finding.place(), finding.title.clone(), cause.place(), why]
         });
         page.table(
-            (level, "Symptoms"),
+            level,
+            "Symptoms",
             ["Severity", "Where", "Symptom", "Caused by", "Why"],
             symptoms.collect(),
             SUBJECTS,
@@ -62,7 +63,8 @@ impl ReportInput<'_> {
         }
         let reported = finding.evidence.iter().filter(|evidence| evidence.source == Source::Status);
         page.table(
-            (level, "Status"),
+            level,
+            "Status",
             ["Time", "Reported"],
             reported.map(|evidence| [stamp(evidence.time), evidence.text.clone()]).collect(),
             EVENTS,
@@ -72,7 +74,8 @@ impl ReportInput<'_> {
         let containers =
             pods.flat_map(|pod| pod.containers.iter().map(|container| container_row(&pod.id.name, container)));
         page.table(
-            (level, "Container states"),
+            level,
+            "Container states",
             ["Pod", "Container", "State", "Last state", "Restarts"],
             containers.collect(),
             SUBJECTS,
@@ -94,7 +97,7 @@ impl ReportInput<'_> {
             let quoted = finding.evidence.iter().filter(|evidence| evidence.source == Source::Event);
             rows.extend(quoted.map(|evidence| [stamp(evidence.time), String::new(), evidence.text.clone()]));
         }
-        page.table((level, "Events"), ["Last", "Count", "Event"], rows, EVENTS);
+        page.table(level, "Events", ["Last", "Count", "Event"], rows, EVENTS);
     }
 }
 

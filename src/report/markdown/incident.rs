@@ -15,12 +15,13 @@ use crate::{
 };
 
 const ROWS: usize = 50;
-/// The rest are only in the summary.
+/// Any further findings are only in the summary.
 const FINDINGS_IN_FULL: usize = 25;
 
 impl ReportInput<'_> {
     pub fn incident(self) -> String {
-        let (scan, mut page) = (self.scan, self.page());
+        let scan = self.scan;
+        let mut page = self.page();
         let loud: Vec<_> = scan.diagnosis.findings.iter().filter(|finding| finding.severity.is_loud()).collect();
         let subject = match scan.scopes.as_slice() {
             [only] if only.cluster.is_empty() => only.label.clone(),
@@ -34,7 +35,8 @@ impl ReportInput<'_> {
             [severity.to_owned(), finding.place(), finding.title.clone(), finding.count.to_string(), finding.id.clone()]
         };
         page.table(
-            (3, "Findings"),
+            3,
+            "Findings",
             ["Severity", "Where", "Cause", "Count", "Id"],
             scan.diagnosis.findings.iter().map(row).collect(),
             ROWS,
@@ -100,12 +102,16 @@ impl ReportInput<'_> {
                     [format!("{}, container {}", pod.workload.name, container.name), container.image.to_string()]
                 }));
             }
-            images.extend(finding.image_change.iter().map(|change| {
-                [format!("{}, until {}", finding.place(), stamp(Some(change.time))), change.from.to_string()]
-            }));
+            if let Some(change) = &finding.image_change {
+                images.insert([
+                    format!("{}, until {}", finding.place(), stamp(Some(change.time))),
+                    change.from.to_string(),
+                ]);
+            }
         }
         page.table(
-            (2, "Versions and images"),
+            2,
+            "Versions and images",
             ["What", "Version or image"],
             products.take(ROWS / 2).chain(images).collect(),
             ROWS,
@@ -131,7 +137,7 @@ impl ReportInput<'_> {
             page.heading(2, "What was not seen");
             page.paragraph("Everything in scope was read.");
         }
-        page.table((2, "What was not seen"), ["What", "Why"], gaps, ROWS);
+        page.table(2, "What was not seen", ["What", "Why"], gaps, ROWS);
         self.commands(&mut page, findings);
         let redaction = if self.redaction == Redaction::On {
             "Credentials were redacted by pattern, which can miss some"
@@ -168,7 +174,7 @@ impl ReportInput<'_> {
             ]
         });
         let title = if earlier == 0 { "Timeline".to_owned() } else { format!("Timeline (the last {ROWS} changes)") };
-        page.table((2, &title), ["Time", "What", "Object", "Detail"], rows.collect(), ROWS);
+        page.table(2, &title, ["Time", "What", "Object", "Detail"], rows.collect(), ROWS);
     }
 
     fn commands(self, page: &mut Page, findings: &[&Finding]) {

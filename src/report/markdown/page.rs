@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use crate::{redact::Redaction, text};
 
-/// In characters. It is cut after it is redacted, so that no credential is cut in two.
+/// In characters. A line is cut after it is redacted, so that no credential is cut in two.
 const LINE_LIMIT: usize = 600;
 
 pub struct Page {
@@ -21,7 +21,7 @@ impl Page {
         let _ = writeln!(self.text, "{}\n", self.inline(text));
     }
 
-    /// With a label of our own before it.
+    /// A paragraph after a bold label. The label is not escaped, so it must not come from a cluster.
     pub fn labelled(&mut self, label: &str, text: &str) {
         let _ = writeln!(self.text, "**{label}:** {}\n", self.inline(text));
     }
@@ -39,7 +39,8 @@ impl Page {
     /// A section of at most `limit` rows, or nothing if there are none.
     pub fn table<const N: usize>(
         &mut self,
-        (level, title): (usize, &str),
+        level: usize,
+        title: &str,
         columns: [&str; N],
         rows: Vec<[String; N]>,
         limit: usize,
@@ -73,7 +74,7 @@ impl Page {
     }
 }
 
-/// No more than it must, so that a URL or a variable's name can still be copied from the source.
+/// Escapes no more than it must, so that a URL or a variable's name can still be copied from the source.
 fn escape(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
     for (at, character) in text.char_indices() {
@@ -111,7 +112,7 @@ mod tests {
         page.paragraph(&format!("{text}x"));
         page.labelled("Label", &format!("x{text}"));
         page.code("text", &format!("x{text}"));
-        page.table((2, "Table"), ["A", "B"], vec![[text.to_owned(), "end".to_owned()]], 1);
+        page.table(2, "Table", ["A", "B"], vec![[text.to_owned(), "end".to_owned()]], 1);
         let events =
             Parser::new_ext(&page.text, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_MATH);
         events

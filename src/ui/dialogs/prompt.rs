@@ -45,7 +45,7 @@ pub struct Prompt {
     pub content: Option<String>,
     field: TextArea<'static>,
     /// How far back in the history the text is from. Zero is what was being typed.
-    recalled: usize,
+    steps_back: usize,
     draft: String,
 }
 
@@ -54,7 +54,7 @@ impl Prompt {
         let mut field = TextArea::default();
         field.set_cursor_line_style(Style::new());
         field.insert_str(text);
-        Self { kind, error: None, content: None, field, recalled: 0, draft: String::new() }
+        Self { kind, error: None, content: None, field, steps_back: 0, draft: String::new() }
     }
 
     pub fn text(&self) -> String {
@@ -77,8 +77,8 @@ impl Prompt {
             (KeyCode::Enter, _) | (KeyCode::Char('m' | 'j'), true) => return EditEvent::Submitted,
             (KeyCode::Esc, _) | (KeyCode::Char('c'), true) => return EditEvent::Cancelled,
             (KeyCode::Tab, _) => return EditEvent::Complete,
-            (KeyCode::Up, _) => self.recall(self.recalled + 1, history),
-            (KeyCode::Down, _) => self.recall(self.recalled.saturating_sub(1), history),
+            (KeyCode::Up, _) => self.show_earlier(self.steps_back + 1, history),
+            (KeyCode::Down, _) => self.show_earlier(self.steps_back.saturating_sub(1), history),
             // As in a shell. The text area would undo.
             (KeyCode::Char('u'), true) => {
                 self.field.delete_line_by_head();
@@ -90,13 +90,13 @@ impl Prompt {
         EditEvent::Edited
     }
 
-    fn recall(&mut self, back: usize, history: &PromptHistory) {
-        if self.recalled == 0 {
+    fn show_earlier(&mut self, back: usize, history: &PromptHistory) {
+        if self.steps_back == 0 {
             self.draft = self.text();
         }
         let entries = history.0.get(&self.kind).into_iter().flatten().rev();
         if let Some(text) = std::iter::once(&self.draft).chain(entries).nth(back).cloned() {
-            self.recalled = back;
+            self.steps_back = back;
             self.set_text(&text);
         }
     }

@@ -33,7 +33,7 @@ impl View<'_> {
         self.since.is_none_or(|since| time.is_some_and(|time| time.timestamp() >= since.timestamp()))
     }
 
-    /// Combines one of the triage's revision counters with the baseline.
+    /// Combines one of the session's revision counters with the baseline.
     pub fn revision(&self, counter: u64) -> Revision {
         Revision { counter, since: self.since }
     }

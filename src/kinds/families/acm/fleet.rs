@@ -36,7 +36,7 @@ pub fn kinds() -> Vec<KindSpec> {
     ]
 }
 
-/// Of a managed cluster or an add-on.
+/// The condition that says whether a managed cluster or an add-on is available.
 pub fn availability(resource: &Resource) -> Option<&Condition> {
     resource.condition("ManagedClusterConditionAvailable").or_else(|| resource.condition("Available"))
 }
@@ -100,7 +100,7 @@ fn group_upgrade_health(_: &Resource, condition: &Condition) -> Option<Condition
     if condition.reason == "TimedOut" || state(condition) == ("Validated", "False") { Some(Failure) } else { None }
 }
 
-/// A work says only that it failed. The reason is in the conditions of one of its manifests.
+/// A `ManifestWork` says only that it failed. The reason is in the conditions of one of its manifests.
 fn decode_work(RawObject { status, .. }: &RawObject, work: &mut Resource) {
     let manifests = items(&status["resourceStatus"]["manifests"]);
     let mut conditions = manifests.flat_map(|manifest| items(&manifest["conditions"])).filter_map(condition);

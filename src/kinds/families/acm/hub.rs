@@ -43,7 +43,7 @@ fn decode_product(RawObject { metadata, spec, status }: &RawObject, product: &mu
     add_namespace(product, word(&spec["overrides"]["infrastructureCustomNamespace"]));
 }
 
-/// A hub has them in a map by name, and an engine in a list.
+/// A hub has its components in a map by name, and an engine in a list.
 fn components(all: &Value) -> Vec<Component> {
     let component = |key: Option<Name>, entry: &Value| {
         Some(Component {

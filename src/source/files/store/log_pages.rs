@@ -107,7 +107,7 @@ fn search_order(parts: usize, request: &LogPageRequest) -> Vec<usize> {
     }
     let passed = order.iter().position(|&part| Some(part) == request.from).map_or(0, |at| at + 1);
     order.rotate_left(passed);
-    if !request.goes_round {
+    if !request.wraps_around {
         order.truncate(parts - passed);
     }
     order

@@ -119,7 +119,7 @@ impl Pager {
             } else {
                 pattern.map(|pattern| flags(pattern.as_str()))
             },
-            goes_round: target != JumpTarget::AnyLine,
+            wraps_around: target != JumpTarget::AnyLine,
         };
         self.pending =
             Some(PendingPage { request: request.clone(), target, revision: session.store().revisions().pages });
