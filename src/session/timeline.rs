@@ -19,7 +19,7 @@ pub struct Timeline {
     entries: BTreeMap<(Time, u64), TimelineEntry>,
     pub revision: u64,
     pub counts: ChangeCounts,
-    /// The loud findings, by id. `None` until the first pass is over.
+    /// The findings that are above info or muted, by exact id. `None` until the first pass is over.
     open: Option<HashMap<String, TimelineEntry>>,
     /// The findings that were open when the scope was switched, by id. Whether they have resolved is not known.
     out_of_scope: HashMap<String, TimelineEntry>,
@@ -55,7 +55,7 @@ impl Timeline {
         match observation {
             Observation::Rewound => *self = Self { revision: self.revision + 1, ..Self::default() },
             Observation::StartOver => {
-                self.out_of_scope.extend(self.open.take().unwrap_or_default());
+                self.out_of_scope.extend(by_row_id(self.open.take().unwrap_or_default()));
             }
             _ => {}
         }
@@ -66,13 +66,25 @@ impl Timeline {
 
     pub fn findings_changed(&mut self, findings: &[Finding], now: Time) {
         let is_first_pass = self.open.is_none();
+        let findings: Vec<_> = findings.iter().filter(|finding| finding.severity.is_loud() || finding.muted).collect();
+
+        // Each finding claims its own entry first, since its id may also be an alias of another row.
         let mut before = self.open.take().unwrap_or_default();
+        let own_entries: Vec<_> = findings.iter().map(|finding| before.remove(finding.exact_id())).collect();
+        let mut unclaimed: BTreeMap<_, _> = by_row_id(before).collect();
+
         let mut open = HashMap::new();
-        for finding in findings.iter().filter(|finding| finding.severity.is_loud() || finding.muted) {
+        for (finding, own) in findings.into_iter().zip(own_entries) {
             let Some(subject) = finding.subjects.first().cloned() else { continue };
-            let ids = finding.aliases().into_iter().chain([finding.id.as_str()]);
-            let known = ids.filter_map(|id| before.remove(id).or_else(|| self.out_of_scope.remove(id)));
-            let was = known.map(|entry| entry.severity).max();
+            let mut was = own.as_ref().map(|entry| entry.severity);
+            // If it was listed under its variant's id, the shared id belonged to a different fault.
+            let was_variant = own.is_some_and(|entry| entry.finding == finding.variant_id);
+            if !was_variant {
+                for id in finding.aliases().into_iter().chain([finding.id.as_str()]) {
+                    let earlier = unclaimed.remove(id).or_else(|| self.out_of_scope.remove(id));
+                    was = was.max(earlier.map(|entry| entry.severity));
+                }
+            }
             let entry = TimelineEntry {
                 time: if is_first_pass { finding.onset().unwrap_or(now) } else { now },
                 change: Change::Opened,
@@ -86,9 +98,9 @@ impl Timeline {
                 self.counts.alarms += u64::from(finding.severity == Severity::Critical && !is_first_pass);
                 self.add(entry.clone());
             }
-            open.insert(finding.id.clone(), entry);
+            open.insert(finding.exact_id().to_owned(), entry);
         }
-        for entry in BTreeMap::from_iter(before).into_values() {
+        for entry in unclaimed.into_values() {
             self.add(TimelineEntry { time: now, change: Change::Resolved, severity: Severity::Info, ..entry });
         }
         self.open = Some(open);
@@ -111,6 +123,11 @@ impl Timeline {
             self.entries.pop_first();
         }
     }
+}
+
+/// The entries under the ids that their rows had.
+fn by_row_id(entries: HashMap<String, TimelineEntry>) -> impl Iterator<Item = (String, TimelineEntry)> {
+    entries.into_values().filter_map(|entry| Some((entry.finding.clone()?, entry)))
 }
 
 #[cfg(test)]
@@ -181,5 +198,37 @@ mod tests {
         seen.sort();
         expected.sort();
         assert_eq!(seen, expected);
+    }
+
+    #[test]
+    fn a_row_whose_id_is_also_that_of_a_symptom_opens_once() {
+        let looping = |name, node| with(pod(name, restarted(5, 1, 0, 0)), &json!({"spec": {"nodeName": node}}));
+        let mut cluster = Cluster::new();
+        cluster.node(&with(node_down(0), &json!({"metadata": {"name": "dead"}})));
+        cluster.pod(&looping("web-0", "dead")).pod(&looping("web-1", "worker"));
+        assert!(cluster.worst().aliases().contains(&cluster.findings()[1].id.as_str()));
+        let counts = cluster.0.change_counts();
+        assert_eq!(cluster.at(1).at(2).0.change_counts(), counts);
+    }
+
+    #[test]
+    fn faults_that_share_an_id_open_and_resolve_under_their_own_titles() {
+        let failing = |name, image| pod_with_image(name, image, 0, waiting("ErrImagePull", ""));
+        let mut cluster = Cluster::new();
+        cluster.pod(&failing("web-0", "app:1")).at(1).pod(&failing("web-1", "app:2"));
+        cluster.at(2).observe(Observation::Deleted(pod_id("web-0")));
+        cluster.at(3).pod(&failing("web-0", "app:1")).at(4).observe(Observation::Deleted(pod_id("web-1")));
+        let mut entries = timeline(&cluster);
+        entries.retain(|entry| entry.contains("cannot pull"));
+        assert_eq!(
+            entries,
+            [
+                "0 finding: cannot pull image app:1",
+                "1 finding: cannot pull image app:2",
+                "2 resolved: cannot pull image app:1",
+                "3 finding: cannot pull image app:1",
+                "4 resolved: cannot pull image app:2",
+            ]
+        );
     }
 }
