@@ -58,6 +58,11 @@ impl Session {
         match observation {
             Observation::Note(note) => extend_unique(&mut self.notes, [note]),
             Observation::FindingsChanged { .. } => self.diagnose(),
+            Observation::Rewound => {
+                self.store.observe(Observation::Rewound);
+                // The store has forgotten which objects are cited, so the next diagnosis must name them again.
+                self.severities.clear();
+            }
             other => self.store.observe(other),
         }
     }
@@ -221,5 +226,16 @@ mod tests {
         assert!(cluster.0.store().coverage().is_settled());
         cluster.observe(Observation::Connection("hub".into(), ConnectionState::Connecting));
         assert!(!cluster.0.store().coverage().is_settled());
+    }
+
+    #[test]
+    fn a_deleted_pod_that_a_finding_names_is_still_listed_after_a_rewind() {
+        let mut cluster = Cluster::new();
+        cluster.pod(&old_pod("web-0")).log("web-0", "run", 0, PANIC).observe(Observation::Deleted(pod_id("web-0")));
+        let recorded = cluster.0.to_observations();
+        cluster.0.observe(Observation::Rewound);
+        cluster.0.observe_all(recorded);
+        cluster.0.diagnose();
+        assert_eq!(cluster.0.store().deleted_pods().count(), 1);
     }
 }
