@@ -246,3 +246,15 @@ fn what_the_demo_does_not_emit_comes_back_too() {
     ]);
     assert_eq!(format!("{:?}", read(&record(&TempDir::new().unwrap(), written.clone())).0), format!("{written:?}"));
 }
+
+#[test]
+fn a_note_comes_back_with_the_kind_of_its_object() {
+    let folder = TempDir::new().unwrap();
+    let mut notebook = Notebook::beside(&record(&folder, Vec::new()));
+    for kind in [Kind::DEPLOYMENT, Kind::new("example.com", "Widget")] {
+        let about = Anchor { object: pod_id("").neighbour(kind, "ns", "web"), ..Anchor::default() };
+        let note = Note { time: at(0), author: "sre".into(), text: "odd".into(), about };
+        notebook.append(&note, Redaction::On).unwrap();
+        assert!(matches!(&notebook.read_new()[..], [Observation::Note(read)] if **read == note), "{note:?}");
+    }
+}

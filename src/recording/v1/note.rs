@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::values::{Object, Text, maybe};
 use crate::{
+    kinds,
     model::{self, Time},
     text,
 };
@@ -36,9 +37,12 @@ impl From<Note> for model::Note {
 
 impl From<model::Note> for Note {
     fn from(note: model::Note) -> Self {
+        let known = kinds::find(&note.about.object.kind);
         let mut about = Anchor::from(note.about);
-        // Every release reads this file, and the first knows kinds by their bare names.
-        about.object.kind = Text(crate::kinds::unambiguous_name(&about.object.kind.into()).to_owned());
+        // Every release reads this file, and the first knows the table's kinds by their bare names.
+        if let Some(spec) = known {
+            about.object.kind = Text(spec.kind.name().to_owned());
+        }
         Self { version: Self::VERSION, time: note.time, author: note.author.into(), text: note.text, about }
     }
 }
