@@ -181,7 +181,7 @@ impl Cluster {
     pub fn event(&mut self, about: &str, reason: &str, message: &str, count: u32, second: i64) -> &mut Self {
         let (kind, name) = about.split_once('/').unwrap();
         let json = json!({
-            "metadata": {"name": format!("{name}.{reason}"), "namespace": "ns"}, "type": "Warning", "reason": reason, "message": message, "count": count,
+            "metadata": {"name": format!("{name}.{reason}.{message}"), "namespace": "ns"}, "type": "Warning", "reason": reason, "message": message, "count": count,
             "involvedObject": {"kind": kind, "name": name, "uid": name, "namespace": "ns"}, "firstTimestamp": at(second), "lastTimestamp": at(second),
         });
         self.observe(Observation::Event(Arc::new(decode::event(&self.1, &json.to_string()).unwrap())))

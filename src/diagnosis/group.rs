@@ -115,8 +115,7 @@ fn began_with(start: Option<Time>, finding: &Finding) -> bool {
     }
 }
 
-fn outbreak(common_id: String, mut members: Vec<Finding>) -> Option<Finding> {
-    members.sort_by_cached_key(Finding::place);
+fn outbreak(common_id: String, members: Vec<Finding>) -> Option<Finding> {
     let ids: Vec<_> = members.iter().map(|member| member.id.clone()).collect();
     let mut members = members.into_iter();
     let mut all = members.next()?;
@@ -221,7 +220,7 @@ mod tests {
                 cluster.mute_worst().expect(&[]);
             }
         }
-        cluster.expect(&["warning b +3: RBAC forbids it to list pods"]).mute_worst().expect(&[]);
+        cluster.expect(&["warning c +3: RBAC forbids it to list pods"]).mute_worst().expect(&[]);
     }
 
     #[test]

@@ -221,10 +221,11 @@ impl<'a> Finding<'a> {
             recovered: !finding.is_fatal_crash(),
             fingerprint: format!("{:016x}", crash.fingerprint),
         });
-        let subjects = finding.subjects.iter().map(|diagnosis::Subject { object, container, .. }| Subject {
-            object: Object::of(object),
-            container: container.as_deref(),
-        });
+        let subjects =
+            finding.subjects_and_pods().into_iter().map(|diagnosis::Subject { object, container, .. }| Subject {
+                object: Object::of(object),
+                container: container.as_deref(),
+            });
         Self {
             id: &finding.id,
             aliases: finding.aliases(),

@@ -127,6 +127,13 @@ impl Finding {
         self.subjects.iter().chain(self.all_symptoms().into_iter().flat_map(|symptom| &symptom.finding.subjects))
     }
 
+    /// Its own subjects, and then the other pods that have its symptoms.
+    pub fn subjects_and_pods(&self) -> Vec<&Subject> {
+        let mut known: HashSet<_> = self.subjects.iter().map(|subject| &subject.object).collect();
+        let others = self.affected().filter(|subject| subject.object.is_pod() && known.insert(&subject.object));
+        self.subjects.iter().chain(others).collect()
+    }
+
     /// Its former ids, and the ids of all that is folded into it.
     pub fn aliases(&self) -> Vec<&str> {
         let symptoms = self.all_symptoms().into_iter().map(|symptom| symptom.finding);

@@ -34,6 +34,11 @@ pub fn links(_: &ClusterContext<'_>, findings: &[Finding]) -> Vec<Link> {
     let events = findings.iter().enumerate().filter(|(_, finding)| is_event(finding));
     let link = |(symptom, finding): (usize, &Finding)| {
         let cause = *worst.get(&finding.object().by_name())?;
+        // A pod's events stay for an hour, and one that stopped before the fault began is about something else.
+        let ended_before = finding.last_seen.zip(findings[cause].onset()).is_some_and(|(last, onset)| last < onset);
+        if finding.object().is_pod() && ended_before {
+            return None;
+        }
         Some(Link::likely(cause, Effect::Repeats, symptom, "it is a warning about the same object"))
     };
     events.filter_map(link).collect()
@@ -59,5 +64,17 @@ mod tests {
             "warning other: OLM cannot unpack an operator bundle",
         ]);
         cluster.expect_symptoms(&["acm: OLM cannot unpack an operator bundle"]);
+    }
+
+    #[test]
+    fn an_event_from_before_a_crash_is_not_its_symptom() {
+        let symptoms_with_event_at = |second| {
+            let mut cluster = Cluster::new();
+            cluster.at(900).pod(&pod("web-0", restarted(1, 2, 100, 800))).last_words("web-0", 800, PANIC);
+            let message = "failed to sync secret cache: timed out waiting for the condition";
+            cluster.event("Pod/web-0", "FailedMount", message, 1, second);
+            cluster.worst().symptoms.len()
+        };
+        assert_eq!([90, 810].map(symptoms_with_event_at), [0, 1]);
     }
 }

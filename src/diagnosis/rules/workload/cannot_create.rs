@@ -1,6 +1,6 @@
 //! A workload whose pods are refused, by a quota, a webhook or a missing account.
 
-use std::cmp::Reverse;
+use std::{cmp::Reverse, collections::HashMap};
 
 use chrono::TimeDelta;
 
@@ -32,7 +32,16 @@ fn check(cluster: &ClusterContext<'_>) -> Vec<Finding> {
         warnings.filter(|event| event.reason == "FailedCreate" && is_unresolved(cluster, event)).collect();
     // The newest gives the wording when they are merged.
     failures.sort_by_key(|event| Reverse(event.last_seen));
-    failures.into_iter().map(|event| describe(&FindingTarget::of_event(cluster, event), event)).collect()
+    let mut latest_reasons = HashMap::new();
+    let mut findings = Vec::new();
+    for event in failures {
+        let mut finding = describe(&FindingTarget::of_event(cluster, event), event);
+        // An older refusal of the same object has been overtaken, and is only evidence.
+        let reason = *latest_reasons.entry(&event.about.object).or_insert_with(|| reason_of(event));
+        finding.distinguish_by(&pattern::mask(reason));
+        findings.push(finding);
+    }
+    findings
 }
 
 fn is_unresolved(cluster: &ClusterContext<'_>, event: &Event) -> bool {
@@ -50,14 +59,14 @@ fn is_unresolved(cluster: &ClusterContext<'_>, event: &Event) -> bool {
         && !FindingTarget::of_event(cluster, event).workload_pods().any(|pod| pod.created > event.last_seen)
 }
 
+fn reason_of(event: &Event) -> &str {
+    PREFIXES.iter().find_map(|prefix| event.message.split_once(prefix)).map_or(&event.message, |(_, reason)| reason)
+}
+
 fn describe(target: &FindingTarget<'_>, event: &Event) -> Finding {
-    let reason = PREFIXES
-        .iter()
-        .find_map(|prefix| event.message.split_once(prefix))
-        .map_or(&*event.message, |(_, reason)| reason);
+    let reason = reason_of(event);
     let mut finding =
         target.finding(RULE.id, Severity::Critical, format!("cannot create pods: {}", title_excerpt(reason)));
-    finding.distinguish_by(&pattern::mask(reason));
     finding.explain("The API server refuses the pods that this workload asks for, so they are in no list of pods.");
     target.suggest(&mut finding, "oc describe -n {namespace} {kind}/{name}");
     if reason.contains("quota") {
@@ -93,6 +102,15 @@ mod tests {
         blocked()
             .observe(Observation::Manifest(ObjectRef { kind: Kind::STATEFUL_SET, ..pod_id("web") }, Manifest::NotFound))
             .expect(&[]);
+    }
+
+    #[test]
+    fn the_latest_refusal_of_a_workload_is_its_only_row() {
+        let mut cluster = Cluster::new();
+        cluster.event("StatefulSet/web", "FailedCreate", "Error creating: no account", 1, -60);
+        cluster.event("StatefulSet/web", "FailedCreate", "Error creating: exceeded quota", 7, 0);
+        cluster.expect(&["critical web: cannot create pods: exceeded quota"]);
+        assert_eq!(cluster.worst().evidence.len(), 2);
     }
 
     #[test]
