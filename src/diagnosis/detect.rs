@@ -1,5 +1,7 @@
 //! Runs every rule on one cluster.
 
+use std::collections::HashMap;
+
 use super::{
     annotate,
     context::{ClusterContext, ContainerContext, FindingTarget, PodContext},
@@ -25,6 +27,22 @@ pub fn all(cluster: &ClusterContext<'_>) -> Vec<Finding> {
             findings.extend(check(cluster));
         }
     }
+    share_variants(findings)
+}
+
+/// A finding that says too little to have a variant takes the first one of its id, so that one mute covers the row.
+fn share_variants(findings: Vec<Finding>) -> Vec<Finding> {
+    let mut variants = HashMap::new();
+    for finding in findings.iter().filter(|finding| finding.variant_id.is_some()) {
+        variants.entry(finding.id.clone()).or_insert_with(|| finding.variant_id.clone());
+    }
+    let (mut vague, mut findings): (Vec<_>, Vec<_>) =
+        findings.into_iter().partition(|finding| finding.variant_id.is_none() && variants.contains_key(&finding.id));
+    for finding in &mut vague {
+        finding.variant_id.clone_from(&variants[&finding.id]);
+    }
+    // They go last, since the first finding gives the row its wording.
+    findings.extend(vague);
     findings
 }
 

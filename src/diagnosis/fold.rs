@@ -1,9 +1,10 @@
 //! Folds each symptom under its cause. This is the only place that decides what a link does to severity and mutes.
 //!
 //! - No finding is lost: each is a root, or is under exactly one.
-//! - A symptom that began before its cause is not linked.
+//! - A symptom that began before its cause, or before any cause above that one, is not linked.
 //! - A cycle is broken at the finding that began first.
-//! - A root is as severe as the worst unmuted symptom that it breaks. An expected or repeated one does not raise it.
+//! - A root is as severe as the worst unmuted finding that is broken in its tree. One that is expected, or only
+//!   repeats its cause, does not raise it.
 //! - A mute on a symptom never mutes the root.
 //! - A muted root gives its symptoms their rows back, except those that only repeat it.
 
@@ -35,8 +36,8 @@ pub fn fold(mut findings: Vec<Finding>, links: &[Link], mutes: &Mutes) -> Vec<Fi
         Forest { findings: findings.into_iter().map(Some).collect(), symptoms, roots: without_cause(&causes).into() };
     let mut roots = Vec::new();
     while let Some(index) = forest.roots.pop_front() {
-        if let Some((mut root, impact)) = forest.take(index, None) {
-            root.severity = impact;
+        if let Some((mut root, harm)) = forest.take(index, None) {
+            root.severity = root.severity.max(harm);
             roots.push(root);
         }
     }
@@ -62,6 +63,7 @@ fn choose_causes<'l>(findings: &[Finding], links: &'l [Link]) -> Vec<Option<&'l 
         }
     }
     break_cycles(findings, &mut causes);
+    unlink_older(findings, &mut causes);
     causes
 }
 
@@ -89,6 +91,21 @@ fn break_cycles(findings: &[Finding], causes: &mut [Option<&Link>]) {
     }
 }
 
+/// Works from the top down, so that the symptoms of an unlinked finding are compared only with what is still above them.
+fn unlink_older(findings: &[Finding], causes: &mut [Option<&Link>]) {
+    let mut symptoms: Vec<_> = causes.iter().flatten().map(|link| link.symptom).collect();
+    symptoms.sort_by_cached_key(|&symptom| causes_above(causes, symptom).count());
+    for symptom in symptoms {
+        if causes_above(causes, symptom).any(|cause| began_before(&findings[symptom], &findings[cause])) {
+            causes[symptom] = None;
+        }
+    }
+}
+
+fn causes_above<'a>(causes: &'a [Option<&Link>], symptom: usize) -> impl Iterator<Item = usize> + 'a {
+    std::iter::successors(causes[symptom], |link| causes[link.cause]).map(|link| link.cause)
+}
+
 struct Forest<'l> {
     /// Each is taken out when it gets its place in a tree.
     findings: Vec<Option<Finding>>,
@@ -107,7 +124,7 @@ struct Above {
 }
 
 impl Forest<'_> {
-    /// The finding with its symptoms, and the severity that it and they amount to.
+    /// The finding with its symptoms, and the severity of the worst of them that is broken.
     fn take(&mut self, index: usize, above: Option<Above>) -> Option<(Finding, Severity)> {
         let mut finding = self.findings[index].take()?;
         finding.muted |= above.is_some_and(|above| above.is_muted && above.effect == Effect::Repeats);
@@ -115,23 +132,24 @@ impl Forest<'_> {
             finding.severity = Severity::Info;
         }
         let is_row_muted = above.map_or(finding.muted, |above| above.is_row_muted);
-        let mut impact = finding.severity;
+        let mut harm = Severity::Info;
         for link in std::mem::take(&mut self.symptoms[index]) {
             if is_row_muted && link.effect != Effect::Repeats {
                 self.roots.push_back(link.symptom);
                 continue;
             }
             let above = Above { effect: link.effect, is_muted: finding.muted, is_row_muted };
-            let Some((mut symptom, symptom_impact)) = self.take(link.symptom, Some(above)) else { continue };
+            let Some((mut symptom, harm_below)) = self.take(link.symptom, Some(above)) else { continue };
+            harm = harm.max(harm_below);
             if link.effect == Effect::Breaks {
-                impact = impact.max(symptom_impact);
+                harm = harm.max(symptom.severity);
             }
             symptom.caused_by = Some(CausedBy { via: link.via.clone(), certainty: link.certainty });
             finding.explain(link.remark.as_deref().unwrap_or_default());
-            finding.cite(&symptom);
+            finding.cite_symptom(&symptom);
             finding.symptoms.push(symptom);
         }
-        Some((finding, impact))
+        Some((finding, harm))
     }
 }
 
@@ -182,11 +200,11 @@ mod tests {
             self.links[symptom.caused_by.as_ref().unwrap().via.parse::<usize>().unwrap()].effect
         }
 
-        /// The unmuted findings that it breaks, directly or through others.
         fn worst_broken(&self, cause: &Finding) -> Severity {
             let own = if cause.muted { Severity::Info } else { self.findings[position(cause)].severity };
-            let broken = cause.symptoms.iter().filter(|symptom| self.effect_on(symptom) == Effect::Breaks);
-            broken.map(|symptom| self.worst_broken(symptom)).fold(own, Severity::max)
+            let symptoms = cause.all_symptoms().into_iter().map(|symptom| symptom.finding);
+            let broken = symptoms.filter(|symptom| !symptom.muted && self.effect_on(symptom) == Effect::Breaks);
+            broken.map(|symptom| self.findings[position(symptom)].severity).fold(own, Severity::max)
         }
     }
 
@@ -203,7 +221,7 @@ mod tests {
             let symptoms = roots.iter().flat_map(Finding::all_symptoms).map(|symptom| symptom.finding);
             let mut all: Vec<_> = roots.iter().chain(symptoms).map(position).collect();
             all.sort_unstable();
-            prop_assert_eq!(all, Vec::from_iter(0..8));
+            prop_assert_eq!(all, (0..8).collect::<Vec<_>>());
         }
 
         #[test]
@@ -211,6 +229,16 @@ mod tests {
             let began = |minute| Finding { first_seen: Some(at(60 * minute)), began: Some(at(60 * minute)), ..Finding::default() };
             let roots = fold(vec![began(cause), began(symptom)], &[Link::certain(0, Effect::Breaks, 1, "")], &Mutes::default());
             prop_assert_eq!(roots.len(), if cause - symptom > 10 { 2 } else { 1 });
+        }
+
+        #[test]
+        fn nothing_is_under_a_cause_that_began_after_it(graph in graphs()) {
+            for root in graph.fold() {
+                let symptoms = root.all_symptoms();
+                for cause in symptoms.iter().map(|symptom| symptom.finding).chain([&root]) {
+                    prop_assert!(cause.all_symptoms().iter().all(|symptom| !began_before(symptom.finding, cause)));
+                }
+            }
         }
 
         #[test]
@@ -223,7 +251,7 @@ mod tests {
         }
 
         #[test]
-        fn a_root_is_as_severe_as_the_worst_unmuted_symptom_that_it_breaks(graph in graphs()) {
+        fn a_root_is_as_severe_as_the_worst_unmuted_finding_that_is_broken_in_its_tree(graph in graphs()) {
             for root in graph.fold() {
                 prop_assert_eq!(root.severity, graph.worst_broken(&root));
                 for symptom in root.all_symptoms().iter().map(|symptom| symptom.finding).filter(|symptom| !symptom.muted) {

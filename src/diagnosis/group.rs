@@ -135,7 +135,8 @@ fn outbreak(common_id: String, members: Vec<Finding>) -> Option<Finding> {
 /// Sorts the findings and the symptoms of each, and gives every one an id of its own.
 fn arrange(findings: &mut [Finding]) {
     findings.sort_by_cached_key(|finding| {
-        let name = (finding.place(), finding.id.clone(), finding.variant_id.clone());
+        // Of two faults with one id, the older comes first and so keeps the id that it had alone.
+        let name = (finding.place(), finding.id.clone(), finding.onset(), finding.variant_id.clone());
         (Reverse(finding.severity), finding.is_noise(), finding.chronic, name)
     });
     let mut taken = HashSet::new();
@@ -181,6 +182,17 @@ mod tests {
         titles.sort();
         assert_eq!(titles, ["exit 1: cannot open ledger 1", "exit 1: the licence has run out"]);
         assert!(rows[0].1 == a.worst().id && rows[1].1 != rows[0].1);
+    }
+
+    #[test]
+    fn a_fault_keeps_its_id_when_a_different_one_joins_it() {
+        for [first, second] in [["app:1", "app:2"], ["app:2", "app:1"]] {
+            let mut cluster = Cluster::new();
+            cluster.pod(&pod_with_image("web-0", first, 0, waiting("ErrImagePull", "")));
+            let alone = (cluster.worst().id.clone(), cluster.worst().title.clone());
+            cluster.at(60).pod(&pod_with_image("web-1", second, 60, waiting("ErrImagePull", "")));
+            assert_eq!((cluster.worst().id.clone(), cluster.worst().title.clone()), alone);
+        }
     }
 
     #[test]

@@ -20,6 +20,7 @@ use super::{
     terminal::{Capabilities, ColourDepth, Screen, TerminalEvent},
 };
 use crate::{
+    diagnosis::Finding,
     model::Motion,
     recording,
     source::{demo, live::Prompting},
@@ -226,12 +227,15 @@ impl Dashboard<'_> {
 
     fn toggle_mute(&mut self, id: &str) -> String {
         let session = &mut self.intake.session;
+        // Muting may reorder the faults that share an id, and so move the id to another.
+        let exact_id = session.diagnosis().finding(id).map_or(id, Finding::exact_id).to_owned();
         session.toggle_mute(id);
         session.diagnose();
-        if session.diagnosis().finding(id).is_some_and(|finding| finding.muted) {
-            format!("Muted until you quit. To keep it so, add \"{id}\" to mutes in config.toml.")
-        } else {
-            "Unmuted.".to_owned()
+        match session.diagnosis().finding(&exact_id) {
+            Some(finding) if finding.muted => {
+                format!("Muted until you quit. To keep it so, add \"{exact_id}\" to mutes in config.toml.")
+            }
+            _ => "Unmuted.".to_owned(),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::{crashes::CrashGroup, exit_cause::ExitCause, exits::Exit, target::FindingTarget};
 use crate::{
-    diagnosis::finding::{Course, Finding, Severity, Source, extend_unique},
+    diagnosis::finding::{Finding, Outcome, Severity, Source, extend_unique},
     model::{Container, Name, Pod, Role, State},
     store::{ContainerHistory, MatchCounter, PodHistory},
     text,
@@ -92,16 +92,16 @@ impl<'a> ContainerContext<'a> {
     /// Makes the finding the explanation of this exit: in its severity, its wording and its commands.
     pub fn add_exit(&self, finding: &mut Finding, exit: &Exit<'_>) {
         let Some(container) = self.target.status() else { return };
-        let Exit { run, end, course, .. } = *exit;
+        let Exit { run, end, outcome, .. } = *exit;
         let severity = self.exit_severity(exit);
         // Once a pod has failed for good, nothing in its log is still going on.
-        finding.severity = if course == Course::Failed { severity } else { finding.severity.max(severity) };
+        finding.severity = if outcome == Outcome::Failed { severity } else { finding.severity.max(severity) };
         finding.exit = exit.latest;
         finding.set_instance(&run.instance);
         for time in &exit.times {
             finding.seen(*time);
         }
-        if course == Course::Looping {
+        if outcome == Outcome::Looping {
             finding.count = container.restarts.max(1).into();
         }
         let unexplained_id = self.target.id(UNEXPLAINED_EXIT, [UNEXPLAINED_EXIT]);
@@ -112,7 +112,7 @@ impl<'a> ContainerContext<'a> {
         let restarts = text::counted(container.restarts as usize, "restart");
         finding.title.insert_str(0, self.title_prefix(exit, container));
         finding.explain(&exit_sentence(exit, &restarts));
-        if container.role == Role::Init && matches!(course, Course::Looping | Course::Down) {
+        if container.role == Role::Init && matches!(outcome, Outcome::Looping | Outcome::Down) {
             finding.explain("The pod cannot start until this init container succeeds.");
         }
         let reason: Vec<_> = [end.reason.as_str(), &end.message].into_iter().filter(|part| !part.is_empty()).collect();
@@ -132,23 +132,23 @@ impl<'a> ContainerContext<'a> {
             return Severity::Critical;
         }
         let was_retried =
-            exit.course == Course::Failed && target.has_succeeded_since(target.pod().and_then(|pod| pod.created));
+            exit.outcome == Outcome::Failed && target.has_succeeded_since(target.pod().and_then(|pod| pod.created));
         if was_retried || exit.end.is_lost() {
             return Severity::Info;
         }
         let outlives_pod = matches!(exit.cause, ExitCause::Crash(_) | ExitCause::OutOfMemory);
         let Thresholds { silent_after, crash_window, .. } = *target.cluster.thresholds;
-        let window = if exit.course == Course::Deleted && !outlives_pod { silent_after } else { crash_window };
+        let window = if exit.outcome == Outcome::Deleted && !outlives_pod { silent_after } else { crash_window };
         Severity::warning_if(target.cluster.is_within(exit.end.finished, window))
     }
 
     fn title_prefix(&self, exit: &Exit<'_>, container: &Container) -> &'static str {
-        match exit.course {
-            Course::Looping => "crash loop: ",
-            Course::Down | Course::Failed if container.role == Role::Init => "init failed: ",
-            Course::Failed if self.target.workload.is_job() => "job failed: ",
+        match exit.outcome {
+            Outcome::Looping => "crash loop: ",
+            Outcome::Down | Outcome::Failed if container.role == Role::Init => "init failed: ",
+            Outcome::Failed if self.target.workload.is_job() => "job failed: ",
             // The other causes say by themselves that it ended.
-            Course::CameBack if matches!(exit.cause, ExitCause::Signature(_)) => "restarted: ",
+            Outcome::CameBack if matches!(exit.cause, ExitCause::Signature(_)) => "restarted: ",
             _ => "",
         }
     }
@@ -156,11 +156,11 @@ impl<'a> ContainerContext<'a> {
 
 fn exit_sentence(exit: &Exit<'_>, restarts: &str) -> String {
     let how = format!("{} ({})", exit.end.summary(), exit.end.meaning());
-    match exit.course {
-        Course::Looping => format!("It keeps exiting, last with {how}, and has had {restarts}."),
-        Course::Down => format!("It ended with {how} and has not started again yet."),
-        Course::Failed => format!("It ended with {how} and will not be started again."),
-        Course::CameBack => format!("It ended with {how} and was started again."),
-        Course::Deleted => format!("It ended with {how}. The pod has since been deleted; its evidence is kept."),
+    match exit.outcome {
+        Outcome::Looping => format!("It keeps exiting, last with {how}, and has had {restarts}."),
+        Outcome::Down => format!("It ended with {how} and has not started again yet."),
+        Outcome::Failed => format!("It ended with {how} and will not be started again."),
+        Outcome::CameBack => format!("It ended with {how} and was started again."),
+        Outcome::Deleted => format!("It ended with {how}. The pod has since been deleted; its evidence is kept."),
     }
 }

@@ -44,7 +44,7 @@ impl<'a> CrashGroup<'a> {
             if recovered && matches!(report.crash.language, Language::Python | Language::Java) {
                 continue;
             }
-            match groups.iter_mut().find(|group| group.takes(&report.crash)) {
+            match groups.iter_mut().find(|group| group.is_same_bug(&report.crash)) {
                 Some(group) => {
                     group.recovered &= recovered;
                     group.others.push(report);
@@ -60,7 +60,7 @@ impl<'a> CrashGroup<'a> {
     }
 
     /// A headline whose frames were cut off is the same bug as one that has them.
-    fn takes(&self, crash: &Crash) -> bool {
+    fn is_same_bug(&self, crash: &Crash) -> bool {
         let known = &self.best.crash;
         crash.fingerprint == known.fingerprint || crash.culprit.is_none() && crash.has_message_of(known)
     }

@@ -4,7 +4,7 @@ use chrono::TimeDelta;
 
 use super::{cluster::ClusterContext, crashes::CrashGroup, exit_cause::ExitCause, target::FindingTarget};
 use crate::{
-    diagnosis::finding::{Course, ExitFacts},
+    diagnosis::finding::{ExitFacts, Outcome},
     model::{Container, Pod, Role, State, Termination, Time, Workload},
     store::{ContainerHistory, ContainerRun},
     thresholds::Thresholds,
@@ -18,7 +18,7 @@ pub struct Exit<'a> {
     pub cause: ExitCause<'a>,
     pub run: &'a ContainerRun,
     pub end: &'a Termination,
-    pub course: Course,
+    pub outcome: Outcome,
     /// When each exit that is put down to this cause happened.
     pub times: Vec<Option<Time>>,
     /// Set on the container's latest exit.
@@ -37,9 +37,9 @@ impl<'a> Exit<'a> {
         let must_stay_up = container.role == Role::Sidecar || container.role == Role::Regular && pod.always_restarts;
         let ended = history.runs.iter().filter_map(|run| Some((run, run.end.as_ref()?)));
         let ends: Vec<_> = ended.filter(|(_, end)| end.is_failure() || must_stay_up).collect();
-        let course = course(target, pod, container, &ends);
+        let outcome = outcome(target, pod, container, &ends);
         // Exiting with 0 is a fault only if it keeps happening.
-        let faults: Vec<_> = ends.iter().filter(|(_, end)| end.is_failure() || course == Course::Looping).collect();
+        let faults: Vec<_> = ends.iter().filter(|(_, end)| end.is_failure() || outcome == Outcome::Looping).collect();
 
         let mut exits: Vec<Self> = Vec::new();
         for (index, &&(run, end)) in faults.iter().enumerate().rev() {
@@ -53,12 +53,12 @@ impl<'a> Exit<'a> {
                 newer.times.push(end.finished);
                 continue;
             }
-            let course = if exits.is_empty() || target.is_deleted() { course } else { Course::CameBack };
-            exits.push(Self { cause, run, end, course, times: vec![end.finished], latest: None });
+            let outcome = if exits.is_empty() || target.is_deleted() { outcome } else { Outcome::CameBack };
+            exits.push(Self { cause, run, end, outcome, times: vec![end.finished], latest: None });
         }
         if let Some(latest) = exits.first_mut() {
-            let looping_since = if course == Course::Looping { loop_start(pod, container, &ends) } else { None };
-            latest.latest = Some(ExitFacts { course, finished: latest.end.finished, looping_since });
+            let looping_since = if outcome == Outcome::Looping { loop_start(pod, container, &ends) } else { None };
+            latest.latest = Some(ExitFacts { outcome, finished: latest.end.finished, looping_since });
             latest.times.extend(ends.last().map(|(_, end)| end.finished));
         }
         exits
@@ -66,26 +66,26 @@ impl<'a> Exit<'a> {
 
     /// A job is expected to be between tries now and then.
     pub fn is_down(&self, workload: &Workload) -> bool {
-        self.course == Course::Looping || self.course == Course::Down && !workload.is_job()
+        self.outcome == Outcome::Looping || self.outcome == Outcome::Down && !workload.is_job()
     }
 }
 
-fn course(target: &FindingTarget<'_>, pod: &Pod, container: &Container, ends: &[Ended<'_>]) -> Course {
+fn outcome(target: &FindingTarget<'_>, pod: &Pod, container: &Container, ends: &[Ended<'_>]) -> Outcome {
     if target.is_deleted() || pod.deletion.is_some() {
-        return Course::Deleted;
+        return Outcome::Deleted;
     }
     let cluster = target.cluster;
     match &container.state {
-        State::Terminated(_) if pod.has_failed() => Course::Failed,
-        State::Terminated(end) if !end.is_failure() && container.role == Role::Init => Course::CameBack,
+        State::Terminated(_) if pod.has_failed() => Outcome::Failed,
+        State::Terminated(end) if !end.is_failure() && container.role == Role::Init => Outcome::CameBack,
         State::Running { started, .. } if cluster.age(*started) >= cluster.thresholds.loop_cleared_after => {
-            Course::CameBack
+            Outcome::CameBack
         }
-        _ if loops(cluster, container, ends) => Course::Looping,
-        State::Running { .. } => Course::CameBack,
+        _ if loops(cluster, container, ends) => Outcome::Looping,
+        State::Running { .. } => Outcome::CameBack,
         // It is waiting for something else now, which has a rule of its own.
-        State::Waiting { .. } if !is_backing_off(container) => Course::CameBack,
-        _ => Course::Down,
+        State::Waiting { .. } if !is_backing_off(container) => Outcome::CameBack,
+        _ => Outcome::Down,
     }
 }
 

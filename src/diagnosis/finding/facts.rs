@@ -22,10 +22,10 @@ pub enum Facts {
     Unschedulable {
         only_for_cordon: bool,
     },
-    /// With `defers`, the object says that the fault is in another one that it refers to.
+    /// With `is_passed_on`, the object only repeats the failure of another one that it refers to.
     Condition {
         severity: ConditionSeverity,
-        defers: bool,
+        is_passed_on: bool,
     },
     /// Objects of the fleet that report one failure. `extent` reads `35 of 3,500 clusters`.
     Fleet {
@@ -49,7 +49,7 @@ pub enum NodeTrouble {
 /// Set on the finding that explains a container's latest exit.
 #[derive(Clone, Copy, Debug)]
 pub struct ExitFacts {
-    pub course: Course,
+    pub outcome: Outcome,
     pub finished: Option<Time>,
     /// An estimate, for a loop that began before the exits that were seen.
     pub looping_since: Option<Time>,
@@ -57,7 +57,7 @@ pub struct ExitFacts {
 
 /// What became of a container after an exit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Course {
+pub enum Outcome {
     Looping,
     /// It has not been started again yet.
     Down,

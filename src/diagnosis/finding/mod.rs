@@ -3,11 +3,11 @@
 mod evidence;
 mod facts;
 mod id;
-mod record;
+mod model;
 mod severity;
 
 pub use evidence::{Source, Subject};
-pub use facts::{Course, ExitFacts, Facts, NodeTrouble};
+pub use facts::{ExitFacts, Facts, NodeTrouble, Outcome};
 pub use id::{RuleId, make_id};
-pub use record::{CausedBy, Certainty, Finding, Symptom, extend_unique};
+pub use model::{CausedBy, Certainty, Finding, Symptom, extend_unique};
 pub use severity::Severity;

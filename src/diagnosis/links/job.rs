@@ -9,13 +9,16 @@ use crate::diagnosis::{
     rules::workload::job_failed,
 };
 
+/// How much of a Job's name is sure to be in the names of its pods, which may have an index too.
+const NAME_KEPT: usize = 52;
+
 pub fn links(_: &ClusterContext<'_>, findings: &[Finding]) -> Vec<Link> {
     let mut links = Vec::new();
     for (symptom, job) in findings.iter().enumerate().filter(|(_, finding)| finding.rule == job_failed::RULE.id) {
         let in_its_pods = findings
             .iter()
             .enumerate()
-            .filter(|(_, finding)| finding.root == job.root && finding.object().is_pod() && finding.severity.is_loud());
+            .filter(|(_, finding)| finding.severity.is_loud() && is_in_its_pod(job, finding));
         if let Some((cause, _)) =
             in_its_pods.min_by_key(|(_, finding)| Reverse((finding.exit.is_some(), finding.severity)))
         {
@@ -23,6 +26,13 @@ pub fn links(_: &ClusterContext<'_>, findings: &[Finding]) -> Vec<Link> {
         }
     }
     links
+}
+
+/// The Jobs of a CronJob have one root, and each names its pods after itself.
+fn is_in_its_pod(job: &Finding, finding: &Finding) -> bool {
+    let pod = finding.object();
+    let name = &job.object().name;
+    pod.is_pod() && finding.root == job.root && pod.name.starts_with(name.get(..NAME_KEPT).unwrap_or(name))
 }
 
 #[cfg(test)]
@@ -44,5 +54,15 @@ mod tests {
             "warning unrelated: job failed: It has reached the limit",
         ]);
         cluster.expect_symptoms(&["report: job failed: It has reached the limit"]);
+    }
+
+    #[test]
+    fn one_run_of_a_cron_job_is_not_blamed_on_another() {
+        let owned = json!({"metadata": {"ownerReferences": [{"kind": "Job", "name": "report-28000060"}]}});
+        for (job, rows) in [("Job/report-28000000", 2), ("Job/report-28000060", 1)] {
+            let mut cluster = Cluster::new();
+            cluster.pod(&with(pod("report-28000060-b2x4z", waiting("ErrImagePull", "")), &owned));
+            assert_eq!(cluster.event(job, "DeadlineExceeded", "too long", 1, 0).findings().len(), rows);
+        }
     }
 }

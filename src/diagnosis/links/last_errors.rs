@@ -5,7 +5,7 @@ use chrono::TimeDelta;
 use crate::{
     diagnosis::{
         context::ClusterContext,
-        finding::{Course, ExitFacts, Facts, Finding},
+        finding::{ExitFacts, Facts, Finding, Outcome},
         link::{Effect, Link, by_container},
     },
     time,
@@ -31,13 +31,13 @@ pub fn links(_: &ClusterContext<'_>, findings: &[Finding]) -> Vec<Link> {
 }
 
 fn led_up_to(error: &Finding, exit: &Finding) -> bool {
-    let Some(ExitFacts { course, finished, .. }) = exit.exit else { return false };
+    let Some(ExitFacts { outcome, finished, .. }) = exit.exit else { return false };
     // A known failure beside a crash is a fault of its own.
     let is_separate_fault = exit.crash().is_some() && error.hit.is_some();
     if !matches!(error.facts, Facts::LoggedError) || error.is_noise() || is_separate_fault {
         return false;
     }
-    course == Course::Looping
+    outcome == Outcome::Looping
         || error.instance() == exit.instance() && !time::is_apart(error.last_seen, finished, LEAD_UP)
 }
 

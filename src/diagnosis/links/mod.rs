@@ -7,6 +7,7 @@ mod hub_report;
 mod job;
 mod last_errors;
 mod node;
+mod sidecar;
 mod subscription;
 
 use super::{
@@ -20,6 +21,7 @@ const LINKS: &[FindLinks] = &[
     covered::links,
     last_errors::links,
     node::links,
+    sidecar::links,
     job::links,
     event::links,
     subscription::links,

@@ -25,7 +25,8 @@ pub fn links(cluster: &ClusterContext<'_>, findings: &[Finding]) -> Vec<Link> {
         return Vec::new();
     }
     let is_cordoned = |name: &str| cluster.state.node(name).found().is_some_and(|history| history.node.cordoned);
-    let cordoned = nodes.iter().find(|(name, (_, trouble))| *trouble != NodeTrouble::Down && is_cordoned(name));
+    let cordoned = nodes.iter().filter(|(name, (_, trouble))| *trouble != NodeTrouble::Down && is_cordoned(name));
+    let last_cordoned = cordoned.max_by_key(|(_, (index, _))| findings[*index].first_seen);
 
     let mut links = Vec::new();
     for (symptom, finding) in findings.iter().enumerate() {
@@ -35,7 +36,7 @@ pub fn links(cluster: &ClusterContext<'_>, findings: &[Finding]) -> Vec<Link> {
                 let effect = if trouble == NodeTrouble::Down { Effect::Breaks } else { Effect::Expected };
                 links.push(Link::likely(cause, effect, symptom, format!("its pod is on node {name}")));
             }
-        } else if let Some((name, &(cause, _))) = cordoned
+        } else if let Some((name, &(cause, _))) = last_cordoned
             && waits_for_cordon(finding)
         {
             links.push(Link::likely(
@@ -61,12 +62,12 @@ fn explains(cluster: &ClusterContext<'_>, node: &Finding, trouble: NodeTrouble, 
             // A shared signature is about something that every pod needs, such as the API server.
             let lacks_dependency = matches!(finding.facts, Facts::LoggedError)
                 && finding.hit.as_ref().is_some_and(|hit| hit.primary().shared);
-            let is_settling =
+            let comes_with_reboot =
                 lacks_dependency || is_from(&[&crash_loop::RULE, &probe::RULE, &stuck_pending::RULE, &evicted::RULE]);
             let still_loops = finding.severity == Severity::Critical
                 && finding.count > 2
                 && cluster.age(node.began) > cluster.thresholds.loop_cleared_after;
-            is_settling && !still_loops
+            comes_with_reboot && !still_loops
         }
     }
 }
@@ -130,6 +131,18 @@ mod tests {
     }
 
     #[test]
+    fn a_planned_reboot_does_not_hide_an_old_failure_two_links_down() {
+        let refused = "failed calling webhook \"a.example.com\": no endpoints available for service \"a\"";
+        let booted = |id: &str| json!({"spec": {"unschedulable": true}, "status": {"nodeInfo": {"bootID": id}}});
+        let mut cluster = fleet(20, 0);
+        cluster.resource(&crate::kinds::acm::VIEW, "vm1/a", &conditions(&[&format!("Processing=False X: {refused}")]));
+        cluster.at(90_000).node(&booted("first")).node(&booted("second")).pod(&old_pod("agent-0"));
+        cluster.log("agent-0", "run", 90_000, &format!("E0102 15:04:05.000000 1 a.go:1] {refused}\n").repeat(3));
+        let [views, node] = cluster.findings() else { panic!("{:?}", cluster.findings()) };
+        assert_eq!((views.severity, node.severity, node.symptoms.len()), (Severity::Warning, Severity::Info, 1));
+    }
+
+    #[test]
     fn a_cordon_explains_only_the_pods_that_its_node_might_take() {
         for (others, is_explained) in [
             ("", true),
@@ -154,6 +167,22 @@ mod tests {
             let expected = if is_explained { (1, Severity::Info) } else { (2, Severity::Warning) };
             assert_eq!((cluster.findings().len(), cluster.worst().severity), expected, "{others}");
         }
+    }
+
+    #[test]
+    fn a_pod_waits_for_the_node_that_was_cordoned_last() {
+        let mut cluster = Cluster::new();
+        for (name, second) in [("a", -2_000_000), ("b", 0), ("c", -9000)] {
+            let taint = json!({"key": "node.kubernetes.io/unschedulable", "timeAdded": at(second)});
+            cluster.node(&json!({"metadata": {"name": name}, "spec": {"unschedulable": true, "taints": [taint]}}));
+        }
+        let message = "0/3 nodes are available: 3 node(s) were unschedulable.";
+        let condition =
+            json!({"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": message});
+        let patch = json!({"spec": {"nodeName": null}, "status": {"conditions": [condition]}});
+        cluster.pod(&with(pending_pod(json!({})), &patch));
+        let causes = cluster.findings().iter().filter(|finding| !finding.symptoms.is_empty());
+        assert_eq!(causes.map(crate::diagnosis::Finding::place).collect::<Vec<_>>(), ["b"]);
     }
 
     #[test]

@@ -13,7 +13,7 @@ use crate::{
 pub fn links(cluster: &ClusterContext<'_>, findings: &[Finding]) -> Vec<Link> {
     let mut links = Vec::new();
     for (symptom, finding) in findings.iter().enumerate() {
-        let Facts::Condition { defers: true, .. } = finding.facts else { continue };
+        let Facts::Condition { is_passed_on: true, .. } = finding.facts else { continue };
         let Some(subscription) = cluster.state.resources.get(finding.object()) else { continue };
         let csv = subscription.desired.as_ref().map(|name| olm::csv_of(subscription, name));
         for target in subscription.targets(Relation::InstallsWith).chain(&csv) {

@@ -21,7 +21,7 @@ pub fn assess(cluster: &ClusterContext<'_>, findings: &[Finding], roots: &[usize
     let mut blame = Blame { roots: &roots, links: Vec::new() };
     let mut upgrades = Vec::new();
     for mut draft in drafts(cluster, &unexplained) {
-        let blockers = blame.sequence(&mut draft.steps).blockers;
+        let blockers = blame.follow_steps(&mut draft.steps).blockers;
         upgrades.push(conclude(cluster, draft, blockers));
     }
     (upgrades, blame.links)
@@ -82,7 +82,7 @@ fn state(cluster: &ClusterContext<'_>, draft: &Draft, blockers: &[String]) -> Up
 
 /// The earliest of the steps that began lately, or else the latest of them all.
 fn began(cluster: &ClusterContext<'_>, steps: &[Step]) -> Option<Time> {
-    let starts = || steps.iter().filter(|step| step.marks_start).filter_map(|step| step.since);
+    let starts = || steps.iter().filter(|step| step.dates_upgrade).filter_map(|step| step.since);
     starts().filter(|&since| cluster.now - since <= RECENT).min().or_else(|| starts().max())
 }
 

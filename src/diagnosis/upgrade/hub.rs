@@ -77,7 +77,7 @@ impl Installation<'_> {
             );
         }
         // Its own times can date from its installation.
-        own.marks_start = draft.steps.is_empty();
+        own.dates_upgrade = draft.steps.is_empty();
 
         let operator_ended = draft.ended;
         draft.ended = operator_ended.max(self.completed_after(operator_ended));

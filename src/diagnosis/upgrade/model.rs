@@ -57,8 +57,8 @@ pub struct Step {
     /// How long it may go without progress. A step with none is judged by the one above it.
     pub time_limit: Option<TimeDelta>,
     pub last_progress: Option<Time>,
-    /// Its `since` is no earlier than the upgrade.
-    pub(super) marks_start: bool,
+    /// Its `since` is no earlier than the start of the upgrade, so it can date that.
+    pub(super) dates_upgrade: bool,
     /// It cannot finish before the steps listed before it. OpenShift's operators and a hub's components can.
     pub(super) needs_earlier: bool,
 }
@@ -131,7 +131,7 @@ impl Step {
             children: Vec::new(),
             time_limit: None,
             last_progress: None,
-            marks_start: false,
+            dates_upgrade: false,
             needs_earlier: false,
         }
     }

@@ -152,7 +152,7 @@ impl Operator<'_> {
             return Some(Step { progress: Progress::Queued, status: status.to_owned(), ..Step::new(id) });
         };
         let (began, ended) = self.install_times();
-        let mut step = Step { marks_start: true, ..resource_step(cluster, csv, csv.phase() == "Succeeded") };
+        let mut step = Step { dates_upgrade: true, ..resource_step(cluster, csv, csv.phase() == "Succeeded") };
         if step.progress == Progress::Done {
             return Some(Step { since: began, until: ended, ..step });
         }
@@ -191,7 +191,7 @@ fn subscription_step(
     if has_handed_over && reports_theirs {
         step.progress = Progress::Done;
     }
-    Step { marks_start: step.progress != Progress::Done, ..step }
+    Step { dates_upgrade: step.progress != Progress::Done, ..step }
 }
 
 fn plan_step(cluster: &ClusterContext<'_>, plan: &Resource) -> Step {
@@ -199,7 +199,7 @@ fn plan_step(cluster: &ClusterContext<'_>, plan: &Resource) -> Step {
     if step.progress == Progress::Done {
         step.until = plan.condition("Installed").and_then(|installed| installed.since);
     }
-    Step { since: time::earliest(plan.created, step.since), marks_start: true, ..step }
+    Step { since: time::earliest(plan.created, step.since), dates_upgrade: true, ..step }
 }
 
 /// An operator under OLM v1, which has one object for all of this.
@@ -216,7 +216,7 @@ pub fn extension(cluster: &ClusterContext<'_>, extension: &Resource) -> Draft {
         to: to.as_deref().map(str::to_owned),
         status: progressing.map(|progressing| progressing.reason.clone()).unwrap_or_default(),
         since: extension.last_change(),
-        marks_start: true,
+        dates_upgrade: true,
         ..resource_step(cluster, extension, is_done)
     };
     Draft {

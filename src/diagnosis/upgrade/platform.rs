@@ -44,7 +44,7 @@ pub fn draft(cluster: &ClusterContext<'_>, findings: &[&Finding]) -> Option<Draf
     let operators = resources.all(&openshift::CLUSTER_OPERATOR);
     let mut children: Vec<_> = operators.map(|operator| operator_step(cluster, operator, version, findings)).collect();
     match children.iter_mut().find(|operator| &*operator.object.name == "machine-config") {
-        Some(operator) => adopt(operator, pool_steps),
+        Some(operator) => set_children(operator, pool_steps),
         None => children.extend(pool_steps),
     }
     children.sort_by_key(|child| Reverse(child.progress));
@@ -53,15 +53,15 @@ pub fn draft(cluster: &ClusterContext<'_>, findings: &[&Finding]) -> Option<Draf
         to: draft.to.clone(),
         since: began,
         until: ended,
-        marks_start: true,
+        dates_upgrade: true,
         ..platform_step(cluster, version, !is_under_way)
     };
-    adopt(&mut own, children);
+    set_children(&mut own, children);
     Some(Draft { steps: vec![own], ..draft })
 }
 
 /// A step is not done while one under it is active.
-fn adopt(parent: &mut Step, children: Vec<Step>) {
+fn set_children(parent: &mut Step, children: Vec<Step>) {
     if !parent.progress.is_active() && children.iter().any(|child| child.progress.is_active()) {
         parent.progress = Progress::Running;
         parent.until = None;
@@ -167,6 +167,21 @@ mod tests {
         kinds::{openshift, workloads},
         testing::*,
     };
+
+    #[test]
+    fn a_drain_that_was_first_seen_just_now_still_explains_a_pool_that_has_long_been_degraded() {
+        let pool = conditions(&["Updating=True", "NodeDegraded=True : failed to drain node"]);
+        let budget = json!({"spec": {"selector": {"matchLabels": {"app": "db"}}}, "status": {"disruptionsAllowed": 0}});
+        let annotations = json!({"machineconfiguration.openshift.io/state": "Working"});
+        let mut cluster = Cluster::new();
+        cluster
+            .at(3600)
+            .resource(&openshift::MACHINE_CONFIG_POOL, "worker", &pool)
+            .resource(&workloads::DISRUPTION_BUDGET, "db/quorum", &budget)
+            .evictable("db/db-0", &json!({"app": "db"}))
+            .node(&json!({"metadata": {"annotations": annotations}, "spec": {"unschedulable": true}}))
+            .expect(&["warning worker: node worker is draining: PodDisruptionBudget db/quorum allows no eviction"]);
+    }
 
     #[test]
     fn a_platform_upgrade_leads_down_to_the_budget_that_blocks_a_drain() {

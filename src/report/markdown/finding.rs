@@ -36,7 +36,7 @@ impl ReportInput<'_> {
     }
 
     pub(super) fn details(self, page: &mut Page, level: usize, finding: &Finding) {
-        let subjects = finding.subjects.iter().map(|subject| {
+        let subjects = finding.subjects_and_pods().into_iter().map(|subject| {
             let node = self.pod(&subject.object).and_then(|pod| pod.node.as_deref()).unwrap_or_default();
             let deleted = if self.session.store().is_deleted(&subject.object) { " (deleted)" } else { "" };
             [self.among_clusters(&subject.object.cluster, &format!("{subject}{deleted}")), node.to_owned()]

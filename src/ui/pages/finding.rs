@@ -114,16 +114,17 @@ impl Content for FindingPage {
                 24,
             );
         }
-        page.heading(format!("Affects {}", counted(finding.subjects.len(), "object")));
+        let subjects = finding.subjects_and_pods();
+        page.heading(format!("Affects {}", counted(subjects.len(), "object")));
         let cluster_width = labels::cluster_width(view);
-        for subject in finding.subjects.iter().take(SUBJECTS_SHOWN) {
+        for subject in subjects.iter().take(SUBJECTS_SHOWN) {
             let cluster =
                 cluster_width.map(|width| cells::fit_name(&subject.object.cluster, width) + "  ").unwrap_or_default();
             let remark = if view.session.store().is_deleted(&subject.object) { " (deleted)" } else { "" };
             page.text(&format!("{cluster}{subject}{remark}"), theme.text);
         }
-        if finding.subjects.len() > SUBJECTS_SHOWN {
-            page.text(&format!("and {} more", finding.subjects.len() - SUBJECTS_SHOWN), theme.dim);
+        if subjects.len() > SUBJECTS_SHOWN {
+            page.text(&format!("and {} more", subjects.len() - SUBJECTS_SHOWN), theme.dim);
         }
         page.heading("Rule");
         page.text(&format!("{}: {}", finding.rule.0, rule_summary(finding.rule)), theme.text);

@@ -103,7 +103,7 @@ fn folder_of(module: &[String]) -> String {
 
 #[test]
 fn each_folder_uses_only_what_it_is_allowed() {
-    let allowed = BTreeMap::from_iter(ALLOWED.iter().copied());
+    let allowed: BTreeMap<_, _> = ALLOWED.iter().copied().collect();
     let mut breaches = Vec::new();
     for (module, used) in sibling_uses(&Sources::read()) {
         let folder = folder_of(&module);

@@ -36,9 +36,9 @@ fn describe(cluster: &ClusterContext<'_>, failing: &FailingCondition) -> Finding
         finding.distinguish_by(&condition.reason);
     }
     // With these, a Subscription only passes on what its plan or its CSV says.
-    let defers = resource.id.kind == olm::SUBSCRIPTION
+    let is_passed_on = resource.id.kind == olm::SUBSCRIPTION
         && matches!(condition.kind.as_str(), "InstallPlanFailed" | Resource::PHASE);
-    finding.facts = Facts::Condition { severity: *severity, defers };
+    finding.facts = Facts::Condition { severity: *severity, is_passed_on };
     if olm::awaits_approval(condition) {
         let template = r#"oc patch {resource} -n {namespace} {name} --type merge -p '{"spec":{"approved":true}}'"#;
         let approval = FindingTarget::of_object(cluster, &resource.id).command(template, None);

@@ -127,6 +127,8 @@ impl NodeContext<'_> {
         let state = if is_under_way { "is draining" } else { "is cordoned, perhaps for a drain" };
         let mut finding =
             self.finding(NodeTrouble::Draining, Severity::warning_if(is_under_way && has_stalled), state, since);
+        // It may have been cordoned long before it was first seen so.
+        finding.began = announced.or(self.history.node.cordoned_at);
         finding.explain(&format!("It takes no new pods, and still has {} in scope.", self.hosted()));
 
         if let Some((budget, pod)) = cluster.state.drain_blockers(&self.target.object.name).next() {

@@ -62,7 +62,10 @@ fn cause(answer: &str, image: &str) -> Option<&'static str> {
 
 #[cfg(test)]
 mod tests {
-    use crate::testing::*;
+    use crate::{
+        diagnosis::{ClusterDiagnosis, Diagnosis},
+        testing::*,
+    };
 
     #[test]
     fn an_image_pull_keeps_the_registrys_answer_during_back_off() {
@@ -89,6 +92,8 @@ mod tests {
         cluster
             .toggle_mute(&second)
             .expect(&["critical web/app: cannot pull image app:9: the registry has no such image"]);
-        cluster.toggle_mute(&second).toggle_mute(&first).expect(&[]);
+        let configured = std::iter::once(first).collect();
+        let roots = ClusterDiagnosis::of_all(cluster.0.store(), &configured);
+        assert!(Diagnosis::combine(roots).findings.iter().all(|finding| finding.muted));
     }
 }

@@ -31,7 +31,7 @@ fn describe(container: &ContainerContext<'_>, exit: &Exit<'_>) -> Finding {
         ),
     };
     let mut finding = Finding { explanation, ..target.finding(RULE.id, Severity::Info, title) };
-    finding.distinguish_by(limit.unwrap_or_default());
+    finding.distinguish_by(target.container.as_deref().unwrap_or_default());
     target.add_status_signature(&mut finding, &exit.end.reason, &exit.end.message);
     target.suggest(&mut finding, "kubectl top pod -n {namespace} {pod} --containers");
     container.add_exit(&mut finding, exit);
@@ -46,5 +46,17 @@ mod tests {
     fn an_oom_kill_shows_the_limit() {
         let status = with(restarted(1, 137, 0, 900), &json!({"lastState": {"terminated": {"reason": "OOMKilled"}}}));
         Cluster::new().at(900).pod(&pod("web-0", status)).expect(&["warning web: OOM killed, memory limit 64Mi"]);
+    }
+
+    #[test]
+    fn replicas_with_different_limits_are_one_row() {
+        let status = with(restarted(1, 137, 0, 900), &json!({"lastState": {"terminated": {"reason": "OOMKilled"}}}));
+        let mut cluster = Cluster::new();
+        for (name, limit) in [("web-0", "260M"), ("web-1", "261M")] {
+            let mut pod = pod(name, status.clone());
+            pod["spec"]["containers"][0]["resources"]["limits"]["memory"] = json!(limit);
+            cluster.at(900).pod(&pod);
+        }
+        cluster.expect(&["warning web: OOM killed, memory limit 260M"]);
     }
 }

@@ -38,7 +38,7 @@ fn check(&PodContext { target, pod, .. }: &PodContext<'_>) -> Option<Finding> {
     let first_sentence = pod.message.split(". ").next().unwrap_or_default();
     let summary = format!("{label}: {first_sentence}");
     let mut finding = target.finding(RULE.id, severity, title_excerpt(summary.trim_end_matches([':', ' '])));
-    finding.distinguish_by(&pattern::mask(summary.trim_end_matches(['.', ' '])));
+    finding.distinguish_by(&format!("{} {}", pod.reason, pattern::mask(first_sentence.trim_end_matches('.'))));
     finding.explain(explanation);
     finding.seen(time);
     finding.quote(Source::Status, time, format!("{}: {}", pod.reason, pod.message));

@@ -58,7 +58,8 @@ fn check(&PodContext { target, pod, has_container_down }: &PodContext<'_>) -> Op
     finding.quote(Source::Status, pod.created, format!("phase Pending, status {status}"));
     target.suggest_describe(&mut finding);
     if let Some(event) = blocker {
-        finding.distinguish_by(&event.reason);
+        let is_about_volume = matches!(event.reason.as_str(), "FailedAttachVolume" | "FailedMount" | "FailedMapVolume");
+        finding.distinguish_by(if is_about_volume { "volume" } else { &event.reason });
         finding.seen(event.last_seen);
         target.add_status_signature(&mut finding, &event.reason, &event.message);
     }

@@ -19,7 +19,8 @@ const EVIDENCE_LIMIT: usize = 12;
 
 #[derive(Clone, Debug, Default)]
 pub struct Finding {
-    /// The same in every run, whichever pod or cluster has the fault.
+    /// The same in every run, whichever pod or cluster has the fault. Of different faults that come to one id, only
+    /// one row keeps it.
     pub id: String,
     /// The same fault under other ids, such as the one that it had before its cause was known. Mutes follow these.
     pub former_ids: Vec<String>,
@@ -231,6 +232,15 @@ impl Finding {
 
     pub fn quote(&mut self, source: Source, time: Option<Time>, text: impl Into<String>) {
         self.add_evidence(&Evidence { source, time, text: text.into() });
+    }
+
+    pub fn cite_symptom(&mut self, symptom: &Self) {
+        // A pod's own evidence does not name the pod, so it would be unclear under a node.
+        if symptom.object().is_pod() && !self.object().is_pod() {
+            self.quote(Source::Status, symptom.last_seen, format!("pod {}: {}", symptom.object().name, symptom.title));
+        } else {
+            self.cite(symptom);
+        }
     }
 
     /// Copies the evidence and the signatures of a symptom, or of the same fault elsewhere.
