@@ -112,7 +112,7 @@ fn write_finding(out: &mut impl Write, scan: &ScanResult, finding: &Finding, red
     let symptoms = finding.all_symptoms();
     for (index, (branch, symptom)) in tree::branches(&symptoms).zip(&symptoms).take(SYMPTOMS_SHOWN).enumerate() {
         let title = &symptom.finding.title;
-        row(if index == 0 { "causes" } else { "" }, &format!("{branch}{}  {title}", symptom.finding.place()))?;
+        row(if index == 0 { "symptom" } else { "" }, &format!("{branch}{}  {title}", symptom.finding.place()))?;
     }
     if symptoms.len() > SYMPTOMS_SHOWN {
         row("", &format!("and {} more", symptoms.len() - SYMPTOMS_SHOWN))?;

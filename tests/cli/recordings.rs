@@ -10,8 +10,9 @@ use crate::{
     support::{BINARY, Outcome, eventually, ktriage, pty::Terminal},
 };
 
-/// Made by `ktriage demo --record`. It is never replaced, since every release must open it.
+/// Made by `ktriage demo --record`. They are never replaced, since every release must open them.
 const VERSION_1: &str = "tests/recordings/version-1.ktr";
+const VERSION_2: &str = "tests/recordings/version-2.ktr";
 const TOKEN: &str = "Zm9vYmFyLXNlY3JldC10b2tlbg";
 
 fn leaking() -> ApiServer {
@@ -34,6 +35,11 @@ fn mode(path: &Path) -> u32 {
 fn a_recording_and_notes_of_version_1_still_open() {
     insta::assert_snapshot!(Outcome::of(&mut ktriage(&["scan", "-o", "json", VERSION_1])).stdout);
     assert!(Outcome::of(&mut ktriage(&["scan", "-o", "markdown", VERSION_1])).stdout.contains("A note\nof two lines."));
+}
+
+#[test]
+fn a_recording_of_version_2_still_opens() {
+    insta::assert_snapshot!(Outcome::of(&mut ktriage(&["scan", VERSION_2])).stdout);
 }
 
 #[test]

@@ -46,6 +46,9 @@ fn a_stalled_upgrade_that_is_installed_later_is_blocked_by_the_cache_sync_findin
         loud(&report).into_iter().find(|finding| finding["title"].as_str().unwrap().contains(FIVE_CAUSES[0])).unwrap();
     let upgrade = ["state", "from", "to", "blocked_by"].map(|key| report["upgrade"][key].clone());
     assert_eq!(Value::from(upgrade.to_vec()), json!(["blocked", "2.6.3", "2.7.0", [cause["id"]]]));
+    let mut symptoms = cause["symptoms"].as_array().unwrap().iter();
+    assert!(symptoms.any(|symptom| symptom["subject"]["kind"] == "ClusterServiceVersion"), "{cause:#}");
+    assert_eq!((cause["root"]["kind"].as_str(), cause["rule"].as_str()), (Some("Deployment"), Some("signature")));
     assert_eq!((titles(&report).len(), &report["gaps"]), (5, &json!([])), "{report:#}");
     terminal.press("q").await_text(&["Nothing of OLM, ACM or OpenShift"]);
 }

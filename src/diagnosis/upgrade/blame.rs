@@ -80,7 +80,7 @@ impl<'a> Blame<'a> {
             holdup.last_broken = Some(index);
             return;
         };
-        self.links.push(Link::likely(cause, effect, index, format!("{} waits for it", step.object)));
+        self.links.push(Link::likely(cause, effect, index, "that step of the upgrade waits for it"));
         if effect == Effect::Breaks {
             holdup.last_broken = Some(index);
         }

@@ -179,7 +179,7 @@ fn write_symptoms(page: &mut PageWriter<'_>, view: View<'_>, finding: &Finding) 
     if symptoms.is_empty() {
         return;
     }
-    page.heading(format!("Causes {}", counted(symptoms.len(), "symptom")));
+    page.heading(format!("Has {}", counted(symptoms.len(), "symptom")));
     for (branch, Symptom { finding, link, depth, .. }) in tree::branches(&symptoms).zip(&symptoms).take(SYMPTOMS_SHOWN)
     {
         let spans = vec![

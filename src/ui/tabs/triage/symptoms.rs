@@ -70,6 +70,6 @@ mod tests {
             "{list}"
         );
         let page = screen.press("\r");
-        assert!(page.contains("Causes 9 symptoms") && page.contains("likely: its pod is on node worker"), "{page}");
+        assert!(page.contains("Has 9 symptoms") && page.contains("likely: its pod is on node worker"), "{page}");
     }
 }
