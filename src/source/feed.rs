@@ -1,6 +1,7 @@
 //! The channels between a source and its reader. Objects have their own, so they never queue behind a log flood.
 
-use tokio::sync::mpsc;
+use futures::FutureExt;
+use tokio::{sync::mpsc, task::coop};
 
 use crate::model::{Observation, Request};
 
@@ -65,15 +66,20 @@ impl Feed {
                 else => return None,
             }
         }
-        self.ready()
+        if !self.objects.is_empty()
+            && let Some(object) = self.objects.recv().await
+        {
+            return Some(object);
+        }
+        self.held.take()
     }
 
     /// The next observation, if one is already waiting.
     pub fn ready(&mut self) -> Option<Observation> {
         if self.held.is_none() {
-            self.held = self.logs.try_recv().ok();
+            self.held = receive_now(&mut self.logs);
         }
-        self.objects.try_recv().ok().or_else(|| self.held.take())
+        if self.objects.is_empty() { self.held.take() } else { receive_now(&mut self.objects) }
     }
 
     pub fn request(&self, request: &Request) {
@@ -82,6 +88,12 @@ impl Feed {
             let _ = source.send(request.clone());
         }
     }
+}
+
+/// `try_recv` parks the thread if a send is half done. That can use up the wake-up that `block_on` was due to get, and
+/// a set of futures, such as the clusters of a sweep, is then never polled again.
+fn receive_now(receiver: &mut mpsc::Receiver<Observation>) -> Option<Observation> {
+    coop::unconstrained(receiver.recv()).now_or_never().flatten()
 }
 
 impl Outlet {
@@ -110,5 +122,42 @@ impl Outlet {
 
     fn channel(&self, observation: &Observation) -> &mpsc::Sender<Observation> {
         if observation.queues_with_lines() { &self.logs } else { &self.objects }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use futures::{
+        StreamExt,
+        future::{Either, pending},
+        stream::FuturesUnordered,
+    };
+
+    use super::*;
+
+    /// A sweep reads its feeds like this.
+    #[test]
+    fn feeds_that_are_read_side_by_side_never_miss_a_wake_up() {
+        const SENDS: usize = 100_000;
+        let readers = FuturesUnordered::new();
+        for _ in 0..4 {
+            let (mut feed, outlet, _) = Feed::open();
+            std::thread::spawn(move || (0..SENDS).for_each(|_| outlet.send_blocking(Observation::StartOver)));
+            readers.push(Either::Left(async move {
+                let mut count = 0;
+                while feed.next().await.is_some() {
+                    count += 1 + std::iter::from_fn(|| feed.ready()).count();
+                }
+                count
+            }));
+        }
+        // A set that has polled all its members wakes itself, which would hide the fault.
+        (0..1000).for_each(|_| readers.push(Either::Right(pending())));
+        let (done, result) = std::sync::mpsc::channel();
+        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).build().unwrap();
+        std::thread::spawn(move || done.send(runtime.block_on(readers.take(4).collect::<Vec<_>>())));
+        assert_eq!(result.recv_timeout(Duration::from_mins(1)), Ok(vec![SENDS; 4]));
     }
 }

@@ -54,13 +54,13 @@ impl<'a> Blame<'a> {
         if let Some((index, own)) = self.find(|finding| is_own_fault(finding, step)) {
             let is_in_the_way = step.progress == Progress::Failed || own.severity.is_loud();
             if is_in_the_way || !holdup.blockers.is_empty() {
-                self.add_finding(&mut holdup, step, index, own, Effect::Breaks);
+                self.add_finding(&mut holdup, index, own, Effect::Breaks);
             }
         }
         let is_its_delay =
             |finding: &Finding| matches!(finding.facts, Facts::OverdueStep) && *finding.object() == step.object;
         if let Some((index, delay)) = self.find(is_its_delay) {
-            self.add_finding(&mut holdup, step, index, delay, Effect::Repeats);
+            self.add_finding(&mut holdup, index, delay, Effect::Repeats);
         }
 
         if step.progress == Progress::Running && !holdup.blockers.is_empty() {
@@ -71,7 +71,7 @@ impl<'a> Blame<'a> {
     }
 
     /// The finding is the blocker if the step has none yet, and otherwise a symptom.
-    fn add_finding(&mut self, holdup: &mut Holdup, step: &Step, index: usize, finding: &Finding, effect: Effect) {
+    fn add_finding(&mut self, holdup: &mut Holdup, index: usize, finding: &Finding, effect: Effect) {
         if holdup.blockers.iter().any(|id| id == finding.exact_id()) {
             return;
         }
