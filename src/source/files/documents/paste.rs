@@ -18,7 +18,8 @@ pub fn holds_objects(head: &[u8]) -> bool {
     static START: LazyLock<Regex> = static_regex!(&format!(
         r#"(?x-u) ^(?: [\ \t]* (?:(?:---|{STRAY_LINE_START})[^\r\n]*)? [\r\n] )* (?:\s|\xc2\xa0)*
           (?: (?:-\ )? (?:apiVersion|kind|items|metadata|object):
-            | (?:\[\s*)? \{{ (?:\s|\xc2\xa0)* (?:"(?:apiVersion|kind|items|metadata)"\s*: | "type":\s*"ADDED") )"#
+            | (?:\[\s*)? \{{ (?:\s|\xc2\xa0)*
+              (?: "(?:apiVersion|kind|items|metadata)"\s*: | "(?:spec|status)"\s*:\s*\{{ | "type":\s*"ADDED" ) )"#
     ));
     let has = |word: &str| memchr::memmem::find(head, word.as_bytes()).is_some();
     // An audit log's lines are objects too, and some programs log a kind first.
@@ -59,4 +60,13 @@ fn repair(line: &[u8]) -> Vec<u8> {
     static STRAY_LINE: LazyLock<Regex> = static_regex!(&format!("(?m)^(?:{STRAY_LINE_START}).*"));
     let text = String::from_utf8_lossy(line).replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " ");
     STRAY_LINE.replace_all(text.as_bytes(), b" ").into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn an_object_may_have_its_keys_in_any_order_and_a_log_may_begin_with_a_status() {
+        assert!(super::holds_objects(br#"{"status": {"phase": "Running"}, "kind": "Pod", "apiVersion": "v1"}"#));
+        assert!(!super::holds_objects(br#"{"status": 200, "msg": "listed 3 items"}"#));
+    }
 }
