@@ -1,12 +1,12 @@
 //! Folds each symptom under its cause. This is the only place that decides what a link does to severity and mutes.
 //!
-//! - No finding is lost: each is a root, or is under exactly one.
+//! - Every finding ends up as a root, or under exactly one.
 //! - A symptom that began before its cause, or before any cause above that one, is not linked.
 //! - A cycle is broken at the finding that began first.
 //! - A root is as severe as the worst unmuted finding that is broken in its tree. One that is expected, or only
 //!   repeats its cause, does not raise it.
-//! - A mute on a symptom never mutes the root.
-//! - A muted root gives its symptoms their rows back, except those that only repeat it.
+//! - Muting a symptom leaves its root unmuted.
+//! - The symptoms of a muted root become roots, except those that only repeat it.
 
 use std::collections::VecDeque;
 

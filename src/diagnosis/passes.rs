@@ -109,7 +109,8 @@ mod tests {
 
     #[test]
     fn the_demo_runs_into_exactly_its_five_faults_within_45_seconds() {
-        let (mut cluster, mut hub) = (Cluster::new(), crate::source::demo::Hub::new(at(0)));
+        let mut cluster = Cluster::new();
+        let mut hub = crate::source::demo::Hub::new(at(0));
         hub.advance().into_iter().for_each(|observation| cluster.0.observe(observation));
         cluster.0.diagnose();
         cluster.expect(&[]);

@@ -27,7 +27,9 @@ fn record(folder: &TempDir, observations: Vec<Observation>) -> PathBuf {
 
 /// The observations, how often damage was met, and how it ends.
 fn read(path: &Path) -> (Vec<Observation>, usize, Ending) {
-    let (mut reader, mut observations, mut damage) = (Reader::open(path).unwrap(), Vec::new(), 0);
+    let mut reader = Reader::open(path).unwrap();
+    let mut observations = Vec::new();
+    let mut damage = 0;
     while let Some(entry) = reader.next().unwrap() {
         match entry {
             Entry::Observation(observation) => observations.push(observation),
@@ -109,7 +111,8 @@ fn credentials_are_left_out_even_across_batches_and_the_ids_stay() {
 fn a_cut_loses_only_the_end_and_damage_only_its_frame() {
     let folder = TempDir::new().unwrap();
     let path = record(&folder, demo());
-    let (bytes, whole) = (std::fs::read(&path).unwrap(), demo().len());
+    let bytes = std::fs::read(&path).unwrap();
+    let whole = demo().len();
     let mut random = fastrand::Rng::with_seed(1);
     for _ in 0..10 {
         let at = random.usize(40..bytes.len() - 40);
@@ -126,7 +129,9 @@ fn a_cut_loses_only_the_end_and_damage_only_its_frame() {
 
 #[test]
 fn it_stops_at_its_size_limit_and_says_so() {
-    let (folder, mut random, mut cluster) = (TempDir::new().unwrap(), fastrand::Rng::with_seed(1), Cluster::new());
+    let folder = TempDir::new().unwrap();
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut cluster = Cluster::new();
     let path = folder.path().join("incident");
     let (mut recorder, _) = Recorder::create(&path, Settings { redaction: Redaction::Off, ..SETTINGS }).unwrap();
     cluster.pod(&pod("web-0", running("run", 0))).log("web-0", "run", 0, "");

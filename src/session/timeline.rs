@@ -187,7 +187,8 @@ mod tests {
 
     #[test]
     fn the_timeline_outlives_a_switch_of_scope_and_tells_of_no_finding_twice() {
-        let (mut cluster, looping) = (Cluster::new(), pod("web-0", restarted(5, 1, 0, 10)));
+        let mut cluster = Cluster::new();
+        let looping = pod("web-0", restarted(5, 1, 0, 10));
         cluster.at(10).pod(&looping);
         let mut expected = timeline(&cluster);
         let scope = cluster.0.store().coverage().scope("hub").unwrap().clone();

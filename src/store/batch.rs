@@ -40,7 +40,7 @@ pub fn analyse_in_parallel(store: &mut Store, batch: &[Observation]) -> HashMap<
 
 fn group_by_stream<'b>(store: &mut Store, batch: &'b [Observation]) -> Vec<LogBatch<'b>> {
     let mut logs = HashMap::new();
-    // Lines after a stream's end need a fresh analyzer, so they are left to the serial pass.
+    // An end resets the stream's analyzer, so later lines of that stream cannot be analysed ahead of time.
     let mut ended = HashSet::new();
     for (index, observation) in batch.iter().enumerate() {
         match observation {

@@ -95,7 +95,8 @@ mod tests {
 
     #[test]
     fn a_large_frame_holds_the_next_back_until_it_is_known_to_have_arrived() {
-        let (now, second) = (Instant::now(), Duration::from_secs(1));
+        let now = Instant::now();
+        let second = Duration::from_secs(1);
         let mut limiter = FrameLimiter::new(6000, true, now);
         assert_eq!(limiter.record_frame(0, now), AfterFrame::Nothing);
         assert_eq!(limiter.record_frame(6000, now), AfterFrame::QueryStatus);

@@ -221,7 +221,8 @@ mod tests {
         #[test]
         fn a_terminal_ends_up_showing_each_frame(frames in prop::collection::vec((0..12_usize, 0..10_usize), 1..6)) {
             const ROWS: [&str; 7] = ["one", "", "日本語 wide", "a日本", "four four four", "é", "seven"];
-            let (mut painter, mut terminal) = (Painter::new(ColourDepth::Sixteen), vt100::Parser::new(10.try_into().unwrap(), 14.try_into().unwrap(), 0));
+            let mut painter = Painter::new(ColourDepth::Sixteen);
+            let mut terminal = vt100::Parser::new(10.try_into().unwrap(), 14.try_into().unwrap(), 0);
             for (from, still) in frames {
                 let rows: Vec<_> = (0..10).map(|row| if row == still { "still, and 14." } else { ROWS[(from + row) % ROWS.len()] }).collect();
                 terminal.process(painter.paint(Buffer::with_lines(rows.iter().map(|row| Line::from(row.red())))).as_bytes());

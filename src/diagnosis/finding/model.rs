@@ -35,7 +35,7 @@ pub struct Finding {
     /// It is not new, so it sorts below what is.
     pub chronic: bool,
 
-    /// The object that a person would go and fix: the workload, not its pod.
+    /// The object to fix. For a pod's fault, that is the workload that owns the pod.
     pub root: ObjectRef,
     /// Where it was seen, the worst affected first.
     pub subjects: Vec<Subject>,

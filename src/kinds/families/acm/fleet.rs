@@ -31,7 +31,7 @@ pub fn kinds() -> Vec<KindSpec> {
         late(ADD_ON, "v1alpha1", "managedclusteraddons", Namespace, fleet(add_on_health)),
         late(VIEW, "v1beta1", "managedclusterviews", Namespace, fleet(view_health)),
         late(CLUSTER_GROUP_UPGRADE, "v1alpha1", "clustergroupupgrades", Namespace, fleet(group_upgrade_health)),
-        // A ManifestWork embeds its manifests, so listing them is costly.
+        // Each holds whole copies of the objects that it deploys, which is too much to read on a large fleet.
         KindSpec::new(WORK, "v1", "manifestworks", Namespace, work).watched(WatchPolicy::OnSmallFleet),
     ]
 }
