@@ -92,6 +92,14 @@ pub fn node_down(since: i64) -> Value {
     json!({"status": {"conditions": [ready]}})
 }
 
+/// A cluster whose one pod has exited with this error as its last line.
+pub fn exits_with(name: &str, error: &str) -> Cluster {
+    let mut cluster = Cluster::named(name);
+    let line = format!("E0102 15:04:05.000000 1 a.go:1] {error}");
+    cluster.at(900).pod(&pod("web-0", restarted(1, 1, 0, 900))).last_words("web-0", 900, &line);
+    cluster
+}
+
 /// Checks the part of a file between the lines that say "generated". `UPDATE_EXPECT=1` rewrites it.
 pub fn expect_generated(path: &str, generated: &str) {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(path);

@@ -16,28 +16,53 @@ const AT_ONCE: TimeDelta = TimeDelta::minutes(5);
 /// Findings arrive pod by pod, so a repeated subject is among the last few.
 const SUBJECTS_COMPARED: usize = 8;
 
-/// The rows for the roots of any number of clusters, worst first.
-pub fn into_rows(roots: Vec<Finding>) -> Vec<Finding> {
-    let mut rows = merge_outbreaks(merge_alike(roots));
-    arrange(&mut rows);
-    rows
-}
+/// Findings by their id, with one for each variant.
+#[derive(Default)]
+pub struct Groups(BTreeMap<String, Vec<Finding>>);
 
-/// Merges the findings that have one id and one variant. A finding that has no variant goes with any.
-pub fn merge_alike(findings: Vec<Finding>) -> Vec<Finding> {
-    let mut by_id = BTreeMap::<String, Vec<Finding>>::new();
-    for finding in findings {
-        let variants = by_id.entry(finding.id.clone()).or_default();
-        let agrees = |known: &&mut Finding| match (&known.variant_id, &finding.variant_id) {
+impl Groups {
+    /// Symptoms are merged at once too, so that a fault on thousands of clusters keeps its evidence only once.
+    pub fn add_roots(&mut self, roots: Vec<Finding>) {
+        for root in roots {
+            merge_symptoms(self.insert(root));
+        }
+    }
+
+    /// Worst first.
+    pub fn into_rows(self) -> Vec<Finding> {
+        let mut rows = merge_outbreaks(self.into_findings());
+        arrange(&mut rows);
+        rows
+    }
+
+    /// Returns the finding that now stands for this one. One that has no variant goes with any.
+    fn insert(&mut self, finding: Finding) -> &mut Finding {
+        let variants = self.0.entry(finding.id.clone()).or_default();
+        let agrees = |known: &Finding| match (&known.variant_id, &finding.variant_id) {
             (Some(known), Some(own)) => known == own,
             _ => true,
         };
-        match variants.iter_mut().find(agrees) {
-            Some(known) => merge(known, finding),
-            None => variants.push(finding),
+        match variants.iter().position(agrees) {
+            Some(index) => {
+                merge(&mut variants[index], finding);
+                &mut variants[index]
+            }
+            None => variants.push_mut(finding),
         }
     }
-    let mut merged: Vec<_> = by_id.into_values().flatten().collect();
+
+    fn into_findings(self) -> Vec<Finding> {
+        self.0.into_values().flatten().collect()
+    }
+}
+
+/// Merges the findings that have one id and one variant.
+pub fn merge_alike(findings: Vec<Finding>) -> Vec<Finding> {
+    let mut groups = Groups::default();
+    for finding in findings {
+        groups.insert(finding);
+    }
+    let mut merged = groups.into_findings();
     for finding in &mut merged {
         merge_symptoms(finding);
     }
@@ -162,13 +187,6 @@ mod tests {
     fn sweep(clusters: &[&Cluster]) -> Vec<(String, String)> {
         let all: Vec<ClusterDiagnosis> = clusters.iter().flat_map(|cluster| cluster.0.diagnose_clusters()).collect();
         Diagnosis::combine(all).findings.into_iter().map(|finding| (finding.title, finding.id)).collect()
-    }
-
-    fn exits_with(name: &str, error: &str) -> Cluster {
-        let mut cluster = Cluster::named(name);
-        let line = format!("E0102 15:04:05.000000 1 a.go:1] {error}");
-        cluster.at(900).pod(&pod("web-0", restarted(1, 1, 0, 900))).last_words("web-0", 900, &line);
-        cluster
     }
 
     #[test]

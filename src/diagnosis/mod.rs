@@ -22,6 +22,6 @@ pub use finding::{CausedBy, Certainty};
 pub use finding::{Finding, Severity, Source, Subject, Symptom, extend_unique};
 pub use fleet::{Facet, Fleet, FleetCounts, Group, Health, ManagedClusterRow};
 pub use mutes::Mutes;
-pub use passes::{ClusterDiagnosis, Diagnosis};
+pub use passes::{ClusterDiagnosis, Diagnosis, DiagnosisBuilder};
 pub use rules::summary_of as rule_summary;
 pub use upgrade::{Progress, Step, Upgrade, UpgradeState};

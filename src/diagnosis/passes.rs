@@ -7,7 +7,9 @@ use super::{
     context::ClusterContext,
     detect,
     finding::{Finding, Severity},
-    fold, group, links,
+    fold,
+    group::{self, Groups},
+    links,
     mutes::Mutes,
     upgrade::{self, Upgrade},
 };
@@ -17,6 +19,13 @@ use crate::{model::Name, store::Store};
 pub struct ClusterDiagnosis {
     cluster: Name,
     roots: Vec<Finding>,
+    upgrades: Vec<Upgrade>,
+}
+
+/// Adds up the diagnoses of clusters. The first to have a fault words its row, so they are added in order of name.
+#[derive(Default)]
+pub struct DiagnosisBuilder {
+    groups: Groups,
     upgrades: Vec<Upgrade>,
 }
 
@@ -56,20 +65,29 @@ impl ClusterDiagnosis {
     }
 }
 
-impl Diagnosis {
-    /// The result does not depend on the order in which the clusters answered.
-    pub fn combine(mut clusters: Vec<ClusterDiagnosis>) -> Self {
-        clusters.sort_by(|a, b| a.cluster.cmp(&b.cluster));
-        let mut roots = Vec::new();
-        let mut upgrades = Vec::new();
-        for cluster in clusters {
-            roots.extend(cluster.roots);
-            upgrades.extend(cluster.upgrades);
-        }
-        upgrades.sort_by_key(Upgrade::rank);
-        let mut diagnosis = Self { findings: group::into_rows(roots), upgrades };
+impl DiagnosisBuilder {
+    pub fn add(&mut self, cluster: ClusterDiagnosis) {
+        self.groups.add_roots(cluster.roots);
+        self.upgrades.extend(cluster.upgrades);
+    }
+
+    pub fn build(mut self) -> Diagnosis {
+        self.upgrades.sort_by_key(Upgrade::rank);
+        let mut diagnosis = Diagnosis { findings: self.groups.into_rows(), upgrades: self.upgrades };
         diagnosis.name_blockers();
         diagnosis
+    }
+}
+
+impl Diagnosis {
+    /// The result does not depend on the order of the clusters.
+    pub fn combine(mut clusters: Vec<ClusterDiagnosis>) -> Self {
+        clusters.sort_by(|a, b| a.cluster.cmp(&b.cluster));
+        let mut builder = DiagnosisBuilder::default();
+        for cluster in clusters {
+            builder.add(cluster);
+        }
+        builder.build()
     }
 
     /// The row with this id, or else the one that it became a part of.

@@ -4,9 +4,11 @@ mod changes;
 mod entry;
 mod scan_result;
 mod state;
+mod sweep;
 mod timeline;
 
 pub use entry::TimelineEntry;
-pub use scan_result::{ScanResult, Sweep};
+pub use scan_result::ScanResult;
 pub use state::Session;
+pub use sweep::Sweep;
 pub use timeline::ChangeCounts;

@@ -4,10 +4,9 @@ use std::sync::Arc;
 
 use super::state::Session;
 use crate::{
-    diagnosis::{ClusterDiagnosis, Diagnosis, FleetCounts},
-    model::{Gap, GapSubject, Name, Pod, Scope, Time},
+    diagnosis::{Diagnosis, FleetCounts},
+    model::{Gap, Pod, Scope, Time},
     store::{LogCounts, Store},
-    text,
 };
 
 #[derive(Default)]
@@ -36,7 +35,7 @@ impl ScanResult {
         result
     }
 
-    fn add_what_was_read(&mut self, store: &Store) {
+    pub(super) fn add_what_was_read(&mut self, store: &Store) {
         self.now = self.now.max(store.now());
         self.pods.extend(store.pods().cloned());
         if let Some(fleet) = FleetCounts::of(store) {
@@ -47,46 +46,5 @@ impl ScanResult {
         self.scopes.extend(store.coverage().clusters().map(|(scope, _)| scope.clone()));
         self.nodes += store.node_count();
         self.logs += store.coverage().log_counts();
-    }
-}
-
-/// The result of scanning many clusters, each in a session of its own.
-#[derive(Default)]
-pub struct Sweep {
-    result: ScanResult,
-    clusters: Vec<ClusterDiagnosis>,
-}
-
-impl Sweep {
-    pub fn add(&mut self, cluster: &Name, session: &Session) {
-        self.result.add_what_was_read(session.store());
-        self.result.gaps.extend(session.store().coverage().gaps().into_iter().map(|gap| gap.on(cluster)));
-        for mut diagnosis in session.diagnose_clusters() {
-            diagnosis.drop_upgrade_steps();
-            self.clusters.push(diagnosis);
-        }
-    }
-
-    pub fn add_unreachable(&mut self, cluster: Name, why: String) {
-        self.result.gaps.push(Gap::new(GapSubject::Cluster(cluster.clone()), why));
-        self.result.scopes.push(Scope { cluster, ..Scope::default() });
-    }
-
-    pub fn gap_count(&self) -> usize {
-        self.result.gaps.len()
-    }
-
-    /// Clusters answer in any order, and a report does not show it.
-    pub fn finish(self) -> ScanResult {
-        let mut result = ScanResult { diagnosis: Diagnosis::combine(self.clusters), ..self.result };
-        let all = text::counted(result.scopes.len(), "cluster");
-        for finding in &mut result.diagnosis.findings {
-            finding.subjects.sort_by(|a, b| a.object.cluster.cmp(&b.object.cluster));
-            finding.title = format!("{}: {} of {all}", finding.title, text::grouped(finding.clusters().len()));
-        }
-        result.gaps.sort_by_cached_key(|gap| (gap.what(), gap.reason.to_string()));
-        result.pods.sort_by(|a, b| a.id.cmp(&b.id));
-        result.scopes.sort_by(|a, b| a.cluster.cmp(&b.cluster));
-        result
     }
 }

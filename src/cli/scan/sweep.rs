@@ -25,8 +25,11 @@ pub async fn run(clusters: &Clusters, template: &Session) -> ScanResult {
         let session = read(login.clone(), &clusters.options, template);
         async { (name, session.await) }
     };
-    let mut sessions = stream::iter(&clusters.logins).map(scan).buffer_unordered(at_once);
-    let mut sweep = Sweep::default();
+    // Results are merged in order of name, so reading in that order keeps few of them waiting.
+    let mut logins: Vec<_> = clusters.logins.iter().collect();
+    logins.sort_by_cached_key(|login| login.cluster_name());
+    let mut sweep = Sweep::new(logins.iter().map(|login| login.cluster_name()));
+    let mut sessions = stream::iter(logins).map(scan).buffer_unordered(at_once);
     while let Some((name, session)) = sessions.next().await {
         match session {
             Ok(session) => sweep.add(&name, &session),
