@@ -47,10 +47,10 @@ struct Player {
     held: Option<Observation>,
     position: Option<Time>,
     span: Option<(Time, Time)>,
-    /// When each finding opened, up to the position.
-    findings_passed: Vec<Option<Time>>,
-    /// How many open in the whole recording.
-    findings_total: usize,
+    /// When each finding opened, as far as the recording has ever been read.
+    findings: Vec<Option<Time>>,
+    /// How many of them opened up to the position.
+    findings_passed: usize,
     last_emitted: Instant,
     sent_playback: Option<Playback>,
 }
@@ -67,8 +67,8 @@ pub fn read(path: &Path, follows: bool) -> io::Result<Feed> {
         held: None,
         position: None,
         span: None,
-        findings_passed: Vec::new(),
-        findings_total: 0,
+        findings: Vec::new(),
+        findings_passed: 0,
         last_emitted: Instant::now(),
         sent_playback: None,
     };
@@ -166,9 +166,11 @@ impl Player {
                 }
             }
             Observation::FindingsChanged { opened: true } => {
-                self.findings_passed.push(self.position);
-                self.findings_total = self.findings_total.max(self.findings_passed.len());
-                if self.state == PlayerState::SeekFinding(self.findings_passed.len()) {
+                self.findings_passed += 1;
+                if self.findings_passed > self.findings.len() {
+                    self.findings.push(self.position);
+                }
+                if self.state == PlayerState::SeekFinding(self.findings_passed) {
                     self.state = PlayerState::Stopped(Motion::Paused);
                 }
             }
@@ -192,7 +194,7 @@ impl Player {
     }
 
     async fn apply_control(&mut self, control: Control) -> io::Result<()> {
-        let passed = self.findings_passed.len();
+        let (position, passed) = self.destination();
         match control {
             Control::Faster => self.speed = (self.speed + 1).min(SPEEDS.len() - 1),
             Control::Slower => self.speed = self.speed.saturating_sub(1),
@@ -201,18 +203,54 @@ impl Player {
                 PlayerState::Stopped(_) => self.state = PlayerState::Play(None),
                 _ => self.state = PlayerState::Stopped(Motion::Paused),
             },
-            Control::Seek(time) if self.span.is_some_and(|(_, to)| time >= to) => self.state = PlayerState::SeekEnd,
-            Control::Seek(time) if Some(time) < self.position => self.rewind(PlayerState::SeekTime(time)).await?,
-            Control::Seek(time) => self.state = PlayerState::SeekTime(time),
-            Control::NextFinding | Control::PreviousFinding if self.findings_total == 0 => {}
-            Control::NextFinding if passed < self.findings_total => self.state = PlayerState::SeekFinding(passed + 1),
-            Control::NextFinding => self.rewind(PlayerState::SeekFinding(1)).await?,
+            Control::Seek(time) => self.seek_time(time).await?,
+            Control::Skip(step) => {
+                if let Some(position) = position {
+                    self.seek_time(position + step).await?;
+                }
+            }
+            Control::NextFinding | Control::PreviousFinding if self.findings.is_empty() => {}
+            Control::NextFinding if passed < self.findings.len() => self.seek_finding(passed + 1).await?,
+            Control::NextFinding => self.seek_finding(1).await?,
             Control::PreviousFinding => {
-                let is_on_one = self.findings_passed.last() == Some(&self.position);
+                let is_on_one = self.findings[..passed].last() == Some(&position);
                 let previous = if is_on_one { passed - 1 } else { passed };
-                self.rewind(PlayerState::SeekFinding(previous.max(1))).await?;
+                self.seek_finding(previous.max(1)).await?;
             }
         }
+        Ok(())
+    }
+
+    /// The position and the number of findings passed once any seek has ended. A key pressed during a seek counts from there.
+    fn destination(&self) -> (Option<Time>, usize) {
+        match self.state {
+            PlayerState::SeekTime(time) => (Some(time), self.findings.partition_point(|opened| *opened <= Some(time))),
+            PlayerState::SeekFinding(number) => (self.findings[number - 1], number),
+            PlayerState::SeekEnd => (self.span.map(|(_, to)| to), self.findings.len()),
+            PlayerState::Stopped(_) | PlayerState::Play(_) | PlayerState::Follow => {
+                (self.position, self.findings_passed)
+            }
+        }
+    }
+
+    async fn seek_time(&mut self, time: Time) -> io::Result<()> {
+        let Some((from, to)) = self.span else { return Ok(()) };
+        let time = time.max(from);
+        if time >= to {
+            self.state = PlayerState::SeekEnd;
+        } else if Some(time) < self.position {
+            self.rewind(PlayerState::SeekTime(time)).await?;
+        } else {
+            self.state = PlayerState::SeekTime(time);
+        }
+        Ok(())
+    }
+
+    async fn seek_finding(&mut self, number: usize) -> io::Result<()> {
+        if number <= self.findings_passed {
+            return self.rewind(PlayerState::SeekFinding(number)).await;
+        }
+        self.state = PlayerState::SeekFinding(number);
         Ok(())
     }
 
@@ -222,7 +260,9 @@ impl Player {
         self.reader.rewind()?;
         self.held = None;
         self.position = None;
-        self.findings_passed.clear();
+        self.findings_passed = 0;
+        // This goes first, or the emptied screen would say "paused".
+        self.send_playback().await;
         self.outlet.send(Observation::Rewound).await;
         Ok(())
     }

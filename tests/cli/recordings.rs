@@ -58,6 +58,15 @@ fn a_replay_opens_at_the_end_and_can_be_steered() {
 }
 
 #[test]
+fn keys_pressed_during_a_seek_count_from_where_it_ends() {
+    let mut terminal = Terminal::run(&ktriage(&[VERSION_1]), 120, 36);
+    terminal.await_text(&["at the end", "Findings 6"]);
+    terminal.press("}}").await_text(&["paused", "Findings 2 "]);
+    terminal.press(":seek start\r[]]").await_text(&["paused", "09:26:42Z"]);
+    terminal.press(":seek end\r{{{{{{{{{{{{}").await_text(&["paused", "Findings 2 "]);
+}
+
+#[test]
 fn two_people_follow_one_incident_and_exchange_notes() {
     let (server, folder) = (leaking(), TempDir::new().unwrap());
     let mut first = Terminal::run(

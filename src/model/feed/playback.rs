@@ -1,5 +1,7 @@
 //! Where a replay stands, and how it is steered.
 
+use chrono::TimeDelta;
+
 use crate::time::Time;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,6 +38,7 @@ pub enum Control {
     Faster,
     Slower,
     Seek(Time),
+    Skip(TimeDelta),
     NextFinding,
     PreviousFinding,
 }

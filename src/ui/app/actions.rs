@@ -67,8 +67,8 @@ impl AppState {
             Action::Play => self.control_playback(Control::PlayOrPause, session),
             Action::Faster => self.control_playback(Control::Faster, session),
             Action::Slower => self.control_playback(Control::Slower, session),
-            Action::SkipForward => self.control_playback(Control::Seek(session.store().now() + SKIP), session),
-            Action::SkipBack => self.control_playback(Control::Seek(session.store().now() - SKIP), session),
+            Action::SkipForward => self.control_playback(Control::Skip(SKIP), session),
+            Action::SkipBack => self.control_playback(Control::Skip(-SKIP), session),
             Action::NextFinding => self.control_playback(Control::NextFinding, session),
             Action::PreviousFinding => self.control_playback(Control::PreviousFinding, session),
             _ => {}
