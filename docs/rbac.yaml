@@ -24,15 +24,42 @@ rules:
     resources: [pods/log]
     verbs: [get]
   # A ManifestWork can hold a Secret that it delivers; leaving that rule out costs one gap.
+  # Other custom resources are judged only if you may list them: add their groups, or bind the role `view` too.
+  # ConfigMaps are read one by one, and only those of a failing pod.
   # Begin generated from src/kinds
-  - {apiGroups: ["apps"], resources: [deployments], verbs: [get]}
-  - {apiGroups: ["apps"], resources: [statefulsets], verbs: [get]}
-  - {apiGroups: ["apps"], resources: [daemonsets], verbs: [get]}
-  - {apiGroups: ["batch"], resources: [jobs], verbs: [get]}
-  - {apiGroups: ["batch"], resources: [cronjobs], verbs: [get]}
+  - {apiGroups: ["apps"], resources: [deployments], verbs: *read}
+  - {apiGroups: ["apps"], resources: [statefulsets], verbs: *read}
+  - {apiGroups: ["apps"], resources: [daemonsets], verbs: *read}
+  - {apiGroups: ["batch"], resources: [jobs], verbs: *read}
+  - {apiGroups: ["batch"], resources: [cronjobs], verbs: *read}
   - {apiGroups: ["apps"], resources: [replicasets], verbs: *read}
+  - {apiGroups: ["apps"], resources: [controllerrevisions], verbs: *read}
+  - {apiGroups: [""], resources: [configmaps], verbs: *read}
+  - {apiGroups: ["autoscaling"], resources: [horizontalpodautoscalers], verbs: *read}
   - {apiGroups: ["coordination.k8s.io"], resources: [leases], verbs: *read}
   - {apiGroups: ["policy"], resources: [poddisruptionbudgets], verbs: *read}
+  - {apiGroups: [""], resources: [services], verbs: *read}
+  - {apiGroups: ["discovery.k8s.io"], resources: [endpointslices], verbs: *read}
+  - {apiGroups: [""], resources: [endpoints], verbs: *read}
+  - {apiGroups: ["networking.k8s.io"], resources: [ingresses], verbs: *read}
+  - {apiGroups: ["route.openshift.io"], resources: [routes], verbs: *read}
+  - {apiGroups: ["networking.k8s.io"], resources: [networkpolicies], verbs: *read}
+  - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: *read}
+  - {apiGroups: [""], resources: [persistentvolumes], verbs: *read}
+  - {apiGroups: ["storage.k8s.io"], resources: [storageclasses], verbs: *read}
+  - {apiGroups: ["storage.k8s.io"], resources: [volumeattachments], verbs: *read}
+  - {apiGroups: ["admissionregistration.k8s.io"], resources: [validatingwebhookconfigurations], verbs: *read}
+  - {apiGroups: ["admissionregistration.k8s.io"], resources: [mutatingwebhookconfigurations], verbs: *read}
+  - {apiGroups: ["admissionregistration.k8s.io"], resources: [validatingadmissionpolicies], verbs: *read}
+  - {apiGroups: ["apiregistration.k8s.io"], resources: [apiservices], verbs: *read}
+  - {apiGroups: ["apiextensions.k8s.io"], resources: [customresourcedefinitions], verbs: *read}
+  - {apiGroups: [""], resources: [resourcequotas], verbs: *read}
+  - {apiGroups: [""], resources: [limitranges], verbs: *read}
+  - {apiGroups: [""], resources: [serviceaccounts], verbs: *read}
+  - {apiGroups: ["rbac.authorization.k8s.io"], resources: [roles], verbs: *read}
+  - {apiGroups: ["rbac.authorization.k8s.io"], resources: [clusterroles], verbs: *read}
+  - {apiGroups: ["rbac.authorization.k8s.io"], resources: [rolebindings], verbs: *read}
+  - {apiGroups: ["rbac.authorization.k8s.io"], resources: [clusterrolebindings], verbs: *read}
   - {apiGroups: ["operators.coreos.com"], resources: [catalogsources], verbs: *read}
   - {apiGroups: ["operators.coreos.com"], resources: [subscriptions], verbs: *read}
   - {apiGroups: ["operators.coreos.com"], resources: [installplans], verbs: *read}

@@ -95,6 +95,31 @@ pub fn stable_hash<'a>(parts: impl IntoIterator<Item = &'a str>) -> u64 {
     bytes.fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3))
 }
 
+/// `a, b, c and 2 more`.
+pub fn listed<T: std::fmt::Display>(items: impl IntoIterator<Item = T>) -> String {
+    const SHOWN: usize = 3;
+    let mut items = items.into_iter();
+    let shown: Vec<_> = items.by_ref().take(SHOWN).map(|item| item.to_string()).collect();
+    match items.count() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
+/// Whether `text` has this name, and not only as a part of a longer one.
+pub fn has_name(text: &str, name: &str) -> bool {
+    let is_part = |c: char| c.is_alphanumeric() || c == '-' || c == '_';
+    let stands_alone = |(at, _)| !text[..at].ends_with(is_part) && !text[at + name.len()..].starts_with(is_part);
+    !name.is_empty() && text.match_indices(name).any(stands_alone)
+}
+
+/// Whether one could be a slip for the other: a typing error, or a word too many at the end.
+pub fn is_near(a: &str, b: &str) -> bool {
+    let extends =
+        |long: &str, short: &str| long.strip_prefix(short).is_some_and(|rest| rest.starts_with(['-', '_', '.']));
+    strsim::damerau_levenshtein(a, b) <= (a.len().min(b.len()) / 4).min(2) || extends(a, b) || extends(b, a)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::{
+    call,
     crash::{Crash, DetectedCrash, Detector, TracePart},
     format::{self, Level},
     message, pattern,
@@ -67,11 +68,13 @@ pub struct LogMatch {
     pub cause: Cause,
     pub time: Option<Time>,
     pub line: String,
+    /// A failed call that the program did not log as an error.
+    pub is_minor: bool,
 }
 
 impl LogMatch {
     fn new(cause: Cause, time: Option<Time>, line: &str) -> Self {
-        Self { cause, time, line: text::shorten(line, QUOTE_LIMIT) }
+        Self { cause, time, line: text::shorten(line, QUOTE_LIMIT), is_minor: false }
     }
 }
 
@@ -128,9 +131,15 @@ impl Analyzer {
                 record.matched = Some(hit.primary().id.clone());
                 matches.push(LogMatch::new(Cause::Signature(hit), line.time, line.text));
             }
-        } else if level >= Some(Level::Error) && highlight == Highlight::None {
-            let pattern = pattern::mask(&message::message_of(line.text));
-            matches.push(LogMatch::new(Cause::Pattern(pattern), line.time, line.text));
+        } else if highlight == Highlight::None {
+            let is_error = level >= Some(Level::Error);
+            if is_error || may_match && level != Some(Level::Debug) && is_failed_call(line.text) {
+                let pattern = pattern::mask(&message::message_of(line.text));
+                matches.push(LogMatch {
+                    is_minor: !is_error,
+                    ..LogMatch::new(Cause::Pattern(pattern), line.time, line.text)
+                });
+            }
         }
         Tag { level: self.record.as_ref().and_then(|record| record.level), starts_record, highlight }
     }
@@ -152,4 +161,8 @@ impl Analyzer {
         let hit = self.catalogue.find(&query).filter(|hit| !hit.is_noise());
         LogMatch::new(Cause::Crash(Arc::new(detected.crash), hit), detected.time, &detected.headline)
     }
+}
+
+fn is_failed_call(line: &str) -> bool {
+    call::failure(line).is_some() && !call::addresses(line).is_empty()
 }

@@ -2,6 +2,7 @@
 //! It knows no clock, network or terminal.
 
 mod analyzer;
+pub mod call;
 pub mod crash;
 pub mod examples;
 mod format;

@@ -15,6 +15,7 @@ const EXAMPLES: &str = "Examples:
   ktriage demo                       a built-in incident, with no cluster
   ktriage must-gather.tar.gz         the same screens from an archive
   ktriage scan -o markdown           a report for the ticket
+  ktriage why deploy/web -n shop     one object: its cause, what it breaks, and what changed
   ktriage --record FILE --share      while a colleague runs: ktriage FILE --follow";
 
 /// Says what is broken on a Kubernetes, OpenShift or ACM cluster, and why. It only reads.
@@ -43,6 +44,11 @@ pub enum Command {
         after_help = "Exit codes: 0 all read and nothing found, 1 findings, 2 could not run, 3 nothing found but some was not read"
     )]
     Scan(ScanArgs),
+    /// Say why one object fails, what it breaks and what changed
+    #[command(
+        after_help = "Exit codes: 0 it looks healthy, 1 findings, 2 could not run, 3 nothing found but some was not read"
+    )]
+    Why(WhyArgs),
     /// Print logs as they arrive, with faults highlighted
     Tail(TailArgs),
     /// List, show or check the known failures
@@ -187,6 +193,19 @@ pub struct ScanArgs {
     /// Exit with 0, and not 3, when there are only gaps
     #[arg(long)]
     pub allow_gaps: bool,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct WhyArgs {
+    /// As kubectl takes it, such as deploy/web or certificates.cert-manager.io/proxy. Give its namespace with -n
+    #[arg(value_name = "KIND/NAME")]
+    pub object: String,
+    /// What to read instead of a cluster, as for scan
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// The form of the report
+    #[arg(short, long, default_value = "text")]
+    pub output: ScanFormat,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]

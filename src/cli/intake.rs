@@ -1,6 +1,7 @@
 //! Takes a source's observations into the session, and into the recording if there is one.
 
 use std::{
+    collections::BTreeMap,
     io,
     path::{Path, PathBuf},
     sync::Arc,
@@ -14,7 +15,7 @@ use color_eyre::{
 
 use super::{args::Args, config::Config};
 use crate::{
-    model::{Note, Observation},
+    model::{ConnectionState, Lead, Name, Note, Observation, Request},
     recording::{self, Notebook, Recorder},
     redact::Redaction,
     session::{ChangeCounts, Session},
@@ -49,6 +50,12 @@ pub struct Intake {
     has_ended: bool,
     /// The counts of opened and resolved findings when a change of findings was last recorded.
     recorded_counts: ChangeCounts,
+    /// The leads that the source was last asked to follow.
+    followed: BTreeMap<Name, Vec<Lead>>,
+    /// Some of them are new, and the source has not settled since.
+    awaits_leads: bool,
+    /// Followed whatever the findings point to.
+    own_lead: Option<Lead>,
 }
 
 impl Intake {
@@ -60,12 +67,20 @@ impl Intake {
             notebook: None,
             has_ended: false,
             recorded_counts: ChangeCounts::default(),
+            followed: BTreeMap::new(),
+            awaits_leads: false,
+            own_lead: None,
         }
     }
 
-    pub fn of_paths(args: &Args, paths: Vec<PathBuf>, session: Session, is_browsed: bool) -> Result<Self> {
+    pub fn of_paths(
+        args: &Args,
+        paths: Vec<PathBuf>,
+        session: Session,
+        options: impl FnOnce() -> Result<files::Options>,
+    ) -> Result<Self> {
         let Some(path) = paths.iter().find(|path| recording::is_recording(path)) else {
-            return Ok(Self::new(files::read(paths, args.cluster.file_options(is_browsed)?)?, session));
+            return Ok(Self::new(files::read(paths, options()?)?, session));
         };
         ensure!(paths.len() == 1, "{} is a recording, which can only be opened by itself", path.display());
         ensure!(args.recording.record.is_none(), "{} is a recording already; copy the file instead", path.display());
@@ -100,6 +115,7 @@ impl Intake {
             if !matches!(observation, Observation::LogState(..)) {
                 taken = Taken::Visible;
             }
+            self.awaits_leads &= !matches!(observation, Observation::Settled(_));
             self.record(&observation);
             self.session.observe(observation);
             next = if Instant::now() < deadline { self.feed.ready() } else { None };
@@ -123,6 +139,7 @@ impl Intake {
     pub fn switch_to(&mut self, feed: Feed) {
         self.feed = feed;
         self.has_ended = false;
+        self.followed.clear();
         self.record(&Observation::StartOver);
         self.session.observe(Observation::StartOver);
     }
@@ -130,6 +147,7 @@ impl Intake {
     /// Fails if the input has been refused.
     pub fn diagnose(&mut self) -> Result<()> {
         self.session.diagnose();
+        self.follow_leads();
         let counts = self.session.change_counts();
         if counts != self.recorded_counts {
             self.record(&Observation::FindingsChanged { opened: counts.opened > self.recorded_counts.opened });
@@ -138,6 +156,34 @@ impl Intake {
         match self.session.store().coverage().refusal() {
             Some(why) => Err(eyre!("{why}")),
             None => Ok(()),
+        }
+    }
+
+    pub fn also_follow(&mut self, lead: Lead) {
+        self.own_lead = Some(lead);
+    }
+
+    /// For a single pass, which settles again once it has read them.
+    pub fn awaits_leads(&self) -> bool {
+        self.awaits_leads && !self.has_ended
+    }
+
+    /// Tells each live cluster whose leads have changed.
+    fn follow_leads(&mut self) {
+        if self.session.store().coverage().playback().is_some() {
+            return;
+        }
+        for cluster in
+            self.session.store().clusters().filter(|cluster| cluster.coverage.connection == ConnectionState::Live)
+        {
+            let of_findings = self.session.diagnosis().leads.get(&cluster.name).into_iter().flatten();
+            let wanted: Vec<_> = self.own_lead.iter().chain(of_findings).cloned().collect();
+            let followed = self.followed.entry(cluster.name.clone()).or_default();
+            if wanted != *followed {
+                self.awaits_leads |= wanted.iter().any(|lead| !followed.contains(lead));
+                followed.clone_from(&wanted);
+                self.feed.request(&Request::Follow(cluster.name.clone(), wanted));
+            }
         }
     }
 

@@ -77,7 +77,9 @@ fn fixed_text(command: Option<&Command>) -> io::Result<Option<Vec<u8>>> {
 fn write_manual(text: &mut Vec<u8>) -> io::Result<()> {
     let command = Args::command();
     clap_mangen::Man::new(command.clone()).render(text)?;
-    for subcommand in command.get_subcommands().filter(|subcommand| matches!(subcommand.get_name(), "scan" | "tail")) {
+    for subcommand in
+        command.get_subcommands().filter(|subcommand| matches!(subcommand.get_name(), "scan" | "why" | "tail"))
+    {
         let mut options = Vec::new();
         clap_mangen::Man::new(subcommand.clone()).render_options_section(&mut options)?;
         let heading = format!(".SH OPTIONS OF {}", subcommand.get_name().to_uppercase());
@@ -105,6 +107,7 @@ fn run(args: &Args) -> Result<ExitCode> {
         match &args.command {
             None | Some(Command::Demo) => dashboard::run(args, &config).await,
             Some(Command::Scan(scan)) => scan::run(args, scan, &config).await,
+            Some(Command::Why(why)) => scan::why(args, why, &config).await,
             Some(Command::Tail(tail)) => tail::run(args, tail, &config).await,
             Some(Command::Signatures(command)) => signatures::run(command, &config),
             Some(Command::Keys) => print(ui::key_reference(&Keymap::load(&config.keymap_files()?)?).as_bytes()),

@@ -78,6 +78,7 @@ impl ClusterArgs {
             } else {
                 Namespaces::named(scope.namespaces.iter().map(String::as_str))
             },
+            extra_namespace: None,
             selector: scope.selector.clone(),
             pods: NameFilter::default(),
             containers: self.containers(),

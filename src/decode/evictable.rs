@@ -26,6 +26,6 @@ pub fn evictable_pod(cluster: &Name, json: &str) -> serde_json::Result<Option<Ev
     if metadata.owner_references.iter().any(|owner| matches!(&*owner.kind, "DaemonSet" | "Node")) {
         return Ok(None);
     }
-    let labels = metadata.labels.iter().map(|(key, value)| (key.as_str().into(), value.name())).collect();
+    let labels = metadata.labels.iter().map(|(key, value)| (key.name(), value.name())).collect();
     Ok(Some(EvictablePod { id: metadata.id(cluster, Kind::POD), node: spec.node_name.name(), labels }))
 }

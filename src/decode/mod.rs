@@ -1,6 +1,7 @@
 //! Kubernetes JSON into the types of the model. Only what is used is read, and any of it may be missing.
 
 mod columns;
+mod edits;
 mod event;
 mod evictable;
 mod node;

@@ -4,14 +4,17 @@ use chrono::TimeDelta;
 
 use super::{
     columns::{self, Release},
-    wire_pod::{ContainerSpec, ContainerStatus, StateFields, WirePod, WireState},
+    wire_pod::{ContainerStatus, StateFields, WirePod, WireState},
 };
 use crate::{
     kinds::{
         self,
         wire::{Metadata, Text, WireCondition},
     },
-    model::{Container, Kind, Name, Pod, Role, State, Termination, Time, Workload},
+    model::{
+        Container, Kind, Name, Pod, Role, State, Termination, Time, Workload,
+        api::{ContainerSpec, Map, PodSpec, SharedTemplate, Template, TemplateMetadata},
+    },
 };
 
 pub fn pod(cluster: &Name, json: &str, release: Release) -> serde_json::Result<Pod> {
@@ -56,7 +59,20 @@ pub fn pod(cluster: &Name, json: &str, release: Release) -> serde_json::Result<P
         always_restarts: matches!(&*spec.restart_policy, "" | "Always"),
         containers,
         columns: columns::of(&wire, release),
+        ip: status.pod_ip.non_empty(),
+        template: Some(template(wire.metadata.labels, wire.spec)),
     })
+}
+
+/// Leaves out what differs between the pods of one workload, so that they can share it.
+fn template(labels: Map, mut spec: PodSpec) -> SharedTemplate {
+    let is_token = |volume: &Text| volume.starts_with("kube-api-access-");
+    spec.node_name = Text::default();
+    spec.volumes.retain(|volume| !is_token(&volume.name));
+    for container in spec.init_containers.iter_mut().chain(spec.containers.iter_mut()) {
+        container.volume_mounts.retain(|mount| !is_token(&mount.name));
+    }
+    SharedTemplate::new(Template { metadata: TemplateMetadata { labels, annotations: Map::default() }, spec })
 }
 
 fn workload(metadata: &Metadata, node: &str) -> Workload {
@@ -102,7 +118,7 @@ fn container(role: Role, spec: &ContainerSpec, status: Option<&ContainerStatus>)
         name: spec.name.name(),
         role: if role == Role::Init && spec.is_sidecar() { Role::Sidecar } else { role },
         image: spec.image.name(),
-        memory_limit: spec.resources.limits.memory.non_empty(),
+        memory_limit: spec.resources.as_ref().and_then(|amounts| amounts.limits.get("memory")?.non_empty()),
         ready: status.is_some_and(|status| status.ready),
         restarts: status.map_or(0, |status| status.restart_count),
         state,

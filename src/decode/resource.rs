@@ -3,12 +3,13 @@
 use serde::Deserialize;
 use serde_json::{Value, value::RawValue};
 
+use super::edits;
 use crate::{
     kinds::{
         self,
-        wire::{Metadata, RawObject, condition, items},
+        wire::{Metadata, RawObject, Text, condition, items},
     },
-    model::{Detail, Kind, Name, ObjectRef, Resource},
+    model::{Kind, Name, ObjectRef, Reconciling, Resource},
     text,
 };
 
@@ -34,20 +35,39 @@ pub fn resource(cluster: &Name, kind: &Kind, api_version: &Name, json: &str) -> 
     if (behaviour.is_ignored)(&raw) {
         return Ok(None);
     }
+    let RawObject { metadata, status, .. } = &raw;
+    // A fleet has too many objects to keep the edits of each.
+    let has_edits = !behaviour.is_fleet || metadata.deletion_timestamp.is_some();
     let mut resource = Resource {
-        id: raw.metadata.id(cluster, kind.clone()),
+        id: metadata.id(cluster, kind.clone()),
         api_version: api_version.clone(),
-        created: raw.metadata.creation_timestamp,
-        conditions: items(&raw.status["conditions"]).filter_map(condition).collect(),
-        current: None,
-        desired: None,
-        references: Vec::new(),
-        detail: Detail::None,
+        created: metadata.creation_timestamp,
+        conditions: items(&status["conditions"]).filter_map(condition).collect(),
+        body: (behaviour.body)(json)?,
+        deletion: metadata.deletion_timestamp,
+        finalizers: metadata.finalizers.iter().map(Text::name).collect(),
+        edits: if has_edits { edits::of(json) } else { Box::default() },
+        reconciling: reconciling(&raw),
+        ..Resource::default()
     };
     (behaviour.decode)(&raw, &mut resource);
     resource.conditions.shrink_to_fit();
     resource.references.shrink_to_fit();
     Ok(Some(resource))
+}
+
+fn reconciling(RawObject { metadata, spec, status }: &RawObject) -> Reconciling {
+    let generation = metadata.generation.parse::<u64>().ok();
+    let of_conditions = || items(&status["conditions"]).filter_map(|entry| entry["observedGeneration"].as_u64()).max();
+    // A controller that fails may leave the status at its last success, and date only the conditions.
+    let observed = status["observedGeneration"].as_u64().max(of_conditions());
+    if ["paused", "suspend", "suspended"].iter().any(|key| spec[key] == true) {
+        Reconciling::Paused
+    } else if observed.is_some() && observed < generation {
+        Reconciling::Behind
+    } else {
+        Reconciling::Current
+    }
 }
 
 /// The key of an object, however little else of it can be decoded.

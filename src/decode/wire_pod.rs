@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use crate::{
     kinds::wire::{Metadata, Text, WireCondition, or_default},
-    model::Time,
+    model::{Time, api::PodSpec},
 };
 
 #[derive(Deserialize)]
@@ -18,51 +18,10 @@ pub struct WirePod {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct PodSpec {
-    pub node_name: Text,
-    pub restart_policy: Text,
-    #[serde(deserialize_with = "or_default")]
-    pub init_containers: Vec<ContainerSpec>,
-    #[serde(deserialize_with = "or_default")]
-    pub containers: Vec<ContainerSpec>,
-    #[serde(deserialize_with = "or_default")]
-    pub ephemeral_containers: Vec<ContainerSpec>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct ContainerSpec {
-    pub name: Text,
-    pub image: Text,
-    pub restart_policy: Text,
-    #[serde(deserialize_with = "or_default")]
-    pub resources: ResourceLimits,
-}
-
-impl ContainerSpec {
-    /// Meaningful for an init container only.
-    pub fn is_sidecar(&self) -> bool {
-        &*self.restart_policy == "Always"
-    }
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct ResourceLimits {
-    #[serde(deserialize_with = "or_default")]
-    pub limits: Limits,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct Limits {
-    pub memory: Text,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
 pub struct PodStatus {
     pub phase: Text,
+    #[serde(rename = "podIP")]
+    pub pod_ip: Text,
     pub reason: Text,
     pub message: Text,
     #[serde(deserialize_with = "or_default")]

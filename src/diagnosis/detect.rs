@@ -4,30 +4,58 @@ use std::collections::HashMap;
 
 use super::{
     annotate,
-    context::{ClusterContext, ContainerContext, FindingTarget, PodContext},
-    finding::Finding,
-    rule::Check,
+    context::{ClusterContext, ContainerContext, FindingTarget, ObjectContext, PodContext},
+    finding::{Finding, Standing},
+    rule::{Check, Rule},
     rules::RULES,
 };
-use crate::store::PodHistory;
+use crate::{model::Resource, store::PodHistory};
 
 /// One finding for each place in which a rule sees a fault, in a stable order.
 pub fn all(cluster: &ClusterContext<'_>) -> Vec<Finding> {
     // Skipping the quiet pods makes the cost follow the trouble, and not the size of the cluster.
-    let mut pods: Vec<_> =
-        cluster.state.pods.histories().filter(|(id, history)| !history.is_quiet() && cluster.in_scope(id)).collect();
+    let mut pods: Vec<_> = cluster
+        .state
+        .pods
+        .histories()
+        .filter(|(id, history)| !history.is_quiet() && (cluster.in_scope(id) || !history.is_deleted))
+        .collect();
     pods.sort_by_key(|(id, history)| (history.is_deleted, *id));
 
     let mut findings = Vec::new();
     for (id, history) in pods {
-        findings.extend(check_pod(&FindingTarget::of_pod(cluster, id, history), history));
+        let found = check_pod(&FindingTarget::of_pod(cluster, id, history), history);
+        findings.extend(
+            found.into_iter().map(|finding| if cluster.in_scope(id) { finding } else { out_of_scope(finding) }),
+        );
     }
     for rule in RULES {
-        if let Check::Cluster(check) = rule.check {
-            findings.extend(check(cluster));
+        match rule.check {
+            Check::Cluster(check) => findings.extend(check(cluster)),
+            Check::Objects(kinds, check) => {
+                let objects = kinds.iter().flat_map(|kind| cluster.state.resources.all(kind));
+                for object in objects.filter(|object| cluster.reports_on(&object.id)) {
+                    findings.extend(check(&ObjectContext::new(cluster, object, false)));
+                }
+            }
+            Check::Container(_) | Check::Pod(_) | Check::Cause(_) => {}
         }
     }
     share_variants(findings)
+}
+
+/// The faults of an object that a finding depends on, in scope or not.
+pub fn suspect(cluster: &ClusterContext<'_>, object: &Resource) -> Vec<Finding> {
+    let context = ObjectContext::new(cluster, object, true);
+    let check = |rule: &&Rule| match rule.check {
+        Check::Objects(kinds, check) if kinds.contains(&object.id.kind) => check(&context),
+        _ => Vec::new(),
+    };
+    RULES.iter().flat_map(check).map(out_of_scope).collect()
+}
+
+fn out_of_scope(finding: Finding) -> Finding {
+    Finding { standing: Standing::IfCause, ..finding }
 }
 
 /// A finding that says too little to have a variant takes the first one of its id, so that one mute covers the row.
@@ -56,7 +84,7 @@ fn check_pod<'a>(target: &FindingTarget<'a>, history: &'a PodHistory) -> Vec<Fin
         match rule.check {
             Check::Container(check) => findings.extend(containers.iter().flat_map(check)),
             Check::Pod(check) => findings.extend(pod.as_ref().and_then(check)),
-            Check::Cluster(_) => {}
+            Check::Objects(..) | Check::Cluster(_) | Check::Cause(_) => {}
         }
     }
     annotate::warning_events(target.cluster, target.object, &mut findings);

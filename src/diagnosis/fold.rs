@@ -6,6 +6,8 @@
 //! - A root is as severe as the worst unmuted finding that is broken in its tree. One that is expected, or only
 //!   repeats its cause, does not raise it.
 //! - Muting a symptom leaves its root unmuted.
+//! - A tree is left out unless it has a finding that stands alone, or a slight one that has a cause.
+//! - A root that is reported only for its symptoms is muted when they all are.
 //! - The symptoms of a muted root become roots, except those that only repeat it.
 
 use std::collections::VecDeque;
@@ -13,7 +15,7 @@ use std::collections::VecDeque;
 use chrono::TimeDelta;
 
 use super::{
-    finding::{CausedBy, Finding, Severity},
+    finding::{CausedBy, Finding, Severity, Standing},
     link::{Effect, Link},
     mutes::Mutes,
 };
@@ -38,10 +40,28 @@ pub fn fold(mut findings: Vec<Finding>, links: &[Link], mutes: &Mutes) -> Vec<Fi
     while let Some(index) = forest.roots.pop_front() {
         if let Some((mut root, harm)) = forest.take(index, None) {
             root.severity = root.severity.max(harm);
-            roots.push(root);
+            roots.extend(if_reported(root));
         }
     }
     roots
+}
+
+fn if_reported(mut root: Finding) -> Option<Finding> {
+    if root.standing == Standing::Always {
+        return Some(root);
+    }
+    let symptoms = root.all_symptoms().into_iter().map(|symptom| symptom.finding);
+    let reasons: Vec<_> = symptoms.filter(|symptom| symptom.standing != Standing::IfCause).collect();
+    if reasons.is_empty() {
+        // One that the user has muted stays, so that it can be unmuted.
+        return if root.muted && root.standing == Standing::IfCause { Some(root) } else { None };
+    }
+    let alone: Vec<_> = reasons.iter().filter(|symptom| symptom.standing == Standing::Always).collect();
+    if !alone.is_empty() && alone.iter().all(|symptom| symptom.muted) {
+        root.muted = true;
+        root.severity = Severity::Info;
+    }
+    Some(root)
 }
 
 /// The positions of the findings that have no cause, whatever is muted.

@@ -105,6 +105,9 @@ fn merge(all: &mut Finding, mut other: Finding) {
         }
     }
     extend_unique(&mut all.places, other.places);
+    if all.changes.is_empty() {
+        all.changes = other.changes;
+    }
     extend_unique(&mut all.former_ids, other.former_ids);
     all.variant_id = all.variant_id.take().or(other.variant_id);
     all.symptoms.extend(other.symptoms);
@@ -162,7 +165,17 @@ fn arrange(findings: &mut [Finding]) {
     findings.sort_by_cached_key(|finding| {
         // Of two faults with one id, the older comes first and so keeps the id that it had alone.
         let name = (finding.place(), finding.id.clone(), finding.onset(), finding.variant_id.clone());
-        (Reverse(finding.severity), finding.is_noise(), finding.chronic, name)
+        // An error whose cause was not found says less than a fault that was.
+        let is_only_logged =
+            matches!(finding.facts, Facts::LoggedError) && finding.exit.is_none() && !finding.is_known_bug();
+        (
+            Reverse(finding.severity),
+            finding.is_noise(),
+            Reverse(finding.breaks()),
+            finding.chronic,
+            is_only_logged,
+            name,
+        )
     });
     let mut taken = HashSet::new();
     for finding in findings {

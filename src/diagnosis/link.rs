@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{
     context::ClusterContext,
-    finding::{Certainty, Facts, Finding},
+    finding::{Certainty, Facts, Finding, Standing},
 };
 
 #[derive(Clone, Debug)]
@@ -50,6 +50,7 @@ pub fn by_container(findings: &[Finding]) -> impl Iterator<Item = Vec<(usize, &F
         let is_own = finding.exit.is_some() || matches!(finding.facts, Facts::Crash { .. } | Facts::LoggedError);
         if let Some(subject) = finding.subjects.first()
             && is_own
+            && finding.standing != Standing::IfLinked
         {
             containers.entry((&subject.object, &subject.container)).or_default().push((index, finding));
         }

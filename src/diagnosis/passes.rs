@@ -1,25 +1,30 @@
 //! The passes, in order. A link holds within one cluster, and a row may span several.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use super::{
-    annotate,
+    annotate, changes,
     context::ClusterContext,
     detect,
-    finding::{Finding, Severity},
+    finding::{Finding, Severity, Standing},
     fold,
     group::{self, Groups},
     links,
     mutes::Mutes,
+    trace,
     upgrade::{self, Upgrade},
 };
-use crate::{model::Name, store::Store};
+use crate::{
+    model::{Lead, Name, ObjectRef},
+    store::Store,
+};
 
 /// What was found on one cluster, before it is grouped with what was found on others.
 pub struct ClusterDiagnosis {
     cluster: Name,
     roots: Vec<Finding>,
     upgrades: Vec<Upgrade>,
+    leads: Vec<Lead>,
 }
 
 /// Adds up the diagnoses of clusters. The first to have a fault words its row, so they are added in order of name.
@@ -27,6 +32,7 @@ pub struct ClusterDiagnosis {
 pub struct DiagnosisBuilder {
     groups: Groups,
     upgrades: Vec<Upgrade>,
+    leads: BTreeMap<Name, Vec<Lead>>,
 }
 
 #[derive(Clone, Default)]
@@ -35,30 +41,41 @@ pub struct Diagnosis {
     pub findings: Vec<Finding>,
     /// The most pressing first.
     pub upgrades: Vec<Upgrade>,
+    /// For each cluster, what should be read to find the causes, the nearest to a symptom first.
+    pub leads: BTreeMap<Name, Vec<Lead>>,
 }
 
 impl ClusterDiagnosis {
-    pub fn of_all(store: &Store, mutes: &Mutes) -> Vec<Self> {
+    /// The object that the user `asked` about is examined even if nothing fails that depends on it.
+    pub fn of_all(store: &Store, mutes: &Mutes, asked: Option<&ObjectRef>) -> Vec<Self> {
         let clusters = store.clusters().filter_map(|state| ClusterContext::new(store, state));
-        clusters.map(|cluster| Self::of(&cluster, mutes)).collect()
+        clusters
+            .map(|cluster| Self::of(&cluster, mutes, asked.filter(|asked| asked.cluster == cluster.state.name)))
+            .collect()
     }
 
-    fn of(cluster: &ClusterContext<'_>, mutes: &Mutes) -> Self {
-        let findings = detect::all(cluster);
+    fn of(cluster: &ClusterContext<'_>, mutes: &Mutes, asked: Option<&ObjectRef>) -> Self {
+        let mut findings = detect::all(cluster);
         let mut links = links::all(cluster, &findings);
-        // Upgrades come last, since a finding that is already explained does not hold one up by itself.
-        let (upgrades, upgrade_links) = upgrade::assess(cluster, &findings, &fold::roots(&findings, &links));
+        let mut unexplained = fold::roots(&findings, &links);
+        links.extend(trace::trace(cluster, &mut findings, &unexplained, asked));
+        // A finding that only repeats another does not hold an upgrade up by itself.
+        unexplained.retain(|&index| findings[index].standing == Standing::Always);
+        let (upgrades, upgrade_links) = upgrade::assess(cluster, &findings, &unexplained);
         links.extend(upgrade_links);
-
         let mut roots = group::merge_alike(fold::fold(findings, &links, mutes));
         for root in &mut roots {
             annotate::age_and_image(cluster, root);
+            if root.severity.is_loud() {
+                root.changes = changes::before(cluster, root);
+            }
         }
-        Self { cluster: cluster.state.name.clone(), roots, upgrades }
+        Self { cluster: cluster.state.name.clone(), roots, upgrades, leads: cluster.leads_since(0) }
     }
 
-    /// A sweep holds thousands of these, and reports no steps.
-    pub fn drop_upgrade_steps(&mut self) {
+    /// A sweep holds thousands of these. It reports no steps, and has followed the leads.
+    pub fn shrink(&mut self) {
+        self.leads = Vec::new();
         for upgrade in &mut self.upgrades {
             upgrade.steps = Vec::new();
         }
@@ -69,11 +86,14 @@ impl DiagnosisBuilder {
     pub fn add(&mut self, cluster: ClusterDiagnosis) {
         self.groups.add_roots(cluster.roots);
         self.upgrades.extend(cluster.upgrades);
+        if !cluster.leads.is_empty() {
+            self.leads.insert(cluster.cluster, cluster.leads);
+        }
     }
 
     pub fn build(mut self) -> Diagnosis {
         self.upgrades.sort_by_key(Upgrade::rank);
-        let mut diagnosis = Diagnosis { findings: self.groups.into_rows(), upgrades: self.upgrades };
+        let mut diagnosis = Diagnosis { findings: self.groups.into_rows(), upgrades: self.upgrades, leads: self.leads };
         diagnosis.name_blockers();
         diagnosis
     }

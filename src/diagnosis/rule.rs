@@ -1,9 +1,11 @@
-//! The interface of a rule. A rule sees one cluster, and never another rule's findings.
+//! The interface of a rule. A rule sees one cluster.
 
 use super::{
-    context::{ClusterContext, ContainerContext, PodContext},
+    context::{Clue, ClusterContext, ContainerContext, ObjectContext, PodContext, SymptomContext},
     finding::{Finding, RuleId},
 };
+
+use crate::model::Kind;
 
 pub struct Rule {
     pub id: RuleId,
@@ -17,5 +19,9 @@ pub enum Check {
     Container(fn(&ContainerContext<'_>) -> Vec<Finding>),
     /// Called for each pod that exists and is not plainly well.
     Pod(fn(&PodContext<'_>) -> Option<Finding>),
+    /// Called for each object of these kinds that is in scope, or that a finding depends on.
+    Objects(&'static [Kind], fn(&ObjectContext<'_>) -> Vec<Finding>),
     Cluster(fn(&ClusterContext<'_>) -> Vec<Finding>),
+    /// Called for each finding whose cause is not known yet.
+    Cause(fn(&SymptomContext<'_>) -> Vec<Clue>),
 }

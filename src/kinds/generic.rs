@@ -1,17 +1,29 @@
 //! The conventions that most kinds follow.
 
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{
+    conventions, references,
     spec::{Behaviour, ConditionSeverity},
+    wire::timestamp,
     wire::{RawObject, word},
 };
-use crate::model::{Condition, Kind, Name, Reference, Relation, Resource, Time};
+use crate::model::{
+    Condition, Kind, Name, Reference, Relation, Resource, Time,
+    api::{Body, Expiry},
+};
 
-pub const GENERIC: Behaviour = Behaviour { decode, health, is_ignored: |_| false, is_fleet: false };
+pub const GENERIC: Behaviour =
+    Behaviour { decode, body: |_| Ok(Body::None), health: conventions::health, is_ignored: |_| false, is_fleet: false };
 
 /// For a kind that adds to findings and is never one itself.
-pub const NEVER_AT_FAULT: Behaviour = Behaviour { health: |_, _| None, ..GENERIC };
+pub const NEVER_AT_FAULT: Behaviour = Behaviour { decode: decode_built_in, health: |_, _| None, ..GENERIC };
+
+/// A built-in kind whose faults show in its fields, and not in its conditions.
+pub const fn with_body<T: DeserializeOwned + Into<Body>>() -> Behaviour {
+    Behaviour { body: |json| serde_json::from_str::<T>(json).map(T::into), ..NEVER_AT_FAULT }
+}
 
 /// A kind with a decoder and conditions of its own.
 pub const fn custom(
@@ -27,18 +39,23 @@ pub const fn fleet(health: fn(&Resource, &Condition) -> Option<ConditionSeverity
 }
 
 fn decode(raw: &RawObject, resource: &mut Resource) {
-    set_phase(resource, word(&raw.status["phase"]), &raw.status, None);
-    for owner in &raw.metadata.owner_references {
-        let kind = Kind::new(Kind::group_of(&owner.api_version), &owner.kind);
-        add_reference(resource, Relation::OwnedBy, kind, &raw.metadata.namespace, owner.name.non_empty());
+    add_owners(raw, resource);
+    resource.conditions.extend(conventions::phase(&raw.status));
+    resource.references.extend(references::in_spec(&resource.id, &raw.spec));
+    if let Some(not_after) = timestamp(&raw.status["notAfter"]) {
+        resource.body = Expiry { not_after: Some(not_after) }.into();
     }
 }
 
-fn health(resource: &Resource, condition: &Condition) -> Option<ConditionSeverity> {
-    match state(condition) {
-        ("Ready" | "Available", "False") => Some(ConditionSeverity::Transient),
-        ("Degraded" | "Failed", "True") => Some(ConditionSeverity::Failure),
-        _ => failed_phase(resource, condition),
+pub fn decode_built_in(raw: &RawObject, resource: &mut Resource) {
+    add_owners(raw, resource);
+    set_phase(resource, word(&raw.status["phase"]), &raw.status, None);
+}
+
+fn add_owners(RawObject { metadata, .. }: &RawObject, resource: &mut Resource) {
+    for owner in &metadata.owner_references {
+        let kind = Kind::new(Kind::group_of(&owner.api_version), &owner.kind);
+        add_reference(resource, Relation::OwnedBy, kind, &metadata.namespace, owner.name.non_empty());
     }
 }
 

@@ -1,11 +1,16 @@
 //! All that is known of each kind of object: its API, when to read it, how to decode it, and what means trouble.
 
+mod conventions;
 mod families;
 mod generic;
+mod references;
 mod spec;
 mod table;
 pub mod wire;
 
-pub use families::{acm, olm, openshift, workloads};
+pub use families::{acm, admission, network, olm, openshift, rbac, storage, workloads};
 pub use spec::{ConditionSeverity, KindSpec, WatchPolicy};
-pub use table::{all, behaviour, find, named, parse, resolve, resource_name, short_name, unambiguous_name};
+pub use table::{
+    all, behaviour, find, guess_plural, is_custom, is_spelled, named, parse, resolve, resource_name, short_name,
+    unambiguous_name,
+};

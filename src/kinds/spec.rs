@@ -1,7 +1,7 @@
 //! One row of the table of kinds.
 
 use super::wire::RawObject;
-use crate::model::{Condition, Kind, Name, Resource};
+use crate::model::{ApiResource, Condition, Kind, Name, Resource, api::Body};
 
 #[derive(Debug)]
 pub struct KindSpec {
@@ -11,6 +11,8 @@ pub struct KindSpec {
     pub plural: &'static str,
     /// As people say it, where the name is too long for a column: `CSV`.
     pub abbreviation: Option<&'static str>,
+    /// As kubectl has them.
+    pub short_names: &'static [&'static str],
     pub scope: KindScope,
     pub watch: WatchPolicy,
     /// The selectors keep objects that are of no use out of a list.
@@ -26,6 +28,8 @@ pub struct KindSpec {
 pub struct Behaviour {
     /// Fills in the phase, versions, references and detail. The conditions are there already.
     pub decode: fn(&RawObject, &mut Resource),
+    /// Reads what only this kind has, from the whole object's JSON.
+    pub body: fn(&str) -> serde_json::Result<Body>,
     /// `None` for a condition that means no trouble.
     pub health: fn(&Resource, &Condition) -> Option<ConditionSeverity>,
     pub is_ignored: fn(&RawObject) -> bool,
@@ -50,13 +54,16 @@ pub enum WatchPolicy {
     AfterFirstFindings,
     /// Like `AfterFirstFindings` on a hub with few clusters. On a larger one, only in namespaces that the user named.
     OnSmallFleet,
+    /// Once the first findings are out: in the namespaces that the user named, or else across the cluster, which takes
+    /// fewer requests and holds the causes that lie outside the scope.
+    InScope,
     /// In the namespaces that have pods in scope, once the first findings are out.
     BesidePods,
     /// Like `BesidePods`, but not in a single scan.
     BesideFollowedPods,
     /// Only while a node is being drained.
     WhileDraining,
-    /// It is never listed. Single objects are fetched when they are needed.
+    /// Only where a finding points to it, or the user asks for it.
     OnRequest,
 }
 
@@ -64,6 +71,8 @@ pub enum WatchPolicy {
 pub enum ConditionSeverity {
     /// Worth knowing, and no fault.
     Advisory,
+    /// It says that it is on its way, or its status is out of date. That matters only to what waits for it.
+    Waiting,
     /// Normal for a few minutes.
     Transient,
     Failure,
@@ -79,6 +88,7 @@ impl KindSpec {
             api_version,
             plural,
             abbreviation: None,
+            short_names: &[],
             scope,
             behaviour,
             watch: WatchPolicy::Always,
@@ -94,6 +104,10 @@ impl KindSpec {
 
     pub(super) fn abbreviated(self, abbreviation: &'static str) -> Self {
         Self { abbreviation: Some(abbreviation), ..self }
+    }
+
+    pub(super) fn known_as(self, short_names: &'static [&'static str]) -> Self {
+        Self { short_names, ..self }
     }
 
     pub(super) fn widening_scope(self) -> Self {
@@ -112,12 +126,22 @@ impl KindSpec {
         }
     }
 
+    pub fn api_resource(&self) -> ApiResource {
+        ApiResource {
+            kind: self.kind.clone(),
+            api_version: self.api_version.to_string(),
+            plural: self.plural.to_owned(),
+            short_names: self.short_names.iter().map(|&name| name.to_owned()).collect(),
+            is_namespaced: self.is_namespaced(),
+        }
+    }
+
     /// Whether the live source lists it by its row in the table.
     pub fn is_listed(&self) -> bool {
         !matches!(self.watch, WatchPolicy::Dedicated | WatchPolicy::OnRequest)
     }
 
-    /// Whether failing to list it is a gap. The other kinds only add detail to findings.
+    /// Whether it matters outside the scope too, and failing to list it is a gap.
     pub fn is_essential(&self) -> bool {
         matches!(self.watch, WatchPolicy::Always | WatchPolicy::AfterFirstFindings | WatchPolicy::OnSmallFleet)
     }

@@ -57,6 +57,39 @@ pub fn unambiguous_name(kind: &Kind) -> &str {
     if find(kind).is_none() && named(kind.name()).is_some() { kind.qualified() } else { kind.name() }
 }
 
+/// Whether a kind that is not in the table is read all the same. These groups hold credentials, or very many objects
+/// that have no health.
+pub fn is_custom(kind: &Kind) -> bool {
+    const NEVER_READ: [&str; 8] = [
+        "oauth.openshift.io",
+        "image.openshift.io",
+        "apiserver.openshift.io",
+        "project.openshift.io",
+        "machineconfiguration.openshift.io",
+        "packages.operators.coreos.com",
+        "events.k8s.io",
+        "metrics.k8s.io",
+    ];
+    kind.group().contains('.') && !NEVER_READ.contains(&kind.group()) && find(kind).is_none()
+}
+
+/// As kubectl guesses it where there is no discovery.
+pub fn guess_plural(kind: &str) -> String {
+    let singular = kind.to_lowercase();
+    match singular.strip_suffix('y') {
+        Some(stem) if !stem.ends_with(['a', 'e', 'o']) => format!("{stem}ies"),
+        _ if singular.ends_with('s') => format!("{singular}es"),
+        _ => format!("{singular}s"),
+    }
+}
+
+/// Whether kubectl would take `written` for this kind: its name, its plural or a short name, perhaps with its group.
+pub fn is_spelled(kind: &Kind, plural: &str, short_names: &[String], written: &str) -> bool {
+    let (name, group) = written.split_once('.').unwrap_or((written, ""));
+    let mut spellings = [kind.name(), plural].into_iter().chain(short_names.iter().map(String::as_str));
+    spellings.any(|own| own.eq_ignore_ascii_case(name)) && kind.group().starts_with(group)
+}
+
 #[cfg(test)]
 mod tests {
     use std::fmt::Write;
@@ -82,9 +115,8 @@ mod tests {
     fn the_documented_cluster_role_is_generated_from_the_table() {
         let mut rules = String::new();
         for spec in all().iter().filter(|spec| spec.watch != WatchPolicy::Dedicated) {
-            let verbs = if spec.watch == WatchPolicy::OnRequest { "[get]" } else { "*read" };
             let (group, plural) = (spec.kind.group(), spec.plural);
-            writeln!(rules, "  - {{apiGroups: [{group:?}], resources: [{plural}], verbs: {verbs}}}").unwrap();
+            writeln!(rules, "  - {{apiGroups: [{group:?}], resources: [{plural}], verbs: *read}}").unwrap();
         }
         crate::testing::expect_generated("docs/rbac.yaml", &rules);
     }

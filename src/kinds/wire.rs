@@ -1,50 +1,10 @@
 //! The JSON that all objects share. A field that is missing or of another type reads as empty.
 
-use std::{borrow::Cow, collections::BTreeMap, ops::Deref};
-
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-use crate::{
-    model::{Condition, Kind, Name, ObjectRef, Time},
-    text,
-};
-
-/// The most of any one string that is kept.
-const TEXT_LIMIT: usize = 4000;
-
-/// A string from a cluster, cleaned of control characters as it is read. Null reads as empty.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Text(String);
-
-impl<'de> Deserialize<'de> for Text {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let raw = Option::<String>::deserialize(deserializer)?.unwrap_or_default();
-        let clean = match text::clean(&raw) {
-            Cow::Owned(changed) => changed.trim().to_owned(),
-            Cow::Borrowed(_) => raw,
-        };
-        Ok(Self(if clean.len() > TEXT_LIMIT { text::shorten(&clean, TEXT_LIMIT) } else { clean }))
-    }
-}
-
-impl Deref for Text {
-    type Target = str;
-
-    fn deref(&self) -> &str {
-        &self.0
-    }
-}
-
-impl Text {
-    pub fn name(&self) -> Name {
-        self.0.as_str().into()
-    }
-
-    pub fn non_empty(&self) -> Option<Name> {
-        if self.is_empty() { None } else { Some(self.name()) }
-    }
-}
+pub use crate::model::api::Text;
+use crate::model::{Condition, Kind, Name, ObjectRef, Time, api::Map};
 
 /// Go writes an empty list or map as null.
 pub fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(deserializer: D) -> Result<T, D::Error> {
@@ -67,8 +27,8 @@ pub struct Metadata {
     pub creation_timestamp: Option<Time>,
     pub deletion_timestamp: Option<Time>,
     pub deletion_grace_period_seconds: Option<i64>,
-    #[serde(deserialize_with = "or_default")]
-    pub labels: BTreeMap<String, Text>,
+    pub generation: Text,
+    pub labels: Map,
     #[serde(deserialize_with = "or_default")]
     pub finalizers: Vec<Text>,
     #[serde(deserialize_with = "or_default")]
@@ -149,7 +109,7 @@ pub fn items(value: &Value) -> impl Iterator<Item = &Value> {
 
 /// A string that is not empty.
 pub fn word(value: &Value) -> Option<Name> {
-    Text::deserialize(value).ok()?.non_empty()
+    Text::from(value.as_str()?).non_empty()
 }
 
 pub fn timestamp(value: &Value) -> Option<Time> {

@@ -1,5 +1,6 @@
 //! Plain data that the other modules share. It has no rules about health.
 
+pub mod api;
 mod feed;
 mod log;
 mod note;

@@ -1,5 +1,7 @@
 //! The output of `scan -o json`. Fields may be added, and are never renamed.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
 use crate::{
@@ -21,6 +23,24 @@ pub struct Report<'a> {
     upgrade: Option<Upgrade<'a>>,
     upgrades: Vec<Upgrade<'a>>,
     fleet: Option<Fleet>,
+    not_checked: &'a BTreeSet<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    why: Option<Answer<'a>>,
+}
+
+#[derive(Serialize)]
+struct Answer<'a> {
+    object: Object<'a>,
+    verdict: &'static str,
+    checked: &'a [String],
+}
+
+#[derive(Serialize)]
+struct Change<'a> {
+    object: Object<'a>,
+    time: String,
+    by: Option<&'a str>,
+    summary: &'a str,
 }
 
 #[derive(Serialize)]
@@ -93,6 +113,7 @@ struct Finding<'a> {
     rule: &'static str,
     root: Object<'a>,
     symptoms: Vec<Symptom<'a>>,
+    changes: Vec<Change<'a>>,
 }
 
 #[derive(Serialize)]
@@ -175,6 +196,12 @@ impl<'a> Report<'a> {
                 .map(Upgrade::of)
                 .collect(),
             fleet: scan.fleet.map(|counts| Fleet { clusters: counts.clusters, available: counts.available }),
+            not_checked: &scan.unchecked,
+            why: scan.answer.as_ref().map(|answer| Answer {
+                object: Object::of(&answer.object),
+                verdict: answer.verdict.word(),
+                checked: &answer.checked,
+            }),
         }
     }
 }
@@ -262,6 +289,7 @@ impl<'a> Finding<'a> {
             rule: finding.rule.0,
             root: Object::of(&finding.root),
             symptoms: finding.all_symptoms().into_iter().map(Symptom::of).collect(),
+            changes: finding.changes.iter().map(Change::of).collect(),
         }
     }
 }
@@ -278,6 +306,17 @@ impl<'a> Symptom<'a> {
             caused_by: &cause.id,
             via: &link.via,
             certainty: link.certainty.word(),
+        }
+    }
+}
+
+impl<'a> Change<'a> {
+    fn of(change: &'a diagnosis::ObjectChange) -> Self {
+        Self {
+            object: Object::of(&change.object),
+            time: time::rfc3339(change.time),
+            by: change.by.as_deref(),
+            summary: &change.summary,
         }
     }
 }

@@ -2,10 +2,12 @@
 
 use crate::{
     analysis::crash::Crash,
-    diagnosis::Severity,
-    session::ScanResult,
+    diagnosis::{ObjectChange, Severity},
+    model::Time,
+    session::{Answer, ScanResult, Verdict},
     store::{LogCounts, Store},
-    text::{counted, grouped},
+    text::{self, counted, grouped},
+    time,
 };
 
 /// The amounts that always go with "No findings".
@@ -54,4 +56,22 @@ pub fn extent(scan: &ScanResult) -> String {
 fn amounts(pods: usize, nodes: usize, logs: LogCounts) -> String {
     let nodes = if nodes == 0 { String::new() } else { format!(", {}", counted(nodes, "node")) };
     format!("{}{nodes} and {} of {}", counted(pods, "pod"), grouped(logs.read()), counted(logs.total(), "log"))
+}
+
+/// `3m ago, configmap shop/settings, by kubectl-edit: set data.WORKERS`.
+pub fn change(change: &ObjectChange, now: Time) -> String {
+    let by = change.by.as_ref().map(|manager| format!(", by {manager}")).unwrap_or_default();
+    format!("{} ago, {}{by}: {}", time::brief(now - change.time), change.object, change.summary)
+}
+
+/// What `why` says first.
+pub fn verdict(scan: &ScanResult) -> Option<String> {
+    let Answer { object, verdict, .. } = scan.answer.as_ref()?;
+    let loud = scan.diagnosis.findings.iter().filter(|finding| finding.severity.is_loud());
+    Some(match verdict {
+        Verdict::Cause => format!("{object} is itself at fault."),
+        Verdict::Affected => format!("{object} is affected by {}.", text::listed(loud.map(|finding| &finding.root))),
+        Verdict::Healthy => format!("{object} looks healthy."),
+        Verdict::Unknown => format!("Nothing was found wrong with {object}, but not everything could be read."),
+    })
 }

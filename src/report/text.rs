@@ -7,10 +7,10 @@ use anstyle::{AnsiColor, Style};
 use super::{summary, tree};
 use crate::{
     analysis::message,
-    diagnosis::{Finding, Severity, Source, UpgradeState},
+    diagnosis::{Finding, Severity, Source, Symptom, UpgradeState},
     redact::Redaction,
     session::ScanResult,
-    text::{counted, grouped, shorten},
+    text::{counted, grouped, listed, shorten},
     time,
 };
 
@@ -27,6 +27,9 @@ const BOLD: Style = Style::new().bold();
 pub fn write(out: &mut impl Write, scan: &ScanResult, redaction: Redaction) -> io::Result<()> {
     let (loud, quiet): (Vec<_>, Vec<_>) =
         scan.diagnosis.findings.iter().partition(|finding| finding.severity.is_loud());
+    if let Some(verdict) = summary::verdict(scan) {
+        writeln!(out, "{BOLD}{verdict}{BOLD:#}\n")?;
+    }
     for finding in &loud {
         write_finding(out, scan, finding, redaction)?;
     }
@@ -41,7 +44,13 @@ pub fn write(out: &mut impl Write, scan: &ScanResult, redaction: Redaction) -> i
             finding.id
         )?;
     }
-    let summaries = summaries(scan);
+    let mut summaries = summaries(scan);
+    if let Some(answer) = scan.answer.as_ref().filter(|_| loud.is_empty()) {
+        summaries.extend(answer.checked.iter().map(|check| format!("{DIM}checked{DIM:#}   {check}")));
+    }
+    if !scan.unchecked.is_empty() {
+        summaries.push(format!("{DIM}not checked, for lack of rights:{DIM:#} {}", listed(&scan.unchecked)));
+    }
     for line in &summaries {
         writeln!(out, "{line}")?;
     }
@@ -102,6 +111,9 @@ fn write_finding(out: &mut impl Write, scan: &ScanResult, finding: &Finding, red
     for (index, line) in textwrap::wrap(&redaction.text(&finding.explanation), WIDTH).iter().enumerate() {
         row(if index == 0 { "why" } else { "" }, line)?;
     }
+    for change in &finding.changes {
+        row("change", &summary::change(change, scan.now))?;
+    }
     for subject in finding.subjects.iter().take(SUBJECTS_SHOWN) {
         let cluster = if scan.scopes.len() > 1 { format!("{}: ", subject.object.cluster) } else { String::new() };
         row("in", &format!("{cluster}{subject}"))?;
@@ -111,8 +123,15 @@ fn write_finding(out: &mut impl Write, scan: &ScanResult, finding: &Finding, red
     }
     let symptoms = finding.all_symptoms();
     for (index, (branch, symptom)) in tree::branches(&symptoms).zip(&symptoms).take(SYMPTOMS_SHOWN).enumerate() {
-        let title = &symptom.finding.title;
-        row(if index == 0 { "symptom" } else { "" }, &format!("{branch}{}  {title}", symptom.finding.place()))?;
+        let Symptom { finding, link, .. } = symptom;
+        let line = format!(
+            "{branch}{}  {}  {DIM}({}: {}){DIM:#}",
+            finding.place(),
+            finding.title,
+            link.certainty.word(),
+            link.via
+        );
+        row(if index == 0 { "breaks" } else { "" }, &line)?;
     }
     if symptoms.len() > SYMPTOMS_SHOWN {
         row("", &format!("and {} more", symptoms.len() - SYMPTOMS_SHOWN))?;

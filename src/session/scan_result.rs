@@ -1,10 +1,11 @@
 //! What a scan concludes. It holds no logs, so those of thousands of clusters can be added up.
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
-use super::state::Session;
+use super::{answer::Answer, state::Session};
 use crate::{
     diagnosis::{Diagnosis, FleetCounts},
+    kinds,
     model::{Gap, Pod, Scope, Time},
     store::{LogCounts, Store},
 };
@@ -14,6 +15,10 @@ pub struct ScanResult {
     pub now: Time,
     pub diagnosis: Diagnosis,
     pub gaps: Vec<Gap>,
+    /// Kinds that only add to a diagnosis, and that the user may not list. They are no gaps.
+    pub unchecked: BTreeSet<String>,
+    /// Set for `why`.
+    pub answer: Option<Answer>,
     /// In order.
     pub pods: Vec<Arc<Pod>>,
     pub fleet: Option<FleetCounts>,
@@ -37,7 +42,13 @@ impl ScanResult {
 
     pub(super) fn add_what_was_read(&mut self, store: &Store) {
         self.now = self.now.max(store.now());
-        self.pods.extend(store.pods().cloned());
+        // A pod that was read only as a lead is no part of the scope.
+        let is_in_scope = |pod: &&Arc<Pod>| {
+            store.coverage().scope(&pod.id.cluster).is_none_or(|scope| scope.contains(&pod.id.namespace))
+        };
+        self.pods.extend(store.pods().filter(is_in_scope).cloned());
+        self.unchecked
+            .extend(store.clusters().flat_map(|cluster| cluster.coverage.unchecked_kinds()).map(kinds::resource_name));
         if let Some(fleet) = FleetCounts::of(store) {
             let sum = self.fleet.get_or_insert_default();
             sum.clusters += fleet.clusters;

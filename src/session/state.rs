@@ -20,6 +20,8 @@ pub struct Session {
     timeline: Timeline,
     mutes: Mutes,
     notes: Vec<Arc<Note>>,
+    /// The object that `why` is about.
+    asked: Option<ObjectRef>,
     /// The worst loud finding of each object that has one.
     severities: HashMap<ObjectRef, Severity>,
     /// The store's revision at the last diagnosis. `None` after a mute has changed.
@@ -35,6 +37,7 @@ impl Session {
             timeline: Timeline::default(),
             mutes,
             notes: Vec::new(),
+            asked: None,
             severities: HashMap::new(),
             diagnosed_at: None,
             diagnoses: 0,
@@ -105,7 +108,13 @@ impl Session {
 
     /// What is found on each cluster, for grouping with the clusters of other sessions.
     pub fn diagnose_clusters(&self) -> Vec<ClusterDiagnosis> {
-        ClusterDiagnosis::of_all(&self.store, &self.mutes)
+        ClusterDiagnosis::of_all(&self.store, &self.mutes, self.asked.as_ref())
+    }
+
+    /// Has this object examined, even if nothing fails that depends on it.
+    pub fn ask_about(&mut self, object: ObjectRef) {
+        self.asked = Some(object);
+        self.diagnosed_at = None;
     }
 
     pub fn toggle_mute(&mut self, id: &str) {

@@ -28,7 +28,7 @@ impl Sweep {
         self.result.add_what_was_read(session.store());
         self.result.gaps.extend(session.store().coverage().gaps().into_iter().map(|gap| gap.on(cluster)));
         for mut diagnosis in session.diagnose_clusters() {
-            diagnosis.drop_upgrade_steps();
+            diagnosis.shrink();
             self.waiting.entry(cluster.clone()).or_default().push(diagnosis);
         }
         self.unanswered.remove(cluster);

@@ -14,7 +14,8 @@ use crate::{
     decode,
     kinds::workloads,
     model::{
-        Detail, Event, EvictablePod, Kind, Manifest, Name, Node, ObjectRef, Pod, Relation, Resource, Revision, Time,
+        Detail, Event, EvictablePod, Kind, Lead, Manifest, Name, Node, ObjectRef, Pod, Relation, Resource, Revision,
+        Time,
     },
     thresholds::Thresholds,
 };
@@ -79,7 +80,7 @@ impl ClusterState {
         }
         match self.manifests.get(id) {
             Some(Manifest::NotFound) => Lookup::Missing,
-            _ if self.coverage.has_listed(&id.kind, &id.namespace) => Lookup::Missing,
+            _ if self.coverage.has_read(&Lead::object(id)) => Lookup::Missing,
             Some(Manifest::Json(json)) => match decode::resource(&self.name, &id.kind, &Name::default(), json) {
                 Ok(Some(resource)) => Lookup::Found(Arc::new(resource)),
                 Ok(None) | Err(_) => Lookup::NotRead,

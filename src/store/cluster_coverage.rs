@@ -1,9 +1,13 @@
 //! What was read of one cluster, and what was not.
 
-use std::collections::{BTreeMap, HashMap};
+use std::{
+    collections::{BTreeMap, HashMap},
+    sync::Arc,
+};
 
 use crate::model::{
-    ConnectionState, ContainerRef, Extent, Gap, GapReason, GapSubject, Kind, Listing, LogPlace, LogState, Pod, Scope,
+    ApiResource, ConnectionState, ContainerRef, Extent, Gap, GapReason, GapSubject, Kind, Lead, LeadState, Listing,
+    LogPlace, LogState, Pod, Scope,
 };
 
 #[derive(Default)]
@@ -16,6 +20,9 @@ pub struct ClusterCoverage {
     pub(super) gaps: BTreeMap<GapSubject, GapReason>,
     pub(super) listings: BTreeMap<Kind, Listing>,
     pub(super) extents: BTreeMap<Kind, Extent>,
+    pub leads: BTreeMap<Lead, LeadState>,
+    /// Empty until a live cluster has said.
+    pub served: Arc<[ApiResource]>,
     pub(super) logs: HashMap<ContainerRef, LogState>,
     /// The reason for the latest hole in each log that has one.
     pub(super) breaks: BTreeMap<ContainerRef, String>,
@@ -27,10 +34,21 @@ impl ClusterCoverage {
     }
 
     /// Whether every object of this kind in this namespace is held.
-    pub(super) fn has_listed(&self, kind: &Kind, namespace: &str) -> bool {
+    pub fn has_listed(&self, kind: &Kind, namespace: &str) -> bool {
         // An archive that lacks a kind may simply not have collected it.
         let is_not_served = self.listings.get(kind) == Some(&Listing::Absent) && !self.connection.is_archive();
         is_not_served || self.extents.get(kind).is_some_and(|extent| extent.contains(namespace))
+    }
+
+    /// Whether every object that this lead is after is held.
+    pub fn has_read(&self, lead: &Lead) -> bool {
+        self.has_listed(&lead.kind, &lead.namespace) || self.leads.get(lead) == Some(&LeadState::Read)
+    }
+
+    /// The kinds that could not be listed, other than those that are gaps.
+    pub fn unchecked_kinds(&self) -> impl Iterator<Item = &Kind> {
+        let refused = self.listings.iter().filter(|(_, listing)| **listing == Listing::Refused).map(|(kind, _)| kind);
+        refused.filter(|kind| !self.reported_gaps().any(|gap| gap.is_about(kind)))
     }
 
     pub(super) fn set_connection(&mut self, connection: ConnectionState) {
@@ -39,6 +57,13 @@ impl ClusterCoverage {
             self.is_settled = false;
         }
         self.connection = connection;
+    }
+
+    pub(super) fn set_lead(&mut self, lead: Lead, state: Option<LeadState>) {
+        match state {
+            Some(state) => self.leads.insert(lead, state),
+            None => self.leads.remove(&lead),
+        };
     }
 
     pub(super) fn forget_logs(&mut self, pod: &Pod) {

@@ -239,6 +239,7 @@ impl ContainerRun {
         match &found.cause {
             Cause::Crash(..) => self.last_crash = Some((key, found.time)),
             Cause::Signature(hit) if hit.is_noise() => {}
+            Cause::Pattern(_) if found.is_minor => {}
             Cause::Signature(_) | Cause::Pattern(_) => {
                 self.last_errors.retain(|earlier| MatchCounter::key_of(&earlier.cause) != key);
                 if self.last_errors.len() == LAST_ERRORS_LIMIT {

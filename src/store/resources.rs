@@ -16,6 +16,8 @@ pub struct Resources {
     /// Under their namespaces and names, which is how they refer to each other.
     by_kind: BTreeMap<Kind, BTreeMap<(Name, Name), Arc<Resource>>>,
     failing: BTreeMap<ObjectRef, FailingCondition>,
+    /// Those that wait for a finalizer.
+    deleting: BTreeMap<ObjectRef, Arc<Resource>>,
     version_changes: BTreeMap<ObjectRef, VersionChange>,
 }
 
@@ -43,6 +45,23 @@ impl Resources {
     /// In order of namespace and name.
     pub fn all(&self, kind: &Kind) -> impl Iterator<Item = &Arc<Resource>> + use<'_> {
         self.by_kind.get(kind).into_iter().flat_map(BTreeMap::values)
+    }
+
+    /// In order of name.
+    pub fn in_namespace(&self, kind: &Kind, namespace: &Name) -> impl Iterator<Item = &Arc<Resource>> + use<'_> {
+        let namespace = namespace.clone();
+        let start = (namespace.clone(), Name::default());
+        let from_there = self.by_kind.get(kind).map(|all| all.range(start..)).into_iter().flatten();
+        from_there.map(|(_, resource)| resource).take_while(move |resource| resource.id.namespace == namespace)
+    }
+
+    pub fn kinds(&self) -> impl Iterator<Item = &Kind> {
+        self.by_kind.keys()
+    }
+
+    /// In order of namespace and name.
+    pub fn all_deleting(&self) -> impl Iterator<Item = &Arc<Resource>> {
+        self.deleting.values()
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Arc<Resource>> {
@@ -75,6 +94,10 @@ impl Resources {
             Some(failing) => self.failing.insert(id.clone(), failing),
             None => self.failing.remove(&id),
         };
+        match resource.deletion {
+            Some(_) => self.deleting.insert(id.clone(), resource.clone()),
+            None => self.deleting.remove(&id),
+        };
         let old = self.by_kind.entry(id.kind.clone()).or_default().insert(key(&id), resource.clone())?;
         if old.current != resource.current
             && let Some((from, time)) = old.current.clone().zip(seen_at)
@@ -90,6 +113,7 @@ impl Resources {
             return None;
         }
         self.failing.remove(&id.by_name());
+        self.deleting.remove(&id.by_name());
         self.version_changes.remove(&id.by_name());
         self.by_kind.get_mut(&id.kind)?.remove(&key(id))
     }

@@ -138,6 +138,9 @@ impl Snapshot<'_> {
         for (kind, extent) in &coverage.extents {
             self.all.push(Observation::ListedIn(name.clone(), kind.clone(), extent.clone()));
         }
+        for (lead, state) in &coverage.leads {
+            self.all.push(Observation::Lead(name.clone(), lead.clone(), Some(state.clone())));
+        }
         for (container, state) in &coverage.logs {
             self.all.push(Observation::LogState(container.clone(), state.clone()));
         }

@@ -216,6 +216,8 @@ impl Store {
             Observation::ListedIn(cluster, kind, extent) => {
                 state_of(clusters, &cluster).coverage.extents.insert(kind, extent);
             }
+            Observation::Lead(cluster, lead, state) => state_of(clusters, &cluster).coverage.set_lead(lead, state),
+            Observation::Served(cluster, served) => state_of(clusters, &cluster).coverage.served = served,
             Observation::Gap(cluster, gap) => {
                 state_of(clusters, &cluster).coverage.gaps.insert(gap.subject, gap.reason);
             }
@@ -349,6 +351,7 @@ impl Store {
             let is_noise = matches!(&found.cause, Cause::Signature(hit) if hit.is_noise());
             if let Some(time) = found.time
                 && !is_noise
+                && !found.is_minor
             {
                 self.errors.add(time);
             }

@@ -12,7 +12,7 @@ use super::{
     query::Query,
 };
 use crate::{
-    analysis::message,
+    analysis::{call, message},
     model::{Lines, Name},
     text,
     toml_file::{FileError, TomlFile},
@@ -79,9 +79,13 @@ impl Catalogue {
                 if pattern.literals.is_empty() {
                     unfiltered.push(candidate);
                 }
-                literals.extend(&pattern.literals);
+                literals.extend(pattern.literals.iter().map(String::as_str));
                 by_literal.resize(literals.len(), candidate);
             }
+        }
+        // These belong to no signature. They let the same pass find the lines that tell of a failed call.
+        for phrase in call::phrases() {
+            literals.push(phrase);
         }
         let prefilter = Prefilter::new(&literals)
             .map_err(|error| FileError::new("signatures", format!("there are too many to index: {error}")))?;
@@ -111,7 +115,7 @@ impl Catalogue {
     /// The most specific match. For a named bug, it also includes the best general signature that matches.
     pub fn find(&self, query: &Query<'_>) -> Option<Hit> {
         let mut candidates = self.unfiltered.clone();
-        candidates.extend(self.prefilter.literals_in(query.text).map(|literal| self.by_literal[literal]));
+        candidates.extend(self.prefilter.literals_in(query.text).filter_map(|literal| self.by_literal.get(literal)));
         if query.crash.is_some() || query.reason.is_some() || query.condition.is_some() {
             candidates.extend(&self.textless);
         }

@@ -66,6 +66,11 @@ pub struct Signature {
     /// If a `shared` signature also matched before an exit, that one is taken as the cause instead.
     #[serde(default)]
     pub symptom: bool,
+    /// The program does nothing more after this, though it keeps running.
+    #[serde(default)]
+    pub halts: bool,
+    /// The object that the failure depends on. If that is at fault, it is the cause.
+    pub about: Option<About>,
     pub count: Option<u32>,
     #[serde(default, deserialize_with = "toml_file::optional_duration")]
     pub within: Option<Duration>,
@@ -78,6 +83,16 @@ pub struct Signature {
     /// `path:line`.
     #[serde(skip)]
     pub defined_at: String,
+}
+
+/// Each field is a template.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct About {
+    pub kind: String,
+    /// Where it is left out, that of the object which reports the failure.
+    pub namespace: Option<String>,
+    pub name: String,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
@@ -202,7 +217,8 @@ impl Signature {
         }
         let captured =
             |name: &str| self.text.iter().any(|pattern| pattern.capture_names.iter().any(|known| known == name));
-        let templates = [&self.title, &self.cause].into_iter().chain(&self.next).chain(&self.remedy);
+        let about = self.about.iter().flat_map(|about| [&about.kind, &about.name].into_iter().chain(&about.namespace));
+        let templates = [&self.title, &self.cause].into_iter().chain(&self.next).chain(&self.remedy).chain(about);
         let mut used = templates.flat_map(|text| template::names(text)).chain(self.key.iter().map(String::as_str));
         let unknown = used.find(|name| !captured(name) && !SUBJECT_NAMES.contains(name))?;
         Some(format!(

@@ -11,7 +11,7 @@ const LANES: usize = 4;
 pub struct Prefilter(DFA);
 
 impl Prefilter {
-    pub fn new(literals: &[&String]) -> Result<Self, BuildError> {
+    pub fn new(literals: &[&str]) -> Result<Self, BuildError> {
         DFA::builder().ascii_case_insensitive(true).build(literals).map(Self)
     }
 

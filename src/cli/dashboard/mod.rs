@@ -69,7 +69,7 @@ pub async fn run(args: &Args, config: &Config) -> Result<ExitCode> {
             let mut clusters = args.cluster.clusters(config)?;
             (Intake::new(clusters.read(Prompting::Allowed, CONNECT_WAIT).await?, session), Some(clusters))
         }
-        paths => (Intake::of_paths(args, paths.to_vec(), session, true)?, None),
+        paths => (Intake::of_paths(args, paths.to_vec(), session, || args.cluster.file_options(true))?, None),
     };
     let connections =
         Connections::new(clusters, args.cluster.spoke_kubeconfig.clone().or(config.spoke_kubeconfig.clone()));

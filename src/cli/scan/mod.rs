@@ -4,6 +4,7 @@ mod gate;
 mod once;
 mod progress;
 mod sweep;
+mod why;
 
 use std::{
     io::{self, Write},
@@ -13,6 +14,8 @@ use std::{
 
 use anstream::AutoStream;
 use color_eyre::{Result, eyre::ensure};
+
+pub use why::run as why;
 
 use super::{
     args::{Args, ScanArgs, ScanFormat},
@@ -31,9 +34,7 @@ const EXIT_FINDINGS: u8 = 1;
 const EXIT_GAPS: u8 = 3;
 
 pub async fn run(args: &Args, scan: &ScanArgs, config: &Config) -> Result<ExitCode> {
-    // A report quotes the lines around each finding.
-    let session =
-        if scan.output == ScanFormat::Markdown { config.session()?.keeping_logs() } else { config.session()? };
+    let session = session_for(scan.output, config)?;
     let paths = [&args.paths[..], &scan.paths].concat();
     args.cluster.refuse_with(&paths)?;
     ensure!(!args.recording.follow, "--follow is for the dashboard\nTo watch a cluster for a while, use --for");
@@ -47,12 +48,13 @@ pub async fn run(args: &Args, scan: &ScanArgs, config: &Config) -> Result<ExitCo
                 "a sweep of several clusters cannot be recorded\nAdd --for to watch them together"
             );
             let result = sweep::run(&clusters, &session).await;
-            return print_report(args, config, scan, &result, &session);
+            print_report(args, config, scan.output, &result, &session)?;
+            return Ok(exit_code(scan, &result, &session));
         }
         Intake::new(clusters.read(Prompting::Allowed, Duration::MAX).await?, session)
     } else {
         ensure!(!is_watching, "--for and --until-upgraded watch a cluster, and a file does not change");
-        Intake::of_paths(args, paths, session, false)?
+        Intake::of_paths(args, paths, session, || args.cluster.file_options(false))?
     };
     intake.record_if_asked(args, config)?;
     if is_watching {
@@ -66,19 +68,25 @@ pub async fn run(args: &Args, scan: &ScanArgs, config: &Config) -> Result<ExitCo
             warn(format_args!("the recording stopped early: {why}"));
         }
     }
-    print_report(args, config, scan, &ScanResult::of(&intake.session), &intake.session)
+    let result = ScanResult::of(&intake.session);
+    print_report(args, config, scan.output, &result, &intake.session)?;
+    Ok(exit_code(scan, &result, &intake.session))
+}
+
+fn session_for(format: ScanFormat, config: &Config) -> Result<Session> {
+    // A report quotes the lines around each finding.
+    Ok(if format == ScanFormat::Markdown { config.session()?.keeping_logs() } else { config.session()? })
 }
 
 fn print_report(
     args: &Args,
     config: &Config,
-    scan: &ScanArgs,
+    format: ScanFormat,
     result: &ScanResult,
     session: &Session,
-) -> Result<ExitCode> {
-    let mut report = render(ReportInput { scan: result, session, redaction: args.settings.redaction() }, scan.output)?;
-    if scan.output == ScanFormat::Text
-        && (config.ascii || !Capabilities::of_this_terminal(args.settings.color).has_unicode)
+) -> Result<()> {
+    let mut report = render(ReportInput { scan: result, session, redaction: args.settings.redaction() }, format)?;
+    if format == ScanFormat::Text && (config.ascii || !Capabilities::of_this_terminal(args.settings.color).has_unicode)
     {
         report = report
             .replace('→', "->")
@@ -90,7 +98,7 @@ fn print_report(
     match AutoStream::new(io::stdout().lock(), args.settings.color.into()).write_all(report.as_bytes()) {
         // The exit code stands even if nobody read all of the report.
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(exit_code(scan, result, session)),
+        _ => Ok(()),
     }
 }
 

@@ -11,6 +11,9 @@ use crate::cli::intake::Intake;
 const PROGRESS_DELAY: Duration = Duration::from_secs(1);
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
 
+/// What one round reads may point further, as a CRD does to its Service, and that to its pods.
+const LEAD_ROUNDS: usize = 5;
+
 pub async fn read(intake: &mut Intake, progress: ProgressBar) -> Result<()> {
     let shows_progress = !progress.is_hidden();
     let mut next_update = Instant::now() + PROGRESS_DELAY;
@@ -24,7 +27,21 @@ pub async fn read(intake: &mut Intake, progress: ProgressBar) -> Result<()> {
         }
     }
     progress.finish_and_clear();
-    intake.diagnose()
+    follow_leads(intake).await
+}
+
+/// Diagnoses, and reads what the findings point to until they point to nothing new.
+pub async fn follow_leads(intake: &mut Intake) -> Result<()> {
+    intake.diagnose()?;
+    for _ in 0..LEAD_ROUNDS {
+        while intake.awaits_leads()
+            && let Some(observation) = intake.next().await
+        {
+            intake.take(observation);
+        }
+        intake.diagnose()?;
+    }
+    Ok(())
 }
 
 fn update(progress: &ProgressBar, intake: &Intake) {

@@ -1,10 +1,16 @@
 //! One cluster, by its own clock.
 
+use std::{
+    cell::{OnceCell, RefCell},
+    collections::HashMap,
+    sync::Arc,
+};
+
 use chrono::TimeDelta;
 
 use crate::{
     analysis::signature::Catalogue,
-    model::{ConnectionState, ObjectRef, Scope, Time},
+    model::{ConnectionState, Lead, Name, ObjectRef, Pod, Scope, Time},
     store::{ClusterState, Store},
     thresholds::Thresholds,
 };
@@ -15,6 +21,9 @@ pub struct ClusterContext<'a> {
     pub now: Time,
     pub thresholds: &'a Thresholds,
     pub catalogue: &'a Catalogue,
+    /// What rules have asked to be read, in order and with repeats.
+    pub(super) leads: RefCell<Vec<Lead>>,
+    pub(super) pods_by_namespace: OnceCell<HashMap<Name, Vec<Arc<Pod>>>>,
 }
 
 impl<'a> ClusterContext<'a> {
@@ -26,11 +35,18 @@ impl<'a> ClusterContext<'a> {
             now: store.now_on(&state.name),
             thresholds: &store.thresholds,
             catalogue: &store.catalogue,
+            leads: RefCell::default(),
+            pods_by_namespace: OnceCell::new(),
         })
     }
 
     pub fn in_scope(&self, object: &ObjectRef) -> bool {
         object.namespace.is_empty() || self.scope.contains(&object.namespace)
+    }
+
+    /// Whether a fault of this object is reported even if it breaks nothing else.
+    pub fn reports_on(&self, object: &ObjectRef) -> bool {
+        if object.namespace.is_empty() { !self.scope.narrowed } else { self.in_scope(object) }
     }
 
     /// Custom resources matter wherever they are, unless the user has chosen namespaces.

@@ -21,7 +21,7 @@ const APPROVAL_EXPECTED_WITHIN: TimeDelta = TimeDelta::hours(24);
 pub fn condition_severity(cluster: &ClusterContext<'_>, failing: &FailingCondition) -> Severity {
     let age = cluster.age(failing.since());
     let is_fault = match failing.severity {
-        ConditionSeverity::Advisory => false,
+        ConditionSeverity::Advisory | ConditionSeverity::Waiting => false,
         ConditionSeverity::Transient => age > cluster.thresholds.stuck_pending,
         ConditionSeverity::Failure => !olm::awaits_approval(&failing.condition) || age <= APPROVAL_EXPECTED_WITHIN,
     };

@@ -3,17 +3,31 @@
 mod cluster;
 mod condition;
 mod container;
+mod control_plane;
 mod crashes;
 mod exit_cause;
 mod exits;
+mod lookup;
+mod object;
 mod pod;
+mod service;
+mod settings;
+mod symptom;
 mod target;
+mod webhook;
 
 pub use cluster::ClusterContext;
 pub use condition::{CONDITION, condition_finding, condition_severity, quote_condition};
 pub use container::ContainerContext;
+pub use control_plane::Component;
 pub use crashes::{CrashGroup, CrashReport};
 pub use exit_cause::{ExitCause, LAST_WORDS};
 pub use exits::Exit;
+pub use object::ObjectContext;
 pub use pod::PodContext;
+pub use service::Serving;
+pub use settings::configured_addresses;
+pub use symptom::{Clue, FailedCall, SymptomContext};
 pub use target::{FindingTarget, event_text, title_excerpt};
+
+pub use webhook::failed_webhook;

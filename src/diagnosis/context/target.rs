@@ -7,7 +7,7 @@ use crate::{
     analysis::signature::{self, Hit, Origin, Query},
     diagnosis::{
         commands,
-        finding::{Finding, RuleId, Severity, Source, Subject, extend_unique, make_id},
+        finding::{Finding, RuleId, Severity, Source, Standing, Subject, extend_unique, make_id},
     },
     kinds,
     model::{Container, Event, Kind, Name, ObjectRef, Pod, Role, Time, Workload},
@@ -106,6 +106,13 @@ impl FindingTarget<'_> {
             subjects: vec![Subject { object: self.object.clone(), container: self.container.clone(), instance: None }],
             ..Finding::default()
         }
+    }
+
+    /// A fault that is reported only as the cause of another. It is as severe as what it breaks.
+    pub fn cause(&self, rule: RuleId, title: String) -> Finding {
+        let mut finding = Finding { standing: Standing::IfCause, ..self.finding(rule, Severity::Info, title) };
+        self.suggest_yaml(&mut finding);
+        finding
     }
 
     /// Its id and its wording come from the signature.
@@ -227,7 +234,7 @@ impl FindingTarget<'_> {
     }
 
     /// A signature's captures come first.
-    fn placeholder<'v>(&'v self, name: &str, hit: Option<&'v Hit>) -> Option<&'v str> {
+    pub fn placeholder<'v>(&'v self, name: &str, hit: Option<&'v Hit>) -> Option<&'v str> {
         let own = || match name {
             "namespace" => Some(&*self.object.namespace),
             "pod" if self.object.is_pod() && !self.is_deleted() => Some(&*self.object.name),
@@ -247,7 +254,19 @@ pub fn event_text(event: &Event) -> String {
     format!("{}{repeats}: {}", event.reason, event.message)
 }
 
-/// The part of a message that fits in a title.
+/// The part of a message that fits in a title. A wrapped error has its cause at the end, so its middle is left out.
 pub fn title_excerpt(message: &str) -> String {
-    text::shorten(message.trim().trim_end_matches('.'), 160)
+    const LIMIT: usize = 160;
+    let message = message.trim().trim_end_matches('.');
+    let Some((outer, inner)) = message.split_once(": ").filter(|_| message.chars().count() > LIMIT) else {
+        return text::shorten(message, LIMIT);
+    };
+    let outer = text::shorten(outer, LIMIT / 3);
+    let room = LIMIT - outer.chars().count() - 4;
+    let inner = inner.trim_end_matches(": unknown");
+    let mut ends = inner.match_indices(": ").map(|(at, _)| &inner[at + 2..]);
+    match ends.find(|end| end.chars().count() <= room) {
+        Some(end) => format!("{outer}: … {end}"),
+        None => text::shorten(message, LIMIT),
+    }
 }

@@ -29,6 +29,16 @@ pub struct Evidence {
     pub text: String,
 }
 
+/// A change that came shortly before a fault. It is evidence, and not by itself a cause.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ObjectChange {
+    pub object: ObjectRef,
+    pub time: Time,
+    /// The field manager.
+    pub by: Option<Name>,
+    pub summary: String,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Source {
     Log,

@@ -2,7 +2,11 @@
 
 use std::sync::Arc;
 
-use crate::{analysis::crash::Crash, kinds::ConditionSeverity, model::Time};
+use crate::{
+    analysis::crash::Crash,
+    kinds::ConditionSeverity,
+    model::{ObjectRef, Time},
+};
 
 #[derive(Clone, Debug, Default)]
 pub enum Facts {
@@ -15,6 +19,23 @@ pub enum Facts {
     },
     /// A signature or an unknown error that came from the container itself.
     LoggedError,
+    /// With `is_misaimed`, the probe itself is wrong, whatever else the container suffers from.
+    Probe {
+        is_misaimed: bool,
+    },
+    /// With `is_unanswered`, no scheduler has looked at the pod.
+    Pending {
+        is_unanswered: bool,
+    },
+    ImagePull,
+    Evicted,
+    /// A workload whose latest spec its controller has not looked at.
+    NotObserved,
+    /// A workload that is set up to call this Service. With no port, the Service itself is missing.
+    WrongAddress {
+        service: ObjectRef,
+        port: Option<String>,
+    },
     Node(NodeTrouble),
     /// A step of an upgrade that has gone too long without progress.
     OverdueStep,

@@ -3,13 +3,17 @@
 use std::{collections::HashSet, sync::Arc};
 
 use super::{
-    evidence::{Evidence, Source, Subject},
+    dependency::{Certainty, Dependency, Standing},
+    evidence::{Evidence, ObjectChange, Source, Subject},
     facts::{ExitFacts, Facts},
     id::RuleId,
     severity::Severity,
 };
 use crate::{
-    analysis::{crash::Crash, signature::Hit},
+    analysis::{
+        crash::Crash,
+        signature::{Category, Hit},
+    },
     model::{Name, ObjectRef, Time},
     store::ImageChange,
     time,
@@ -31,6 +35,7 @@ pub struct Finding {
     pub rule: RuleId,
 
     pub severity: Severity,
+    pub standing: Standing,
     pub muted: bool,
     /// It is not new, so it sorts below what is.
     pub chronic: bool,
@@ -51,12 +56,18 @@ pub struct Finding {
 
     pub facts: Facts,
     pub exit: Option<ExitFacts>,
+    /// What its rule knows it to depend on. More is found from its messages.
+    pub needs: Vec<Dependency>,
+    /// An object that it needs, and that does not exist.
+    pub lacks: Option<ObjectRef>,
     /// The signature match that it rests on.
     pub hit: Option<Hit>,
     /// The most specific first.
     pub signatures: Vec<Name>,
     /// The one that it began soon after.
     pub image_change: Option<ImageChange>,
+    /// Set on a root, the latest first.
+    pub changes: Vec<ObjectChange>,
 
     pub title: String,
     pub explanation: String,
@@ -78,22 +89,6 @@ pub struct CausedBy {
     /// Why the two are linked.
     pub via: String,
     pub certainty: Certainty,
-}
-
-/// The surest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Certainty {
-    Certain,
-    Likely,
-}
-
-impl Certainty {
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Certain => "certain",
-            Self::Likely => "likely",
-        }
-    }
 }
 
 /// A finding's place in the tree under a root.
@@ -133,6 +128,16 @@ impl Finding {
         let mut known: HashSet<_> = self.subjects.iter().map(|subject| &subject.object).collect();
         let others = self.affected().filter(|subject| subject.object.is_pod() && known.insert(&subject.object));
         self.subjects.iter().chain(others).collect()
+    }
+
+    /// How many other objects its symptoms are in, with the pods of a workload counted as one.
+    pub fn breaks(&self) -> usize {
+        let symptoms = self.all_symptoms().into_iter().map(|symptom| symptom.finding);
+        let places = symptoms.flat_map(|symptom| symptom.places.iter().map(|place| (&symptom.root.kind, place)));
+        places
+            .filter(|(kind, place)| **kind != self.root.kind || !self.places.contains(place))
+            .collect::<HashSet<_>>()
+            .len()
     }
 
     /// Its former ids, and the ids of all that is folded into it.
@@ -199,6 +204,14 @@ impl Finding {
         self.hit.as_ref().is_some_and(Hit::is_noise)
     }
 
+    pub fn is_known_bug(&self) -> bool {
+        self.hit.as_ref().is_some_and(|hit| hit.primary().category == Category::Bug)
+    }
+
+    pub fn has_signature(&self, id: &str) -> bool {
+        self.hit.as_ref().is_some_and(|hit| hit.includes(id))
+    }
+
     /// The run whose log holds its evidence.
     pub fn instance(&self) -> Option<&Name> {
         self.subjects.first()?.instance.as_ref()
@@ -238,6 +251,9 @@ impl Finding {
         // A pod's own evidence does not name the pod, so it would be unclear under a node.
         if symptom.object().is_pod() && !self.object().is_pod() {
             self.quote(Source::Status, symptom.last_seen, format!("pod {}: {}", symptom.object().name, symptom.title));
+            if !matches!(self.facts, Facts::Node(_)) {
+                extend_unique(&mut self.signatures, symptom.signatures.iter().cloned());
+            }
         } else {
             self.cite(symptom);
         }

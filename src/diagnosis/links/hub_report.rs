@@ -39,7 +39,7 @@ mod tests {
                 &conditions(&[&format!("Processing=False X: {}", missing(kind))]),
             );
         }
-        let [views, agent] = cluster.findings() else { panic!("{:?}", cluster.findings()) };
+        let [agent, views] = cluster.findings() else { panic!("{:?}", cluster.findings()) };
         assert!(views.title.contains("Widget") && views.symptoms.is_empty());
         assert!(
             agent.explanation.ends_with("The hub reports it too, for 1 of 20 clusters.") && agent.symptoms.len() == 1

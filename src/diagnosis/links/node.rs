@@ -26,7 +26,10 @@ pub fn links(cluster: &ClusterContext<'_>, findings: &[Finding]) -> Vec<Link> {
     }
     let is_cordoned = |name: &str| cluster.state.node(name).found().is_some_and(|history| history.node.cordoned);
     let cordoned = nodes.iter().filter(|(name, (_, trouble))| *trouble != NodeTrouble::Down && is_cordoned(name));
-    let last_cordoned = cordoned.max_by_key(|(_, (index, _))| findings[*index].first_seen);
+    // A cordon that nothing dates may be permanent, as it is on the control plane of some clusters.
+    let is_updating = |name: &str| cluster.state.node(name).found().is_some_and(|history| history.node.updating);
+    let dated = cordoned.filter(|(name, (index, _))| findings[*index].first_seen.is_some() || is_updating(name));
+    let last_cordoned = dated.max_by_key(|(_, (index, _))| findings[*index].first_seen);
 
     let mut links = Vec::new();
     for (symptom, finding) in findings.iter().enumerate() {
@@ -176,7 +179,9 @@ mod tests {
             let taint = json!({"key": "node.kubernetes.io/unschedulable", "timeAdded": at(second)});
             cluster.node(&json!({"metadata": {"name": name}, "spec": {"unschedulable": true, "taints": [taint]}}));
         }
-        let message = "0/3 nodes are available: 3 node(s) were unschedulable.";
+        cluster.node(&json!({"metadata": {"name": "master"}}));
+        let message = "0/4 nodes are available: 1 node(s) had untolerated taint {node-role.kubernetes.io/master: }, \
+                       3 node(s) were unschedulable.";
         let condition =
             json!({"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": message});
         let patch = json!({"spec": {"nodeName": null}, "status": {"conditions": [condition]}});

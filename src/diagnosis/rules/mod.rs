@@ -1,11 +1,18 @@
 //! The list of rules. Each is one file with its check, its wording and its tests.
 
+pub mod access;
 pub mod cluster;
 pub mod container;
+pub mod network;
 pub mod pod;
+pub mod storage;
 pub mod workload;
 
-use super::{finding::RuleId, rule::Rule};
+use super::{
+    finding::RuleId,
+    rule::{Check, Rule},
+};
+use crate::model::Kind;
 
 pub static RULES: &[&Rule] = &[
     &container::crash::RULE,
@@ -23,14 +30,40 @@ pub static RULES: &[&Rule] = &[
     &cluster::node::RULE,
     &workload::cannot_create::RULE,
     &workload::job_failed::RULE,
+    &workload::rollout::RULE,
+    &workload::scaled_to_zero::RULE,
+    &network::service::RULE,
+    &network::address::RULE,
+    &network::backend::RULE,
+    &network::webhook::RULE,
+    &network::policy::RULE,
+    &storage::claim::RULE,
+    &storage::volume::RULE,
+    &access::quota::RULE,
+    &access::admission::RULE,
+    &access::binding::RULE,
+    &access::certificate::RULE,
+    &workload::config_change::RULE,
+    &cluster::finalizer::RULE,
+    &cluster::node_pressure::RULE,
+    &cluster::control_plane::RULE,
     &cluster::event::RULE,
     &cluster::condition::RULE,
     &cluster::fleet::RULE,
+    &cluster::agent_certificate::RULE,
     &cluster::upgrade_stuck::RULE,
 ];
 
 pub fn summary_of(id: RuleId) -> &'static str {
     RULES.iter().find(|rule| rule.id == id).map_or("", |rule| rule.summary)
+}
+
+/// What the rules for this kind of object look for.
+pub fn summaries_for(kind: &Kind) -> impl Iterator<Item = &'static str> {
+    RULES
+        .iter()
+        .filter(move |rule| matches!(rule.check, Check::Objects(kinds, _) if kinds.contains(kind)))
+        .map(|rule| rule.summary)
 }
 
 #[cfg(test)]

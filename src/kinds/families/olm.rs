@@ -25,12 +25,14 @@ pub fn kinds() -> Vec<KindSpec> {
     let classic = |kind, plural, behaviour| KindSpec::new(kind, "v1alpha1", plural, Namespace, behaviour);
     let csv = Behaviour { is_ignored: is_copy, ..custom(decode_csv, csv_health) };
     vec![
-        classic(CATALOG_SOURCE, "catalogsources", custom(decode_catalog, catalog_health)),
-        classic(SUBSCRIPTION, "subscriptions", custom(decode_subscription, subscription_health)).widening_scope(),
-        classic(INSTALL_PLAN, "installplans", custom(decode_plan, plan_health)),
+        classic(CATALOG_SOURCE, "catalogsources", custom(decode_catalog, catalog_health)).known_as(&["catsrc"]),
+        classic(SUBSCRIPTION, "subscriptions", custom(decode_subscription, subscription_health))
+            .widening_scope()
+            .known_as(&["sub", "subs"]),
+        classic(INSTALL_PLAN, "installplans", custom(decode_plan, plan_health)).known_as(&["ip"]),
         KindSpec {
             label_selector: Some("!olm.copiedFrom"),
-            ..classic(CSV, "clusterserviceversions", csv).abbreviated("CSV")
+            ..classic(CSV, "clusterserviceversions", csv).abbreviated("CSV").known_as(&["csv", "csvs"])
         },
         KindSpec::new(
             CLUSTER_EXTENSION,

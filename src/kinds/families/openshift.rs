@@ -21,8 +21,10 @@ const UPDATE_SERVICE: Kind = Kind::from_static("UpdateService.updateservice.oper
 pub fn kinds() -> Vec<KindSpec> {
     vec![
         KindSpec::new(CLUSTER_VERSION, "v1", "clusterversions", Cluster, custom(decode_version, version_health)),
-        KindSpec::new(CLUSTER_OPERATOR, "v1", "clusteroperators", Cluster, custom(decode_operator, operator_health)),
-        KindSpec::new(MACHINE_CONFIG_POOL, "v1", "machineconfigpools", Cluster, custom(decode_pool, pool_health)),
+        KindSpec::new(CLUSTER_OPERATOR, "v1", "clusteroperators", Cluster, custom(decode_operator, operator_health))
+            .known_as(&["co"]),
+        KindSpec::new(MACHINE_CONFIG_POOL, "v1", "machineconfigpools", Cluster, custom(decode_pool, pool_health))
+            .known_as(&["mcp"]),
         KindSpec::new(UPDATE_SERVICE, "v1", "updateservices", Namespace, custom(decode_service, service_health)),
     ]
 }

@@ -1,42 +1,71 @@
-//! The owners of pods, leader leases and disruption budgets.
+//! The owners of pods, their ConfigMaps, autoscalers, leader leases and disruption budgets.
 
 use serde_json::Value;
 
 use crate::{
     kinds::{
-        generic::{NEVER_AT_FAULT, add_reference},
-        spec::{Behaviour, KindScope::Namespace, KindSpec, WatchPolicy},
+        generic::{GENERIC, NEVER_AT_FAULT, add_reference, state, with_body},
+        spec::{
+            Behaviour, ConditionSeverity,
+            KindScope::Namespace,
+            KindSpec,
+            WatchPolicy::{BesideFollowedPods, BesidePods, InScope, OnRequest, WhileDraining},
+        },
         wire::{RawObject, items, number, word},
     },
-    model::{Detail, Kind, Name, Relation, Requirement, Resource},
+    model::{
+        Condition, Detail, Kind, Name, Relation, Requirement, Resource,
+        api::{ConfigMap, Controller, ControllerRevision, Lease},
+    },
 };
 
 pub const LEASE: Kind = Kind::from_static("Lease.coordination.k8s.io");
+pub const CONTROLLER_REVISION: Kind = Kind::from_static("ControllerRevision.apps");
+pub const AUTOSCALER: Kind = Kind::from_static("HorizontalPodAutoscaler.autoscaling");
 pub const DISRUPTION_BUDGET: Kind = Kind::from_static("PodDisruptionBudget.policy");
 
 /// Leaves out the heartbeat leases of nodes and managed clusters, which change all the time and elect no leader.
 const NOT_HEARTBEATS: &str = "metadata.namespace!=kube-node-lease,metadata.name!=managed-cluster-lease";
 
 pub fn kinds() -> Vec<KindSpec> {
-    let owner =
-        |kind, plural| KindSpec::new(kind, "v1", plural, Namespace, NEVER_AT_FAULT).watched(WatchPolicy::OnRequest);
-    let decoded =
-        |kind, plural, decode| KindSpec::new(kind, "v1", plural, Namespace, Behaviour { decode, ..NEVER_AT_FAULT });
+    let spec = |kind, plural, watch, behaviour| KindSpec::new(kind, "v1", plural, Namespace, behaviour).watched(watch);
+    let controller = with_body::<Controller>();
+    let replica_set = Behaviour { decode: decode_replica_set, ..controller };
+    let lease = Behaviour { decode: decode_lease, ..with_body::<Lease>() };
+    let budget = Behaviour { decode: decode_budget, ..NEVER_AT_FAULT };
     vec![
-        owner(Kind::DEPLOYMENT, "deployments"),
-        owner(Kind::STATEFUL_SET, "statefulsets"),
-        owner(Kind::DAEMON_SET, "daemonsets"),
-        owner(Kind::JOB, "jobs"),
-        owner(Kind::CRON_JOB, "cronjobs"),
-        decoded(Kind::REPLICA_SET, "replicasets", decode_replica_set).watched(WatchPolicy::BesidePods),
-        KindSpec {
-            field_selector: Some(NOT_HEARTBEATS),
-            ..decoded(LEASE, "leases", decode_lease).watched(WatchPolicy::BesideFollowedPods)
-        },
-        decoded(DISRUPTION_BUDGET, "poddisruptionbudgets", decode_budget)
-            .abbreviated("PDB")
-            .watched(WatchPolicy::WhileDraining),
+        spec(Kind::DEPLOYMENT, "deployments", InScope, controller).known_as(&["deploy"]),
+        spec(Kind::STATEFUL_SET, "statefulsets", InScope, controller).known_as(&["sts"]),
+        spec(Kind::DAEMON_SET, "daemonsets", InScope, controller).known_as(&["ds"]),
+        spec(Kind::JOB, "jobs", OnRequest, NEVER_AT_FAULT),
+        spec(Kind::CRON_JOB, "cronjobs", OnRequest, NEVER_AT_FAULT).known_as(&["cj"]),
+        spec(Kind::REPLICA_SET, "replicasets", BesidePods, replica_set).known_as(&["rs"]),
+        spec(CONTROLLER_REVISION, "controllerrevisions", OnRequest, with_body::<ControllerRevision>()),
+        spec(Kind::CONFIG_MAP, "configmaps", OnRequest, with_body::<ConfigMap>()).known_as(&["cm"]),
+        KindSpec::new(
+            AUTOSCALER,
+            "v2",
+            "horizontalpodautoscalers",
+            Namespace,
+            Behaviour { health: autoscaler_health, ..GENERIC },
+        )
+        .watched(InScope)
+        .abbreviated("HPA")
+        .known_as(&["hpa"]),
+        KindSpec { field_selector: Some(NOT_HEARTBEATS), ..spec(LEASE, "leases", BesideFollowedPods, lease) },
+        spec(DISRUPTION_BUDGET, "poddisruptionbudgets", WhileDraining, budget).abbreviated("PDB").known_as(&["pdb"]),
     ]
+}
+
+fn autoscaler_health(_: &Resource, condition: &Condition) -> Option<ConditionSeverity> {
+    match state(condition) {
+        // Its workload was scaled to zero, which switches it off.
+        _ if condition.reason == "ScalingDisabled" => None,
+        ("AbleToScale", "False") if condition.reason == "FailedGetScale" => Some(ConditionSeverity::Failure),
+        // New pods have no metrics for a minute or two.
+        ("AbleToScale" | "ScalingActive", "False") => Some(ConditionSeverity::Transient),
+        _ => None,
+    }
 }
 
 fn decode_replica_set(RawObject { metadata, spec, .. }: &RawObject, set: &mut Resource) {
@@ -46,6 +75,8 @@ fn decode_replica_set(RawObject { metadata, spec, .. }: &RawObject, set: &mut Re
     let containers = items(&template["initContainers"]).chain(items(&template["containers"]));
     let images = containers.filter_map(|container| word(&container["name"]).zip(word(&container["image"]))).collect();
     set.detail = Detail::Template { revision: metadata.annotations.revision.parse().unwrap_or(0), images };
+    // Only its Deployment is edited by people.
+    set.edits = Box::default();
 }
 
 fn decode_lease(RawObject { metadata, spec, .. }: &RawObject, lease: &mut Resource) {

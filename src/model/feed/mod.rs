@@ -2,12 +2,14 @@
 
 mod coverage;
 mod gap;
+mod lead;
 mod observation;
 mod playback;
 mod request;
 
 pub use coverage::*;
 pub use gap::*;
+pub use lead::*;
 pub use observation::*;
 pub use playback::*;
 pub use request::*;

@@ -5,11 +5,13 @@ use std::sync::Arc;
 use super::{
     coverage::{ConnectionState, Extent, Listing, LogState, Scope},
     gap::{Gap, GapSubject},
+    lead::{Lead, LeadState},
     playback::Playback,
     request::Older,
 };
 use crate::{
     model::{
+        ApiResource,
         log::{Lines, LogPageRequest, LogPageResult},
         note::Note,
         object::{ContainerRef, Event, EvictablePod, Kind, Name, Node, ObjectRef, Pod, Resource, Revision, StreamRef},
@@ -31,6 +33,10 @@ pub enum Observation {
     Listing(Name, Kind, Listing),
     /// Where this kind has been listed in full. It replaces any earlier extent of the kind.
     ListedIn(Name, Kind, Extent),
+    /// How far a lead has been followed. With no state, it is no longer followed.
+    Lead(Name, Lead, Option<LeadState>),
+    /// Every kind that the cluster serves.
+    Served(Name, Arc<[ApiResource]>),
     Evictable(Arc<EvictablePod>),
     /// The pod has left its node, or the node is no longer being drained.
     NotEvictable(ObjectRef),
@@ -40,7 +46,7 @@ pub enum Observation {
     LogState(ContainerRef, LogState),
     Gap(Name, Gap),
     GapClosed(Name, GapSubject),
-    /// Everything in scope has been read once, or has a gap.
+    /// Everything in scope has been read once, or has a gap. A single pass says it again after each set of leads.
     Settled(Name),
     /// Another scope or cluster is read from here on.
     StartOver,

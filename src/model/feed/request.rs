@@ -1,8 +1,10 @@
 //! What can be asked of a source.
 
+use super::lead::Lead;
 use super::playback::Control;
 use crate::{
     model::{
+        Name,
         log::LogPageRequest,
         object::{ContainerRef, StreamRef, TypedRef},
     },
@@ -17,6 +19,8 @@ pub enum Request {
     Playback(Control),
     /// The user is looking at these logs, so they go first.
     Focus(Vec<ContainerRef>),
+    /// All that the findings on this cluster point to, the most important first.
+    Follow(Name, Vec<Lead>),
 }
 
 /// Asks for the lines that come before those already held.

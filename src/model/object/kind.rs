@@ -12,6 +12,8 @@ impl Kind {
     pub const EVENT: Self = Self::from_static("Event");
     pub const NAMESPACE: Self = Self::from_static("Namespace");
     pub const SECRET: Self = Self::from_static("Secret");
+    pub const CONFIG_MAP: Self = Self::from_static("ConfigMap");
+    pub const SERVICE: Self = Self::from_static("Service");
     pub const DEPLOYMENT: Self = Self::from_static("Deployment.apps");
     pub const REPLICA_SET: Self = Self::from_static("ReplicaSet.apps");
     pub const STATEFUL_SET: Self = Self::from_static("StatefulSet.apps");
@@ -20,6 +22,9 @@ impl Kind {
     pub const CRON_JOB: Self = Self::from_static("CronJob.batch");
     /// A log file that belongs to no known pod.
     pub const FILE: Self = Self::from_static("File");
+
+    /// The kinds that keep pods running.
+    pub const CONTROLLERS: [Self; 3] = [Self::DEPLOYMENT, Self::STATEFUL_SET, Self::DAEMON_SET];
 
     pub const fn from_static(qualified: &'static str) -> Self {
         Self(Cow::Borrowed(qualified))
@@ -54,4 +59,14 @@ impl fmt::Display for Kind {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(self.name())
     }
+}
+
+/// A kind as a cluster serves it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ApiResource {
+    pub kind: Kind,
+    pub api_version: String,
+    pub plural: String,
+    pub short_names: Vec<String>,
+    pub is_namespaced: bool,
 }

@@ -4,7 +4,7 @@ use super::{
     condition::Condition,
     id::{Name, ObjectRef},
 };
-use crate::time::Time;
+use crate::{model::api::NodeOffer, time::Time};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Node {
@@ -19,6 +19,10 @@ pub struct Node {
     pub config: Name,
     pub boot_id: Name,
     pub architecture: Name,
+    /// Its other conditions that mean trouble, such as `DiskPressure`.
+    pub problems: Vec<Condition>,
+    /// `None` in a recording that does not have it.
+    pub offer: Option<NodeOffer>,
 }
 
 impl Node {

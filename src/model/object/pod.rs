@@ -8,7 +8,10 @@ use super::{
     reference::{Reference, Relation},
     workload::Workload,
 };
-use crate::time::{self, Time};
+use crate::{
+    model::api::{PodSpec, SharedTemplate},
+    time::{self, Time},
+};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Pod {
@@ -31,6 +34,9 @@ pub struct Pod {
     /// Init containers and sidecars first, then regular and ephemeral ones.
     pub containers: Vec<Container>,
     pub columns: Columns,
+    pub ip: Option<Name>,
+    /// `None` in a recording that does not have it.
+    pub template: Option<SharedTemplate>,
 }
 
 impl Pod {
@@ -45,6 +51,10 @@ impl Pod {
             .iter()
             .find(has_failed)
             .or_else(|| self.containers.iter().find(|container| container.role == Role::Regular))
+    }
+
+    pub fn spec(&self) -> Option<&PodSpec> {
+        Some(&self.template.as_ref()?.spec)
     }
 
     pub fn container_ref(&self, container: &Container) -> ContainerRef {

@@ -28,4 +28,10 @@ pub enum Relation {
     Replaces,
     /// The pod that holds a lease.
     HeldBy,
+    /// Any object that a custom resource names in its spec. The target's group may be unknown.
+    Uses,
+    /// A Secret that the object's controller creates.
+    Writes,
+    /// The Service of an `EndpointSlice`, or the volume of an attachment.
+    Serves,
 }

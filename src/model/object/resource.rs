@@ -1,13 +1,18 @@
 //! The part that diagnosis needs of any object that is not a pod, a node or an event.
 
+use chrono::TimeDelta;
+
 use super::{
     condition::Condition,
     id::{Name, ObjectRef},
     reference::{Reference, Relation},
 };
-use crate::time::Time;
+use crate::{
+    model::api::{Body, BodyType, Controller, Template},
+    time::{self, Time},
+};
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Resource {
     pub id: ObjectRef,
     pub api_version: Name,
@@ -19,6 +24,40 @@ pub struct Resource {
     pub desired: Option<Name>,
     pub references: Vec<Reference>,
     pub detail: Detail,
+    pub body: Body,
+    /// When its deletion was asked for.
+    pub deletion: Option<Time>,
+    pub finalizers: Box<[Name]>,
+    pub edits: Box<[Edit]>,
+    pub reconciling: Reconciling,
+}
+
+/// The last write of one field manager, from `managedFields`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Edit {
+    pub manager: Name,
+    /// A write through the scale subresource has none.
+    pub time: Option<Time>,
+    /// All that the manager owns, such as `spec.selector`. Its last write changed at least one of them.
+    pub fields: Vec<Name>,
+}
+
+/// Whether its status speaks of its present spec.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Reconciling {
+    #[default]
+    Current,
+    /// Its controller has not yet observed its latest generation.
+    Behind,
+    /// Someone has paused or suspended it.
+    Paused,
+}
+
+impl Edit {
+    /// Whether it owns this field or one below it.
+    pub fn owns(&self, field: &str) -> bool {
+        self.fields.iter().any(|own| own.starts_with(field))
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -70,6 +109,15 @@ impl Resource {
         self.conditions.iter().find(|condition| condition.kind == kind)
     }
 
+    pub fn body<T: BodyType>(&self) -> Option<&T> {
+        T::of(&self.body)
+    }
+
+    /// The pod template of a workload.
+    pub fn template(&self) -> Option<&Template> {
+        self.body::<Controller>()?.spec.template.as_deref()
+    }
+
     pub fn is_true(&self, kind: &str) -> bool {
         self.condition(kind).is_some_and(Condition::is_true)
     }
@@ -83,6 +131,16 @@ impl Resource {
             .iter()
             .filter(move |reference| reference.relation == relation)
             .map(|reference| &reference.target)
+    }
+
+    /// The latest write to this field or one below it, unless that was the object's creation.
+    pub fn last_edit(&self, field: &str) -> Option<&Edit> {
+        self.later_edits().filter(|edit| edit.owns(field)).max_by_key(|edit| edit.time)
+    }
+
+    /// The writes since its creation.
+    pub fn later_edits(&self) -> impl Iterator<Item = &Edit> {
+        self.edits.iter().filter(|edit| time::is_apart(self.created, edit.time, TimeDelta::seconds(1)))
     }
 
     pub fn last_change(&self) -> Option<Time> {

@@ -31,6 +31,8 @@ impl From<Node> for model::Node {
             config: stored.config.into(),
             boot_id: stored.boot_id.into(),
             architecture: stored.architecture.into(),
+            problems: Vec::new(),
+            offer: None,
         }
     }
 }

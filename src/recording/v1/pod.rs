@@ -40,6 +40,8 @@ impl From<Pod> for model::Pod {
             always_restarts: stored.always_restarts,
             containers: each(stored.containers),
             columns: stored.columns.into(),
+            ip: None,
+            template: None,
         }
     }
 }

@@ -44,6 +44,7 @@ impl Resource {
             desired: maybe(self.desired),
             references: self.names.into_iter().filter_map(|target| reference(kind, target.into())).collect(),
             detail: self.detail.into(),
+            ..model::Resource::default()
         };
         // Version 1 drops a ReplicaSet's conditions, and makes up sets for the revisions of other workloads.
         if *kind == Kind::REPLICA_SET {

@@ -53,6 +53,15 @@ impl ReportInput<'_> {
             symptoms.collect(),
             SUBJECTS,
         );
+        let changes = finding.changes.iter().map(|change| {
+            [
+                stamp(Some(change.time)),
+                change.object.to_string(),
+                change.by.as_deref().unwrap_or_default().to_owned(),
+                change.summary.clone(),
+            ]
+        });
+        page.table(level, "What changed before it", ["Time", "Object", "By", "Change"], changes.collect(), EVENTS);
         if let Some(crash) = finding.crash().filter(|crash| !crash.frames().is_empty()) {
             page.heading(level, "Stack");
             page.code("text", &stack(crash));

@@ -69,6 +69,9 @@ impl ReportInput<'_> {
     fn summary(self, page: &mut Page, conclusion: &str) {
         let scan = self.scan;
         page.heading(2, "Summary");
+        if let Some(verdict) = summary::verdict(scan) {
+            page.paragraph(&verdict);
+        }
         let when = if scan.is_timeless { String::new() } else { format!(", as of {}", stamp(Some(scan.now))) };
         page.paragraph(&format!("{} in {}{when}.", conclusion, summary::extent(scan)));
         if let Some(fleet) = scan.fleet {

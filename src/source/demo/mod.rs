@@ -109,7 +109,7 @@ impl Hub {
             Request::Older(wanted) => {
                 Some(Observation::Log(wanted.stream.clone(), LogEvent::Older(wanted.into(), Lines::default())))
             }
-            Request::Focus(_) | Request::LogPage(_) | Request::Playback(_) => None,
+            Request::Focus(_) | Request::Follow(..) | Request::LogPage(_) | Request::Playback(_) => None,
         }
     }
 

@@ -92,7 +92,7 @@ impl SharedState {
                 let page = self.log_pages.find(&self.spool, &wanted);
                 self.send(Observation::LogPage(wanted.into(), page));
             }
-            Request::Older(_) | Request::Focus(_) | Request::Playback(_) => {}
+            Request::Older(_) | Request::Focus(_) | Request::Follow(..) | Request::Playback(_) => {}
         }
     }
 }

@@ -11,6 +11,9 @@ const OUTAGE_LIMIT: Duration = Duration::from_secs(15);
 /// How long logs have the request budget to themselves once pods are listed.
 const LOGS_HEAD_START: Duration = Duration::from_millis(1500);
 
+/// For each set of them.
+pub const TIME_FOR_LEADS: Duration = Duration::from_secs(10);
+
 pub struct FirstPass {
     deadline: Instant,
     waits_out_outages: bool,
@@ -50,6 +53,12 @@ impl FirstPass {
 
     pub fn is_over(&self) -> bool {
         self.is_over
+    }
+
+    /// A single pass goes on to read the leads of what it has found.
+    pub fn resume(&mut self) {
+        self.is_over = false;
+        self.deadline = Instant::now() + TIME_FOR_LEADS;
     }
 
     pub fn end(&mut self) {

@@ -6,6 +6,7 @@
 mod client;
 mod cluster;
 mod first_pass;
+mod leads;
 mod logs;
 mod namespaces;
 mod options;

@@ -4,11 +4,13 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use crate::{source::NameFilter, text};
+use crate::{model::Name, source::NameFilter, text};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub namespaces: Namespaces,
+    /// One more to read beside the usual ones.
+    pub extra_namespace: Option<Name>,
     pub selector: Option<String>,
     pub pods: NameFilter,
     pub containers: NameFilter,

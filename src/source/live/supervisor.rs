@@ -11,18 +11,19 @@ use tokio::{
 
 use super::{
     client::{Api, Failure, probe},
-    first_pass::FirstPass,
+    first_pass::{FirstPass, TIME_FOR_LEADS},
+    leads::{Leads, Shared},
     logs::Scheduler,
     options::Options,
     reporter::Reporter,
     watch::{
         Collection, DecodedObject, Drains, Extents, Inventory, KindPlanner, Lookups, PROJECT, Payload, Replan,
-        RunningWatches, ScopePlan, ScopePlanner, WatchEvent, WatchTarget, discover,
+        RunningWatches, ScopePlan, ScopePlanner, SurveyEvent, WatchEvent, WatchTarget, discover, survey,
     },
 };
 use crate::{
-    model::{GapSubject, Kind, Name},
-    model::{Listing, Manifest, ObjectRef, Observation, Request},
+    kinds::admission,
+    model::{GapSubject, Kind, Lead, Listing, Manifest, Name, ObjectRef, Observation, Request},
     source::Outlet,
 };
 
@@ -37,8 +38,13 @@ struct Supervisor {
     drains: Drains,
     extents: Extents,
     lookups: Lookups,
+    leads: Leads,
     logs: Scheduler,
     first_pass: FirstPass,
+    /// Taken when the survey of custom kinds begins.
+    survey_events: Option<mpsc::Sender<SurveyEvent>>,
+    has_surveyed: bool,
+    background: JoinSet<()>,
 }
 
 /// Runs until the reader of the observations has gone. Every task is in a `JoinSet`, so it stops then too.
@@ -47,14 +53,20 @@ pub async fn run(api: Arc<Api>, options: Options, outlet: Outlet, mut requests: 
         api.budget.surge(options.limits.first_pass);
     }
     let reporter = Reporter::new(api.cluster.clone(), outlet.clone());
+    let (survey_events, mut surveyed) = mpsc::channel(1);
     let mut supervisor = Supervisor {
-        scope: ScopePlanner::new(options.namespaces.clone(), api.session().namespace.clone()),
+        scope: ScopePlanner::new(options.namespaces.clone(), api.session().namespace.clone())
+            .with_extra(options.extra_namespace.clone()),
         kinds: KindPlanner::default(),
         watches: RunningWatches::new(api.clone(), options.clone(), reporter.clone()),
         inventory: Inventory::default(),
         drains: Drains::default(),
         extents: Extents::default(),
         lookups: Lookups::new(api.clone(), reporter.clone()),
+        leads: Leads::new(api.clone(), reporter.clone(), !options.follow),
+        survey_events: Some(survey_events),
+        has_surveyed: false,
+        background: JoinSet::new(),
         logs: Scheduler::new(api.clone(), &options, outlet.clone()),
         first_pass: FirstPass::begin(&options),
         api: api.clone(),
@@ -64,26 +76,33 @@ pub async fn run(api: Arc<Api>, options: Options, outlet: Outlet, mut requests: 
     supervisor.send_tick().await;
     supervisor.announce_scope().await;
 
-    let mut background = JoinSet::new();
-    background.spawn(probe::monitor(api.clone(), outlet.clone()));
+    supervisor.background.spawn(probe::monitor(api.clone(), outlet.clone()));
     supervisor.start_first_watches().await;
     let (discovery_sender, mut discoveries) = mpsc::channel(1);
-    background.spawn(discover(api, !supervisor.options.follow, discovery_sender));
+    supervisor.background.spawn(discover(api, !supervisor.options.follow, discovery_sender));
 
     let mut ticks = interval(Duration::from_secs(1));
     ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
     loop {
         tokio::select! {
             () = outlet.closed() => return,
-            Some(request) = requests.recv() => supervisor.handle_request(request),
+            Some(request) = requests.recv() => supervisor.handle_request(request).await,
             Some((target, event)) = supervisor.watches.next() => supervisor.handle_watch_event(&target, event).await,
             Some(served) = discoveries.recv() => {
                 supervisor.kinds.set_served(served);
                 supervisor.replan().await;
             }
+            Some(event) = surveyed.recv() => supervisor.handle_survey_event(event).await,
+            Some(event) = supervisor.leads.next() => {
+                let mut shared = Shared { inventory: &supervisor.inventory, logs: &mut supervisor.logs };
+                supervisor.leads.handle(event, &mut shared).await;
+            }
             event = supervisor.logs.next() => supervisor.logs.handle(event).await,
             Some(()) = supervisor.lookups.join_next() => {}
-            _ = ticks.tick() => supervisor.send_tick().await,
+            _ = ticks.tick() => {
+                supervisor.send_tick().await;
+                supervisor.sync_leads().await;
+            }
         }
         supervisor.advance_first_pass().await;
     }
@@ -116,6 +135,8 @@ impl Supervisor {
             if self.logs.has_read_everything() || self.first_pass.logs_have_had_head_start() {
                 self.kinds.start_deferred_kinds();
                 self.replan().await;
+                self.start_survey();
+                self.sync_leads().await;
             }
         }
         if !self.first_pass.is_over() && (self.first_pass.is_out_of_time() || self.has_read_everything()) {
@@ -135,11 +156,14 @@ impl Supervisor {
             && self.kinds.are_deferred_kinds_started()
             && self.logs.has_read_everything()
             && self.lookups.has_all_evidence()
+ && !self.leads.is_reading()
+ // The survey of a hub takes minutes at the rate of a run that follows.
+ && (self.has_surveyed || self.options.follow || !self.options.evidence)
             && !self.watches.is_pending(|_| true)
     }
 
     /// Every supervisor gets every request, and ignores those about another cluster.
-    fn handle_request(&mut self, request: Request) {
+    async fn handle_request(&mut self, request: Request) {
         match request {
             Request::Manifest(wanted) if wanted.object.cluster == self.api.cluster => {
                 self.lookups.fetch_for_user(wanted);
@@ -148,8 +172,55 @@ impl Supervisor {
                 self.logs.fetch_older(wanted);
             }
             Request::Focus(containers) => self.logs.focus(containers),
+            Request::Follow(cluster, leads) if cluster == self.api.cluster => {
+                if !self.options.follow {
+                    self.first_pass.resume();
+                    self.api.budget.surge(TIME_FOR_LEADS);
+                }
+                self.leads.set_wanted(leads);
+                self.sync_leads().await;
+            }
             _ => {}
         }
+    }
+
+    /// Leads wait for the first findings, as the bulky kinds do.
+    async fn sync_leads(&mut self) {
+        if !self.options.evidence || !self.kinds.are_deferred_kinds_started() {
+            return;
+        }
+        let is_awaited = |lead: &Lead| {
+            let sample =
+                ObjectRef { kind: lead.kind.clone(), namespace: lead.namespace.clone(), ..ObjectRef::default() };
+            self.watches.with_listing(Listing::Pending).any(|target| target.covers(&sample))
+        };
+        self.leads.sync(is_awaited, &mut Shared { inventory: &self.inventory, logs: &mut self.logs }).await;
+    }
+
+    fn start_survey(&mut self) {
+        if let Some(events) = self.survey_events.take().filter(|_| self.options.evidence) {
+            self.background.spawn(survey(self.api.clone(), !self.options.follow, events));
+        }
+    }
+
+    async fn handle_survey_event(&mut self, event: SurveyEvent) {
+        let cluster = self.api.cluster.clone();
+        match event {
+            SurveyEvent::Served(served) => {
+                self.kinds.retain_custom_kinds(&served);
+                self.leads.set_served(served.clone());
+                self.reporter.send(Observation::Served(cluster, served)).await;
+            }
+            SurveyEvent::Counted(resource, count) => self.kinds.set_count(resource, count),
+            SurveyEvent::Refused => {
+                self.reporter.send(Observation::Listing(cluster, admission::CRD, Listing::Refused)).await
+            }
+            SurveyEvent::RoundEnded => {
+                self.has_surveyed = true;
+                return;
+            }
+        }
+        self.replan().await;
     }
 
     async fn handle_watch_event(&mut self, target: &WatchTarget, event: WatchEvent<DecodedObject>) {
@@ -324,14 +395,15 @@ impl Supervisor {
 
     async fn sync_kind_watches(&mut self) {
         let wanted = self.kinds.targets(&self.options, &self.watches.listed_pod_namespaces());
-        let is_planned_here =
-            |target: &WatchTarget| matches!(target.collection, Collection::Of(..) | Collection::EvictablePods);
+        let is_planned_here = |target: &WatchTarget| {
+            matches!(target.collection, Collection::Of(..) | Collection::Other(_) | Collection::EvictablePods)
+        };
         let obsolete = self.watches.matching(|target| is_planned_here(target) && !wanted.contains(target));
         for target in &obsolete {
             self.watches.stop(target).await;
         }
         // This comes before the objects are removed, or they would seem not to exist.
-        for (kind, extent) in self.extents.changed(&self.watches, &self.scope) {
+        for (kind, extent) in self.extents.changed(&self.watches, &self.scope, &self.options) {
             self.reporter.send(Observation::ListedIn(self.api.cluster.clone(), kind, extent)).await;
         }
         for target in obsolete {

@@ -3,7 +3,7 @@
 use super::content::{Content, PageWriter};
 use crate::{
     kinds,
-    model::{ConnectionState, ContainerRef, Listing, LogState},
+    model::{ConnectionState, ContainerRef, LeadState, Listing, LogState},
     report,
     session::Session,
     text::counted,
@@ -85,6 +85,7 @@ impl Content for CoveragePage {
             }
         }
 
+        write_leads(page, view);
         let mut states: Vec<_> = coverage.log_states().collect();
         states.sort_unstable_by_key(|(container, _)| *container);
         let groups: [LogSection; 5] = [
@@ -110,6 +111,25 @@ impl Content for CoveragePage {
         let lines =
             dropped.iter().map(|stream| format!("{}  {}", name(&stream.id.container), counted(stream.dropped, "line")));
         section(page, view, "Analysed, then dropped from view for lack of room", dropped.len(), lines);
+    }
+}
+
+/// What is read besides the scope, and the kinds that would have been.
+fn write_leads(page: &mut PageWriter<'_>, View { session, theme, .. }: View<'_>) {
+    let clusters = || session.store().clusters().map(|cluster| &cluster.coverage);
+    for kind in clusters().flat_map(|coverage| coverage.unchecked_kinds()).take(LISTED) {
+        page.text(&format!("{}: not checked, for lack of rights", kinds::resource_name(kind)), theme.dim);
+    }
+    let leads: Vec<_> = clusters().flat_map(|coverage| &coverage.leads).collect();
+    if !leads.is_empty() {
+        page.heading(format!("Read to find causes: {}", counted(leads.len(), "lead")));
+    }
+    for (lead, state) in leads.into_iter().take(LISTED) {
+        match state {
+            LeadState::Read => page.text(&lead.to_string(), theme.text),
+            LeadState::Reading => page.text(&format!("{lead}: reading"), theme.dim),
+            LeadState::Unread(reason) => page.text(&format!("{lead}: {reason}"), theme.warning),
+        }
     }
 }
 

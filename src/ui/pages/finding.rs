@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     diagnosis::{Finding, Subject, Symptom, rule_summary},
-    report::tree,
+    report::{self, tree},
     session::Session,
     text::counted,
     time,
@@ -76,6 +76,12 @@ impl Content for FindingPage {
         page.heading("Why");
         page.text(&finding.explanation, theme.text);
         write_symptoms(page, view, finding);
+        if !finding.changes.is_empty() {
+            page.heading("What changed before it");
+            for change in &finding.changes {
+                page.text(&report::change(change, view.session.store().now_on(&change.object.cluster)), theme.text);
+            }
+        }
         if !finding.next.is_empty() {
             page.heading("Next (these only read)");
             for command in &finding.next {

@@ -3,10 +3,10 @@
 use crate::{
     diagnosis::{
         context::{ClusterContext, FindingTarget, condition_finding},
-        finding::{Facts, Finding, RuleId},
+        finding::{Facts, Finding, RuleId, Severity, Standing},
         rule::{Check, Rule},
     },
-    kinds::{self, olm},
+    kinds::{self, KindSpec, admission, olm},
     model::{ObjectRef, Relation, Resource},
     store::FailingCondition,
 };
@@ -20,9 +20,35 @@ pub static RULE: Rule = Rule {
 fn check(cluster: &ClusterContext<'_>) -> Vec<Finding> {
     let failing = cluster.state.resources.all_failing().filter(|failing| {
         let id = &failing.resource.id;
-        cluster.concerns(id) && !kinds::behaviour(&id.kind).is_fleet && !is_superseded_plan(cluster, id)
+        // An APIService has a rule of its own.
+        let is_covered = kinds::behaviour(&id.kind).is_fleet || id.kind == admission::API_SERVICE;
+        (cluster.concerns(id) || !is_essential(id)) && !is_covered && !is_superseded_plan(cluster, id)
     });
     failing.map(|failing| describe(cluster, failing)).collect()
+}
+
+fn is_essential(id: &ObjectRef) -> bool {
+    kinds::find(&id.kind).is_some_and(KindSpec::is_essential)
+}
+
+/// The kinds that make up a hub are always reported. Any other must be in scope, and past its grace period.
+fn standing(cluster: &ClusterContext<'_>, failing: &FailingCondition, severity: Severity) -> Standing {
+    let id = &failing.resource.id;
+    if is_essential(id) {
+        Standing::Always
+    } else if !cluster.reports_on(id) || is_old_run(cluster, failing) {
+        Standing::IfCause
+    } else if severity.is_loud() {
+        Standing::Always
+    } else {
+        Standing::IfLinked
+    }
+}
+
+/// A backup or a pipeline run that failed stays as a record.
+fn is_old_run(cluster: &ClusterContext<'_>, FailingCondition { condition, .. }: &FailingCondition) -> bool {
+    let has_ended = condition.kind == Resource::PHASE || condition.kind == "Succeeded";
+    has_ended && !cluster.is_within(condition.since, cluster.thresholds.crash_window)
 }
 
 fn is_superseded_plan(cluster: &ClusterContext<'_>, id: &ObjectRef) -> bool {
@@ -32,6 +58,7 @@ fn is_superseded_plan(cluster: &ClusterContext<'_>, id: &ObjectRef) -> bool {
 fn describe(cluster: &ClusterContext<'_>, failing: &FailingCondition) -> Finding {
     let FailingCondition { resource, condition, severity, .. } = failing;
     let mut finding = condition_finding(cluster, RULE.id, failing);
+    finding.standing = standing(cluster, failing, finding.severity);
     if failing.hit.is_none() {
         finding.distinguish_by(&condition.reason);
     }

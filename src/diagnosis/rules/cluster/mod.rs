@@ -1,7 +1,11 @@
-//! Rules about nodes, custom resources, the fleet and upgrades.
+//! Rules about nodes, the control plane, custom resources, the fleet and upgrades.
 
+pub mod agent_certificate;
 pub mod condition;
+pub mod control_plane;
 pub mod event;
+pub mod finalizer;
 pub mod fleet;
 pub mod node;
+pub mod node_pressure;
 pub mod upgrade_stuck;

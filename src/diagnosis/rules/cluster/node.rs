@@ -31,7 +31,11 @@ fn check<'a>(cluster: &'a ClusterContext<'a>, history: &'a NodeHistory) -> Optio
     if !history.node.is_down() && !history.is_planned() && !has_changed_lately(&target, history) {
         return None;
     }
-    let pods = cluster.state.pods_on(&history.node.id).filter(|pod| !pod.has_succeeded()).collect();
+    let pods = cluster
+        .state
+        .pods_on(&history.node.id)
+        .filter(|pod| !pod.has_succeeded() && cluster.in_scope(&pod.id))
+        .collect();
     let node = NodeContext { target, history, pods };
     let mut finding = if history.node.is_down() {
         node.down()

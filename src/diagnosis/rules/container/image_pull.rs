@@ -3,7 +3,7 @@
 use crate::{
     diagnosis::{
         context::{ContainerContext, title_excerpt},
-        finding::{Finding, RuleId, Severity, Source},
+        finding::{Facts, Finding, RuleId, Severity, Source},
         rule::{Check, Rule},
     },
     model::StartFailure,
@@ -42,6 +42,7 @@ fn check(container: &ContainerContext<'_>) -> Option<Finding> {
 
     let mut finding = target.finding(RULE.id, Severity::Critical, title);
     finding.distinguish_by(image);
+    finding.facts = Facts::ImagePull;
     finding.explain(&format!("The container cannot start without {}.", status.image));
     finding.count = failure.map_or(1, |event| event.count.into());
     finding.seen(target.pod()?.created);
@@ -93,7 +94,7 @@ mod tests {
             .toggle_mute(&second)
             .expect(&["critical web/app: cannot pull image app:9: the registry has no such image"]);
         let configured = std::iter::once(first).collect();
-        let roots = ClusterDiagnosis::of_all(cluster.0.store(), &configured);
+        let roots = ClusterDiagnosis::of_all(cluster.0.store(), &configured, None);
         assert!(Diagnosis::combine(roots).findings.iter().all(|finding| finding.muted));
     }
 }

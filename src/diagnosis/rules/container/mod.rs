@@ -6,5 +6,6 @@ pub mod crash_loop;
 pub mod image_pull;
 pub mod oom_kill;
 pub mod probe;
+mod probe_spec;
 pub mod signature;
 pub mod unknown_error;

@@ -32,6 +32,10 @@ fn describe(container: &ContainerContext<'_>, exit: &Exit<'_>) -> Finding {
     };
     let mut finding = Finding { explanation, ..target.finding(RULE.id, Severity::Info, title) };
     finding.distinguish_by(target.container.as_deref().unwrap_or_default());
+    if limit.is_some() {
+        finding.remedy =
+            Some("Raise its resources.limits.memory, or find out why it needs more than it did.".to_owned());
+    }
     target.add_status_signature(&mut finding, &exit.end.reason, &exit.end.message);
     target.suggest(&mut finding, "kubectl top pod -n {namespace} {pod} --containers");
     container.add_exit(&mut finding, exit);

@@ -2,6 +2,7 @@
 
 use chrono::TimeDelta;
 
+use super::probe_spec;
 use crate::{
     diagnosis::{
         context::{ContainerContext, Exit, ExitCause, event_text, title_excerpt},
@@ -40,6 +41,7 @@ fn killed(container: &ContainerContext<'_>, exit: &Exit<'_>) -> Option<Finding> 
     let title = failure.map_or_else(|| format!("{probe} probe failed"), failure_title);
     let mut finding = target.finding(RULE.id, Severity::Info, title);
     finding.explain(&format!("The kubelet killed it because its {probe} probe kept failing."));
+    probe_spec::explain(target, &mut finding, failure, Some(exit.end));
     finding.quote(Source::Event, killing.last_seen, event_text(killing));
     container.add_exit(&mut finding, exit);
     Some(finding)
@@ -71,6 +73,7 @@ fn unready(container: &ContainerContext<'_>) -> Option<Finding> {
         "It has been running without being ready for {}, so it gets no traffic.",
         time::brief(unready_for)
     ));
+    probe_spec::explain(target, &mut finding, failure, None);
     finding.seen(since);
     finding.quote(Source::Status, since, format!("container {} is running and not ready", status.name));
     if let Some(event) = failure {

@@ -7,6 +7,7 @@ use crate::{
         finding::{Facts, Finding, RuleId},
         rule::{Check, Rule},
     },
+    model::Container,
     store::MatchCounter,
 };
 
@@ -35,7 +36,10 @@ fn in_log(container: &ContainerContext<'_>, counter: &MatchCounter) -> Option<Fi
     let cluster = container.target.cluster;
     let is_frequent =
         counter.frequent_at.is_some() && cluster.is_within(counter.frequent_at, cluster.thresholds.silent_after);
-    let mut finding = describe(container, hit, is_frequent && !container.has_finished_well());
+    // Silence from a program that has halted is not recovery.
+    let is_halted = hit.primary().halts
+        && container.wanted_status().and_then(Container::running_instance) == Some(&counter.instance);
+    let mut finding = describe(container, hit, is_halted || is_frequent && !container.has_finished_well());
     finding.count = counter.count;
     finding.set_instance(&counter.instance);
     container.cite_log(&mut finding, counter);
@@ -60,7 +64,7 @@ mod tests {
             cluster.at(900).pod(&pod(name, restarted(1, 1, 0, 900))).last_words(name, 900, last_words);
         }
         cluster.expect(&["warning a +2: restarted: the API server cannot be reached"]);
-        assert_eq!(cluster.worst().signatures, ["apiserver-unreachable".into(), "leader-election-lost".into()]);
+        assert_eq!(cluster.worst().signatures.join(" "), "apiserver-unreachable leader-election-lost");
     }
 
     #[test]

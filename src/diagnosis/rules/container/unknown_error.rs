@@ -4,10 +4,10 @@
 use chrono::TimeDelta;
 
 use crate::{
-    analysis::{Cause, message},
+    analysis::{Cause, call, message},
     diagnosis::{
-        context::{ContainerContext, title_excerpt},
-        finding::{Facts, Finding, RuleId, Severity, make_id},
+        context::{ContainerContext, FindingTarget, title_excerpt},
+        finding::{Facts, Finding, RuleId, Severity, Standing, make_id},
         rule::{Check, Rule},
     },
     model::State,
@@ -31,8 +31,10 @@ fn check(container: &ContainerContext<'_>) -> Vec<Finding> {
 
 fn describe(container: &ContainerContext<'_>, counter: &MatchCounter) -> Option<Finding> {
     let Cause::Pattern(pattern) = &counter.last.cause else { return None };
-    let frequent_at = counter.frequent_at?;
     let target = &container.target;
+    let Some(frequent_at) = counter.frequent_at.filter(|_| !counter.last.is_minor) else {
+        return failed_call(container, counter, pattern);
+    };
     let Thresholds { rate_window, silent_after, .. } = *target.cluster.thresholds;
     let trend = if is_new(container, counter) {
         Some("It is new.")
@@ -42,14 +44,10 @@ fn describe(container: &ContainerContext<'_>, counter: &MatchCounter) -> Option<
         None
     };
     let is_current = target.cluster.is_within(Some(frequent_at), silent_after) && !container.has_finished_well();
-    let title = format!("repeated error: {}", title_excerpt(&message::message_of(&counter.last.line)));
     let mut finding = Finding {
-        id: target.id(RULE.id.0, [pattern.as_str()]),
-        common_id: Some(make_id(RULE.id.0, [pattern.as_str()])),
-        facts: Facts::LoggedError,
-        count: counter.count,
+        severity: Severity::warning_if(is_current && trend.is_some()),
         chronic: trend.is_none(),
-        ..target.finding(RULE.id, Severity::warning_if(is_current && trend.is_some()), title)
+        ..logged(container, counter, pattern, "repeated error")
     };
     let how_often = match counter.last.time {
         Some(_) => format!("came {} times in its last {}", counter.recent_count, time::brief(rate_window)),
@@ -57,10 +55,46 @@ fn describe(container: &ContainerContext<'_>, counter: &MatchCounter) -> Option<
     };
     finding.explain(&format!("No signature knows this error, which {how_often}."));
     finding.explain(trend.unwrap_or("Nothing that was read shows it to be new or rising."));
+    Some(finding)
+}
+
+/// A few failed calls are no fault. They are reported if the peer turns out to be at fault.
+fn failed_call(container: &ContainerContext<'_>, counter: &MatchCounter, pattern: &str) -> Option<Finding> {
+    let FindingTarget { cluster, history, .. } = container.target;
+    let is_current =
+        cluster.is_within(counter.last.time, cluster.thresholds.rate_window) && history?.present().is_some();
+    // The last words of a container that keeps exiting are a part of that finding.
+    if !is_current
+        || container.pod_has_container_down
+        || container.has_finished_well()
+        || call::failure(&counter.last.line).is_none()
+    {
+        return None;
+    }
+    let mut finding = Finding { standing: Standing::IfLinked, ..logged(container, counter, pattern, "a call fails") };
+    // However the errors are worded, the calls to one peer are one symptom.
+    if let Some(peer) = call::addresses(&counter.last.line).last() {
+        finding.id = container.target.id(RULE.id.0, [peer.host]);
+    }
+    finding.common_id = None;
+    finding.explain("Its log tells of a network call that failed.");
+    Some(finding)
+}
+
+fn logged(container: &ContainerContext<'_>, counter: &MatchCounter, pattern: &str, label: &str) -> Finding {
+    let target = &container.target;
+    let title = format!("{label}: {}", title_excerpt(&message::message_of(&counter.last.line)));
+    let mut finding = Finding {
+        id: target.id(RULE.id.0, [pattern]),
+        common_id: Some(make_id(RULE.id.0, [pattern])),
+        facts: Facts::LoggedError,
+        count: counter.count,
+        ..target.finding(RULE.id, Severity::Info, title)
+    };
     finding.set_instance(&counter.instance);
     container.cite_log(&mut finding, counter);
     target.suggest_logs(&mut finding, &counter.instance);
-    Some(finding)
+    finding
 }
 
 /// It began lately, and the log shows a time without it, or the container itself is that young.

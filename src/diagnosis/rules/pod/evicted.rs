@@ -6,7 +6,7 @@ use crate::{
     analysis::pattern,
     diagnosis::{
         context::{PodContext, title_excerpt},
-        finding::{Finding, RuleId, Severity, Source},
+        finding::{Facts, Finding, RuleId, Severity, Source},
         rule::{Check, Rule},
     },
 };
@@ -39,6 +39,7 @@ fn check(&PodContext { target, pod, .. }: &PodContext<'_>) -> Option<Finding> {
     let summary = format!("{label}: {first_sentence}");
     let mut finding = target.finding(RULE.id, severity, title_excerpt(summary.trim_end_matches([':', ' '])));
     finding.distinguish_by(&format!("{} {}", pod.reason, pattern::mask(first_sentence.trim_end_matches('.'))));
+    finding.facts = Facts::Evicted;
     finding.explain(explanation);
     finding.seen(time);
     finding.quote(Source::Status, time, format!("{}: {}", pod.reason, pod.message));

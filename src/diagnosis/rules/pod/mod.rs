@@ -1,5 +1,6 @@
 //! Rules about a pod as a whole.
 
+mod constraints;
 pub mod evicted;
 pub mod stuck_pending;
 pub mod stuck_terminating;

@@ -5,20 +5,24 @@ use chrono::TimeDelta;
 use crate::{
     diagnosis::{
         context::{PodContext, title_excerpt},
-        finding::{Finding, RuleId, Severity, Source},
+        finding::{Facts, Finding, RuleId, Severity, Source, Standing},
         rule::{Check, Rule},
     },
+    model::{Pod, State},
     time,
 };
 
 pub static RULE: Rule = Rule {
     id: RuleId("stuck-pending"),
-    summary: "5 min pending, or 1 min if the kubelet says what it lacks",
+    summary: "5 min pending, 1 min if the kubelet says what it lacks, or 30 s if no scheduler has answered",
     check: Check::Pod(check),
 };
 
 /// With the kubelet already saying what it lacks, there is no need to wait for the full limit.
 const BLOCKED_FOR: TimeDelta = TimeDelta::minutes(1);
+
+/// A scheduler answers within a second, even if only to say that no node fits.
+const SCHEDULED_WITHIN: TimeDelta = TimeDelta::seconds(30);
 
 fn check(&PodContext { target, pod, has_container_down }: &PodContext<'_>) -> Option<Finding> {
     let not_scheduled = pod.condition("PodScheduled").map_or("", |condition| &condition.reason);
@@ -30,17 +34,22 @@ fn check(&PodContext { target, pod, has_container_down }: &PodContext<'_>) -> Op
     }
     let cluster = target.cluster;
     let waited = cluster.age(pod.created);
-    let blocker = cluster
+    let warnings = cluster
         .state
         .events
         .about(&pod.id)
         .into_iter()
-        .find(|event| event.warning && event.reason != "FailedScheduling");
+        .filter(|event| event.warning && event.reason != "FailedScheduling");
+    // The kubelet's own time-out comes again and again, and says less than whatever it was waiting for.
+    let blocker = warnings.min_by_key(|event| event.message.ends_with("timed out waiting for the condition"));
     let is_overdue = waited > cluster.thresholds.stuck_pending;
-    if !is_overdue && (blocker.is_none() || waited < BLOCKED_FOR) {
+    let is_unanswered = is_untouched(pod) && waited > SCHEDULED_WITHIN;
+    if !is_overdue && !is_unanswered && waited < BLOCKED_FOR {
         return None;
     }
-    let severity = if not_scheduled == "SchedulingGated" {
+    // It may only be slow, unless it waits for something that is at fault.
+    let is_early = !is_overdue && !is_unanswered && blocker.is_none();
+    let severity = if is_early || not_scheduled == "SchedulingGated" {
         Severity::Info
     } else if is_overdue && blocker.is_some() {
         Severity::Critical
@@ -50,10 +59,15 @@ fn check(&PodContext { target, pod, has_container_down }: &PodContext<'_>) -> Op
     let status = &pod.columns.status;
     let title = match blocker {
         Some(event) => format!("stuck pending: {}", title_excerpt(&event.message)),
+        None if is_unanswered => "stuck pending, with no answer from a scheduler".to_owned(),
         None => format!("stuck pending in {status}"),
     };
     let mut finding = target.finding(RULE.id, severity, title);
     finding.explain(&format!("The pod was created {} ago and has not started.", time::brief(waited)));
+    finding.facts = Facts::Pending { is_unanswered };
+    if is_early {
+        finding.standing = Standing::IfLinked;
+    }
     finding.seen(pod.created);
     finding.quote(Source::Status, pod.created, format!("phase Pending, status {status}"));
     target.suggest_describe(&mut finding);
@@ -61,9 +75,21 @@ fn check(&PodContext { target, pod, has_container_down }: &PodContext<'_>) -> Op
         let is_about_volume = matches!(event.reason.as_str(), "FailedAttachVolume" | "FailedMount" | "FailedMapVolume");
         finding.distinguish_by(if is_about_volume { "volume" } else { &event.reason });
         finding.seen(event.last_seen);
+        if event.message.starts_with("Multi-Attach error") {
+            finding
+                .explain("A ReadWriteOnce volume serves one node at a time, and a pod on another node still has it.");
+            finding.remedy = Some("Delete that pod. For a Deployment, set spec.strategy.type to Recreate.".to_owned());
+        }
         target.add_status_signature(&mut finding, &event.reason, &event.message);
     }
     Some(finding)
+}
+
+/// Neither a scheduler nor a kubelet has written to it.
+fn is_untouched(pod: &Pod) -> bool {
+    pod.node.is_none()
+        && pod.conditions.is_empty()
+        && pod.containers.iter().all(|container| container.state == State::Unreported)
 }
 
 #[cfg(test)]

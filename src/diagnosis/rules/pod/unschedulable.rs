@@ -1,5 +1,6 @@
 //! A pod that fits on no node.
 
+use super::constraints;
 use crate::{
     analysis::pattern,
     diagnosis::{
@@ -39,8 +40,11 @@ fn check(&PodContext { target, pod, .. }: &PodContext<'_>) -> Option<Finding> {
     let reasons = condition.message.split(". ").next().unwrap_or_default();
     let mut finding = target.finding(RULE.id, severity, format!("unschedulable: {}", title_excerpt(reasons)));
     finding.distinguish_by(&pattern::mask(reasons));
-    finding.facts = Facts::Unschedulable { only_for_cordon: is_only_for_cordon(reasons) };
+    finding.facts = Facts::Unschedulable {
+        only_for_cordon: is_only_for_cordon(reasons) && !constraints::is_every_node_cordoned(target.cluster),
+    };
     finding.explain("The scheduler has found no node that the pod fits on.");
+    constraints::explain(target.cluster, pod, reasons, &mut finding);
     finding.seen(since);
     finding.quote(Source::Status, since, format!("PodScheduled=False: {}", condition.message));
     target.suggest_describe(&mut finding);

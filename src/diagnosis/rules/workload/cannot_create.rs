@@ -7,11 +7,11 @@ use chrono::TimeDelta;
 use crate::{
     analysis::pattern,
     diagnosis::{
-        context::{ClusterContext, FindingTarget, title_excerpt},
-        finding::{Finding, RuleId, Severity},
+        context::{ClusterContext, FindingTarget, quote_condition, title_excerpt},
+        finding::{Finding, RuleId, Severity, Standing},
         rule::{Check, Rule},
     },
-    model::{Event, Kind},
+    model::{Event, Kind, Resource, Time, api::Controller},
     store::Lookup,
 };
 
@@ -35,18 +35,40 @@ fn check(cluster: &ClusterContext<'_>) -> Vec<Finding> {
     let mut latest_reasons = HashMap::new();
     let mut findings = Vec::new();
     for event in failures {
-        let mut finding = describe(&FindingTarget::of_event(cluster, event), event);
+        let target = FindingTarget::of_event(cluster, event);
+        let mut finding = describe(&target, &event.message);
+        target.cite_event(&mut finding, event);
         // An older refusal of the same object has been overtaken, and is only evidence.
-        let reason = *latest_reasons.entry(&event.about.object).or_insert_with(|| reason_of(event));
+        let reason = *latest_reasons.entry(&event.about.object).or_insert_with(|| reason_of(&event.message));
         finding.distinguish_by(&pattern::mask(reason));
         findings.push(finding);
+    }
+    // Events expire, and are not read outside the scope. A Deployment keeps the refusal in a condition.
+    for deployment in cluster.state.resources.all(&Kind::DEPLOYMENT) {
+        if let Some(failure) = deployment.condition("ReplicaFailure").filter(|failure| failure.reason == "FailedCreate")
+            && findings.iter().all(|finding| finding.root != deployment.id.by_name())
+            && !has_pod_since(cluster, deployment, failure.since)
+        {
+            let mut finding = describe(&FindingTarget::of_object(cluster, &deployment.id), &failure.message);
+            finding.distinguish_by(&pattern::mask(reason_of(&failure.message)));
+            finding.seen(failure.since);
+            quote_condition(&mut finding, deployment, failure);
+            findings.push(finding);
+        }
     }
     findings
 }
 
+/// With all the pods that it wants, its condition is only out of date.
+fn has_pod_since(cluster: &ClusterContext<'_>, deployment: &Resource, since: Option<Time>) -> bool {
+    let is_complete =
+        deployment.body::<Controller>().is_some_and(|own| Some(own.status.updated_replicas) >= own.spec.replicas);
+    is_complete && cluster.state.pods_of(&deployment.id).any(|pod| pod.created >= since)
+}
+
 fn is_unresolved(cluster: &ClusterContext<'_>, event: &Event) -> bool {
     let object = &event.about.object;
-    if !cluster.in_scope(object) || !cluster.is_within(event.last_seen, LONGEST_RETRY) {
+    if !cluster.is_within(event.last_seen, LONGEST_RETRY) {
         return false;
     }
     let still_wants_pods = match cluster.state.resource(object) {
@@ -59,12 +81,12 @@ fn is_unresolved(cluster: &ClusterContext<'_>, event: &Event) -> bool {
         && !FindingTarget::of_event(cluster, event).workload_pods().any(|pod| pod.created > event.last_seen)
 }
 
-fn reason_of(event: &Event) -> &str {
-    PREFIXES.iter().find_map(|prefix| event.message.split_once(prefix)).map_or(&event.message, |(_, reason)| reason)
+fn reason_of(message: &str) -> &str {
+    PREFIXES.iter().find_map(|prefix| message.split_once(prefix)).map_or(message, |(_, reason)| reason)
 }
 
-fn describe(target: &FindingTarget<'_>, event: &Event) -> Finding {
-    let reason = reason_of(event);
+fn describe(target: &FindingTarget<'_>, message: &str) -> Finding {
+    let reason = reason_of(message);
     let mut finding =
         target.finding(RULE.id, Severity::Critical, format!("cannot create pods: {}", title_excerpt(reason)));
     finding.explain("The API server refuses the pods that this workload asks for, so they are in no list of pods.");
@@ -72,8 +94,10 @@ fn describe(target: &FindingTarget<'_>, event: &Event) -> Finding {
     if reason.contains("quota") {
         target.suggest(&mut finding, "oc describe resourcequota -n {namespace}");
     }
-    target.cite_event(&mut finding, event);
-    target.add_status_signature(&mut finding, &event.reason, &event.message);
+    target.add_status_signature(&mut finding, "FailedCreate", message);
+    if !target.cluster.in_scope(target.object) {
+        finding.standing = Standing::IfCause;
+    }
     finding
 }
 

@@ -1,4 +1,7 @@
-//! Rules about a workload that has no pod to show its fault.
+//! Rules about a workload as a whole.
 
 pub mod cannot_create;
+pub mod config_change;
 pub mod job_failed;
+pub mod rollout;
+pub mod scaled_to_zero;

@@ -27,8 +27,8 @@ pub fn kinds() -> Vec<KindSpec> {
     let cluster = Behaviour { decode: decode_cluster, ..fleet(cluster_health) };
     let work = Behaviour { decode: decode_work, ..fleet(work_health) };
     vec![
-        late(MANAGED_CLUSTER, "v1", "managedclusters", Cluster, cluster),
-        late(ADD_ON, "v1alpha1", "managedclusteraddons", Namespace, fleet(add_on_health)),
+        late(MANAGED_CLUSTER, "v1", "managedclusters", Cluster, cluster).known_as(&["mcl", "mcls"]),
+        late(ADD_ON, "v1alpha1", "managedclusteraddons", Namespace, fleet(add_on_health)).known_as(&["mca", "mcas"]),
         late(VIEW, "v1beta1", "managedclusterviews", Namespace, fleet(view_health)),
         late(CLUSTER_GROUP_UPGRADE, "v1alpha1", "clustergroupupgrades", Namespace, fleet(group_upgrade_health)),
         // Each holds whole copies of the objects that it deploys, which is too much to read on a large fleet.

@@ -22,8 +22,11 @@ const BACKUP_SCHEDULE: Kind = Kind::from_static("BackupSchedule.cluster.open-clu
 
 pub fn kinds() -> Vec<KindSpec> {
     vec![
-        KindSpec::new(HUB, "v1", "multiclusterhubs", Namespace, custom(decode_product, hub_health)).widening_scope(),
+        KindSpec::new(HUB, "v1", "multiclusterhubs", Namespace, custom(decode_product, hub_health))
+            .widening_scope()
+            .known_as(&["mch"]),
         KindSpec::new(ENGINE, "v1", "multiclusterengines", Cluster, custom(decode_product, product_health))
+            .known_as(&["mce"])
             .widening_scope(),
         KindSpec::new(KLUSTERLET, "v1", "klusterlets", Cluster, custom(decode_klusterlet, klusterlet_health))
             .widening_scope(),

@@ -19,7 +19,7 @@ use crate::{
     source::{
         files::{
             logs::{LineSender, LogRun, PodLogs, ReadRanges},
-            objects::kinds,
+            objects::kinds::ObjectFile,
             store::StoredFile,
         },
         stamp::CriFlags,
@@ -46,10 +46,13 @@ impl Layout for Dump {
         let plural = name.strip_suffix(".json").or(name.strip_suffix(".yaml"))?;
         let root = match plural {
             "nodes" => folders.len(),
-            "pods" | "events" | "deployments" | "replicasets" | "daemonsets" => folders.len().checked_sub(1)?,
+            "pods" | "events" | "deployments" | "replicasets" | "daemonsets" | "services" => {
+                folders.len().checked_sub(1)?
+            }
             _ => return None,
         };
-        Some((FileRole::Objects(kinds::by_plural(None, plural)?), root))
+        let namespace = folders.get(root).copied().unwrap_or_default();
+        Some((FileRole::Objects(ObjectFile::of(None, plural, Some(namespace))?), root))
     }
 
     /// A pod has one file. Any other is a duplicate, and its lines have no times by which to tell that.

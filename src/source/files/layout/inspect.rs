@@ -3,6 +3,7 @@
 //! ```text
 //! timestamp
 //! cluster-scoped-resources/GROUP/PLURAL.yaml, or GROUP/PLURAL/NAME.yaml
+//! namespaces/NAMESPACE/NAMESPACE.yaml
 //! namespaces/NAMESPACE/GROUP/PLURAL.yaml, or GROUP/PLURAL/NAME.yaml
 //! namespaces/NAMESPACE/pods/POD/POD.yaml
 //! namespaces/NAMESPACE/pods/POD/CONTAINER/CONTAINER/logs/{current.log, previous.log, rotated/RESTARTS.log.TIME}
@@ -16,7 +17,7 @@ use crate::{
     source::{
         files::{
             logs::{LogRun, PodLogs, ReadRanges},
-            objects::kinds,
+            objects::kinds::ObjectFile,
         },
         stamp::{CriFlags, StampReader},
     },
@@ -91,20 +92,22 @@ pub fn is_image_folder(folder: &str) -> bool {
 }
 
 fn role_below_root<'a>(path: &[&'a str]) -> Option<FileRole<'a>> {
-    let (group, plural) = match *path {
+    let (group, plural, lists) = match *path {
         ["namespaces", namespace, "pods", name, ref rest @ ..] => {
             return Some(FileRole::Pod { namespace, name, file: pod_file(name, rest)? });
         }
-        ["namespaces", _, group, file] | ["cluster-scoped-resources", group, file] => (group, manifest_stem(file)?),
+        ["namespaces", namespace, file] if manifest_stem(file) == Some(namespace) => ("core", "namespaces", None),
+        ["namespaces", namespace, group, file] => (group, manifest_stem(file)?, Some(namespace)),
+        ["cluster-scoped-resources", group, file] => (group, manifest_stem(file)?, Some("")),
         ["namespaces", _, group, plural, file] | ["cluster-scoped-resources", group, plural, file]
             if manifest_stem(file).is_some() =>
         {
-            (group, plural)
+            (group, plural, None)
         }
         _ => return None,
     };
     let group = if group == "core" { "" } else { group };
-    Some(kinds::by_plural(Some(group), plural).map_or(FileRole::Ignored, FileRole::Objects))
+    Some(ObjectFile::of(Some(group), plural, lists).map_or(FileRole::Ignored, FileRole::Objects))
 }
 
 fn pod_file(pod: &str, path: &[&str]) -> Option<PodFile> {

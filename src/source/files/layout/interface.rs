@@ -3,8 +3,8 @@
 use crate::{
     model::Time,
     source::files::{
-        documents::ObjectType,
         logs::{LogRun, PodLogs, ReadRanges},
+        objects::kinds::ObjectFile,
         store::StoredFile,
     },
 };
@@ -45,8 +45,7 @@ pub trait Layout: Sync {
 pub enum FileRole<'a> {
     /// The times at which the capture began and ended.
     Timestamps,
-    /// With the type of those that name none.
-    Objects(ObjectType),
+    Objects(ObjectFile),
     Pod {
         namespace: &'a str,
         name: &'a str,

@@ -62,13 +62,18 @@ pub fn all_names() -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::source::files::logs::LogRun;
+    use crate::{
+        kinds,
+        model::Kind,
+        source::files::{logs::LogRun, objects::kinds::ObjectFile},
+    };
 
     #[test]
     fn a_path_gives_its_role_and_its_cluster() {
         let log = |run| FileRole::Pod { namespace: "ns", name: "p", file: PodFile::Log { container: "c".into(), run } };
+        let list_of = |kind| FileRole::Objects(ObjectFile { spec: kinds::find(kind), lists: Some("ns".into()) });
         for (path, role, cluster) in [
-            ("top/namespaces/ns/core/pods.yaml", FileRole::Objects(("v1", "Pod")), "top"),
+            ("top/namespaces/ns/core/pods.yaml", list_of(&Kind::POD), "top"),
             ("namespaces/namespaces/ns/pods/p/c/c/logs/previous.insecure.log", log(LogRun::Previous), "namespaces"),
             (
                 "must-gather.local.1/node/img/namespaces/ns/pods/p/c/c/logs/current.log",
@@ -81,8 +86,12 @@ mod tests {
                 "hub",
             ),
             ("top/namespaces/ns/core/secrets.yaml", FileRole::Ignored, "top"),
-            ("top/namespaces/ns/apps.open-cluster-management.io/subscriptions/s.yaml", FileRole::Ignored, "top"),
-            ("dump/ns/events.json", FileRole::Objects(("v1", "Event")), "dump"),
+            (
+                "top/namespaces/ns/apps.open-cluster-management.io/subscriptions/s.yaml",
+                FileRole::Objects(ObjectFile { spec: None, lists: None }),
+                "top",
+            ),
+            ("dump/ns/events.json", list_of(&Kind::EVENT), "dump"),
             ("dump/ns/p/logs.txt", FileRole::PossibleLog { namespace: "ns", pod: "p" }, "dump"),
         ] {
             let parts: Vec<_> = path.split('/').collect();

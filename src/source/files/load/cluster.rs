@@ -10,8 +10,8 @@ use chrono::TimeDelta;
 use crate::{
     kinds::{self, KindSpec},
     model::{
-        ConnectionState, Container, Gap, GapReason, GapSubject, Kind, Listing, LogPlace, LogState, Name, ObjectRef,
-        Observation, Pod, Scope, Time,
+        ConnectionState, Container, Extent, Gap, GapReason, GapSubject, Kind, Listing, LogPlace, LogState, Name,
+        ObjectRef, Observation, Pod, Scope, Time,
     },
     source::files::{lock::lock, logs::ReadRanges, objects::DecodedObject, shared::SharedState},
     text::counted,
@@ -39,6 +39,8 @@ struct ClusterContents {
     pods: BTreeMap<ObjectRef, Arc<Pod>>,
     logs: HashMap<ObjectRef, Arc<Mutex<ReadRanges>>>,
     kinds: HashSet<Kind>,
+    /// The namespaces for which a file lists every object of a kind. An empty name is the whole cluster.
+    lists: BTreeMap<Kind, BTreeSet<Name>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -112,6 +114,10 @@ impl ArchivedCluster {
         }
     }
 
+    pub fn add_list(&self, kind: &Kind, namespace: &str) {
+        lock(&self.contents).lists.entry(kind.clone()).or_default().insert(namespace.into());
+    }
+
     pub fn add_timestamps(&self, shared: &SharedState, times: Vec<Time>) {
         lock(&self.contents).timestamps.extend(times);
         self.send_clock(shared);
@@ -143,6 +149,10 @@ impl ArchivedCluster {
         for KindSpec { kind, .. } in kinds::all().iter().filter(|spec| spec.is_listed()) {
             let listing = if contents.kinds.contains(kind) { Listing::Known } else { Listing::Absent };
             shared.send(Observation::Listing(self.name.clone(), kind.clone(), listing));
+        }
+        for (kind, namespaces) in &contents.lists {
+            let extent = if namespaces.contains("") { Extent::Cluster } else { Extent::Namespaces(namespaces.clone()) };
+            shared.send(Observation::ListedIn(self.name.clone(), kind.clone(), extent));
         }
         let wanted = &shared.options.namespaces;
         if !wanted.is_empty() && contents.newest.keys().all(|object| object.namespace.is_empty()) {

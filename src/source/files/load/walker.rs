@@ -159,9 +159,9 @@ impl<'s> Walker<'_, 's> {
         let folder = path[..layout::cluster_folder(&parts[..root]).len()].to_vec();
         match role {
             FileRole::Timestamps => self.add_timestamps(state, layout, folder, &file),
-            FileRole::Objects(default_type) => {
+            FileRole::Objects(holds) => {
                 let cluster = self.cluster_in(state, layout, folder);
-                self.workers.read_objects(cluster, file, default_type);
+                self.workers.read_objects(cluster, file, holds);
             }
             FileRole::Pod { namespace, name, file: pod_file } => {
                 let cluster = self.cluster_in(state, layout, folder);

@@ -16,14 +16,13 @@ use super::{
     sequencer::{Sequencer, Ticket, Weight},
 };
 use crate::{
-    model::{Gap, GapReason, GapSubject, Name, ObjectRef, Pod, Time},
+    model::{Gap, GapReason, GapSubject, Kind, Name, ObjectRef, Pod, Time},
     source::files::{
-        documents::ObjectType,
         input::sniff::{ByteStream, InputFormat},
         limits,
         lock::lock,
         logs::PodLogs,
-        objects::{self, DecodedObject},
+        objects::{self, DecodedObject, kinds::ObjectFile},
         shared::SharedState,
         store::StoredFile,
     },
@@ -79,17 +78,20 @@ impl<'s> Workers<'_, 's> {
         self.submit_next(Update::Refuse { name, why });
     }
 
-    pub fn read_objects(self, cluster: Arc<ArchivedCluster>, file: StoredFile, default_type: ObjectType) {
+    pub fn read_objects(self, cluster: Arc<ArchivedCluster>, file: StoredFile, holds: ObjectFile) {
         self.count_found(file.size);
         self.spawn_in_order(file.size, move |job| {
-            job.read_objects(&cluster, &file, default_type);
+            job.read_objects(&cluster, &file, &holds);
         });
     }
 
     pub fn read_pod(self, files: PodFiles) {
         self.count_found(files.log_size());
         self.spawn_in_order(0, move |job| {
-            let pod = files.status.as_ref().and_then(|status| job.read_objects(&files.cluster, status, ("v1", "Pod")));
+            let pod = files
+                .status
+                .as_ref()
+                .and_then(|status| job.read_objects(&files.cluster, status, &ObjectFile::one(&Kind::POD)));
             job.submit(Update::PodLogs(files, pod));
         });
     }
@@ -258,18 +260,16 @@ impl Job<'_, '_> {
     }
 
     /// Returns the last pod in the file.
-    fn read_objects(
-        self,
-        cluster: &Arc<ArchivedCluster>,
-        file: &StoredFile,
-        default_type: ObjectType,
-    ) -> Option<Arc<Pod>> {
+    fn read_objects(self, cluster: &Arc<ArchivedCluster>, file: &StoredFile, holds: &ObjectFile) -> Option<Arc<Pod>> {
         let shared = self.workers.shared;
         let mut pod = None;
         let mut decoded = Ok(());
+        // A file that someone saved under such a name may be in a folder that is no namespace.
+        let mut is_in_place = file.size > 0;
         let parsed = file.open(&shared.spool).and_then(|(_, input)| {
-            objects::read(input, Some(default_type), |json| match DecodedObject::new(shared, &cluster.name, json) {
+            objects::read(input, holds.default_type(), |json| match DecodedObject::new(shared, &cluster.name, json) {
                 Ok(Some(object)) => {
+                    is_in_place &= holds.lists.as_deref() == Some(&*object.id.namespace);
                     pod = object.pod().cloned().or(pod.take());
                     self.submit(Update::Object(cluster.clone(), object));
                 }
@@ -279,6 +279,12 @@ impl Job<'_, '_> {
         });
         if let Err(error) = parsed.and(decoded) {
             self.report_unread(cluster, file.name.clone(), &error);
+        } else if let ObjectFile { spec: Some(spec), lists: Some(namespace) } = holds
+            && is_in_place
+            && shared.options.includes_namespace(namespace)
+            && namespace.is_empty() != spec.is_namespaced()
+        {
+            cluster.add_list(&spec.kind, namespace);
         }
         self.submit(Update::SendClock(cluster.clone()));
         pod

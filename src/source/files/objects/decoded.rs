@@ -4,7 +4,7 @@ use std::{io, sync::Arc};
 
 use serde_json::Value;
 
-use super::kinds::{api_version, spec_of};
+use super::kinds::{api_version, kind_of};
 use crate::{
     decode,
     model::{Kind, Manifest, Name, ObjectRef, Observation, Pod, State, Time},
@@ -24,8 +24,8 @@ pub struct DecodedObject {
 impl DecodedObject {
     /// `None` if its kind or its namespace is not read.
     pub fn new(shared: &SharedState, cluster: &Name, object: &Value) -> io::Result<Option<Self>> {
-        let Some(spec) = spec_of(object) else { return Ok(None) };
-        let id = decode::identify(cluster, spec.kind.clone(), &object["metadata"]);
+        let Some(kind) = kind_of(object) else { return Ok(None) };
+        let id = decode::identify(cluster, kind.clone(), &object["metadata"]);
         if !shared.options.includes_namespace(&id.namespace) {
             return Ok(None);
         }
@@ -33,7 +33,7 @@ impl DecodedObject {
             return Err(io::Error::other(format!("{} lacks its name or its status", id.to_string().trim_end())));
         }
         let json = object.to_string();
-        let observations = observations(cluster, api_version(object), &spec.kind, &json).map_err(|error| {
+        let observations = observations(cluster, api_version(object), &kind, &json).map_err(|error| {
             // The position is in the JSON that was made here, so it would mean nothing to the user.
             let message = error.to_string();
             let problem = message.split(" at line ").next().unwrap_or_default();

@@ -2,7 +2,7 @@
 
 mod decoded;
 pub mod kinds;
-mod olm;
+mod skipped;
 
 use std::io::{self, Read};
 
@@ -13,8 +13,8 @@ use super::documents::{self, ObjectType};
 
 /// Passes on each object of a kind that is read. `default_type` is for those that name no type.
 pub fn read(input: impl Read, default_type: Option<ObjectType>, mut on_object: impl FnMut(&Value)) -> io::Result<()> {
-    documents::read(input, default_type, olm::is_copied_csv, &mut |object| {
-        if kinds::is_read(&object) {
+    documents::read(input, default_type, skipped::is_skipped, &mut |object| {
+        if kinds::kind_of(&object).is_some() {
             on_object(&object);
         }
     })

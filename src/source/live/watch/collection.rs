@@ -8,8 +8,7 @@ use serde_json::Value;
 use crate::{
     decode::{self, Metadata},
     kinds::{KindSpec, WatchPolicy},
-    model::EvictablePod,
-    model::{Event, Kind, Name, Node, ObjectRef, Pod, Resource},
+    model::{ApiResource, Event, EvictablePod, Kind, Name, Node, ObjectRef, Pod, Resource},
     source::live::{
         client::{Api, Url},
         namespaces,
@@ -33,6 +32,8 @@ pub enum Collection {
     EvictablePods,
     /// With the API version to read.
     Of(&'static KindSpec, Name),
+    /// A kind that discovery found, or any kind that a lead is after.
+    Other(Arc<ApiResource>),
 }
 
 pub struct DecodedObject {
@@ -67,6 +68,7 @@ impl Collection {
             Self::Pods | Self::EvictablePods | Self::Events | Self::Nodes | Self::Namespaces => "v1",
             Self::Projects => "project.openshift.io/v1",
             Self::Of(_, api_version) => api_version,
+            Self::Other(resource) => &resource.api_version,
         }
     }
 
@@ -78,10 +80,11 @@ impl Collection {
             Self::Namespaces => Kind::NAMESPACE,
             Self::Projects => PROJECT,
             Self::Of(spec, _) => spec.kind.clone(),
+            Self::Other(resource) => resource.kind.clone(),
         }
     }
 
-    pub fn plural(&self) -> &'static str {
+    pub fn plural(&self) -> &str {
         match self {
             Self::Pods | Self::EvictablePods => "pods",
             Self::Events => "events",
@@ -89,6 +92,7 @@ impl Collection {
             Self::Namespaces => "namespaces",
             Self::Projects => "projects",
             Self::Of(spec, _) => spec.plural,
+            Self::Other(resource) => &resource.plural,
         }
     }
 
@@ -121,12 +125,11 @@ impl Collection {
                 Some(pod) => (pod.id.clone(), Payload::Evictable(Arc::new(pod))),
                 None => (identify(), Payload::Ignored),
             }),
-            Self::Of(spec, api_version) => {
-                decode::resource(cluster, &spec.kind, api_version, json).map(|resource| match resource {
+            Self::Of(..) | Self::Other(_) => decode::resource(cluster, &self.kind(), &self.api_version().into(), json)
+                .map(|resource| match resource {
                     Some(resource) => (resource.id.clone(), Payload::Resource(Arc::new(resource))),
                     None => (identify(), Payload::Ignored),
-                })
-            }
+                }),
         };
         let (id, payload) = decoded.unwrap_or_else(|error| {
             let cause = text::shorten(&text::clean(&error.to_string()), 200);

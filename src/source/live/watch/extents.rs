@@ -6,6 +6,7 @@ use super::{collection::Collection, running::RunningWatches, scope::ScopePlanner
 use crate::{
     kinds::WatchPolicy,
     model::{Extent, Kind, Listing, Name},
+    source::live::options::Options,
 };
 
 #[derive(Default)]
@@ -15,7 +16,12 @@ pub struct Extents {
 
 impl Extents {
     /// The kinds whose extent has changed since the last call.
-    pub fn changed(&mut self, watches: &RunningWatches, scope: &ScopePlanner) -> Vec<(Kind, Extent)> {
+    pub fn changed(
+        &mut self,
+        watches: &RunningWatches,
+        scope: &ScopePlanner,
+        options: &Options,
+    ) -> Vec<(Kind, Extent)> {
         // For each kind, the namespaces of its complete lists. `None` is the whole cluster.
         let mut listed: HashMap<Kind, BTreeSet<Option<Name>>> =
             self.reported.keys().map(|kind| (kind.clone(), BTreeSet::new())).collect();
@@ -27,7 +33,13 @@ impl Extents {
                 Collection::Of(spec, _) if spec.watch == WatchPolicy::BesidePods => {
                     target.namespace.is_some() || scope.is_everything()
                 }
-                Collection::Of(..) | Collection::Nodes => true,
+                Collection::Of(..) | Collection::Other(_) | Collection::Nodes => true,
+                Collection::Pods if options.selector.is_some() => false,
+                Collection::Pods | Collection::Events if target.namespace.is_none() && !scope.is_everything() => {
+                    listed.entry(target.collection.kind()).or_default().extend(scope.namespaces().map(Some));
+                    false
+                }
+                Collection::Pods | Collection::Events => true,
                 _ => false,
             };
             if is_kept_whole {

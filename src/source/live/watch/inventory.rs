@@ -62,6 +62,10 @@ impl Inventory {
         Some(Removed { was_undecodable: self.undecodable.remove(id) })
     }
 
+    pub fn contains(&self, id: &ObjectRef) -> bool {
+        self.objects.contains_key(id)
+    }
+
     pub fn objects(&self) -> impl Iterator<Item = &ObjectRef> {
         self.objects.keys()
     }

@@ -1,6 +1,7 @@
 //! Decides which kinds to watch, and where, besides pods, events, nodes and namespaces.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
 
 use super::{
     collection::{Collection, Payload},
@@ -8,11 +9,12 @@ use super::{
     inventory::Inventory,
     replan::Replan,
     running::RunningWatches,
+    survey::Count,
     target::WatchTarget,
 };
 use crate::{
     kinds::{KindSpec, WatchPolicy, acm},
-    model::{Kind, Listing, Name, ObjectRef},
+    model::{ApiResource, Kind, Listing, Name, ObjectRef},
     source::live::{
         client::Failure,
         options::{Namespaces, Options},
@@ -26,8 +28,17 @@ const SMALL_FLEET: usize = 100;
 /// The pods of at most this many cordoned nodes are watched.
 const DRAINING_NODE_LIMIT: usize = 20;
 
+/// With more named namespaces than this, one list across the cluster costs less than one in each.
+const SEPARATE_LIST_LIMIT: usize = 5;
+/// A custom kind with more objects than this is read only in the namespaces in scope.
+const SMALL_KIND: usize = 500;
+/// Each watch is a connection, and a request every few minutes.
+const CUSTOM_WATCH_LIMIT: usize = 200;
+
 #[derive(Default)]
 pub struct KindPlanner {
+    /// The custom kinds that have objects or cannot be read.
+    custom: BTreeMap<Kind, (Arc<ApiResource>, Count)>,
     /// `None` until discovery has answered.
     served: Option<ServedKinds>,
     rounds_unchanged: u32,
@@ -72,6 +83,14 @@ impl KindPlanner {
             self.absent.clear();
         }
         self.served = Some(served);
+    }
+
+    pub fn set_count(&mut self, resource: Arc<ApiResource>, count: Count) {
+        self.custom.insert(resource.kind.clone(), (resource, count));
+    }
+
+    pub fn retain_custom_kinds(&mut self, served: &[ApiResource]) {
+        self.custom.retain(|_, (resource, _)| served.contains(resource));
     }
 
     pub fn observe(&mut self, id: &ObjectRef, payload: &Payload, is_new: bool) -> Replan {
@@ -119,6 +138,7 @@ impl KindPlanner {
                 targets.push(WatchTarget { namespace, ..WatchTarget::cluster_wide(collection.clone()) });
             }
         }
+        targets.extend(self.custom_targets(options, pod_namespaces));
         if options.evidence && self.are_deferred_kinds_started {
             for node in self.draining_nodes.iter().take(DRAINING_NODE_LIMIT) {
                 targets.push(WatchTarget {
@@ -130,16 +150,46 @@ impl KindPlanner {
         targets
     }
 
+    /// The kinds that take one watch each come first.
+    fn custom_targets(&self, options: &Options, pod_namespaces: &[Option<Name>]) -> Vec<WatchTarget> {
+        let mut targets = Vec::new();
+        for (resource, count) in self.custom.values() {
+            let namespaces = match count {
+                Count::Some(count) if *count <= SMALL_KIND => &[None],
+                Count::Some(_) if resource.is_namespaced => pod_namespaces,
+                Count::Refused if resource.is_namespaced && options.namespaces.are_named() => pod_namespaces,
+                Count::Some(_) | Count::Refused => &[],
+            };
+            let whole = WatchTarget::cluster_wide(Collection::Other(resource.clone()));
+            targets.extend(
+                namespaces.iter().map(|namespace| WatchTarget { namespace: namespace.clone(), ..whole.clone() }),
+            );
+        }
+        targets.sort_by_key(|target| (target.namespace.is_some(), target.collection.kind(), target.namespace.clone()));
+        targets.truncate(CUSTOM_WATCH_LIMIT);
+        targets
+    }
+
     /// The kinds whose listing has changed since the last call.
     pub fn changed_listings(&mut self, watches: &RunningWatches) -> Vec<(Kind, Listing)> {
         let mut changed = Vec::new();
         if !self.is_discovered() {
             return changed;
         }
-        for KindSpec { kind, .. } in listed_kinds() {
-            let listing = self.listing(kind, watches);
+        let mut states = HashMap::<Kind, Vec<Listing>>::new();
+        for (target, listing) in watches.listings() {
+            states.entry(target.collection.kind()).or_default().push(listing);
+        }
+        let of = |kind: &Kind| states.get(kind).map_or(&[][..], Vec::as_slice);
+        let mut listings: Vec<_> =
+            listed_kinds().map(|spec| (spec.kind.clone(), self.listing(&spec.kind, of(&spec.kind)))).collect();
+        for kind in self.custom.keys() {
+            let best = [Listing::Known, Listing::Pending].into_iter().find(|listing| of(kind).contains(listing));
+            listings.push((kind.clone(), best.unwrap_or(Listing::Refused)));
+        }
+        for (kind, listing) in listings {
             if self.reported.insert(kind.clone(), listing) != Some(listing) {
-                changed.push((kind.clone(), listing));
+                changed.push((kind, listing));
             }
         }
         changed
@@ -167,6 +217,9 @@ impl KindPlanner {
             WatchPolicy::BesidePods | WatchPolicy::BesideFollowedPods => {
                 pod_namespaces.iter().filter(has_pods).cloned().collect()
             }
+            WatchPolicy::InScope if spec.is_namespaced() && is_named && pod_namespaces.len() <= SEPARATE_LIST_LIMIT => {
+                pod_namespaces.to_vec()
+            }
             _ if spec.is_namespaced() && is_fleet && is_named => pod_namespaces.to_vec(),
             WatchPolicy::OnSmallFleet if self.managed_cluster_count.is_none_or(|count| count > SMALL_FLEET) => {
                 Vec::new()
@@ -179,8 +232,8 @@ impl KindPlanner {
         }
     }
 
-    fn listing(&self, kind: &Kind, watches: &RunningWatches) -> Listing {
-        let has_watch = |listing| watches.with_listing(listing).any(|target| target.collection.kind() == *kind);
+    fn listing(&self, kind: &Kind, of_watches: &[Listing]) -> Listing {
+        let has_watch = |listing| of_watches.contains(&listing);
         if self.version(kind).is_none() {
             Listing::Absent
         } else if has_watch(Listing::Known) {

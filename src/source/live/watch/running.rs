@@ -22,7 +22,7 @@ use crate::{
 };
 
 /// A list that has failed this often no longer holds up the first pass.
-const FAILURES_TO_GIVE_UP: u32 = 3;
+pub const FAILURES_TO_GIVE_UP: u32 = 3;
 const EVENT_BACKLOG: usize = 256;
 
 pub struct RunningWatches {
@@ -84,6 +84,10 @@ impl RunningWatches {
     /// `None` if it is not running.
     pub fn listing(&self, target: &WatchTarget) -> Option<Listing> {
         self.watches.get(target).map(|watch| watch.listing)
+    }
+
+    pub fn listings(&self) -> impl Iterator<Item = (&WatchTarget, Listing)> {
+        self.watches.iter().map(|(target, watch)| (target, watch.listing))
     }
 
     /// The targets whose list is in this state.

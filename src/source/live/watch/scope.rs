@@ -51,6 +51,8 @@ impl ScopePlan {
 pub struct ScopePlanner {
     wanted: Namespaces,
     context_namespace: Name,
+    /// It is added to the usual ones.
+    extra: Option<Name>,
     /// Of the namespaces themselves.
     listing: Listing,
     /// Each namespace, and whether it is labelled as one for add-ons.
@@ -73,6 +75,10 @@ pub struct ScopePlanner {
 impl ScopePlanner {
     pub fn new(wanted: Namespaces, context_namespace: Name) -> Self {
         Self { is_discovering: wanted == Namespaces::Usual, wanted, context_namespace, ..Self::default() }
+    }
+
+    pub fn with_extra(self, extra: Option<Name>) -> Self {
+        Self { extra, ..self }
     }
 
     pub fn needs_listing(&self) -> bool {
@@ -142,6 +148,11 @@ impl ScopePlanner {
         let is_scoped =
             object.is_pod() || object.kind == Kind::EVENT || kinds::find(&object.kind).is_some_and(is_beside_pods);
         is_scoped && !self.includes(&object.namespace)
+    }
+
+    /// Empty if it is everything.
+    pub fn namespaces(&self) -> impl Iterator<Item = Name> {
+        self.current.iter().flat_map(|plan| plan.namespaces.iter().flatten()).cloned()
     }
 
     pub fn is_everything(&self) -> bool {
@@ -222,13 +233,14 @@ impl ScopePlanner {
             Namespaces::Usual if self.listing == Listing::Refused => {
                 chosen.extend(namespaces::NAMES.map(Name::from));
                 chosen.insert(self.context_namespace.clone());
+                chosen.extend(self.extra.clone());
                 remark = " (found by name)";
             }
             Namespaces::Usual => {
                 let pointed_at = self.pointers.values().flatten().filter(|name| self.existing.contains_key(*name));
                 let for_add_ons =
                     self.existing.iter().filter(|(_, is_for_add_ons)| **is_for_add_ons).map(|(name, _)| name);
-                chosen.extend(pointed_at.chain(for_add_ons).cloned());
+                chosen.extend(pointed_at.chain(for_add_ons).chain(&self.extra).cloned());
                 if chosen.is_empty() && self.is_discovering {
                     return None;
                 }

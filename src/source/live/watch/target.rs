@@ -82,7 +82,7 @@ impl WatchTarget {
         // Someone who names namespaces is not expected to have rights beyond their pods.
         let is_expected = failure.is_refusal() && options.namespaces.are_named();
         match self.collection {
-            Collection::Projects | Collection::EvictablePods => false,
+            Collection::Projects | Collection::EvictablePods | Collection::Other(_) => false,
             Collection::Of(spec, _) => {
                 // A refusal in one namespace follows the refusal across the cluster, which is the gap.
                 let is_fallback = self.namespace.is_some() && failure.is_refusal();

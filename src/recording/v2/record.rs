@@ -1,17 +1,18 @@
-//! Format version 2, which is the one that is written. It has kinds with their groups, and typed references.
-//!
-//! A release may add record types, relations and optional fields, since a reader skips what it does not know. Any
-//! other change needs a new version.
+//! One line of a version-2 recording.
 
 use serde::{Deserialize, Serialize};
 
-use super::v1::{
-    Condition, Connection, ContainerRef, Detail, Event, Labels, Listing, LogEvent, LogState, Manifest, Node, Object,
-    PastEntry, Pod, Scope, Stream, Text, each, labels_from, labels_into, maybe, reason_from, reason_into,
+use super::{
+    lead::{Lead, LeadState},
+    resource::Resource,
 };
 use crate::{
     kinds,
-    model::{self, Extent, GapSubject, Observation, Time},
+    model::{self, Extent, GapSubject, Observation, Time, api},
+    recording::v1::{
+        Condition, Connection, ContainerRef, Event, Labels, Listing, LogEvent, LogState, Manifest, Node, Object,
+        PastEntry, Pod, Scope, Stream, Text, each, labels_from, labels_into, maybe, reason_from, reason_into,
+    },
 };
 
 #[derive(Serialize, Deserialize)]
@@ -32,15 +33,20 @@ pub enum Record {
     },
     Pod {
         pod: Box<Pod>,
+        ip: Option<Text>,
+        template: Option<api::SharedTemplate>,
     },
     Node {
         node: Node,
+        #[serde(default)]
+        problems: Vec<Condition>,
+        offer: Option<api::NodeOffer>,
     },
     Event {
         event: Box<Event>,
     },
     Resource {
-        resource: Resource,
+        resource: Box<Resource>,
     },
     Listing {
         cluster: Text,
@@ -52,6 +58,11 @@ pub enum Record {
         cluster: Text,
         kind: Text,
         namespaces: Option<Vec<Text>>,
+    },
+    Lead {
+        cluster: Text,
+        lead: Lead,
+        state: Option<LeadState>,
     },
     Evictable {
         pod: Object,
@@ -118,10 +129,20 @@ impl Record {
             Observation::Connection(cluster, state) => {
                 Self::Connection { cluster: cluster.into(), state: state.into() }
             }
-            Observation::Pod(pod) => Self::Pod { pod: Box::new(model::Pod::clone(&pod).into()) },
-            Observation::Node(node) => Self::Node { node: model::Node::clone(&node).into() },
+            Observation::Pod(pod) => Self::Pod {
+                pod: Box::new(model::Pod::clone(&pod).into()),
+                ip: maybe(pod.ip.clone()),
+                template: pod.template.clone(),
+            },
+            Observation::Node(node) => Self::Node {
+                node: model::Node::clone(&node).into(),
+                problems: each(node.problems.clone()),
+                offer: node.offer.clone(),
+            },
             Observation::Event(event) => Self::Event { event: Box::new(model::Event::clone(&event).into()) },
-            Observation::Resource(resource) => Self::Resource { resource: model::Resource::clone(&resource).into() },
+            Observation::Resource(resource) => {
+                Self::Resource { resource: Box::new(model::Resource::clone(&resource).into()) }
+            }
             Observation::Listing(cluster, kind, listing) => {
                 Self::Listing { cluster: cluster.into(), kind: kind.into(), listing: listing.into() }
             }
@@ -131,6 +152,9 @@ impl Record {
                     Extent::Namespaces(names) => Some(each(names)),
                 };
                 Self::ListedIn { cluster: cluster.into(), kind: kind.into(), namespaces }
+            }
+            Observation::Lead(cluster, lead, state) => {
+                Self::Lead { cluster: cluster.into(), lead: lead.into(), state: maybe(state) }
             }
             Observation::Evictable(pod) => {
                 let model::EvictablePod { id, node, labels } = model::EvictablePod::clone(&pod);
@@ -167,6 +191,7 @@ impl Record {
                 }
             }
             Observation::Note(_)
+            | Observation::Served(..)
             | Observation::Progress(_)
             | Observation::Refused(_)
             | Observation::LogPage(..)
@@ -181,13 +206,16 @@ impl Record {
             Self::Tick { cluster, time } => Observation::Tick(cluster.into(), time),
             Self::Scope { scope } => Observation::Scope(scope.into()),
             Self::Connection { cluster, state } => Observation::Connection(cluster.into(), state.into()),
-            Self::Pod { pod } => Observation::Pod(model::Pod::from(*pod).into()),
-            Self::Node { node } => Observation::Node(model::Node::from(node).into()),
+            Self::Pod { pod, ip, template } => {
+                Observation::Pod(model::Pod { ip: maybe(ip), template, ..(*pod).into() }.into())
+            }
+            Self::Node { node, problems, offer } => {
+                Observation::Node(model::Node { problems: each(problems), offer, ..node.into() }.into())
+            }
             Self::Event { event } => Observation::Event(model::Event::from(*event).into()),
             Self::Resource { resource } => {
-                let resource = model::Resource::from(resource);
-                // The release that wrote it had rules for this kind, and the generic ones could be wrong about it.
-                kinds::find(&resource.id.kind)?;
+                let resource = model::Resource::from(*resource);
+                known_kind(resource.id.kind.clone().into())?;
                 Observation::Resource(resource.into())
             }
             Self::Listing { cluster, kind, listing } => {
@@ -197,6 +225,7 @@ impl Record {
                 let extent = namespaces.map_or(Extent::Cluster, |names| Extent::Namespaces(each(names)));
                 Observation::ListedIn(cluster.into(), known_kind(kind)?, extent)
             }
+            Self::Lead { cluster, lead, state } => Observation::Lead(cluster.into(), lead.into(), maybe(state)),
             Self::Evictable { pod, node, labels } => Observation::Evictable(
                 model::EvictablePod { id: pod.into(), node: node.into(), labels: labels_from(labels) }.into(),
             ),
@@ -223,7 +252,7 @@ impl Record {
 }
 
 fn known_kind(kind: Text) -> Option<model::Kind> {
-    Some(kinds::find(&kind.into())?.kind.clone())
+    Some(kind.into()).filter(|kind| kinds::find(kind).is_some() || kinds::is_custom(kind))
 }
 
 #[derive(Serialize, Deserialize)]
@@ -266,101 +295,5 @@ impl From<GapSubject> for Subject {
             what,
             objects: Some(Objects { kind: kind.into(), resource: resource.into(), namespace: maybe(namespace) }),
         }
-    }
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct Resource {
-    id: Object,
-    api_version: Text,
-    created: Option<Time>,
-    conditions: Vec<Condition>,
-    current: Option<Text>,
-    desired: Option<Text>,
-    references: Vec<Reference>,
-    detail: Detail,
-}
-
-impl From<Resource> for model::Resource {
-    fn from(stored: Resource) -> Self {
-        Self {
-            id: stored.id.into(),
-            api_version: stored.api_version.into(),
-            created: stored.created,
-            conditions: each(stored.conditions),
-            current: maybe(stored.current),
-            desired: maybe(stored.desired),
-            references: stored.references.into_iter().filter_map(Reference::into_model).collect(),
-            detail: stored.detail.into(),
-        }
-    }
-}
-
-impl From<model::Resource> for Resource {
-    fn from(resource: model::Resource) -> Self {
-        Self {
-            id: resource.id.into(),
-            api_version: resource.api_version.into(),
-            created: resource.created,
-            conditions: each(resource.conditions),
-            current: maybe(resource.current),
-            desired: maybe(resource.desired),
-            references: each(resource.references),
-            detail: resource.detail.into(),
-        }
-    }
-}
-
-#[derive(Serialize, Deserialize)]
-struct Reference {
-    relation: Relation,
-    target: Object,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-enum Relation {
-    OwnedBy,
-    RunsOn,
-    RunsIn,
-    InstallsFrom,
-    InstallsWith,
-    Deploys,
-    Replaces,
-    HeldBy,
-    #[serde(other)]
-    Unknown,
-}
-
-impl Reference {
-    fn into_model(self) -> Option<model::Reference> {
-        let relation = match self.relation {
-            Relation::OwnedBy => model::Relation::OwnedBy,
-            Relation::RunsOn => model::Relation::RunsOn,
-            Relation::RunsIn => model::Relation::RunsIn,
-            Relation::InstallsFrom => model::Relation::InstallsFrom,
-            Relation::InstallsWith => model::Relation::InstallsWith,
-            Relation::Deploys => model::Relation::Deploys,
-            Relation::Replaces => model::Relation::Replaces,
-            Relation::HeldBy => model::Relation::HeldBy,
-            Relation::Unknown => return None,
-        };
-        Some(model::Reference { relation, target: self.target.into() })
-    }
-}
-
-impl From<model::Reference> for Reference {
-    fn from(reference: model::Reference) -> Self {
-        let relation = match reference.relation {
-            model::Relation::OwnedBy => Relation::OwnedBy,
-            model::Relation::RunsOn => Relation::RunsOn,
-            model::Relation::RunsIn => Relation::RunsIn,
-            model::Relation::InstallsFrom => Relation::InstallsFrom,
-            model::Relation::InstallsWith => Relation::InstallsWith,
-            model::Relation::Deploys => Relation::Deploys,
-            model::Relation::Replaces => Relation::Replaces,
-            model::Relation::HeldBy => Relation::HeldBy,
-        };
-        Self { relation, target: reference.target.into() }
     }
 }

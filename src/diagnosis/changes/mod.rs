@@ -1,0 +1,66 @@
+//! What changed shortly before a fault began, from what the cluster keeps: revisions and `managedFields`.
+
+mod edits;
+mod revisions;
+mod template;
+
+use std::cmp::Reverse;
+
+use chrono::TimeDelta;
+
+use super::{
+    context::ClusterContext,
+    finding::{Finding, ObjectChange, Standing, extend_unique},
+};
+use crate::model::{Kind, ObjectRef};
+
+const SHORTLY_BEFORE: TimeDelta = TimeDelta::hours(1);
+/// The kubelet's clock and the API server's differ a little, and a loop's start is only an estimate.
+const SLACK: TimeDelta = TimeDelta::minutes(5);
+const CHANGE_LIMIT: usize = 6;
+const CONFIG_MAP_LIMIT: usize = 6;
+
+/// The changes to a finding's root and to what that refers to, the latest first.
+pub fn before(cluster: &ClusterContext<'_>, finding: &Finding) -> Vec<ObjectChange> {
+    let symptoms = finding.all_symptoms();
+    let onset = finding.onset().or_else(|| symptoms.iter().filter_map(|symptom| symptom.finding.onset()).min());
+    let onset = onset.unwrap_or(cluster.now);
+    let mut objects = vec![finding.root.clone()];
+    extend_unique(&mut objects, referred_to(cluster, finding));
+
+    let mut changes = Vec::new();
+    for object in objects.iter().filter_map(|id| cluster.look_up(id).found()) {
+        let is_root = object.id.by_name() == finding.root;
+        changes.extend(revisions::latest(cluster, object));
+        changes.extend(edits::of(object));
+        // A policy or a quota breaks things by being created. A workload that is new has not changed.
+        if is_root
+            && finding.standing == Standing::IfCause
+            && object.template().is_none()
+            && edits::of(object).is_empty()
+        {
+            changes.extend(edits::creation(object));
+        }
+    }
+    changes.retain(|change| (-SLACK..=SHORTLY_BEFORE).contains(&(onset - change.time)));
+    changes.sort_by_key(|change| Reverse(change.time));
+    changes.truncate(CHANGE_LIMIT);
+    changes
+}
+
+fn referred_to(cluster: &ClusterContext<'_>, finding: &Finding) -> Vec<ObjectRef> {
+    let mut objects: Vec<_> = finding.needs.iter().map(|need| need.object.clone()).collect();
+    if let Some(root) = cluster.look_up(&finding.root).found() {
+        objects.extend(root.targets(crate::model::Relation::Uses).map(|target| cluster.resolve(target)));
+    }
+    if let Some(spec) = cluster.state.pods.status(finding.object()).and_then(|pod| pod.spec()) {
+        // Every pod mounts the cluster's own certificates.
+        let names = spec.config_maps().into_iter().filter(|name| !name.ends_with("-ca.crt"));
+        for name in names.take(CONFIG_MAP_LIMIT) {
+            let config_map = cluster.id(Kind::CONFIG_MAP, &finding.root.namespace, name);
+            cluster.fetch(&config_map);
+            objects.push(config_map);
+        }
+    }
+    objects
+}

@@ -1,0 +1,137 @@
+//! The peer of a call that failed: a Service, a pod or a node.
+
+use crate::{
+    analysis::call::{self, Address, CallFailure},
+    diagnosis::{
+        context::{Clue, FailedCall, Serving, SymptomContext, configured_addresses},
+        finding::{Certainty, Dependency, Facts, Finding, Need},
+    },
+    model::{ObjectRef, Pod, Relation, Role, api::ContainerSpec},
+    store::Lookup,
+    text,
+};
+
+pub fn find(symptom: &SymptomContext<'_>) -> Vec<Clue> {
+    let mut clues = Vec::new();
+    for call in &symptom.calls {
+        for (address, service) in &call.services {
+            clues.extend(wrong_address(symptom, *address, service));
+            clues.extend(of_service(symptom, call, *address, service));
+        }
+        if call.is_unanswered() {
+            let others = call.addresses.iter().filter(|address| call::is_ip(address.host));
+            clues.extend(others.filter_map(|address| of_ip(symptom, address.host)).map(Clue::Needs));
+        }
+    }
+    clues.extend(waiting_container(symptom).into_iter().flat_map(|container| configured(symptom, container)));
+    clues
+}
+
+/// The workload that was given this address. That may be another one, since callers pass errors on.
+fn wrong_address(symptom: &SymptomContext<'_>, address: Address<'_>, called: &ObjectRef) -> Option<Clue> {
+    let is_it = |finding: &&Finding| match &finding.facts {
+        Facts::WrongAddress { service, port } => {
+            service == called && (port.is_none() || port.as_deref() == address.port)
+        }
+        _ => false,
+    };
+    let cause = symptom.all.iter().filter(is_it).min_by_key(|finding| finding.root != symptom.finding.root)?;
+    let certainty = if cause.root == symptom.finding.root { Certainty::Certain } else { Certainty::Likely };
+    Some(Clue::fault(cause.clone(), certainty, format!("its error is about a call to {address}")))
+}
+
+fn of_service(symptom: &SymptomContext<'_>, call: &FailedCall<'_>, address: Address<'_>, id: &ObjectRef) -> Vec<Clue> {
+    let cluster = symptom.cluster;
+    // Any word before a number could be a host, so a bare name is asked for only if its look-up failed.
+    let is_surely_host = call.failure == CallFailure::NoSuchHost || address.host.contains(".svc");
+    let service = match if is_surely_host { cluster.fetch(id) } else { cluster.look_up(id) } {
+        Lookup::Found(service) => service,
+        Lookup::Missing if is_surely_host => {
+            return vec![
+                Clue::Note(format!("There is no Service {} in {}.", id.name, id.namespace)),
+                Clue::Lacks(id.clone()),
+            ];
+        }
+        Lookup::Missing | Lookup::NotRead => return Vec::new(),
+    };
+    let via = format!("it calls Service {} at {address}", id.name);
+    let has_address = service.body::<crate::model::api::Service>().is_some_and(|own| !own.spec.is_only_a_name());
+    match (Serving::of(cluster, service, true), call.failure) {
+        // The name of such a Service resolves whether or not it has pods.
+        (_, CallFailure::NoSuchHost) if has_address => Vec::new(),
+        (Serving::Ready(pods), CallFailure::Tls) => certificates_of(symptom, pods[0], &via),
+        (_, CallFailure::Tls) => Vec::new(),
+        (Serving::Ready(pods), failure) => {
+            let ready = text::counted(pods.len(), "ready pod");
+            let mut clues =
+                vec![Clue::Note(format!("Service {}, which it calls, looks healthy: it has {ready}.", id.name))];
+            if failure == CallFailure::Server && pods[0].owner() != symptom.finding.root {
+                clues.push(Dependency::likely(&pods[0].owner(), via).needing(Need::Working).into());
+            }
+            clues
+        }
+        (Serving::WrongPort { port, .. }, _) if address.port.is_some_and(|called| port.port != called) => Vec::new(),
+        (Serving::WrongPort { .. }, _) => vec![Dependency::likely(id, via).into()],
+        _ => vec![Dependency::certain(id, via).into()],
+    }
+}
+
+/// Whatever writes the Secrets that a server mounts.
+fn certificates_of(symptom: &SymptomContext<'_>, server: &Pod, via: &str) -> Vec<Clue> {
+    let cluster = symptom.cluster;
+    let mut clues = Vec::new();
+    for name in server.spec().into_iter().flat_map(crate::model::api::PodSpec::secrets) {
+        let secret = cluster.id(crate::model::Kind::SECRET, &server.id.namespace, name);
+        let writers = cluster.state.references.sources(Relation::Writes, &secret);
+        clues.extend(
+            writers.map(|writer| Dependency::likely(writer, format!("{via}, whose pods mount Secret {name}")).into()),
+        );
+    }
+    clues
+}
+
+fn of_ip(symptom: &SymptomContext<'_>, ip: &str) -> Option<Dependency> {
+    let cluster = symptom.cluster;
+    let has_it =
+        |node: &&crate::model::Node| node.offer.iter().flat_map(|offer| offer.addresses.iter()).any(|own| *own == ip);
+    if let Some(node) = cluster.state.nodes.values().map(|history| &*history.node).find(has_it) {
+        return Some(Dependency::likely(&node.id, format!("it calls node {} at {ip}", node.id.name)));
+    }
+    let pod = cluster.pod_at(ip).filter(|pod| pod.owner() != symptom.finding.root && !pod.is_well())?;
+    Some(Dependency::certain(&pod.owner(), format!("it calls pod {} at {ip}", pod.id.name)))
+}
+
+/// A container that waits for a peer, or has failed to call one, and does not say which.
+fn waiting_container<'a>(symptom: &SymptomContext<'a>) -> Option<&'a ContainerSpec> {
+    if matches!(symptom.finding.facts, Facts::Pending { .. }) {
+        let mut containers = symptom.pod?.containers.iter();
+        let init =
+            containers.find(|container| container.role == Role::Init && container.running_instance().is_some())?;
+        return symptom.spec()?.container(&init.name);
+    }
+    let is_about_cluster = symptom.finding.hit.is_some() || matches!(symptom.finding.facts, Facts::Probe { .. });
+    let names_no_peer = |call: &FailedCall<'_>| {
+        call.failure != CallFailure::Tls && call.addresses.iter().all(|address| address.host.contains(".go"))
+    };
+    if !is_about_cluster && symptom.calls.iter().any(names_no_peer) { symptom.container() } else { None }
+}
+
+/// The Services that the container is set up to call, if they are down.
+fn configured(symptom: &SymptomContext<'_>, container: &ContainerSpec) -> Vec<Clue> {
+    let cluster = symptom.cluster;
+    let mut named = configured_addresses(container);
+    for script in container.command.iter().chain(container.args.iter()).filter(|word| word.contains(' ')) {
+        let hosts = script.split([' ', ';', '"', '\'']).map(|host| Address { host, port: None });
+        named.extend(call::addresses(script).into_iter().chain(hosts).map(|address| ("command", address)));
+    }
+    let dependency = |(setting, address): (&str, Address<'_>)| {
+        let service = cluster.look_up(&cluster.service_at(address.host, symptom.namespace())?).found()?;
+        let is_down = match Serving::of(cluster, service, true) {
+            Serving::Down { pods, .. } => pods.iter().all(|pod| pod.owner() != symptom.finding.root),
+            serving => matches!(serving, Serving::SelectsNothing),
+        };
+        let via = format!("its {setting} names Service {}", service.id.name);
+        if is_down { Some(Dependency::likely(&service.id, via).into()) } else { None }
+    };
+    named.into_iter().filter_map(dependency).collect()
+}

@@ -1,0 +1,128 @@
+//! What a symptom needs of the cluster itself: DNS, etcd, the API server, the network plugin, kube-proxy and its node.
+
+use crate::{
+    analysis::call::CallFailure,
+    diagnosis::{
+        context::{Clue, Component, Serving, SymptomContext},
+        finding::{Dependency, Facts, Need},
+    },
+    model::{Kind, Name},
+};
+
+/// Namespaces and names.
+const DNS_SERVICES: [(&str, &str); 4] = [
+    ("openshift-dns", "dns-default"),
+    ("kube-system", "kube-dns"),
+    ("kube-system", "coredns"),
+    ("kube-system", "rke2-coredns-rke2-coredns"),
+];
+/// Parts of the names of `DaemonSet`s.
+const NETWORK_PLUGINS: [&str; 12] = [
+    "ovnkube-node",
+    "sdn",
+    "multus",
+    "calico-node",
+    "cilium",
+    "flannel",
+    "canal",
+    "aws-node",
+    "weave-net",
+    "antrea-agent",
+    "kindnet",
+    "cni",
+];
+const SERVICE_PROXIES: [&str; 4] = ["kube-proxy", "ovnkube-node", "cilium", "kube-router"];
+
+pub fn find(symptom: &SymptomContext<'_>) -> Vec<Clue> {
+    let finders = [dns, control_plane, network_plugin, service_proxy, node_pressure];
+    finders.iter().flat_map(|find| find(symptom)).map(Clue::Needs).collect()
+}
+
+fn dns(symptom: &SymptomContext<'_>) -> Vec<Dependency> {
+    let cluster = symptom.cluster;
+    // The node pulls images, and it has a resolver of its own.
+    let is_from_pod = symptom.pod.is_some() && !matches!(symptom.finding.facts, Facts::ImagePull);
+    let is_unanswered = symptom.calls.iter().any(|call| match call.failure {
+        CallFailure::Resolver => call.services.is_empty(),
+        CallFailure::NoSuchHost => call.services.iter().any(|(_, service)| cluster.look_up(service).found().is_some()),
+        _ => false,
+    });
+    if !is_from_pod || !is_unanswered {
+        return Vec::new();
+    }
+    let services = DNS_SERVICES
+        .iter()
+        .filter_map(|(namespace, name)| cluster.look_up(&cluster.id(Kind::SERVICE, namespace, name)).found());
+    services.map(|service| Dependency::likely(&service.id, "it looks names up in the cluster's DNS")).collect()
+}
+
+fn control_plane(symptom: &SymptomContext<'_>) -> Vec<Dependency> {
+    let SymptomContext { cluster, finding, .. } = *symptom;
+    let has_any = |ids: &[&str]| ids.iter().any(|id| finding.has_signature(id));
+    let is_etcd = finding.object().name.starts_with(Component::Etcd.name());
+    let mut found = Vec::new();
+    if !finding.severity.is_loud() || is_etcd {
+        return found;
+    }
+    if has_any(&["apiserver-unreachable", "leader-election-lost"]) {
+        found.extend(Component::ApiServer.dependencies(cluster, "it needs the API server"));
+    }
+    let is_slow =
+        has_any(&["apiserver-unreachable"]) && symptom.calls.iter().any(|call| call.failure == CallFailure::Timeout);
+    if is_slow || has_any(&["etcd-timeout", "etcd-no-space", "leader-election-lost"]) {
+        let members = Component::Etcd.dependencies(cluster, "its leases and other requests wait for etcd");
+        found.extend(members.into_iter().map(|member| member.needing(Need::Working)));
+    }
+    found
+}
+
+fn network_plugin(symptom: &SymptomContext<'_>) -> Vec<Dependency> {
+    let lower = symptom.text.to_lowercase();
+    let is_about_plugin =
+        ["setup network for sandbox", "pod network sandbox", "networkpluginnotready", "networkunavailable"];
+    if !is_about_plugin.iter().any(|phrase| lower.contains(phrase)) {
+        return Vec::new();
+    }
+    let object = symptom.finding.object();
+    let node =
+        if object.kind == Kind::NODE { Some(&object.name) } else { symptom.pod.and_then(|pod| pod.node.as_ref()) };
+    node.map(|node| daemons(symptom, &NETWORK_PLUGINS, node, "the network plugin")).unwrap_or_default()
+}
+
+/// A Service that has ready pods, and still cannot be reached.
+fn service_proxy(symptom: &SymptomContext<'_>) -> Vec<Dependency> {
+    let cluster = symptom.cluster;
+    let Some(node) = symptom.pod.and_then(|pod| pod.node.as_ref()) else { return Vec::new() };
+    let called = symptom.calls.iter().filter(|call| call.is_unanswered()).flat_map(|call| &call.services);
+    let mut services = called.filter_map(|(_, service)| cluster.look_up(service).found());
+    if services.any(|service| !Serving::of(cluster, service, true).is_broken()) {
+        daemons(symptom, &SERVICE_PROXIES, node, "what routes Services")
+    } else {
+        Vec::new()
+    }
+}
+
+fn daemons(symptom: &SymptomContext<'_>, names: &[&str], node: &Name, role: &str) -> Vec<Dependency> {
+    let sets = symptom.cluster.state.resources.all(&Kind::DAEMON_SET).filter(|set| {
+        let has_role = names.iter().any(|name| format!("-{}-", set.id.name).contains(&format!("-{name}-")));
+        has_role && set.id.by_name() != symptom.finding.root
+    });
+    sets.map(|set| {
+        Dependency::likely(&set.id, format!("that is {role} on node {node}")).needing(Need::RunningOn(node.clone()))
+    })
+    .collect()
+}
+
+fn node_pressure(symptom: &SymptomContext<'_>) -> Vec<Dependency> {
+    let SymptomContext { cluster, finding, text, .. } = *symptom;
+    let Some(history) = symptom.pod.and_then(|pod| cluster.state.node(pod.node.as_ref()?).found()) else {
+        return Vec::new();
+    };
+    let is_evicted = matches!(finding.facts, Facts::Evicted) && text.contains("The node ");
+    let is_disk_full = text.contains("no space left on device") && !matches!(finding.facts, Facts::Crash { .. });
+    if history.node.problems.iter().any(|problem| is_evicted || is_disk_full && problem.kind == "DiskPressure") {
+        vec![Dependency::likely(&history.node.id, format!("its pod is on node {}", history.node.id.name))]
+    } else {
+        Vec::new()
+    }
+}

@@ -1,0 +1,75 @@
+//! A quota that has no room for what was asked.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::{
+    diagnosis::{
+        context::{Clue, ClusterContext, FindingTarget, SymptomContext},
+        dependencies,
+        finding::{Certainty, Finding, RuleId, Severity},
+        rule::{Check, Rule},
+    },
+    kinds::{self, admission::QUOTA},
+    model::{
+        ObjectRef,
+        api::{Quota, quantity},
+    },
+    static_regex,
+    store::Lookup,
+    text,
+};
+
+pub static RULE: Rule = Rule {
+    id: RuleId("quota"),
+    summary: "A quota that refuses a request, or that has no room for an object which is missing",
+    check: Check::Cause(|symptom| refusal(symptom).or_else(|| no_room(symptom)).into_iter().collect()),
+};
+
+fn refusal(symptom: &SymptomContext<'_>) -> Option<Clue> {
+    static EXCEEDED: LazyLock<Regex> =
+        static_regex!(r#"exceeded quota: ([\w.-]+), requested: (\S+), used: (\S+), limited: ([^\s"]*\w)"#);
+    let cluster = symptom.cluster;
+    let (_, [name, requested, used, limited]) = EXCEEDED.captures(symptom.text)?.extract();
+    let id = cluster.id(QUOTA, symptom.namespace(), name);
+    // An operator's request may have been for another namespace, and a quota may have been deleted since.
+    if cluster.fetch(&id) == Lookup::Missing {
+        return None;
+    }
+    let amounts = used
+        .split(',')
+        .zip(limited.split(','))
+        .filter_map(|(used, limit)| Some((used.split_once('=')?, limit.split_once('=')?.1)));
+    let mut finding = describe(
+        cluster,
+        &id,
+        &text::listed(amounts.map(|((resource, used), limit)| format!("{resource} {used} of {limit}"))),
+    );
+    finding.explain(&format!("It refused a request for {requested} more."));
+    Some(Clue::fault(finding, Certainty::Certain, format!("quota {name} refuses its request")))
+}
+
+/// Whoever tried to create the missing object got the refusal, and the cluster keeps no trace of that.
+fn no_room(symptom: &SymptomContext<'_>) -> Option<Clue> {
+    let cluster = symptom.cluster;
+    let missing = dependencies::missing_object(symptom)?;
+    let resource = kinds::guess_plural(missing.kind.name());
+    cluster.fetch_all(&QUOTA, &missing.namespace)?.into_iter().find_map(|quota| {
+        let Quota { status } = quota.body()?;
+        let (key, limit) = status.hard.iter().find(|(key, _)| key.trim_start_matches("count/") == resource)?;
+        let used = status.used.get(key).filter(|used| quantity(used) >= quantity(limit))?;
+        let mut finding = describe(cluster, &quota.id, &format!("{key} {used} of {limit}"));
+        finding.explain(&format!("That is probably why {missing} was not created."));
+        Some(Clue::fault(finding, Certainty::Likely, format!("it lacks {missing}, for which the quota has no room")))
+    })
+}
+
+fn describe(cluster: &ClusterContext<'_>, quota: &ObjectRef, amounts: &str) -> Finding {
+    let target = FindingTarget::of_object(cluster, quota);
+    let mut finding = target.cause(RULE.id, format!("quota has no room: {amounts} used"));
+    finding.severity = Severity::Warning;
+    finding.explain(&format!("ResourceQuota {} limits what namespace {} may have.", quota.name, quota.namespace));
+    finding.remedy = Some("Raise that limit in its spec.hard, or remove something that counts against it.".to_owned());
+    finding
+}

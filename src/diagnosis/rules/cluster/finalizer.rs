@@ -1,0 +1,139 @@
+//! An object or a namespace whose deletion does not end.
+
+use crate::{
+    diagnosis::{
+        context::{ClusterContext, FindingTarget, quote_condition, title_excerpt},
+        dependencies,
+        finding::{Dependency, Finding, RuleId, Severity, Source, Standing},
+        rule::{Check, Rule},
+    },
+    kinds::{self, storage},
+    model::{Kind, Lead, Relation, Resource},
+    text,
+    thresholds::Thresholds,
+    time,
+};
+
+pub static RULE: Rule = Rule {
+    id: RuleId("finalizer"),
+    summary: "An object that a finalizer has held for 2 min, a namespace for 5, or one of a fleet for 20",
+    check: Check::Cluster(|cluster| {
+        cluster.state.resources.all_deleting().filter_map(|object| check(cluster, object)).collect()
+    }),
+};
+
+/// A namespace's conditions that name what it still holds. Its others tell of a failure.
+const CONTENT_CONDITIONS: [&str; 2] = ["NamespaceContentRemaining", "NamespaceFinalizersRemaining"];
+
+fn check(cluster: &ClusterContext<'_>, object: &Resource) -> Option<Finding> {
+    let id = &object.id;
+    let is_namespace = id.kind == Kind::NAMESPACE;
+    let is_fleet = kinds::behaviour(&id.kind).is_fleet;
+    let Thresholds { stuck_terminating, stuck_pending, stuck_upgrade, .. } = *cluster.thresholds;
+    let limit = if is_fleet {
+        stuck_upgrade
+    } else if is_namespace {
+        stuck_pending
+    } else {
+        stuck_terminating
+    };
+    let waited = cluster.age(object.deletion);
+    // The fleet's own findings say what a hub reports of such an object.
+    if object.finalizers.is_empty() && !is_namespace
+        || is_fleet && (waited < limit || cluster.state.resources.failing(id).is_some())
+    {
+        return None;
+    }
+    let target = FindingTarget::of_object(cluster, id);
+    let mut finding = target.finding(RULE.id, Severity::warning_if(waited > limit), String::new());
+    finding.distinguish_by(id.kind.qualified());
+    let is_wanted =
+        cluster.reports_on(id) || is_namespace && cluster.scope.contains(&id.name) || is_fleet && cluster.concerns(id);
+    finding.standing = match (is_wanted, finding.severity) {
+        (false, _) => Standing::IfCause,
+        (true, Severity::Info) => Standing::IfLinked,
+        (true, _) => Standing::Always,
+    };
+    finding.explain(&format!("Its deletion was asked for {} ago.", time::brief(waited)));
+    finding.seen(object.deletion);
+    if is_namespace {
+        namespace(cluster, object, &mut finding);
+    } else {
+        finding.title = format!(
+            "{} is stuck deleting: held by finalizer {}",
+            id.kind,
+            title_excerpt(&object.finalizers.join(", "))
+        );
+        finding.quote(Source::Status, object.deletion, format!("{id} has finalizers {}", object.finalizers.join(", ")));
+        holders(cluster, object, &mut finding);
+    }
+    target.suggest_yaml(&mut finding);
+    Some(finding)
+}
+
+fn namespace(cluster: &ClusterContext<'_>, namespace: &Resource, finding: &mut Finding) {
+    let name = &namespace.id.name;
+    let mut conditions: Vec<_> = namespace.conditions.iter().filter(|condition| condition.is_true()).collect();
+    conditions.sort_by_key(|condition| CONTENT_CONDITIONS.contains(&condition.kind.as_str()));
+    finding.title = match conditions.first() {
+        Some(condition) => format!("namespace is stuck terminating: {}", title_excerpt(&condition.message)),
+        None => "namespace is stuck terminating".to_owned(),
+    };
+    finding.explain("It stays until every object in it is gone, and every API group has said so.");
+    for condition in conditions {
+        quote_condition(finding, namespace, condition);
+    }
+    if namespace.is_true("NamespaceFinalizersRemaining") {
+        cluster.follow(Lead::all(Kind::POD, name));
+    }
+    let objects = cluster
+        .state
+        .resources
+        .all_deleting()
+        .filter(|object| object.id.namespace == *name)
+        .map(|object| object.id.by_name());
+    let pods = cluster.pods_in(name).filter(|pod| pod.deletion.is_some()).map(crate::model::Pod::owner);
+    let mut held: Vec<_> = objects.chain(pods).collect();
+    held.sort();
+    held.dedup();
+    finding.needs.extend(held.iter().map(|object| Dependency::certain(object, format!("it still holds {object}"))));
+}
+
+/// Says who should let it go.
+fn holders(cluster: &ClusterContext<'_>, object: &Resource, finding: &mut Finding) {
+    if object.id.kind == storage::CLAIM {
+        let mounts_it = |pod: &&crate::model::Pod| {
+            pod.spec().is_some_and(|spec| spec.claims().any(|claim| *claim == &*object.id.name))
+        };
+        let mut pods: Vec<_> =
+            cluster.pods_in(&object.id.namespace).filter(mounts_it).map(|pod| &pod.id.name).collect();
+        pods.sort();
+        if !pods.is_empty() {
+            finding.explain(&format!("It is kept for as long as a pod mounts it: {}.", text::listed(pods)));
+            finding.remedy = Some(
+                "Delete those pods. Their workload cannot start new ones until the claim is created again.".to_owned(),
+            );
+            return;
+        }
+    }
+    let children = cluster.state.references.sources(Relation::OwnedBy, &object.id);
+    let deleting =
+        children.filter(|child| cluster.state.resources.get(child).is_some_and(|child| child.deletion.is_some()));
+    finding.needs.extend(
+        deleting.map(|child| Dependency::likely(child, format!("it owns {child}, which is being deleted too"))),
+    );
+
+    let controllers = dependencies::finalizing(cluster, object);
+    let manager = object.edits.iter().find(|edit| edit.owns("metadata.finalizers"));
+    if let Some(edit) = manager {
+        finding.explain(&format!("The finalizer was set by {}.", edit.manager));
+    }
+    match controllers.first() {
+        Some(controller) => finding.explain(&format!("Going by its name, {} should remove it.", controller.id)),
+        None => finding.explain("No workload that was read seems to be the controller that should remove it."),
+    }
+    let dependency =
+        |controller: &&Resource| Dependency::likely(&controller.id, "that controller should remove its finalizer");
+    finding.needs.extend(controllers.iter().map(dependency));
+    finding.remedy = Some("Bring that controller back. Removing the finalizer by hand skips its clean-up.".to_owned());
+}

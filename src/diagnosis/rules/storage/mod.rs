@@ -1,0 +1,4 @@
+//! Rules about claims and volumes.
+
+pub mod claim;
+pub mod volume;

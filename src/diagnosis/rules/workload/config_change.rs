@@ -1,0 +1,95 @@
+//! An edited ConfigMap that a container's error quotes. The edit alone would only be evidence.
+
+use crate::{
+    diagnosis::{
+        context::{Clue, FindingTarget, SymptomContext},
+        finding::{Certainty, Facts, RuleId},
+        rule::{Check, Rule},
+    },
+    model::{Edit, Kind, Resource, api::ConfigMap},
+    text, time,
+};
+
+pub static RULE: Rule = Rule {
+    id: RuleId("config-change"),
+    summary: "A ConfigMap that was edited before a container began to fail, and whose key or value the error quotes",
+    check: Check::Cause(|symptom| check(symptom).into_iter().collect()),
+};
+
+const CONFIG_MAP_LIMIT: usize = 6;
+/// A shorter word, or one of these, could be in any error.
+const SHORTEST_WORD: usize = 3;
+const COMMON_WORDS: [&str; 12] =
+    ["true", "false", "error", "info", "warn", "debug", "http", "https", "tcp", "default", "config", "none"];
+
+fn check(symptom: &SymptomContext<'_>) -> Option<Clue> {
+    let SymptomContext { cluster, finding, .. } = *symptom;
+    if !finding.severity.is_loud() || symptom.text.is_empty() || finding.is_known_bug() || symptom.container().is_none()
+    {
+        return None;
+    }
+    let names =
+        symptom.spec()?.config_maps().into_iter().filter(|name| !name.ends_with("-ca.crt")).take(CONFIG_MAP_LIMIT);
+    let config_maps: Vec<_> = names
+        .filter_map(|name| cluster.fetch(&cluster.id(Kind::CONFIG_MAP, symptom.namespace(), name)).found())
+        .collect();
+    config_maps.into_iter().find_map(|config_map| {
+        let edit = config_map.last_edit("data").filter(|edit| preceded(symptom, edit))?;
+        let (tie, key) = tie(symptom.text, config_map, edit)?;
+        let title = format!("ConfigMap was edited by {}, and an error quotes {tie}{key}", edit.manager);
+        let mut cause = FindingTarget::of_object(cluster, &config_map.id).cause(RULE.id, title);
+        let (name, ago) = (&config_map.id.name, time::brief(cluster.age(edit.time)));
+        cause.explain(&format!(
+            "{} reads ConfigMap {name}, which {} changed {ago} ago. It has failed since.",
+            finding.place(),
+            edit.manager
+        ));
+        cause.remedy = Some(format!("Correct or revert its data{}{key}.", if key.is_empty() { "" } else { "." }));
+        cause.seen(edit.time);
+        Some(Clue::fault(
+            cause,
+            Certainty::Likely,
+            format!("it reads ConfigMap {name}, and its error quotes {tie}{key}"),
+        ))
+    })
+}
+
+/// An edit that came long after the first failure is an attempt to repair it.
+fn preceded(symptom: &SymptomContext<'_>, edit: &Edit) -> bool {
+    let finding = symptom.finding;
+    let is_logged = matches!(finding.facts, Facts::LoggedError) && finding.exit.is_none();
+    let onset = if is_logged { finding.first_seen } else { finding.onset() };
+    !time::is_apart(onset, edit.time, symptom.cluster.thresholds.loop_window)
+}
+
+/// What the error quotes, and of which key.
+fn tie<'c>(error: &str, config_map: &'c Resource, edit: &Edit) -> Option<(&'static str, &'c str)> {
+    let is_telling = |word: &str| word.len() >= SHORTEST_WORD && !COMMON_WORDS.contains(&word.to_lowercase().as_str());
+    let quotes = |word: &str| is_telling(word) && text::has_name(error, word);
+    let quoted: Vec<_> = error
+        .split(['"', '\'', '`'])
+        .filter(|part| is_telling(part) && !part.contains([' ', ':', '=', ',', '{']))
+        .collect();
+    let written = || {
+        config_map
+            .body::<ConfigMap>()
+            .into_iter()
+            .flat_map(|body| body.data.iter())
+            .filter(|(key, _)| edit.owns(&format!("data.{key}")))
+    };
+    // A file's words are compared only with what the error puts in quotes.
+    let by_value = written().find(|(_, value)| {
+        quotes(value) || value.contains(' ') && quoted.iter().any(|word| text::has_name(value, word))
+    });
+    if let Some((key, _)) = by_value {
+        Some(("the value of ", key))
+    } else if let Some((key, _)) =
+        written().find(|(key, _)| quotes(key) && key.contains(|c: char| !c.is_ascii_lowercase()))
+    {
+        Some(("its key ", key))
+    } else if error.contains("ConfigMap") && text::has_name(error, &config_map.id.name) {
+        Some(("its name", ""))
+    } else {
+        None
+    }
+}

@@ -1,0 +1,67 @@
+//! The messages of a finding in which the names of other objects are looked for.
+
+use crate::{
+    analysis::{Cause, message},
+    diagnosis::{
+        context::ClusterContext,
+        finding::{Facts, Finding, Source},
+        rules::container::oom_kill,
+    },
+};
+
+/// Last words that say only that the program has stopped trying.
+const GIVING_UP: [&str; 12] = [
+    "giving up",
+    "gave up",
+    "retries",
+    "attempts",
+    "timed out",
+    "timeout",
+    "deadline",
+    "exiting",
+    "shutting down",
+    "not ready",
+    "unavailable",
+    "unreachable",
+];
+
+/// The errors that the finding is about, one on each line.
+pub fn own(finding: &Finding) -> String {
+    if let Some(crash) = finding.crash() {
+        return crash.message.clone();
+    }
+    if finding.rule == oom_kill::RULE.id || matches!(finding.facts, Facts::Probe { .. }) {
+        return String::new();
+    }
+    // A pod's events are quoted on whichever of its findings is worst, and may be about an earlier fault.
+    let has_log = finding.exit.is_some() || matches!(finding.facts, Facts::LoggedError);
+    let own = finding.evidence.iter().filter(|evidence| !has_log || evidence.source != Source::Event);
+    lines(own.map(|evidence| evidence.text.as_str()))
+}
+
+/// The other errors of the same run, for a finding that does not itself say what went wrong.
+pub fn earlier(cluster: &ClusterContext<'_>, finding: &Finding) -> Option<String> {
+    let subject = finding.subjects.first()?;
+    let is_vague = match (&finding.facts, &finding.hit) {
+        (Facts::Probe { is_misaimed }, _) => !is_misaimed,
+        _ if finding.exit.is_none() => false,
+        (_, Some(hit)) => hit.primary().symptom || hit.includes("cache-sync-timeout"),
+        (_, None) => {
+            let last_words = own(finding).to_lowercase();
+            GIVING_UP.iter().any(|phrase| last_words.contains(phrase))
+        }
+    };
+    if !is_vague {
+        return None;
+    }
+    let container = cluster.state.pods.get(&subject.object)?.container(subject.container.as_ref()?)?;
+    let errors = container.counters.iter().filter(|counter| {
+        let is_noise = matches!(&counter.last.cause, Cause::Signature(hit) if hit.is_noise());
+        !is_noise && cluster.is_within(counter.last.time, cluster.thresholds.silent_after)
+    });
+    Some(lines(errors.map(|counter| counter.last.line.as_str())))
+}
+
+fn lines<'t>(texts: impl Iterator<Item = &'t str>) -> String {
+    texts.map(|text| message::unescape(text).replace('\n', " ")).collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,171 @@
+//! Judges a custom resource by the words that controllers commonly use in conditions and phases.
+
+use heck::ToSnakeCase;
+use serde_json::Value;
+
+use super::{
+    spec::ConditionSeverity::{self, Failure, Transient, Waiting},
+    wire::{timestamp, word},
+};
+use crate::model::{Condition, Reconciling, Resource};
+
+/// Whole words of a type, a reason or a phase, in lower case.
+const FAILING: &[&str] = &[
+    "aborted",
+    "broken",
+    "crash",
+    "degraded",
+    "denied",
+    "err",
+    "error",
+    "errored",
+    "errors",
+    "exceeded",
+    "expired",
+    "fail",
+    "failed",
+    "failing",
+    "failure",
+    "forbidden",
+    "invalid",
+    "misconfigured",
+    "refused",
+    "rejected",
+    "stalled",
+    "timeout",
+    "unable",
+    "unauthorized",
+    "unhealthy",
+    "unreachable",
+];
+const UNDER_WAY: &[&str] = &[
+    "awaiting",
+    "creating",
+    "deleting",
+    "deploying",
+    "init",
+    "initializing",
+    "installing",
+    "issuing",
+    "pending",
+    "progress",
+    "progressing",
+    "provisioning",
+    "reconciling",
+    "scaling",
+    "starting",
+    "terminating",
+    "updating",
+    "upgrading",
+    "wait",
+    "waiting",
+];
+const SWITCHED_OFF: &[&str] =
+    &["disabled", "halted", "hibernated", "hibernating", "idle", "paused", "stopped", "suspended"];
+/// The types that speak for the whole object, and are good when true.
+const SUMMARIES: &[&str] = &[
+    "Accepted",
+    "Admitted",
+    "Available",
+    "Established",
+    "Healthy",
+    "Programmed",
+    "Ready",
+    "ResolvedRefs",
+    "Succeeded",
+    "Synced",
+    "Valid",
+];
+/// The last word of a field that holds a phase.
+const PHASE_FIELDS: &[&str] = &["health", "phase", "state", "status"];
+const MESSAGE_FIELDS: [&str; 6] = ["failureMessage", "errorMessage", "message", "error", "reason", "description"];
+
+pub fn health(resource: &Resource, condition: &Condition) -> Option<ConditionSeverity> {
+    let severity = if condition.kind == Resource::PHASE {
+        of_phase(&condition.status)
+    } else {
+        of_condition(resource, condition)
+    }?;
+    let is_switched_off = has_any(resource.phase(), SWITCHED_OFF) || has_any(&condition.reason, SWITCHED_OFF);
+    let is_excused = resource.reconciling != Reconciling::Current || is_switched_off;
+    Some(if is_excused { Waiting } else { severity })
+}
+
+fn of_phase(phase: &str) -> Option<ConditionSeverity> {
+    if says_failure(phase) || phase == "red" { Some(Failure) } else { None }
+}
+
+fn of_condition(resource: &Resource, condition: &Condition) -> Option<ConditionSeverity> {
+    let Condition { kind, status, reason, message, .. } = condition;
+    if says_failure(kind) {
+        return if status == "True" { Some(Failure) } else { None };
+    }
+    if status != "False" {
+        return None;
+    }
+    if !SUMMARIES.contains(&kind.as_str()) {
+        // Many types are false all their lives, so it takes a reason to make one a fault.
+        let is_overruled = resource.is_true("Ready");
+        return if says_failure(reason) && !is_overruled { Some(Transient) } else { None };
+    }
+    let is_at_work = |other: &Condition| other.is_true() && has_any(&other.kind, UNDER_WAY);
+    if says_failure(reason) {
+        Some(Failure)
+    } else if says_failure(message) {
+        Some(Transient)
+    } else if has_any(reason, UNDER_WAY)
+        || has_any(resource.phase(), UNDER_WAY)
+        || resource.conditions.iter().any(is_at_work)
+    {
+        Some(Waiting)
+    } else {
+        Some(Transient)
+    }
+}
+
+/// The status's phase, under whatever name. Of several, one that tells of a failure.
+pub fn phase(status: &Value) -> Option<Condition> {
+    let parts = status.as_object()?.values().filter(|part| part.is_object());
+    let phases = std::iter::once(status).chain(parts).flat_map(|part| phases_in(part).map(move |phase| (phase, part)));
+    let (phase, part) = match phases.into_iter().find(|(phase, _)| of_phase(phase).is_some()) {
+        Some(failed) => failed,
+        None if word(&status["failureMessage"]).is_some() => ("Failed", status),
+        None => (status["phase"].as_str()?, status),
+    };
+    let message =
+        [part, status].into_iter().flat_map(|part| MESSAGE_FIELDS.map(|field| word(&part[field]))).flatten().next();
+    Some(Condition {
+        kind: Resource::PHASE.to_owned(),
+        status: word(&phase.into())?.to_string(),
+        reason: String::new(),
+        message: message.unwrap_or_default().to_string(),
+        since: ["finishedAt", "completionTime", "completionTimestamp"]
+            .iter()
+            .find_map(|field| timestamp(&status[field])),
+    })
+}
+
+fn phases_in(part: &Value) -> impl Iterator<Item = &str> {
+    let is_phase = |field: &str| words(field).last().is_some_and(|last| PHASE_FIELDS.contains(&last.as_str()));
+    part.as_object()
+        .into_iter()
+        .flatten()
+        .filter(move |(field, _)| is_phase(field))
+        .filter_map(|(_, value)| value.as_str())
+}
+
+/// `NoErrors` and `NotDegraded` say the opposite.
+fn says_failure(text: &str) -> bool {
+    let words = words(text);
+    let is_negated = |index: usize| index > 0 && matches!(words[index - 1].as_str(), "no" | "not" | "without");
+    words.iter().enumerate().any(|(index, word)| FAILING.contains(&word.as_str()) && !is_negated(index))
+}
+
+fn has_any(text: &str, wanted: &[&str]) -> bool {
+    words(text).iter().any(|word| wanted.contains(&word.as_str()))
+}
+
+/// The words of `CamelCase`, `SNAKE_CASE` or prose, in lower case.
+fn words(text: &str) -> Vec<String> {
+    text.to_snake_case().split('_').map(str::to_owned).collect()
+}
