@@ -47,13 +47,18 @@ const UNDER_WAY: &[&str] = &[
     "initializing",
     "installing",
     "issuing",
+    "migrating",
     "pending",
+    "preparing",
     "progress",
     "progressing",
     "provisioning",
     "reconciling",
+    "restoring",
     "scaling",
+    "scheduling",
     "starting",
+    "syncing",
     "terminating",
     "updating",
     "upgrading",
@@ -100,23 +105,24 @@ fn of_condition(resource: &Resource, condition: &Condition) -> Option<ConditionS
     if says_failure(kind) {
         return if status == "True" { Some(Failure) } else { None };
     }
-    if status != "False" {
+    if status == "Unknown" {
         return None;
     }
-    if !SUMMARIES.contains(&kind.as_str()) {
-        // Many types are false all their lives, so it takes a reason to make one a fault.
+    if status != "False" || !SUMMARIES.contains(&kind.as_str()) {
+        // Many types are false all their lives, and `Complete` is true after a failure too. The reason tells.
         let is_overruled = resource.is_true("Ready");
         return if says_failure(reason) && !is_overruled { Some(Transient) } else { None };
     }
     let is_at_work = |other: &Condition| other.is_true() && has_any(&other.kind, UNDER_WAY);
+    let is_under_way = [reason, message, resource.phase()].iter().any(|text| has_any(text, UNDER_WAY))
+        || resource.conditions.iter().any(is_at_work);
+    // With nothing said, it cannot be told from an object that is still starting.
+    let is_unexplained = reason.is_empty() && message.is_empty();
     if says_failure(reason) {
         Some(Failure)
     } else if says_failure(message) {
         Some(Transient)
-    } else if has_any(reason, UNDER_WAY)
-        || has_any(resource.phase(), UNDER_WAY)
-        || resource.conditions.iter().any(is_at_work)
-    {
+    } else if is_under_way || is_unexplained {
         Some(Waiting)
     } else {
         Some(Transient)
@@ -130,7 +136,8 @@ pub fn phase(status: &Value) -> Option<Condition> {
     let (phase, part) = match phases.into_iter().find(|(phase, _)| of_phase(phase).is_some()) {
         Some(failed) => failed,
         None if word(&status["failureMessage"]).is_some() => ("Failed", status),
-        None => (status["phase"].as_str()?, status),
+        None if status["healthy"] == false => ("Unhealthy", status),
+        None => (status["phase"].as_str().or_else(|| phases_in(status).next())?, status),
     };
     let message =
         [part, status].into_iter().flat_map(|part| MESSAGE_FIELDS.map(|field| word(&part[field]))).flatten().next();
