@@ -160,5 +160,10 @@ mod tests {
             "warning klusterlet-agent: concurrent map read and map write in SafeToSkipApply",
             "warning olm-operator: concurrent map writes in transitionCSVState",
         ]);
+        cluster.expect_symptoms(&["advanced-cluster-management.v2.7.0: an operator's Deployment did not become ready in time", "multiclusterhub-operator: lists of Secret break off midway", "multiclusterhub-operator-webhook: Service has no ready endpoints", " multiclusterhub-operator-webhook: webhook multiclusterhub.validating-webhook.open-cluster-management.io fails closed", "  config-policy-controller: calls to the webhook multiclusterhub.validating-webhook.open-cluster-management.io fail"]);
+        assert_eq!(
+            cluster.worst().changes[0].summary,
+            "revision 2: containers[multiclusterhub-operator].image: …:v2.6.3 → …:v2.7.0"
+        );
     }
 }

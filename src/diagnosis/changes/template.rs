@@ -7,23 +7,35 @@ use serde_json::Value;
 use crate::{model::api::Template, redact::Redaction, text};
 
 const VALUE_LIMIT: usize = 80;
+const SHARED_START_LIMIT: usize = 24;
 
 /// `containers[web].image: a → b`. Credentials are always redacted, since a report could not tell them in this form.
 pub fn difference(old: &Template, new: &Template) -> String {
     let [before, after] = [old, new].map(|template| fields(template, Redaction::Off));
     let [shown_before, shown_after] = [old, new].map(|template| fields(template, Redaction::On));
     let paths: BTreeSet<_> = before.keys().chain(after.keys()).filter(|path| !path.ends_with("-hash")).collect();
-    let show = |fields: &BTreeMap<String, String>, path| {
-        fields.get(path).map_or("none".to_owned(), |value| text::shorten(value, VALUE_LIMIT))
+    let describe = |path| {
+        let [old, new] = [&shown_before, &shown_after].map(|fields| fields.get(path).map_or("none", String::as_str));
+        format!("{path}: {}", transition(old, new))
     };
     let changed = paths.into_iter().filter(|path| before.get(*path) != after.get(*path));
-    let lines: Vec<_> =
-        changed.map(|path| format!("{path}: {} → {}", show(&shown_before, path), show(&shown_after, path))).collect();
+    let lines: Vec<_> = changed.map(describe).collect();
     if lines.is_empty() {
         "its template differs in a field that was not compared".to_owned()
     } else {
         text::listed(lines)
     }
+}
+
+/// Leaves out a long start that both share, since images and command lines mostly differ near their ends.
+fn transition(old: &str, new: &str) -> String {
+    let shared = old.char_indices().zip(new.chars()).take_while(|((_, a), b)| a == b);
+    let start = shared.filter(|(_, c)| "/:@, ".contains(*c)).last().map_or(0, |((index, _), _)| index);
+    let show = |value: &str| {
+        let value = if start > SHARED_START_LIMIT { format!("…{}", &value[start..]) } else { value.to_owned() };
+        text::shorten(&value, VALUE_LIMIT)
+    };
+    format!("{} → {}", show(old), show(new))
 }
 
 /// Each value that is set, under its path.

@@ -20,7 +20,7 @@ use super::feed::Feed;
 use crate::{
     decode, kinds,
     model::{
-        ConnectionState, Kind, Lines, Listing, LogEvent, Manifest, Name, ObjectRef, Observation, Request, Scope, Time,
+        ConnectionState, Extent, Lines, Listing, LogEvent, Manifest, Name, ObjectRef, Observation, Request, Scope, Time,
     },
     text,
 };
@@ -72,12 +72,7 @@ impl Hub {
         for pod in &mut self.pods {
             pod.advance(self.second, &mut observations);
         }
-        let mut changed = Vec::new();
-        if self.second == 0 {
-            changed.extend(
-                self.pods.iter().filter_map(SimulatedPod::old_replica_set).map(|json| (Kind::REPLICA_SET, json)),
-            );
-        }
+        let mut changed: Vec<_> = self.pods.iter().flat_map(|pod| pod.rollout(self.second)).collect();
         changed.extend(resources::changes(self.start, self.second));
         for (kind, json) in changed {
             let api_version = kinds::find(&kind).map(|spec| spec.api_version.clone()).unwrap_or_default();
@@ -129,10 +124,12 @@ impl Hub {
             let json = json!({"metadata": {"name": name}, "status": {"conditions": [ready], "nodeInfo": {"architecture": "arm64"}}});
             decode::node(&cluster, &json.to_string()).ok().map(|node| Observation::Node(Arc::new(node)))
         });
-        let listings = kinds::all()
-            .iter()
-            .filter(|spec| spec.is_listed())
-            .map(|spec| Observation::Listing(cluster.clone(), spec.kind.clone(), Listing::Known));
+        let listings = kinds::all().iter().filter(|spec| spec.is_listed()).flat_map(|spec| {
+            [
+                Observation::Listing(cluster.clone(), spec.kind.clone(), Listing::Known),
+                Observation::ListedIn(cluster.clone(), spec.kind.clone(), Extent::Cluster),
+            ]
+        });
         [Observation::Scope(scope), Observation::Connection(cluster.clone(), ConnectionState::Live)]
             .into_iter()
             .chain(nodes)

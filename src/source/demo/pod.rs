@@ -190,14 +190,26 @@ impl SimulatedPod {
         }
     }
 
-    /// The `ReplicaSet` that the upgrade's new pod takes over from.
-    pub fn old_replica_set(&self) -> Option<Value> {
-        let DemoWorkload { name, namespace, created, behaviour } = self.workload;
-        let metadata = json!({"name": format!("{name}-6d4f8b7c9"), "namespace": namespace, "creationTimestamp": self.stamp(-86_400), "ownerReferences": owned_by("Deployment", name)});
-        if *created <= 0 || matches!(behaviour, Behaviour::InitFails { .. }) {
-            return None;
-        }
-        Some(json!({"metadata": metadata, "spec": {"template": {"spec": self.spec_of(workloads::OLD_RELEASE)}}}))
+    /// What the upgrade does to this pod's workload in this second: first the old revision, and then the new one.
+    pub fn rollout(&self, second: i64) -> Vec<(Kind, Value)> {
+        let DemoWorkload { name, namespace, created, behaviour } = *self.workload;
+        let (release, hash, revision, since) = match second {
+            _ if created <= 0 || matches!(behaviour, Behaviour::InitFails { .. }) => return Vec::new(),
+            0 => (workloads::OLD_RELEASE, "6d4f8b7c9", "1", -86_400),
+            _ if second == created => (workloads::NEW_RELEASE, self.template_hash.as_str(), "2", created),
+            _ => return Vec::new(),
+        };
+        let template = json!({"metadata": {"labels": {"app": name}}, "spec": self.spec_of(release)});
+        let spec = json!({"replicas": 1, "selector": {"matchLabels": {"app": name}}, "template": template});
+        let edit = json!({"manager": "olm", "operation": "Update", "time": self.stamp(since), "fieldsV1": {"f:spec": {"f:template": {}}}});
+        let deployment = json!({"name": name, "namespace": namespace, "creationTimestamp": self.stamp(-86_400), "managedFields": [edit]});
+        let set = json!({
+            "name": format!("{name}-{hash}"), "namespace": namespace, "creationTimestamp": self.stamp(since),
+            "annotations": {"deployment.kubernetes.io/revision": revision}, "ownerReferences": owned_by("Deployment", name),
+        });
+        [(Kind::DEPLOYMENT, deployment), (Kind::REPLICA_SET, set)]
+            .map(|(kind, metadata)| (kind, json!({"metadata": metadata, "spec": spec})))
+            .into()
     }
 
     fn spec(&self) -> Value {
@@ -222,7 +234,8 @@ impl SimulatedPod {
             }
         };
         let is_init = matches!(self.workload.behaviour, Behaviour::InitFails { .. });
-        let ready = self.ended.is_none() && !is_init;
+        let ready =
+            self.ended.is_none() && !is_init && !matches!(self.workload.behaviour, Behaviour::CrashLoops { .. });
         let statuses = json!([{
             "name": self.container(), "containerID": self.stream().instance, "ready": ready, "restartCount": self.restarts,
             "state": state, "lastState": self.last_end.clone().unwrap_or_else(|| json!({})),

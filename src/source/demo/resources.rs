@@ -1,11 +1,12 @@
-//! The demo's custom resources: an upgrade that stalls on its operator, and a fleet that loses a few clusters.
+//! The demo's other objects: an upgrade that stalls on its operator, that operator's webhook, and a fleet that loses a
+//! few clusters.
 
 use chrono::TimeDelta;
 use serde_json::{Value, json};
 
-use super::workloads::{ENGINE, HUB};
+use super::workloads::{ENGINE, HUB, OPERATOR};
 use crate::{
-    kinds::{acm, olm, openshift},
+    kinds::{acm, admission, olm, openshift},
     model::{Kind, Time},
 };
 
@@ -20,7 +21,8 @@ pub fn changes(start: Time, second: i64) -> Vec<(Kind, Value)> {
     let lost = 96..102;
     match second {
         0 => {
-            [builder.before_upgrade(), (0..CLUSTERS).flat_map(|index| builder.cluster(index, true)).collect()].concat()
+            let fleet = (0..CLUSTERS).flat_map(|index| builder.cluster(index, true)).collect();
+            [builder.before_upgrade(), builder.webhook(), fleet].concat()
         }
         1 => vec![builder.subscription("UpgradePending", OLD, NEW), builder.plan("Installing")],
         4 => vec![
@@ -92,6 +94,19 @@ impl ResourceBuilder {
         ]
     }
 
+    fn webhook(&self) -> Vec<(Kind, Value)> {
+        let name = format!("{OPERATOR}-webhook");
+        let service = json!({"spec": {"selector": {"app": OPERATOR}, "ports": [{"port": 443, "targetPort": 9443}]}});
+        let configuration = json!({"webhooks": [{
+            "name": "multiclusterhub.validating-webhook.open-cluster-management.io", "failurePolicy": "Fail",
+            "clientConfig": {"service": {"namespace": HUB, "name": name}},
+        }]});
+        vec![
+            self.object(Kind::SERVICE, HUB, &name, LONG_AGO, service),
+            self.object(admission::VALIDATING_WEBHOOKS, "", &name, LONG_AGO, configuration),
+        ]
+    }
+
     fn subscription(&self, state: &str, installed: &str, wanted: &str) -> (Kind, Value) {
         let spec = json!({"name": "advanced-cluster-management", "source": "redhat-operators", "sourceNamespace": "openshift-marketplace"});
         let status = json!({"state": state, "installedCSV": installed, "currentCSV": wanted, "lastUpdated": self.now(), "installPlanRef": {"name": "install-k85n7"}});
@@ -113,7 +128,7 @@ impl ResourceBuilder {
     fn csv(&self, name: &str, phase: &str, reason: &str, message: &str) -> (Kind, Value) {
         let (version, replaces, created) =
             if name == NEW { ("2.7.0", Some(OLD), 4) } else { ("2.6.3", None, LONG_AGO) };
-        let spec = json!({"version": version, "replaces": replaces, "install": {"spec": {"deployments": [{"name": "multiclusterhub-operator"}]}}});
+        let spec = json!({"version": version, "replaces": replaces, "install": {"spec": {"deployments": [{"name": OPERATOR}]}}});
         let status = json!({"phase": phase, "reason": reason, "message": message, "lastTransitionTime": self.now()});
         self.object(olm::CSV, HUB, name, created, json!({"spec": spec, "status": status}))
     }

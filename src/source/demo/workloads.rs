@@ -21,6 +21,7 @@ pub enum Behaviour {
         at: i64,
         log: &'static str,
     },
+    /// It never becomes ready.
     CrashLoops {
         runs_for: i64,
         log: &'static str,
@@ -33,6 +34,7 @@ pub enum Behaviour {
 
 pub const CLUSTER: &str = "demo-hub";
 pub const HUB: &str = "open-cluster-management";
+pub const OPERATOR: &str = "multiclusterhub-operator";
 const AGENT: &str = "open-cluster-management-agent";
 const ADD_ONS: &str = "open-cluster-management-agent-addon";
 pub const ENGINE: &str = "multicluster-engine";
@@ -54,12 +56,7 @@ pub static WORKLOADS: [DemoWorkload; 15] = [
         LONG_AGO,
         Behaviour::CrashesOnce { at: 3, log: include_str!("logs/klusterlet.log") },
     ),
-    workload(
-        HUB,
-        "multiclusterhub-operator",
-        5,
-        Behaviour::CrashLoops { runs_for: 4, log: include_str!("logs/multiclusterhub.log") },
-    ),
+    workload(HUB, OPERATOR, 5, Behaviour::CrashLoops { runs_for: 4, log: include_str!("logs/multiclusterhub.log") }),
     workload(
         ADD_ONS,
         "klusterlet-addon-workmgr",
@@ -87,7 +84,12 @@ pub static WORKLOADS: [DemoWorkload; 15] = [
     ),
     workload(ENGINE, "managedcluster-import-controller-v2", LONG_AGO, Behaviour::Healthy),
     workload(AGENT, "klusterlet", LONG_AGO, Behaviour::Healthy),
-    workload(ADD_ONS, "config-policy-controller", LONG_AGO, Behaviour::Healthy),
+    workload(
+        ADD_ONS,
+        "config-policy-controller",
+        LONG_AGO,
+        Behaviour::Repeats { from: 12, every: 6, log: include_str!("logs/config-policy.log") },
+    ),
     workload(ADD_ONS, "governance-policy-framework", LONG_AGO, Behaviour::Healthy),
     workload(HUB, "grc-policy-propagator", LONG_AGO, Behaviour::Healthy),
     workload(HUB, "search-api", 2, Behaviour::Healthy),

@@ -152,8 +152,8 @@ mod tests {
         };
         let click = MouseEventKind::Down(MouseButton::Left);
         assert!(point(MouseEventKind::ScrollDown, 0, 0).contains("▸▲ klusterlet-agent "));
-        assert!(point(click, 10, 10).contains("▸▲ olm-operator  "));
-        assert!(point(click, 10, 10).contains("─ Finding olm-operator"));
+        assert!(point(click, 10, 13).contains("▸▲ olm-operator  "));
+        assert!(point(click, 10, 13).contains("─ Finding olm-operator"));
         assert!(point(click, 40, 1).contains("─ Upgrade 2.6.3"));
     }
 }

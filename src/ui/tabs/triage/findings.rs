@@ -165,10 +165,11 @@ impl Findings {
             self.table.rows().iter().take(200).map(|&index| view.session.diagnosis().findings[index].place().width());
         let place = Column::name("", place_widths.max().unwrap_or(0).min(width * 3 / 10));
         let left = [Column::glyph(), Column::cluster(view, ""), place];
-        let has_symptoms = |&index: &usize| !view.session.diagnosis().findings[index].symptoms.is_empty();
-        let hides_trees = !density.shows_every_tree && self.table.rows().iter().take(200).any(has_symptoms);
+        let breaks_others = |&index: &usize| view.session.diagnosis().findings[index].breaks() > 0;
+        let shows_breaks =
+            (has_counts || !density.shows_every_tree) && self.table.rows().iter().take(200).any(breaks_others);
         let right = [
-            Column::number("", 5).gap(0).shown_if(hides_trees),
+            Column::number("", 10).gap(0).shown_if(shows_breaks),
             Column::number("", 8).gap(1).shown_if(has_counts),
             Column::number("", 4).gap(0).shown_if(has_counts),
         ];
@@ -188,13 +189,13 @@ fn render(view: View<'_>, finding: &Finding, is_highlighted: bool) -> Row {
         Some(last) if !session.store().coverage().is_offline() => time::brief(now - last),
         _ => String::new(),
     };
-    let symptoms = finding.all_symptoms().len();
+    let breaks = finding.breaks();
     Row::new(vec![
         theme.badge(finding.severity).into(),
         labels::cluster(view, &cluster_label(finding)).into(),
         Cell::new(finding.place(), place_style.patch(theme.strong)),
         Cell::new(format!("{}{}", if finding.muted { "muted: " } else { "" }, finding.title), style),
-        Cell::new(if symptoms == 0 { String::new() } else { format!("└ {symptoms}") }, theme.dim),
+        Cell::new(if breaks == 0 { String::new() } else { format!("breaks {breaks}") }, theme.dim),
         Cell::new(format!("{}×", finding.count), theme.dim),
         Cell::new(age, theme.dim),
     ])
@@ -215,7 +216,7 @@ mod tests {
     fn a_mute_hides_the_row_is_counted_and_frees_its_symptoms() {
         let screen = Screen::demo(120, 36).press("m");
         assert!(
-            screen.contains("1 critical  ▲ 4 warning  1 muted") && !screen.contains("cache sync timed out after"),
+            screen.contains("1 critical  ▲ 5 warning  1 muted") && !screen.contains("cache sync timed out after"),
             "{screen}"
         );
         assert!(screen.contains("▲ advanced-cluster-management.v2.7.0"), "{screen}");
