@@ -15,7 +15,7 @@ use std::collections::VecDeque;
 use chrono::TimeDelta;
 
 use super::{
-    finding::{CausedBy, Finding, Severity, Standing},
+    finding::{CausedBy, Finding, Severity, Source, Standing},
     link::{Effect, Link},
     mutes::Mutes,
 };
@@ -164,6 +164,10 @@ impl Forest<'_> {
             if link.effect == Effect::Breaks {
                 harm = harm.max(symptom.severity);
             }
+            if link.effect == Effect::Repeats && adds_nothing(&symptom, &finding) {
+                finding.former_ids.push(symptom.id);
+                continue;
+            }
             symptom.caused_by = Some(CausedBy { via: link.via.clone(), certainty: link.certainty });
             finding.explain(link.remark.as_deref().unwrap_or_default());
             finding.cite_symptom(&symptom);
@@ -171,6 +175,13 @@ impl Forest<'_> {
         }
         Some((finding, harm))
     }
+}
+
+/// Two rules may both report one event of a workload.
+fn adds_nothing(symptom: &Finding, cause: &Finding) -> bool {
+    let is_quoted =
+        symptom.evidence.last().is_some_and(|last| last.source == Source::Event && cause.evidence.contains(last));
+    symptom.symptoms.is_empty() && !symptom.object().is_pod() && is_quoted
 }
 
 #[cfg(test)]

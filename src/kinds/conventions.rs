@@ -176,3 +176,55 @@ fn has_any(text: &str, wanted: &[&str]) -> bool {
 fn words(text: &str) -> Vec<String> {
     text.to_snake_case().split('_').map(str::to_owned).collect()
 }
+
+#[cfg(test)]
+mod tests {
+
+    use crate::testing::*;
+
+    fn is_loud(body: &Value, second: i64) -> bool {
+        let mut cluster = Cluster::new();
+        cluster.at(second).resource(&Kind::new("example.io", "Widget"), "ns/one", body);
+        cluster.findings().iter().any(|finding| finding.severity.is_loud())
+    }
+
+    #[test]
+    fn a_failure_is_loud_at_once() {
+        let by_condition =
+            ["Degraded=True", "Ready=False ReconcileError", "InvalidSpec=True"].map(|line| conditions(&[line]));
+        let by_field = [json!({"phase": "Failed"}), json!({"db": {"health": "red"}}), json!({"healthy": false})]
+            .map(|status| json!({"status": status}));
+        for body in by_condition.iter().chain(&by_field) {
+            assert!(is_loud(body, 10), "{body}");
+        }
+    }
+
+    #[test]
+    fn what_may_heal_gets_five_minutes() {
+        for line in ["Ready=False NoReplicas", "Deployed=False InstallFailed", "Complete=True JobFailed"] {
+            assert_eq!([10, 400].map(|second| is_loud(&conditions(&[line]), second)), [false, true], "{line}");
+        }
+    }
+
+    #[test]
+    fn what_is_well_starting_switched_off_or_out_of_date_is_never_loud() {
+        let lines = [
+            "Degraded=False",
+            "NoErrors=True",
+            "Paused=False",
+            "Ready=Unknown",
+            "Ready=False",
+            "Ready=False Provisioning",
+            "Ready=False Suspended",
+        ];
+        let excuses = [
+            json!({"spec": {"suspend": true}}),
+            json!({"status": {"printableStatus": "Stopped"}}),
+            json!({"metadata": {"generation": 2}, "status": {"observedGeneration": 1}}),
+        ];
+        let excused = excuses.map(|excuse| with(conditions(&["Ready=False SyncFailed"]), &excuse));
+        for body in lines.map(|line| conditions(&[line])).iter().chain(&excused) {
+            assert!(!is_loud(body, 4000), "{body}");
+        }
+    }
+}

@@ -7,7 +7,7 @@ use super::{
     generic::GENERIC,
     spec::{Behaviour, KindSpec},
 };
-use crate::model::Kind;
+use crate::model::{Kind, Lead};
 
 static TABLE: LazyLock<Vec<KindSpec>> = LazyLock::new(|| FAMILIES.iter().flat_map(|family| family()).collect());
 
@@ -46,6 +46,13 @@ pub fn parse(text: &str) -> Kind {
 /// As a command spells it. kubectl takes a kind in place of a plural that is not known.
 pub fn resource_name(kind: &Kind) -> String {
     find(kind).map_or_else(|| kind.qualified().to_owned(), KindSpec::resource)
+}
+
+/// What a user needs to follow this lead: `list and watch on services in shop`.
+pub fn rights_for(lead: &Lead) -> String {
+    let place =
+        if lead.namespace.is_empty() { "across the cluster".to_owned() } else { format!("in {}", lead.namespace) };
+    format!("list and watch on {} {place}", resource_name(&lead.kind))
 }
 
 pub fn short_name(kind: &Kind) -> &str {

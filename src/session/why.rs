@@ -61,11 +61,16 @@ fn unread_leads(session: &Session) -> impl Iterator<Item = Gap> {
 }
 
 fn checked(kind: &Kind, pods: usize) -> Vec<String> {
-    let mut checked = vec!["Its conditions, events and finalizers".to_owned()];
+    let mut checked = Vec::new();
+    if *kind == Kind::NODE {
+        checked.push("Its conditions and events".to_owned());
+    } else if *kind != Kind::POD {
+        checked.push("Its conditions, events and finalizers".to_owned());
+    }
     if pods > 0 {
         checked.push(format!("The states, events and logs of {}", text::counted(pods, "pod")));
     }
-    checked.extend(diagnosis::rules_for(kind).map(str::to_owned));
+    checked.extend(diagnosis::rules_for(kind).map(|fault| format!("Ruled out: {fault}")));
     checked.push("Whether anything that fails in scope leads to it".to_owned());
     checked
 }

@@ -15,9 +15,12 @@ use crate::{
         intake::Intake,
     },
     kinds,
-    model::{Filter, Kind, Lead, LeadState, Name, ObjectRef},
+    model::{Filter, GapReason, Kind, Lead, LeadState, Name, ObjectRef},
     session::{ScanResult, Verdict},
-    source::live::{Namespaces, Prompting},
+    source::{
+        files,
+        live::{Namespaces, Prompting},
+    },
     store::Store,
     text,
 };
@@ -88,7 +91,7 @@ async fn read(
         clusters.options.follow = false;
         Intake::new(clusters.read(Prompting::Allowed, Duration::MAX).await?, session)
     } else {
-        let options = crate::source::files::Options { namespaces: Vec::new(), ..args.cluster.file_options(false)? };
+        let options = files::Options { namespaces: Vec::new(), ..args.cluster.file_options(false)? };
         Intake::of_paths(args, paths.to_vec(), session, || Ok(options))?
     };
     once::read(&mut intake, progress::bar("reading")).await?;
@@ -115,6 +118,9 @@ async fn locate(intake: &mut Intake, written_kind: &str, name: &str, namespace: 
                 held(store, &kind).filter(|id| text::is_near(&id.name, name) || id.name.starts_with(name)).min();
             let hint = similar.map(|id| format!("\nThere is {id}")).unwrap_or_default();
             match store.clusters().find_map(|cluster| cluster.coverage.leads.get(&lead)) {
+                Some(LeadState::Unread(GapReason::Forbidden)) => {
+                    bail!("cannot read {lead}: forbidden\nAsk for {}", kinds::rights_for(&lead))
+                }
                 Some(LeadState::Unread(reason)) => bail!("cannot read {lead}: {reason}"),
                 _ if store.clusters().all(|cluster| cluster.coverage.has_read(&lead)) => {
                     bail!("there is no {kind} {name}{place}{hint}")

@@ -12,7 +12,7 @@ use super::{
     context::ClusterContext,
     finding::{Finding, ObjectChange, Standing, extend_unique},
 };
-use crate::model::{Kind, ObjectRef};
+use crate::model::{Kind, ObjectRef, Relation};
 
 const SHORTLY_BEFORE: TimeDelta = TimeDelta::hours(1);
 /// The kubelet's clock and the API server's differ a little, and a loop's start is only an estimate.
@@ -51,7 +51,7 @@ pub fn before(cluster: &ClusterContext<'_>, finding: &Finding) -> Vec<ObjectChan
 fn referred_to(cluster: &ClusterContext<'_>, finding: &Finding) -> Vec<ObjectRef> {
     let mut objects: Vec<_> = finding.needs.iter().map(|need| need.object.clone()).collect();
     if let Some(root) = cluster.look_up(&finding.root).found() {
-        objects.extend(root.targets(crate::model::Relation::Uses).map(|target| cluster.resolve(target)));
+        objects.extend(root.targets(Relation::Uses).map(|target| cluster.resolve(target)));
     }
     if let Some(spec) = cluster.state.pods.status(finding.object()).and_then(|pod| pod.spec()) {
         // Every pod mounts the cluster's own certificates.
@@ -63,4 +63,39 @@ fn referred_to(cluster: &ClusterContext<'_>, finding: &Finding) -> Vec<ObjectRef
         }
     }
     objects
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::kinds::workloads::CONTROLLER_REVISION;
+    use crate::testing::*;
+
+    /// The changes of a stateful set that crashes, and whose second revision has these variables.
+    fn changes(rolled_out: i64, env: &Value) -> Vec<String> {
+        let mut cluster = Cluster::fully_read();
+        cluster.workload("web", 1, &json!({}));
+        let first = json!([{"name": "WORKERS", "value": "8"}, {"name": "DB_PASSWORD", "value": "hunter2"}]);
+        for (revision, created, env) in [(1, -90_000, &first), (2, rolled_out, env)] {
+            let owners = json!([{"apiVersion": "apps/v1", "kind": "StatefulSet", "name": "web"}]);
+            let body = json!({
+                "metadata": {"creationTimestamp": at(created), "ownerReferences": owners}, "revision": revision,
+                "data": {"spec": {"template": {"spec": {"containers": [{"name": "app", "env": env}]}}}},
+            });
+            cluster.resource(&CONTROLLER_REVISION, &format!("ns/web-{revision}"), &body);
+        }
+        cluster
+            .dies("web", "ledger 41 is out of balance")
+            .worst()
+            .changes
+            .iter()
+            .map(|change| change.summary.clone())
+            .collect()
+    }
+
+    #[test]
+    fn a_recent_revision_says_how_it_differs_and_hides_credentials() {
+        let env = json!([{"name": "WORKERS", "value": "0"}, {"name": "DB_PASSWORD", "value": "swordfish"}]);
+        expect![[""]].assert_eq(&changes(600, &env).join("\n"));
+        assert_eq!(changes(-9000, &env), [""; 0]);
+    }
 }

@@ -4,7 +4,7 @@ use super::cluster::ClusterContext;
 use crate::{
     diagnosis::finding::{Dependency, extend_unique},
     kinds::openshift,
-    model::{Kind, Lead},
+    model::{Kind, Lead, Pod},
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -54,7 +54,7 @@ impl Component {
         let is_its =
             |name: &str| name.trim_start_matches("openshift-").starts_with(self.name()) && !name.contains("-guard-");
         let mut owners: Vec<_> =
-            cluster.pods_in(&namespace).filter(|pod| is_its(&pod.id.name)).map(crate::model::Pod::owner).collect();
+            cluster.pods_in(&namespace).filter(|pod| is_its(&pod.id.name)).map(Pod::owner).collect();
         owners.sort();
         let mut dependencies = Vec::new();
         extend_unique(&mut dependencies, owners.iter().map(|owner| Dependency::likely(owner, via)));

@@ -1,6 +1,9 @@
 //! Finds the objects that a rule asks about. Those that have not been read become leads for the source to follow.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
 use super::cluster::ClusterContext;
 use crate::{
@@ -40,7 +43,7 @@ impl<'a> ClusterContext<'a> {
 
     /// Those asked for after the first `count`, without repeats.
     pub fn leads_since(&self, count: usize) -> Vec<Lead> {
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         self.leads.borrow().iter().skip(count).filter(|lead| seen.insert(*lead)).cloned().collect()
     }
 }

@@ -6,7 +6,10 @@ use crate::{
         context::{Clue, FailedCall, Serving, SymptomContext, configured_addresses},
         finding::{Certainty, Dependency, Facts, Finding, Need},
     },
-    model::{ObjectRef, Pod, Relation, Role, api::ContainerSpec},
+    model::{
+        Kind, Node, ObjectRef, Pod, Relation, Role,
+        api::{ContainerSpec, PodSpec, Service},
+    },
     store::Lookup,
     text,
 };
@@ -55,7 +58,7 @@ fn of_service(symptom: &SymptomContext<'_>, call: &FailedCall<'_>, address: Addr
         Lookup::Missing | Lookup::NotRead => return Vec::new(),
     };
     let via = format!("it calls Service {} at {address}", id.name);
-    let has_address = service.body::<crate::model::api::Service>().is_some_and(|own| !own.spec.is_only_a_name());
+    let has_address = service.body::<Service>().is_some_and(|own| !own.spec.is_only_a_name());
     match (Serving::of(cluster, service, true), call.failure) {
         // The name of such a Service resolves whether or not it has pods.
         (_, CallFailure::NoSuchHost) if has_address => Vec::new(),
@@ -80,8 +83,8 @@ fn of_service(symptom: &SymptomContext<'_>, call: &FailedCall<'_>, address: Addr
 fn certificates_of(symptom: &SymptomContext<'_>, server: &Pod, via: &str) -> Vec<Clue> {
     let cluster = symptom.cluster;
     let mut clues = Vec::new();
-    for name in server.spec().into_iter().flat_map(crate::model::api::PodSpec::secrets) {
-        let secret = cluster.id(crate::model::Kind::SECRET, &server.id.namespace, name);
+    for name in server.spec().into_iter().flat_map(PodSpec::secrets) {
+        let secret = cluster.id(Kind::SECRET, &server.id.namespace, name);
         let writers = cluster.state.references.sources(Relation::Writes, &secret);
         clues.extend(
             writers.map(|writer| Dependency::likely(writer, format!("{via}, whose pods mount Secret {name}")).into()),
@@ -92,8 +95,7 @@ fn certificates_of(symptom: &SymptomContext<'_>, server: &Pod, via: &str) -> Vec
 
 fn of_ip(symptom: &SymptomContext<'_>, ip: &str) -> Option<Dependency> {
     let cluster = symptom.cluster;
-    let has_it =
-        |node: &&crate::model::Node| node.offer.iter().flat_map(|offer| offer.addresses.iter()).any(|own| *own == ip);
+    let has_it = |node: &&Node| node.offer.iter().flat_map(|offer| offer.addresses.iter()).any(|own| *own == ip);
     if let Some(node) = cluster.state.nodes.values().map(|history| &*history.node).find(has_it) {
         return Some(Dependency::likely(&node.id, format!("it calls node {} at {ip}", node.id.name)));
     }
@@ -134,4 +136,54 @@ fn configured(symptom: &SymptomContext<'_>, container: &ContainerSpec) -> Vec<Cl
         if is_down { Some(Dependency::likely(&service.id, via).into()) } else { None }
     };
     named.into_iter().filter_map(dependency).collect()
+}
+
+#[cfg(test)]
+mod tests {
+
+    use crate::testing::*;
+
+    #[test]
+    fn a_call_leads_to_the_pods_behind_a_service_by_any_of_its_addresses() {
+        for address in ["api:80", "api.ns:80", "api.ns.svc.cluster.local:80", "10.96.0.7:80"] {
+            let mut cluster = Cluster::fully_read();
+            cluster.service("api", &json!({"clusterIP": "10.96.0.7"})).dies("api", "ledger 41 is out of balance");
+            cluster.dies("web", &format!("dial tcp {address}: connect: connection refused"));
+            let tree: Vec<_> =
+                cluster.worst().all_symptoms().iter().map(|symptom| symptom.finding.root.to_string()).collect();
+            assert_eq!(tree, ["service ns/api", "statefulset ns/web"], "{address}");
+        }
+    }
+
+    #[test]
+    fn the_same_minute_namespace_and_port_make_no_link() {
+        for address in ["api.other.svc:80", "api.example.com:80", "10.96.0.8:80", "localhost:80"] {
+            let mut cluster = Cluster::fully_read();
+            cluster.service("api", &json!({"clusterIP": "10.96.0.7"})).dies("api", "ledger 41 is out of balance");
+            cluster.dies("web", &format!("dial tcp {address}: connect: connection refused"));
+            let roots: Vec<_> = cluster.findings().iter().map(|row| &*row.root.name).collect();
+            assert_eq!(roots, ["api", "web"], "{address}");
+        }
+    }
+
+    #[test]
+    fn a_mention_of_a_broken_service_that_is_no_failed_call_makes_no_link() {
+        let mut cluster = Cluster::fully_read();
+        cluster.service("api", &json!({})).dies("api", "ledger 41 is out of balance");
+        cluster.dies("web", "flag --upstream=api:80 is given twice").shows(expect![[r#"
+            StatefulSet/api: crash loop: exit 1: ledger 41 is out of balance
+            StatefulSet/web: crash loop: exit 1: flag --upstream=api:80 is given twice
+        "#]]);
+    }
+
+    #[test]
+    fn two_that_call_each_other_still_make_one_tree() {
+        let mut cluster = Cluster::fully_read();
+        cluster
+            .service("api", &json!({}))
+            .service("web", &json!({}))
+            .cannot_call("api", "web")
+            .cannot_call("web", "api");
+        assert_eq!((cluster.findings().len(), cluster.worst().all_symptoms().len()), (1, 3));
+    }
 }

@@ -98,3 +98,34 @@ fn operands(cluster: &ClusterContext<'_>, operator: &Resource) -> Vec<Clue> {
 fn is_short(workload: &Resource) -> bool {
     workload.body().is_some_and(Controller::is_short)
 }
+
+#[cfg(test)]
+mod tests {
+
+    use crate::testing::*;
+
+    #[test]
+    fn a_custom_resource_leads_to_what_it_refers_to_only_if_that_is_at_fault() {
+        let (store, user) = (Kind::new("example.io", "Store"), Kind::new("example.io", "Sync"));
+        let refers = |name: &str| {
+            with(
+                conditions(&["Ready=False SyncFailed: cannot read"]),
+                &json!({"spec": {"storeRef": {"kind": "Store", "name": name}}}),
+            )
+        };
+        let mut cluster = Cluster::fully_read();
+        cluster.resource(&store, "ns/good", &conditions(&["Ready=True"])).resource(
+            &store,
+            "ns/bad",
+            &conditions(&["Ready=False LoginFailed: sealed"]),
+        );
+        cluster.resource(&user, "ns/one", &refers("good")).shows(expect![[r#"
+            Store/bad: Store has Ready=False: sealed
+            Sync/one: Sync has Ready=False: cannot read
+        "#]]);
+        cluster.resource(&user, "ns/one", &refers("bad")).shows(expect![[r#"
+            Store/bad: Store has Ready=False: sealed
+              Sync/one (likely): Sync has Ready=False: cannot read
+        "#]]);
+    }
+}

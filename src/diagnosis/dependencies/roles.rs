@@ -126,3 +126,56 @@ fn node_pressure(symptom: &SymptomContext<'_>) -> Vec<Dependency> {
         Vec::new()
     }
 }
+
+#[cfg(test)]
+mod tests {
+
+    use crate::testing::*;
+
+    #[test]
+    fn a_resolver_that_does_not_answer_leads_to_the_clusters_dns() {
+        let template = json!({"metadata": {"labels": {"k8s-app": "dns"}}});
+        let mut cluster = Cluster::fully_read();
+        cluster.resource(&Kind::SERVICE, "kube-system/kube-dns", &json!({"spec": {"selector": {"k8s-app": "dns"}}}));
+        cluster.resource(
+            &Kind::DEPLOYMENT,
+            "kube-system/coredns",
+            &json!({"spec": {"replicas": 0, "template": template}}),
+        );
+        cluster.dies(
+            "web",
+            "dial tcp: lookup example.com on 10.96.0.10:53: read udp 10.1.0.4:41234->10.96.0.10:53: i/o timeout",
+        );
+        cluster.dies("typo", "dial tcp: lookup exmaple.com on 10.96.0.10:53: no such host").shows(expect![[r#"
+            Deployment/coredns: Deployment is scaled to zero
+              Service/kube-dns (certain): Service has no ready endpoints
+                StatefulSet/web (likely): crash loop: DNS lookup of example.com fails
+            StatefulSet/typo: crash loop: DNS lookup of exmaple.com fails
+        "#]]);
+    }
+
+    #[test]
+    fn a_sandbox_leads_to_the_network_plugin_on_the_same_node_only() {
+        let owner =
+            json!({"metadata": {"ownerReferences": [{"kind": "DaemonSet", "name": "cilium", "controller": true}]}});
+        let on = |node: &str| {
+            let mut cluster = Cluster::fully_read();
+            cluster.resource(&Kind::DAEMON_SET, "ns/cilium", &json!({}));
+            cluster.dies_as(
+                &with(with(looping("cilium"), &owner), &json!({"spec": {"nodeName": node}})),
+                "no route table",
+            );
+            cluster.pod(&pending_pod(waiting("ContainerCreating", "")));
+            cluster.event("Pod/web-0", "FailedCreatePodSandBox", "failed to setup network for sandbox", 9, 890);
+            cluster
+        };
+        on("worker").shows(expect![[r#"
+            DaemonSet/cilium: crash loop: exit 1: no route table
+              StatefulSet/web (likely): stuck pending: failed to setup network for sandbox
+        "#]]);
+        on("other").shows(expect![[r#"
+            DaemonSet/cilium: crash loop: exit 1: no route table
+            StatefulSet/web: stuck pending: failed to setup network for sandbox
+        "#]]);
+    }
+}

@@ -7,6 +7,7 @@ use crate::{
         finding::{Dependency, Need},
     },
     kinds,
+    model::Pod,
 };
 
 pub fn find(symptom: &SymptomContext<'_>) -> Vec<Clue> {
@@ -27,5 +28,5 @@ fn about(symptom: &SymptomContext<'_>) -> Option<Dependency> {
     let object = cluster.resolve(&cluster.id(kinds::parse(&fill(&about.kind)?), &namespace, &fill(&about.name)?));
     let pod = cluster.pods_in(&object.namespace).find(|pod| object.is_pod() && pod.id.name == object.name);
     let via = format!("signature {} says that it is about {object}", known.id);
-    Some(Dependency::certain(&pod.map_or(object, crate::model::Pod::owner), via).needing(Need::Working))
+    Some(Dependency::certain(&pod.map_or(object, Pod::owner), via).needing(Need::Working))
 }

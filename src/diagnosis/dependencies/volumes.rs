@@ -11,7 +11,7 @@ use crate::{
         finding::{Dependency, Facts, Need},
     },
     kinds::storage,
-    model::{Kind, Relation, api::Claim},
+    model::{Kind, Relation, Resource, api::Claim},
     static_regex,
 };
 
@@ -52,7 +52,7 @@ fn driver(symptom: &SymptomContext<'_>) -> Vec<Dependency> {
     );
     let Some((_, [driver])) = DRIVER.captures(symptom.text).map(|found| found.extract()) else { return Vec::new() };
     let node = symptom.pod.and_then(|pod| pod.node.clone());
-    let dependency = |workload: &crate::model::Resource| {
+    let dependency = |workload: &Resource| {
         let need = node.clone().filter(|_| workload.id.kind == Kind::DAEMON_SET).map_or(Need::Running, Need::RunningOn);
         Dependency::likely(&workload.id, format!("its volume needs the driver {driver}")).needing(need)
     };

@@ -10,7 +10,7 @@ use crate::{
     diagnosis::{
         context::{Clue, ClusterContext, SymptomContext},
         dependencies, detect,
-        finding::{Certainty, Dependency, Finding, Need, Standing},
+        finding::{Certainty, Dependency, Finding, Need, Severity, Standing},
         link::{Effect, Link},
         rule::Check,
         rules::RULES,
@@ -23,7 +23,8 @@ use crate::{
 const DEPTH_LIMIT: usize = 8;
 
 /// Adds the findings that only their symptoms show, and returns the links. `unexplained` are the positions of the
-/// findings that have no cause yet. The object that the user `asked` about is examined as if something depended on it.
+/// findings that have no cause yet. The object that the user `asked` about is examined as if something depended on it,
+/// and even a slight fault of it is a warning.
 pub fn trace(
     cluster: &ClusterContext<'_>,
     findings: &mut Vec<Finding>,
@@ -31,9 +32,7 @@ pub fn trace(
     asked: Option<&ObjectRef>,
 ) -> Vec<Link> {
     let mut tracer = Tracer::new(cluster, findings, unexplained);
-    if let Some(object) = asked {
-        tracer.report_on(object);
-    }
+    let asked_faults = asked.map(|object| tracer.start_from(object)).unwrap_or_default();
     for &index in unexplained {
         if faults::is_ongoing(cluster, &tracer.findings[index]) {
             tracer.enqueue(index, 0);
@@ -41,6 +40,11 @@ pub fn trace(
     }
     while let Some((symptom, depth)) = tracer.queue.pop_front() {
         tracer.find_cause(symptom, depth);
+    }
+    for index in asked_faults {
+        let finding = &mut tracer.findings[index];
+        finding.standing = Standing::Always;
+        finding.severity = finding.severity.max(Severity::Warning);
     }
     tracer.links
 }
@@ -70,14 +74,15 @@ impl<'a> Tracer<'a> {
         Self { cluster, findings, by_root, untraced, queue, examined, lacking, links }
     }
 
-    fn report_on(&mut self, object: &ObjectRef) {
+    /// Queues the faults of this object, and returns them.
+    fn start_from(&mut self, object: &ObjectRef) -> Vec<usize> {
         self.examine(object);
-        for index in self.by_root.get(object).cloned().unwrap_or_default() {
-            if faults::fails(self.cluster, &self.findings[index], &Need::Working) {
-                self.findings[index].standing = Standing::Always;
-                self.enqueue(index, 0);
-            }
+        let mut own = self.by_root.get(object).cloned().unwrap_or_default();
+        own.retain(|&index| faults::fails(self.cluster, &self.findings[index], &Need::Working));
+        for &index in &own {
+            self.enqueue(index, 0);
         }
+        own
     }
 
     fn enqueue(&mut self, index: usize, depth: usize) {
@@ -207,11 +212,6 @@ impl<'a> Tracer<'a> {
         let is_refused =
             |lead: &_| self.cluster.state.coverage.leads.get(lead) == Some(&LeadState::Unread(GapReason::Forbidden));
         let lead = self.cluster.leads_since(first_lead).into_iter().find(is_refused)?;
-        let place =
-            if lead.namespace.is_empty() { "across the cluster".to_owned() } else { format!("in {}", lead.namespace) };
-        let resource = kinds::resource_name(&lead.kind);
-        Some(format!(
-            "The cause may lie in {lead}, which you may not read: ask for list and watch on {resource} {place}."
-        ))
+        Some(format!("The cause may lie in {lead}, which you may not read: ask for {}.", kinds::rights_for(&lead)))
     }
 }

@@ -106,3 +106,24 @@ fn selector(selector: &Value) -> Vec<Requirement> {
     });
     labels.chain(expressions).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::AUTOSCALER;
+    use crate::testing::*;
+
+    #[test]
+    fn an_autoscaler_that_cannot_act_unless_it_is_switched_off() {
+        let mut cluster = Cluster::fully_read();
+        cluster.resource(&AUTOSCALER, "ns/web", &conditions(&["ScalingActive=False ScalingDisabled"])).expect(&[]);
+        cluster
+            .resource(
+                &AUTOSCALER,
+                "ns/web",
+                &conditions(&["ScalingActive=False FailedGetResourceMetric: missing request for cpu"]),
+            )
+            .shows(expect![[r#"
+                HorizontalPodAutoscaler/web: HorizontalPodAutoscaler has ScalingActive=False: missing request for cpu
+            "#]]);
+    }
+}

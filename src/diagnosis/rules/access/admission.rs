@@ -103,3 +103,36 @@ fn named<'a>(symptom: &SymptomContext<'a>) -> Option<Refusal<'a>> {
     };
     Some(Refusal { policy, phrase: name, field, title: format!("{label} denies requests: {}", title_excerpt(reason)) })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::LIMIT_RANGE;
+    use crate::testing::*;
+
+    const REFUSAL: &str = "maximum memory usage per Container is 32Mi, but limit is 64Mi";
+
+    #[test]
+    fn a_settled_policy_leaves_the_blame_with_the_one_workload_that_breaks_it() {
+        let mut cluster = Cluster::fully_read();
+        cluster.resource(&LIMIT_RANGE, "ns/caps", &json!({})).refused("web", REFUSAL).shows(expect![[r#"
+            StatefulSet/web: cannot create pods: maximum memory usage per Container is 32Mi, but limit is 64Mi
+        "#]]);
+        cluster.explains("spec.limits of limitrange ns/caps").refused("api", REFUSAL).shows(expect![[r#"
+            LimitRange/caps: LimitRange refuses pods: maximum memory usage per Container is 32Mi
+              StatefulSet/api (certain): cannot create pods: maximum memory usage per Container is 32Mi, but limit is 64Mi
+              StatefulSet/web (certain): cannot create pods: maximum memory usage per Container is 32Mi, but limit is 64Mi
+        "#]]);
+    }
+
+    #[test]
+    fn a_policy_that_was_tightened_takes_the_blame() {
+        let mut cluster = Cluster::fully_read();
+        cluster
+            .resource(&LIMIT_RANGE, "ns/caps", &edited("kubectl-edit", "spec.limits", 800))
+            .refused("web", REFUSAL)
+            .shows(expect![[r#"
+                LimitRange/caps: LimitRange refuses pods: maximum memory usage per Container is 32Mi
+                  StatefulSet/web (certain): cannot create pods: maximum memory usage per Container is 32Mi, but limit is 64Mi
+            "#]]);
+    }
+}

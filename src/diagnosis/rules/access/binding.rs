@@ -194,3 +194,54 @@ fn in_namespace_of(binding: &Resource, subject: &Party) -> Party {
 fn covers(allowed: &[Text], wanted: &str) -> bool {
     allowed.iter().any(|own| *own == "*" || *own == wanted)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{CLUSTER_ROLE, CLUSTER_ROLE_BINDING, SERVICE_ACCOUNT};
+    use crate::testing::*;
+
+    /// A pod is denied the list of nodes, and a binding gives the role "reader" to this account.
+    fn denied(subject: &str) -> Cluster {
+        let error = r#"nodes is forbidden: User "system:serviceaccount:ns:placement" cannot list resource "nodes" in API group "" at the cluster scope"#;
+        let (namespace, name) = subject.split_once('/').unwrap();
+        let subjects = json!([{"kind": "ServiceAccount", "namespace": namespace, "name": name}]);
+        let mut cluster = Cluster::fully_read();
+        cluster.resource(
+            &CLUSTER_ROLE_BINDING,
+            "read",
+            &json!({"roleRef": {"kind": "ClusterRole", "name": "reader"}, "subjects": subjects}),
+        );
+        cluster.dies("web", error);
+        cluster
+    }
+
+    fn role(verb: &str) -> Value {
+        json!({"rules": [{"apiGroups": [""], "resources": ["nodes"], "verbs": [verb]}]})
+    }
+
+    #[test]
+    fn a_missing_role_a_missing_verb_and_a_right_that_is_back() {
+        let mut cluster = denied("ns/placement");
+        cluster
+            .shows(expect![[r#"
+            ClusterRoleBinding/read: binding refers to ClusterRole reader, which does not exist
+              StatefulSet/web (likely): crash loop: RBAC forbids it to list nodes
+        "#]])
+            .resource(&CLUSTER_ROLE, "reader", &role("get"))
+            .shows(expect![[r#"
+            ClusterRole/reader: role does not allow placement to list nodes
+              StatefulSet/web (likely): crash loop: RBAC forbids it to list nodes
+        "#]]);
+        cluster.resource(&CLUSTER_ROLE, "reader", &role("*")).explains("granted now");
+    }
+
+    #[test]
+    fn a_binding_for_another_namespace_is_wrong_only_if_that_account_does_not_exist() {
+        let mut cluster = denied("old/placement");
+        cluster.resource(&CLUSTER_ROLE, "reader", &role("list")).shows(expect![[r#"
+            ClusterRoleBinding/read: binding names the account old/placement, not ns/placement
+              StatefulSet/web (likely): crash loop: RBAC forbids it to list nodes
+        "#]]);
+        cluster.resource(&SERVICE_ACCOUNT, "old/placement", &json!({})).explains("No binding that applies there");
+    }
+}

@@ -38,3 +38,20 @@ fn describe(cluster: &ClusterContext<'_>, resource: &Resource) -> Option<Finding
     finding.quote(Source::Status, Some(end), format!("{}: notAfter {}", resource.id.name, time::rfc3339(end)));
     Some(finding)
 }
+
+#[cfg(test)]
+mod tests {
+
+    use crate::testing::*;
+
+    #[test]
+    fn a_certificate_expires_though_it_still_says_that_it_is_ready() {
+        let body = with(conditions(&["Ready=True"]), &json!({"status": {"notAfter": at(1000)}}));
+        let mut cluster = Cluster::fully_read();
+        cluster.resource(&Kind::new("cert-manager.io", "Certificate"), "ns/api", &body).expect(&[]).at(1600).shows(
+            expect![[r#"
+                Certificate/api: Certificate expired 10m ago
+            "#]],
+        );
+    }
+}

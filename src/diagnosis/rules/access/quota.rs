@@ -73,3 +73,28 @@ fn describe(cluster: &ClusterContext<'_>, quota: &ObjectRef, amounts: &str) -> F
     finding.remedy = Some("Raise that limit in its spec.hard, or remove something that counts against it.".to_owned());
     finding
 }
+
+#[cfg(test)]
+mod tests {
+    use super::QUOTA;
+    use crate::testing::*;
+
+    #[test]
+    fn a_quota_is_the_root_of_all_that_it_refuses_and_no_fault_while_it_refuses_nothing() {
+        let refusal = "exceeded quota: team, requested: pods=1, used: pods=2, limited: pods=2";
+        let mut cluster = Cluster::fully_read();
+        cluster
+            .resource(&QUOTA, "ns/team", &json!({"status": {"hard": {"pods": "2"}, "used": {"pods": "2"}}}))
+            .expect(&[]);
+        cluster
+            .refused("api", refusal)
+            .refused("web", refusal)
+            .refused("batch", "no PriorityClass with name gold was found")
+            .shows(expect![[r#"
+                ResourceQuota/team: quota has no room: pods 2 of 2 used
+                  StatefulSet/api (certain): cannot create pods: exceeded quota: team, requested: pods=1, used: pods=2, limited: pods=2
+                  StatefulSet/web (certain): cannot create pods: exceeded quota: team, requested: pods=1, used: pods=2, limited: pods=2
+                StatefulSet/batch: cannot create pods: no PriorityClass with name gold was found
+            "#]]);
+    }
+}

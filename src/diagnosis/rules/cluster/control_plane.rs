@@ -9,7 +9,10 @@ use crate::{
         rule::{Check, Rule},
     },
     kinds::workloads::LEASE,
-    model::{ObjectRef, Pod, api::Lease},
+    model::{
+        Kind, ObjectRef, Pod,
+        api::{Lease, NodeOffer},
+    },
     text, time,
 };
 
@@ -46,8 +49,7 @@ fn scheduler(symptom: &SymptomContext<'_>, pod: &Pod) -> Vec<Clue> {
     }
     // The pods of a DaemonSet go through the scheduler too. Only a static pod does not.
     let was_answered = |other: &Pod| {
-        other.workload.kind != crate::model::Kind::POD
-            && (other.node.is_some() || other.condition("PodScheduled").is_some())
+        other.workload.kind != Kind::POD && (other.node.is_some() || other.condition("PodScheduled").is_some())
     };
     if cluster
         .pods_in(&pod.id.namespace)
@@ -95,8 +97,28 @@ fn silent(cluster: &ClusterContext<'_>, component: Component, label: &str, via: 
 
 fn control_plane_nodes<'a>(cluster: &ClusterContext<'a>) -> Vec<&'a ObjectRef> {
     let nodes = cluster.state.nodes.values().map(|history| &history.node);
-    nodes
-        .filter(|node| node.offer.as_ref().is_some_and(crate::model::api::NodeOffer::is_control_plane))
-        .map(|node| &node.id)
-        .collect()
+    nodes.filter(|node| node.offer.as_ref().is_some_and(NodeOffer::is_control_plane)).map(|node| &node.id).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::LEASE;
+    use crate::testing::*;
+
+    #[test]
+    fn the_scheduler_is_blamed_for_an_unanswered_pod_unless_it_renews_its_lease() {
+        let lease = |second| json!({"spec": {"renewTime": at(second)}});
+        let pod = with(unschedulable("web", "", &json!({})), &json!({"status": {"conditions": []}}));
+        let mut cluster = Cluster::fully_read();
+        cluster.pod(&pod).resource(&LEASE, "kube-system/kube-scheduler", &lease(600)).shows(expect![[r#"
+            Lease/kube-scheduler: the scheduler has not renewed its lease for 5m
+              StatefulSet/web (certain): stuck pending, with no answer from a scheduler
+        "#]]);
+        cluster
+            .resource(&LEASE, "kube-system/kube-scheduler", &lease(899))
+            .shows(expect![[r#"
+                StatefulSet/web: stuck pending, with no answer from a scheduler
+            "#]])
+            .explains("still renews its lease");
+    }
 }

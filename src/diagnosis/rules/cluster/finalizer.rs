@@ -8,7 +8,7 @@ use crate::{
         rule::{Check, Rule},
     },
     kinds::{self, storage},
-    model::{Kind, Lead, Relation, Resource},
+    model::{Kind, Lead, Pod, Relation, Resource},
     text,
     thresholds::Thresholds,
     time,
@@ -92,7 +92,7 @@ fn namespace(cluster: &ClusterContext<'_>, namespace: &Resource, finding: &mut F
         .all_deleting()
         .filter(|object| object.id.namespace == *name)
         .map(|object| object.id.by_name());
-    let pods = cluster.pods_in(name).filter(|pod| pod.deletion.is_some()).map(crate::model::Pod::owner);
+    let pods = cluster.pods_in(name).filter(|pod| pod.deletion.is_some()).map(Pod::owner);
     let mut held: Vec<_> = objects.chain(pods).collect();
     held.sort();
     held.dedup();
@@ -102,9 +102,8 @@ fn namespace(cluster: &ClusterContext<'_>, namespace: &Resource, finding: &mut F
 /// Says who should let it go.
 fn holders(cluster: &ClusterContext<'_>, object: &Resource, finding: &mut Finding) {
     if object.id.kind == storage::CLAIM {
-        let mounts_it = |pod: &&crate::model::Pod| {
-            pod.spec().is_some_and(|spec| spec.claims().any(|claim| *claim == &*object.id.name))
-        };
+        let mounts_it =
+            |pod: &&Pod| pod.spec().is_some_and(|spec| spec.claims().any(|claim| *claim == &*object.id.name));
         let mut pods: Vec<_> =
             cluster.pods_in(&object.id.namespace).filter(mounts_it).map(|pod| &pod.id.name).collect();
         pods.sort();
@@ -136,4 +135,24 @@ fn holders(cluster: &ClusterContext<'_>, object: &Resource, finding: &mut Findin
         |controller: &&Resource| Dependency::likely(&controller.id, "that controller should remove its finalizer");
     finding.needs.extend(controllers.iter().map(dependency));
     finding.remedy = Some("Bring that controller back. Removing the finalizer by hand skips its clean-up.".to_owned());
+}
+
+#[cfg(test)]
+mod tests {
+
+    use crate::testing::*;
+
+    #[test]
+    fn a_finalizer_leads_to_the_controller_that_should_remove_it() {
+        let deleted = json!({"metadata": {"deletionTimestamp": at(890), "finalizers": ["vault.example.io/cleanup"]}});
+        let mut cluster = Cluster::fully_read();
+        cluster.resource(&Kind::new("vault.example.io", "Backup"), "ns/nightly", &deleted).expect(&[]);
+        cluster.at(1200).workload("other-operator", 0, &json!({})).shows(expect![[r#"
+            Backup/nightly: Backup is stuck deleting: held by finalizer vault.example.io/cleanup
+        "#]]);
+        cluster.workload("vault-operator", 0, &json!({})).shows(expect![[r#"
+            StatefulSet/vault-operator: StatefulSet is scaled to zero
+              Backup/nightly (likely): Backup is stuck deleting: held by finalizer vault.example.io/cleanup
+        "#]]);
+    }
 }

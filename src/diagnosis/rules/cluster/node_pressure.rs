@@ -39,3 +39,22 @@ fn describe(cluster: &ClusterContext<'_>, node: &Node, problem: &Condition) -> F
     target.suggest(&mut finding, "oc describe node {name}");
     finding
 }
+
+#[cfg(test)]
+mod tests {
+
+    use crate::testing::*;
+
+    #[test]
+    fn evictions_fold_under_the_pressure_on_their_node() {
+        let evicted = json!({"status": {"phase": "Failed", "reason": "Evicted", "message": "The node was low on resource: ephemeral-storage."}});
+        let mut cluster = Cluster::fully_read();
+        cluster.node(&conditions(&["Ready=True", "DiskPressure=False"])).expect(&[]);
+        cluster
+            .node(&conditions(&["Ready=True", "DiskPressure=True KubeletHasDiskPressure: kubelet has disk pressure"]));
+        cluster.pod(&with(pod("web-0", json!({"state": ended("run", 137, 0, 880)})), &evicted)).shows(expect![[r#"
+            Node/worker: node worker has DiskPressure: kubelet has disk pressure
+              StatefulSet/web (likely): evicted: The node was low on resource: ephemeral-storage
+        "#]]);
+    }
+}

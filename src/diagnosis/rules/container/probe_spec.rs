@@ -107,3 +107,42 @@ fn too_early(container: &ContainerSpec, probe: &Probe, answer: &str, end: &Termi
         field: "initialDelaySeconds or failureThreshold",
     })
 }
+
+#[cfg(test)]
+mod tests {
+
+    use crate::testing::*;
+
+    fn title(request: &Value, answer: &str) -> String {
+        let container = json!({"ports": [{"containerPort": 8080}], "readinessProbe": {"httpGet": request}});
+        let unready = with(running("run", 0), &json!({"ready": false}));
+        let mut cluster = Cluster::fully_read();
+        cluster.pod(&app("web", unready, &container)).event(
+            "Pod/web-0",
+            "Unhealthy",
+            &format!("Readiness probe failed: {answer}"),
+            80,
+            895,
+        );
+        cluster.worst().title.clone()
+    }
+
+    #[test]
+    fn a_probe_is_blamed_only_where_its_answer_shows_that_it_is_aimed_wrongly() {
+        let refused = "dial tcp: connect: connection refused";
+        let titles = [
+            title(&json!({"port": 8081}), refused),
+            title(&json!({"port": 8080, "path": "/helth"}), "HTTP probe failed with statuscode: 404"),
+            title(&json!({"port": 8080, "scheme": "HTTPS"}), "http: server gave HTTP response to HTTPS client"),
+            title(&json!({"port": 8080}), refused),
+            title(&json!({"port": 8080}), "HTTP probe failed with statuscode: 503"),
+        ];
+        expect![[r#"
+            readiness probe is aimed at port 8081, and the pod declares 8080
+            readiness probe asks for the path /helth, and gets 404
+            readiness probe uses HTTPS, and port 8080 answers in HTTP
+            readiness probe failed: dial tcp: connect: connection refused
+            readiness probe failed: HTTP probe failed with statuscode: 503"#]]
+        .assert_eq(&titles.join("\n"));
+    }
+}

@@ -107,3 +107,43 @@ fn similar_service<'a>(cluster: &ClusterContext<'a>, wrong: &WrongAddress<'_>) -
         text::is_near(&service.id.name, &wrong.target.name) && service.body().is_some_and(has_port)
     })
 }
+
+#[cfg(test)]
+mod tests {
+
+    use crate::testing::*;
+
+    fn calls(address: &str) -> Value {
+        json!({"env": [{"name": "API_ADDR", "value": address}]})
+    }
+
+    #[test]
+    fn a_wrong_port_or_a_misspelled_name_stands_alone() {
+        let mut cluster = Cluster::fully_read();
+        cluster.pod(&server("orders")).service("orders", &json!({}));
+        cluster.workload("web", 1, &calls("orders:80")).expect(&[]);
+        cluster.workload("web", 1, &calls("http://orders.ns.svc:81/v1")).shows(expect![[r#"
+            StatefulSet/web: variable API_ADDR names orders.ns.svc:81, and that Service has only port 80
+        "#]]);
+        cluster
+            .workload("web", 1, &calls("ordres:80"))
+            .shows(expect![[r#"
+            StatefulSet/web: variable API_ADDR names ordres:80, and there is no such Service
+        "#]])
+            .explains("meant for Service orders");
+    }
+
+    #[test]
+    fn the_address_of_a_part_that_is_not_installed_matters_once_a_call_fails() {
+        let mut cluster = Cluster::fully_read();
+        cluster
+            .workload("web", 1, &calls("example.com:443"))
+            .expect(&[])
+            .workload("web", 1, &calls("tracing:4317"))
+            .expect(&[]);
+        cluster.dies("web", "dial tcp: lookup tracing on 10.0.0.10:53: no such host").shows(expect![[r#"
+            StatefulSet/web: variable API_ADDR names tracing:4317, and there is no such Service
+              StatefulSet/web (certain): crash loop: DNS lookup of tracing fails
+        "#]]);
+    }
+}

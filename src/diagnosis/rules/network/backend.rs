@@ -142,3 +142,71 @@ fn api_service(api: &ObjectContext<'_>) -> Option<Finding> {
     quote_condition(&mut finding, api.resource, &failing.condition);
     Some(finding)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{INGRESS, ROUTE, VALIDATING_WEBHOOKS};
+    use crate::testing::*;
+
+    fn webhook(cluster: &mut Cluster, policy: &str, port: u16) {
+        let client = json!({"service": {"namespace": "ns", "name": "guard", "port": port}});
+        let body = json!({"webhooks": [{"name": "pods.example.io", "failurePolicy": policy, "clientConfig": client}]});
+        cluster.resource(&VALIDATING_WEBHOOKS, "guard", &body);
+    }
+
+    #[test]
+    fn a_webhook_without_its_service_is_a_fault_only_if_it_fails_closed() {
+        let mut cluster = Cluster::fully_read();
+        webhook(&mut cluster, "Ignore", 80);
+        cluster.expect(&[]);
+        webhook(&mut cluster, "Fail", 80);
+        cluster.shows(expect![[r#"
+            ValidatingWebhookConfiguration/guard: webhook pods.example.io fails closed: its Service ns/guard does not exist
+        "#]]).pod(&server("guard")).service("guard", &json!({})).expect(&[]);
+        webhook(&mut cluster, "Fail", 443);
+        cluster.shows(expect![[r#"
+            ValidatingWebhookConfiguration/guard: webhook pods.example.io fails closed: it names port 443, and Service ns/guard has 80
+        "#]]);
+    }
+
+    #[test]
+    fn refused_pods_lead_to_the_webhooks_server_and_another_crash_stays_apart() {
+        let mut cluster = Cluster::fully_read();
+        webhook(&mut cluster, "Fail", 80);
+        cluster.service("guard", &json!({})).pod(&looping("guard")).last_words("guard-0", 895, PANIC);
+        cluster
+            .refused("web", "failed calling webhook \"pods.example.io\": no endpoints available for service \"guard\"");
+        cluster.dies("ledger", "ledger 41 is out of balance").shows(expect![[r#"
+            StatefulSet/guard: crash loop: boom in explode
+              Service/guard (certain): Service has no ready endpoints
+                ValidatingWebhookConfiguration/guard (certain): webhook pods.example.io fails closed
+                  StatefulSet/web (certain): cannot create pods: failed calling webhook "pods.example.io": no endpoints available for service "guard"
+            StatefulSet/ledger: crash loop: exit 1: ledger 41 is out of balance
+        "#]]);
+    }
+
+    #[test]
+    fn a_webhook_whose_pods_are_ready_is_blamed_by_its_callers_error() {
+        let mut cluster = Cluster::fully_read();
+        webhook(&mut cluster, "Fail", 80);
+        cluster.service("guard", &json!({})).pod(&server("guard"));
+        cluster.refused("web", "failed calling webhook \"pods.example.io\": Post \"https://guard.ns.svc:80/\": x509: certificate has expired or is not yet valid").shows(expect![[r#"
+            ValidatingWebhookConfiguration/guard: webhook pods.example.io cannot be called: x509: certificate has expired or is not yet valid
+              StatefulSet/web (certain): cannot create pods: failed calling webhook "pods.example.io": Post "https://guard.ns.svc:80/": x509: certificate has expired or is not yet valid
+        "#]]);
+    }
+
+    #[test]
+    fn an_ingress_or_a_route_to_a_missing_service() {
+        let path = json!({"backend": {"service": {"name": "api", "port": {"number": 80}}}});
+        let mut cluster = Cluster::fully_read();
+        cluster.resource(&INGRESS, "ns/front", &json!({"spec": {"rules": [{"http": {"paths": [path]}}]}}));
+        cluster.resource(&ROUTE, "ns/front", &json!({"spec": {"to": {"kind": "Service", "name": "api"}}})).shows(
+            expect![[r#"
+                Route/front: Route leads nowhere: its Service api does not exist
+                Ingress/front: Ingress leads nowhere: its Service api does not exist
+            "#]],
+        );
+        cluster.pod(&server("api")).service("api", &json!({})).expect(&[]);
+    }
+}

@@ -142,3 +142,35 @@ fn rules(policy: &PolicySpec, direction: Direction) -> Option<&[TrafficRule]> {
 fn labels(pod: &Pod) -> Option<&Map> {
     Some(&pod.template.as_ref()?.metadata.labels)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::NETWORK_POLICY;
+    use crate::testing::*;
+
+    #[test]
+    fn a_policy_is_blamed_only_if_no_rule_allows_the_call_that_failed() {
+        let admits = |app: &str, port: u16| {
+            let rule = json!({"from": [{"podSelector": {"matchLabels": {"app": app}}}], "ports": [{"port": port}]});
+            json!({"spec": {"podSelector": {"matchLabels": {"app": "api"}}, "ingress": [rule]}})
+        };
+        let mut cluster = Cluster::fully_read();
+        cluster
+            .pod(&server("api"))
+            .service("api", &json!({}))
+            .resource(&NETWORK_POLICY, "ns/api", &admits("admin", 8080))
+            .expect(&[]);
+        cluster.dies("web", "dial tcp api.ns.svc:80: i/o timeout").shows(expect![[r#"
+            NetworkPolicy/api: NetworkPolicy denies ingress to api from web on port 8080
+              StatefulSet/web (likely): crash loop: exit 1: dial tcp api.ns.svc:80: i/o timeout
+        "#]]);
+        cluster.resource(&NETWORK_POLICY, "ns/api", &admits("web", 80));
+        assert_eq!(cluster.worst().root.kind, NETWORK_POLICY);
+        cluster
+            .resource(&NETWORK_POLICY, "ns/api", &admits("web", 8080))
+            .shows(expect![[r#"
+                StatefulSet/web: crash loop: exit 1: dial tcp api.ns.svc:80: i/o timeout
+            "#]])
+            .explains("looks healthy");
+    }
+}

@@ -1,5 +1,7 @@
 //! A Service that leads nowhere. Clusters keep many that nothing calls, so most of these are reported only as a cause.
 
+use std::cmp::Reverse;
+
 use crate::{
     diagnosis::{
         context::{ObjectContext, Serving},
@@ -123,9 +125,8 @@ fn nearest_pods<'a>(service: &ObjectContext<'a>, selector: &Map) -> Option<(&'a 
         if is_candidate { Some((**name == id.name, equal, near)) } else { None }
     };
     let candidates = declared.chain(running).filter(|candidate| score(candidate).is_some());
-    candidates.min_by_key(|candidate| {
-        (std::cmp::Reverse(score(candidate)), candidate.0, candidate.1.len(), candidate.1.to_string())
-    })
+    candidates
+        .min_by_key(|candidate| (Reverse(score(candidate)), candidate.0, candidate.1.len(), candidate.1.to_string()))
 }
 
 fn wrong_port(service: &ObjectContext<'_>, spec: &ServiceSpec, port: &ServicePort, pod: &Pod) -> Option<Finding> {
@@ -165,4 +166,56 @@ fn wrong_port(service: &ObjectContext<'_>, spec: &ServiceSpec, port: &ServicePor
     finding.remedy =
         Some(format!("Set the targetPort of port {} in its spec.ports to one that the pods serve.", port.port));
     Some(finding)
+}
+
+#[cfg(test)]
+mod tests {
+
+    use crate::testing::*;
+
+    #[test]
+    fn a_selector_that_misses_its_pods_names_the_label_that_differs() {
+        let mut cluster = Cluster::fully_read();
+        cluster.pod(&server("api")).service("api", &json!({})).expect(&[]);
+        cluster.service("api", &json!({"selector": {"app": "api-v2"}})).cannot_call("web", "api").shows(expect![[r#"
+            Service/api: Service selects no pod with app=api-v2: those of api have app=api
+              StatefulSet/web (certain): crash loop: exit 1: dial tcp api.ns.svc:80: connect: connection refused
+        "#]]);
+    }
+
+    #[test]
+    fn a_service_with_no_pods_is_reported_only_once_a_call_to_it_fails() {
+        let mut cluster = Cluster::fully_read();
+        cluster.pod(&server("api")).service("api", &json!({}));
+        cluster.service("canary", &json!({"selector": {"app": "api", "track": "canary"}})).expect(&[]);
+        cluster.cannot_call("web", "canary").shows(expect![[r#"
+            Service/canary: Service selects no pod with app=api,track=canary
+              StatefulSet/web (certain): crash loop: exit 1: dial tcp canary.ns.svc:80: connect: connection refused
+        "#]]);
+    }
+
+    #[test]
+    fn a_port_or_a_protocol_that_the_pods_do_not_serve() {
+        let port = |port: Value| json!({"ports": [port]});
+        let mut cluster = Cluster::fully_read();
+        cluster.pod(&server("api"));
+        cluster.service("api", &port(json!({"port": 80, "targetPort": 9090}))).shows(expect![[r#"
+            Service/api: Service has target port 9090, and its pods declare 8080
+        "#]]);
+        cluster.service("api", &port(json!({"port": 80, "targetPort": "http"}))).shows(expect![[r#"
+            Service/api: Service has target port http, and its pods declare 8080
+        "#]]);
+        cluster.service("api", &port(json!({"port": 8080, "protocol": "UDP"}))).shows(expect![[r#"
+            Service/api: Service forwards port 8080 as UDP, and its pods serve TCP
+        "#]]);
+        cluster.service("api", &port(json!({"name": "metrics", "port": 9090}))).expect(&[]);
+    }
+
+    #[test]
+    fn nothing_is_said_of_pods_that_were_not_read() {
+        let mut cluster = Cluster::new();
+        cluster.at(900).service("api", &json!({})).cannot_call("web", "api").shows(expect![[r#"
+            StatefulSet/web: crash loop: exit 1: dial tcp api.ns.svc:80: connect: connection refused
+        "#]]);
+    }
 }

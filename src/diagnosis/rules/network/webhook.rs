@@ -8,7 +8,10 @@ use crate::{
         finding::{Certainty, Dependency, Finding, RuleId, Standing},
         rule::{Check, Rule},
     },
-    model::{Kind, api::Backend},
+    model::{
+        Kind, Relation,
+        api::{Backend, PodSpec},
+    },
     store::Lookup,
 };
 
@@ -42,9 +45,9 @@ fn check(symptom: &SymptomContext<'_>) -> Option<Clue> {
     let mut finding = describe(symptom, &target, backend);
     if let Serving::Ready(pods) = serving {
         finding.explain(&format!("Its Service {} has ready pods.", backend.name));
-        let secrets = pods[0].spec().into_iter().flat_map(crate::model::api::PodSpec::secrets);
+        let secrets = pods[0].spec().into_iter().flat_map(PodSpec::secrets);
         for secret in secrets.map(|name| cluster.id(Kind::SECRET, &id.namespace, name)) {
-            let writers = cluster.state.references.sources(crate::model::Relation::Writes, &secret);
+            let writers = cluster.state.references.sources(Relation::Writes, &secret);
             finding.needs.extend(
                 writers.map(|writer| Dependency::likely(writer, format!("its server mounts Secret {}", secret.name))),
             );

@@ -159,3 +159,27 @@ fn by_other_pods(spec: &PodSpec, reasons: &str) -> Option<Constraint> {
     let explanation = format!("Its {rule} the pods with {}, by {}.", term.label_selector.as_ref()?, term.topology_key);
     Some(Constraint { explanation, remedy })
 }
+
+#[cfg(test)]
+mod tests {
+
+    use crate::testing::*;
+
+    #[test]
+    fn it_names_the_constraint_and_what_the_nodes_have() {
+        let taint = json!({"key": "gpu", "value": "yes", "effect": "NoSchedule"});
+        let node = json!({"metadata": {"labels": {"zone": "a"}}, "spec": {"taints": [taint]}, "status": {"allocatable": {"cpu": "4"}}});
+        let greedy = json!({"tolerations": [{"operator": "Exists"}], "containers": [{"name": "app", "resources": {"requests": {"cpu": "6"}}}]});
+        for (spec, reasons, words) in [
+            (
+                json!({"nodeSelector": {"zone": "b"}}),
+                "1 node(s) didn't match",
+                "selector zone=b. The nodes have zone in (a).",
+            ),
+            (json!({}), "1 node(s) had untolerated taint", "does not tolerate: gpu=yes:NoSchedule."),
+            (greedy, "1 Insufficient cpu", "It requests 6 of cpu, and the largest node has 4 in all."),
+        ] {
+            Cluster::fully_read().node(&node).pod(&unschedulable("web", reasons, &spec)).explains(words);
+        }
+    }
+}

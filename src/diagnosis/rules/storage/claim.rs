@@ -194,3 +194,55 @@ fn mismatches(claim: &Resource, wanted: &ClaimSpec, resource: &Resource, volume:
     }
     found
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{CLAIM, STORAGE_CLASS, VOLUME};
+    use crate::testing::*;
+
+    fn waits_for_claim(spec: &Value) -> Cluster {
+        let usual = json!({"storageClassName": "fast", "accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "10Gi"}}});
+        let volumes = json!({"volumes": [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]});
+        let mut cluster = Cluster::fully_read();
+        cluster.resource(&CLAIM, "ns/data", &json!({"spec": with(usual, spec), "status": {"phase": "Pending"}}));
+        cluster.pod(&unschedulable("db", "pod has unbound immediate PersistentVolumeClaims", &volumes));
+        cluster
+    }
+
+    #[test]
+    fn a_missing_class_and_then_a_provisioner_that_is_down() {
+        let mut cluster = waits_for_claim(&json!({}));
+        cluster.shows(expect![[r#"
+            PersistentVolumeClaim/data: claim names storage class fast, which does not exist
+              StatefulSet/db (certain): unschedulable: 0/1 nodes are available: pod has unbound immediate PersistentVolumeClaims
+        "#]]);
+        cluster.resource(&STORAGE_CLASS, "fast", &json!({"provisioner": "disk.csi.example.io"}));
+        cluster.workload("disk-csi-controller", 0, &json!({})).shows(expect![[r#"
+            StatefulSet/disk-csi-controller: StatefulSet is scaled to zero
+              PersistentVolumeClaim/data (likely): claim waits for provisioner disk.csi.example.io, which has made no volume
+                StatefulSet/db (certain): unschedulable: 0/1 nodes are available: pod has unbound immediate PersistentVolumeClaims
+        "#]]);
+    }
+
+    #[test]
+    fn the_nearest_volume_says_how_it_differs() {
+        let mut cluster = waits_for_claim(&json!({}));
+        let usual =
+            json!({"storageClassName": "fast", "accessModes": ["ReadWriteOnce"], "capacity": {"storage": "1Ti"}});
+        for (spec, difference) in [
+            (json!({"capacity": {"storage": "900Mi"}}), "is too small, with a capacity of 900Mi for 10Gi"),
+            (json!({"accessModes": ["ReadOnlyMany"]}), "lacks access mode ReadWriteOnce"),
+            (json!({"claimRef": {"namespace": "other", "name": "data"}}), "is already bound to other/data"),
+        ] {
+            cluster.resource(&VOLUME, "disk", &json!({"spec": with(usual.clone(), &spec)}));
+            assert_eq!(cluster.worst().title, format!("claim matches no volume: disk {difference}"));
+        }
+    }
+
+    #[test]
+    fn a_claim_that_waits_for_its_first_pod_is_no_fault() {
+        let class = json!({"provisioner": "disk.csi.example.io", "volumeBindingMode": "WaitForFirstConsumer"});
+        let claim = json!({"spec": {"storageClassName": "fast"}, "status": {"phase": "Pending"}});
+        Cluster::fully_read().resource(&STORAGE_CLASS, "fast", &class).resource(&CLAIM, "ns/data", &claim).expect(&[]);
+    }
+}

@@ -91,3 +91,51 @@ fn elsewhere(symptom: &SymptomContext<'_>) -> Option<Clue> {
         ))
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{CLAIM, VOLUME};
+    use crate::testing::*;
+
+    fn volumes() -> Value {
+        json!({"volumes": [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]})
+    }
+
+    fn with_bound_claim() -> Cluster {
+        let spec = json!({"volumeName": "disk", "resources": {"requests": {"storage": "10Gi"}}});
+        let mut cluster = Cluster::fully_read();
+        cluster.resource(&CLAIM, "ns/data", &json!({"spec": spec, "status": {"phase": "Bound"}}));
+        cluster
+    }
+
+    #[test]
+    fn a_full_disk_is_the_claims_only_if_the_path_is_on_it() {
+        let mut pod = with(looping("db"), &json!({"spec": volumes()}));
+        pod["spec"]["containers"][0]["volumeMounts"] = json!([{"name": "data", "mountPath": "/var/db"}]);
+        with_bound_claim().dies_as(&pod, "write /var/db/wal: no space left on device").shows(expect![[r#"
+            PersistentVolumeClaim/data: volume of 10Gi is full: no space left on device
+              StatefulSet/db (certain): crash loop: no space left on device
+        "#]]);
+        with_bound_claim().dies_as(&pod, "write /tmp/sort: no space left on device").shows(expect![[r#"
+            StatefulSet/db: crash loop: no space left on device
+        "#]]);
+    }
+
+    #[test]
+    fn a_volume_in_a_zone_that_has_no_node() {
+        let terms = json!([{"matchExpressions": [{"key": "zone", "operator": "In", "values": ["b"]}]}]);
+        let mut cluster = with_bound_claim();
+        cluster.node(&json!({"metadata": {"labels": {"zone": "a"}}}));
+        cluster.resource(
+            &VOLUME,
+            "disk",
+            &json!({"spec": {"nodeAffinity": {"required": {"nodeSelectorTerms": terms}}}}),
+        );
+        cluster
+            .pod(&unschedulable("db", "1 node(s) had volume node affinity conflict", &volumes()))
+            .shows(expect![[r#"
+                PersistentVolume/disk: volume has node affinity zone in (b), which no node meets
+                  StatefulSet/db (certain): unschedulable: 0/1 nodes are available: 1 node(s) had volume node affinity conflict
+            "#]]);
+    }
+}

@@ -93,3 +93,40 @@ fn tie<'c>(error: &str, config_map: &'c Resource, edit: &Edit) -> Option<(&'stat
         None
     }
 }
+
+#[cfg(test)]
+mod tests {
+
+    use crate::testing::*;
+
+    fn after_edit(error: &str) -> Cluster {
+        let mut pod = looping("web");
+        pod["spec"]["containers"][0]["envFrom"] = json!([{"configMapRef": {"name": "settings"}}]);
+        let settings =
+            with(edited("kubectl-edit", "data.WORKERS", 100), &json!({"data": {"WORKERS": "eight", "MODE": "batch"}}));
+        let mut cluster = Cluster::fully_read();
+        cluster.resource(&Kind::CONFIG_MAP, "ns/settings", &settings).dies_as(&pod, error);
+        cluster
+    }
+
+    #[test]
+    fn an_edit_is_the_root_if_the_error_quotes_what_it_wrote() {
+        after_edit("parsing \"eight\": invalid syntax").shows(expect![[r#"
+            ConfigMap/settings: ConfigMap was edited by kubectl-edit, and an error quotes the value of WORKERS
+              StatefulSet/web (likely): crash loop: exit 1: parsing "eight": invalid syntax
+        "#]]);
+    }
+
+    #[test]
+    fn any_other_edit_is_only_listed_as_a_change() {
+        let mut cluster = after_edit("batch 41 is out of balance");
+        cluster.shows(expect![[r#"
+            StatefulSet/web: crash loop: exit 1: batch 41 is out of balance
+        "#]]);
+        let change = &cluster.worst().changes[0];
+        assert_eq!(
+            (&*change.object.name, change.by.as_deref(), &*change.summary),
+            ("settings", Some("kubectl-edit"), "set data.WORKERS")
+        );
+    }
+}

@@ -27,7 +27,7 @@ fn check(workload: &ObjectContext<'_>) -> Option<Finding> {
         .filter(|controller| !controller.wants_no_pods() && resource.deletion.is_none())?;
     let progressing = resource.condition("Progressing");
     let edited = resource.last_edit("spec").and_then(|edit| edit.time);
-    let has_lasted = |since: Option<Time>| cluster.age(since) > GRACE_PERIOD;
+    let has_lasted = |since: Option<Time>| !cluster.is_within(since, GRACE_PERIOD);
     let wanted = controller.spec.replicas.unwrap_or(0);
     let updated = controller.status.updated_replicas;
 
@@ -55,4 +55,33 @@ fn check(workload: &ObjectContext<'_>) -> Option<Finding> {
     }
     workload.target.suggest(&mut finding, "oc describe -n {namespace} {kind}/{name}");
     Some(finding)
+}
+
+#[cfg(test)]
+mod tests {
+
+    use crate::testing::*;
+
+    fn deployment(patch: &Value) -> Cluster {
+        let usual = json!({"metadata": {"generation": 2}, "spec": {"replicas": 3}, "status": {"observedGeneration": 2, "updatedReplicas": 1}});
+        let mut cluster = Cluster::fully_read();
+        cluster.resource(&Kind::DEPLOYMENT, "ns/web", &with(with(usual, &edited("helm", "spec.template", 600)), patch));
+        cluster
+    }
+
+    #[test]
+    fn a_rollout_that_is_stalled_paused_halfway_or_ignored() {
+        deployment(&json!({})).expect(&[]);
+        deployment(&json!({"spec": {"paused": true}, "status": {"updatedReplicas": 3}})).expect(&[]);
+        deployment(&json!({"spec": {"paused": true}})).shows(expect![[r#"
+            Deployment/web: rollout is paused, with 1 of 3 pods updated
+        "#]]);
+        deployment(&conditions(&["Progressing=False ProgressDeadlineExceeded"])).shows(expect![[r#"
+            Deployment/web: rollout has stalled, with 1 of 3 pods updated
+        "#]]);
+        deployment(&json!({"metadata": {"generation": 3}})).shows(expect![[r#"
+            Lease/kube-controller-manager: the controller manager seems to be down
+              Deployment/web (likely): its controller has not acted on a change for 5m
+        "#]]);
+    }
 }

@@ -44,3 +44,20 @@ fn check(workload: &ObjectContext<'_>) -> Option<Finding> {
         Some("Raise its spec.replicas. If it was stopped for good, remove what still refers to it.".to_owned());
     Some(finding)
 }
+
+#[cfg(test)]
+mod tests {
+
+    use crate::testing::*;
+
+    #[test]
+    fn zero_replicas_are_a_fault_only_where_something_depends_on_them() {
+        let mut cluster = Cluster::fully_read();
+        cluster.workload("api", 0, &json!({})).service("api", &json!({})).expect(&[]);
+        cluster.cannot_call("web", "api").shows(expect![[r#"
+            StatefulSet/api: StatefulSet is scaled to zero
+              Service/api (certain): Service has no ready endpoints
+                StatefulSet/web (certain): crash loop: exit 1: dial tcp api.ns.svc:80: connect: connection refused
+        "#]]);
+    }
+}

@@ -1,7 +1,11 @@
 //! What unit tests share: observations in, findings out. Times are seconds from the start of the test's own clock.
 
+mod causes;
+
 use std::{path::Path, sync::Arc};
 
+pub use causes::*;
+pub use expect_test::expect;
 pub use serde_json::{Value, json};
 
 use crate::{
