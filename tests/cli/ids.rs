@@ -1,14 +1,13 @@
 //! Pins the ids of findings. Mutes and scripts hold them, so a literal here must never change.
 //! There is one case for each way that an id is made, and one for each way that an id becomes an alias.
 
-use std::{fs, path::Path};
-
 use serde_json::{Value, json};
-use tempfile::TempDir;
 
-use crate::support::{Outcome, ktriage};
+use crate::{
+    gather::*,
+    support::{Outcome, ktriage},
+};
 
-const PANIC: &str = "panic: boom\n\ngoroutine 1 [running]:\nmain.explode()\n\t/src/main.go:9 +0x2f";
 const UNKNOWN_ERROR: &str = "ERROR the ledger is out of balance by 12";
 const OPEN_FILES: &str = "ERROR failed to create fsnotify watcher: too many open files";
 const FORBIDDEN: &str = r#"ERROR pods is forbidden: User "system:serviceaccount:shop:web" cannot list resource "pods""#;
@@ -17,9 +16,10 @@ const EXPIRED: &str = "x509: certificate has expired or is not yet valid";
 const NO_PACKAGE: &str = "constraints not satisfiable: no operators found in package etcd in the catalog";
 
 const MANAGED_CLUSTER: &str = "cluster.open-cluster-management.io/v1 ManagedCluster";
+const DEPLOYMENT: &str = "apps/v1 Deployment";
+const CLAIM: &str = "v1 PersistentVolumeClaim";
+const WEBHOOKS: &str = "admissionregistration.k8s.io/v1 ValidatingWebhookConfiguration";
 const ADD_ON: &str = "addon.open-cluster-management.io/v1alpha1 ManagedClusterAddOn";
-const SUBSCRIPTION: &str = "operators.coreos.com/v1alpha1 Subscription";
-const CSV: &str = "operators.coreos.com/v1alpha1 ClusterServiceVersion";
 
 #[test]
 fn crashes() {
@@ -69,6 +69,109 @@ fn rules_on_other_objects() {
     let degraded = reporting(&condition("Degraded=True", "SyncError", "the route is not admitted"));
     gather().object("config.openshift.io/v1 ClusterOperator", "console", degraded).has("condition-b86bd03b");
     gather().operator_upgrade("Installing").has("upgrade-stuck-6897e45d");
+}
+
+#[test]
+fn rules_on_the_network() {
+    let shop = || gather().complete(&["core Pod", "core Service"]).pod("api", running());
+    shop().service("api", "api-v2").dying("web", REFUSED).has("service-");
+    let env = json!([{"name": "API", "value": "api.shop.svc:81"}]);
+    let template = json!({"spec": {"containers": [{"name": "app", "env": env}]}});
+    shop().service("api", "api").object(DEPLOYMENT, "shop/web", json!({"spec": {"template": template}})).has("address-");
+    let client = json!({"service": {"namespace": "shop", "name": "guard", "port": 80}});
+    let webhooks = json!({"webhooks": [{"name": "check.example.com", "clientConfig": client}]});
+    let guarded = || shop().object(WEBHOOKS, "guard", webhooks.clone());
+    guarded().has("backend-");
+    guarded().service("guard", "api").dying("web", WEBHOOK).has("webhook-");
+    let deny_all = json!({"spec": {"podSelector": {}, "policyTypes": ["Ingress"]}});
+    shop()
+        .complete(&["networking.k8s.io NetworkPolicy"])
+        .service("api", "api")
+        .object("networking.k8s.io/v1 NetworkPolicy", "shop/deny", deny_all)
+        .dying("web", "dial tcp api.shop.svc:80: i/o timeout")
+        .has("network-policy-");
+}
+
+#[test]
+fn rules_on_storage() {
+    let claim = |phase| json!({"spec": {"storageClassName": "fast"}, "status": {"phase": phase}});
+    gather()
+        .object(CLAIM, "shop/data", claim("Pending"))
+        .event("PersistentVolumeClaim data", "ProvisioningFailed", r#"storageclass.storage.k8s.io "fast" not found"#)
+        .has("claim-");
+    let mut pod = looping(1, "Error");
+    pod["spec"] = json!({
+        "containers": [{"volumeMounts": [{"name": "data", "mountPath": "/data"}]}],
+        "volumes": [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}],
+    });
+    gather()
+        .object(CLAIM, "shop/data", claim("Bound"))
+        .pod("db", pod)
+        .previous_log("db", "ERROR write /data/wal: no space left on device")
+        .has("volume-");
+}
+
+#[test]
+fn rules_on_admission_and_rights() {
+    let refused = |input: Input, name: &str, why: &str| {
+        input.event(&format!("StatefulSet {name}"), "FailedCreate", &format!("pods \"{name}-0\" is forbidden: {why}"))
+    };
+    let quota = json!({"status": {"hard": {"pods": "2"}, "used": {"pods": "2"}}});
+    let over_quota = "exceeded quota: team, requested: pods=1, used: pods=2, limited: pods=2";
+    refused(gather().object("v1 ResourceQuota", "shop/team", quota), "db", over_quota).has("quota-");
+    let too_large = "maximum memory usage per Container is 32Mi, but limit is 64Mi";
+    let limited = gather().object("v1 LimitRange", "shop/caps", json!({}));
+    refused(refused(limited, "db", too_large), "web", too_large).has("admission-");
+    let subjects = json!([{"kind": "ServiceAccount", "namespace": "shop", "name": "web"}]);
+    let binding = json!({"roleRef": {"kind": "Role", "name": "reader"}, "subjects": subjects});
+    gather()
+        .complete(&["rbac.authorization.k8s.io Role", "rbac.authorization.k8s.io RoleBinding"])
+        .object("rbac.authorization.k8s.io/v1 RoleBinding", "shop/read", binding)
+        .dying("web", &format!(r#"{FORBIDDEN} in API group "" in the namespace "shop""#))
+        .has("binding-");
+    let expired = json!({"status": {"notAfter": at("11:30:00")}});
+    gather().object("cert-manager.io/v1 Certificate", "shop/api", expired).has("certificate-");
+}
+
+#[test]
+fn rules_on_workloads() {
+    let stalled = reporting(&condition("Progressing=False", "ProgressDeadlineExceeded", ""));
+    gather().object(DEPLOYMENT, "shop/web", stalled).has("rollout-");
+    let spec = json!({"replicas": 0, "template": {"metadata": {"labels": {"app": "api"}}}});
+    gather()
+        .complete(&["core Pod"])
+        .object(DEPLOYMENT, "shop/api", json!({"spec": spec}))
+        .service("api", "api")
+        .dying("web", REFUSED)
+        .has("scaled-to-zero-");
+    let fields = json!({"f:data": {"f:WORKERS": {}}});
+    let edit = json!({"manager": "kubectl-edit", "operation": "Update", "time": at("11:50:00"), "fieldsV1": fields});
+    let settings = json!({"metadata": {"managedFields": [edit]}, "data": {"WORKERS": "eight"}});
+    let mut pod = looping(1, "Error");
+    pod["spec"]["containers"] = json!([{"envFrom": [{"configMapRef": {"name": "settings"}}]}]);
+    gather()
+        .object("v1 ConfigMap", "shop/settings", settings)
+        .pod("web", pod)
+        .previous_log("web", r#"ERROR parsing "eight": invalid syntax"#)
+        .has("config-change-");
+}
+
+#[test]
+fn rules_on_the_cluster() {
+    let deleted = json!({"metadata": {"deletionTimestamp": at("11:30:00"), "finalizers": ["example.com/hold"]}});
+    gather().object("example.com/v1 Widget", "shop/old", deleted).has("finalizer-");
+    let conditions = [condition("Ready=True", "", ""), condition("DiskPressure=True", "KubeletHasDiskPressure", "")];
+    gather().object("v1 Node", "worker-0", json!({"status": {"conditions": conditions}})).has("node-pressure-");
+    let lease = json!({"spec": {"renewTime": at("11:30:00")}});
+    gather()
+        .object("coordination.k8s.io/v1 Lease", "kube-system/kube-scheduler", lease)
+        .pod("web", json!({"status": {"phase": "Pending"}}))
+        .has("control-plane-");
+    let conditions = [
+        condition("ManagedClusterConditionAvailable=Unknown", "ManagedClusterLeaseUpdateStopped", ""),
+        condition("ClusterCertificateRotated=False", "Stalled", "try 3 failed"),
+    ];
+    gather().object(MANAGED_CLUSTER, "east", json!({"status": {"conditions": conditions}})).has("agent-certificate-");
 }
 
 #[test]
@@ -172,151 +275,4 @@ fn a_cause_keeps_the_id_of_the_upgrade_step_that_it_fails() {
 fn a_version_1_recording_of_a_drain_still_opens() {
     let recording = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/recordings/version-1-drain.ktr");
     insta::assert_snapshot!(Outcome::of(&mut ktriage(&["scan", "-o", "json", recording])).stdout);
-}
-
-/// A folder to scan. Pods and events are in the namespace `shop`, and a pod's only container is `app`.
-struct Input(TempDir);
-
-/// An empty `oc adm inspect` folder, collected at noon.
-fn gather() -> Input {
-    Input(TempDir::new().unwrap()).append("timestamp", "2024-03-01 12:00:00 +0000 UTC m=+0.05\n")
-}
-
-fn log_file(text: &str) -> Input {
-    Input(TempDir::new().unwrap()).append("app.log", text)
-}
-
-impl Input {
-    #[track_caller]
-    fn has(&self, id: &str) -> Value {
-        let report = Outcome::of(ktriage(&["scan", "-o", "json"]).arg(self.0.path())).json();
-        let findings = report["findings"].as_array().unwrap();
-        let found = findings.iter().find(|finding| finding["id"] == id);
-        found.unwrap_or_else(|| panic!("no finding has the id {id}: {report:#}")).clone()
-    }
-
-    #[track_caller]
-    fn has_alias(&self, id: &str, alias: &str) {
-        let finding = self.has(id);
-        assert!(finding["aliases"].as_array().unwrap().contains(&json!(alias)), "no alias {alias}: {finding:#}");
-    }
-
-    fn append(self, path: impl AsRef<Path>, text: &str) -> Self {
-        let path = self.0.path().join(path);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(&path, fs::read_to_string(&path).unwrap_or_default() + text).unwrap();
-        self
-    }
-
-    /// `kind` is `API_VERSION KIND`, and `name` is `NAME` or `NAMESPACE/NAME`.
-    fn object(self, kind: &str, name: &str, mut object: Value) -> Self {
-        let (api_version, kind) = kind.split_once(' ').unwrap();
-        let (namespace, name) = name.split_once('/').unwrap_or(("", name));
-        object["apiVersion"] = json!(api_version);
-        object["kind"] = json!(kind);
-        object["metadata"]["name"] = json!(name);
-        object["metadata"]["namespace"] = json!(namespace);
-        object["metadata"]["creationTimestamp"] = at("11:00:00");
-        let group = api_version.split_once('/').map_or("core", |(group, _)| group);
-        let plural = format!("{}s", kind.to_lowercase());
-        let path = match (kind, namespace) {
-            ("Pod", _) => format!("namespaces/{namespace}/pods/{name}/{name}.yaml"),
-            (_, "") => format!("cluster-scoped-resources/{group}/{plural}/{name}.yaml"),
-            _ => format!("namespaces/{namespace}/{group}/{plural}/{name}.yaml"),
-        };
-        self.append(path, &object.to_string())
-    }
-
-    fn pod(self, name: &str, mut pod: Value) -> Self {
-        pod["spec"] = json!({"containers": [{"name": "app", "image": "app:1"}]});
-        self.object("v1 Pod", &format!("shop/{name}"), pod)
-    }
-
-    /// A warning about `KIND NAME` that has repeated for the last two minutes.
-    fn event(self, about: &str, reason: &str, message: &str) -> Self {
-        let (kind, name) = about.split_once(' ').unwrap();
-        let api_version = match kind {
-            "StatefulSet" => "apps/v1",
-            "Job" => "batch/v1",
-            _ => "v1",
-        };
-        let mut object = json!({"apiVersion": api_version, "kind": kind, "namespace": "shop", "name": name});
-        if kind == "Pod" {
-            object["fieldPath"] = json!("spec.containers{app}");
-        }
-        let event = json!({
-            "involvedObject": object, "type": "Warning", "reason": reason, "message": message,
-            "count": 5, "firstTimestamp": at("11:58:00"), "lastTimestamp": at("11:59:00"),
-        });
-        self.object("v1 Event", &format!("shop/{name}.{reason}"), event)
-    }
-
-    fn log(self, pod: &str, time: &str, text: &str) -> Self {
-        self.append(format!("namespaces/shop/pods/{pod}/app/app/logs/current.log"), &stamped(time, text))
-    }
-
-    /// Thirty times in the last minute.
-    fn repeated_log(self, pod: &str, line: &str) -> Self {
-        (10..40).fold(self, |input, second| input.log(pod, &format!("11:59:{second}"), line))
-    }
-
-    /// What the last run of a [`looping`] pod logged as it ended.
-    fn previous_log(self, pod: &str, text: &str) -> Self {
-        self.append(format!("namespaces/shop/pods/{pod}/app/app/logs/previous.log"), &stamped("11:59:00", text))
-    }
-
-    /// An operator whose new version has been in this phase for half an hour.
-    fn operator_upgrade(self, phase: &str) -> Self {
-        let status = json!({"state": "UpgradePending", "installedCSV": "etcd.v1.0.0", "currentCSV": "etcd.v1.1.0"});
-        let install = json!({"spec": {"deployments": [{"name": "etcd"}]}});
-        let csv = json!({
-            "spec": {"version": "1.1.0", "replaces": "etcd.v1.0.0", "install": install},
-            "status": {"phase": phase, "message": "waiting for etcd", "lastTransitionTime": at("11:30:00")},
-        });
-        let subscription = json!({"spec": {"name": "etcd"}, "status": status});
-        self.object(SUBSCRIPTION, "shop/etcd", subscription).object(CSV, "shop/etcd.v1.1.0", csv)
-    }
-}
-
-fn at(time: &str) -> Value {
-    json!(format!("2024-03-01T{time}Z"))
-}
-
-fn stamped(time: &str, text: &str) -> String {
-    text.lines().map(|line| format!("2024-03-01T{time}Z {line}\n")).collect::<Vec<_>>().concat()
-}
-
-/// `state` is `TYPE=STATUS`.
-fn condition(state: &str, reason: &str, message: &str) -> Value {
-    let (kind, status) = state.split_once('=').unwrap();
-    json!({"type": kind, "status": status, "reason": reason, "message": message, "lastTransitionTime": at("11:30:00")})
-}
-
-fn reporting(condition: &Value) -> Value {
-    json!({"status": {"conditions": [condition]}})
-}
-
-/// A running pod whose container has this status.
-fn container(mut status: Value) -> Value {
-    status["name"] = json!("app");
-    status["containerID"] = json!("run-now");
-    json!({"status": {"phase": "Running", "containerStatuses": [status]}})
-}
-
-fn running() -> Value {
-    container(json!({"ready": true, "state": {"running": {"startedAt": at("11:01:00")}}}))
-}
-
-fn waiting(reason: &str, message: &str) -> Value {
-    let status = json!({"name": "app", "state": {"waiting": {"reason": reason, "message": message}}});
-    json!({"status": {"phase": "Pending", "containerStatuses": [status]}})
-}
-
-fn looping(exit_code: i32, reason: &str) -> Value {
-    let end = json!({
-        "containerID": "run-now", "exitCode": exit_code, "reason": reason,
-        "startedAt": at("11:58:30"), "finishedAt": at("11:59:00"),
-    });
-    let state = json!({"waiting": {"reason": "CrashLoopBackOff"}});
-    container(json!({"restartCount": 5, "state": state, "lastState": {"terminated": end}}))
 }

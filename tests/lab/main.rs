@@ -3,6 +3,7 @@
 
 mod admin;
 mod archives;
+mod cascades;
 mod columns;
 mod faults;
 mod fleet;
