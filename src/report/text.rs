@@ -66,6 +66,10 @@ pub fn write(out: &mut impl Write, scan: &ScanResult, redaction: Redaction) -> i
     let conclusion = summary::conclusion(scan);
     let read = summary::extent(scan);
     let caveat = if gaps.is_empty() { String::new() } else { format!(" Incomplete: {}.", counted(gaps.len(), "gap")) };
+    if scan.answer.is_some() {
+        // What does not concern the object was left out, so a count would mislead.
+        return writeln!(out, "Read {read}.{caveat}");
+    }
     writeln!(out, "{BOLD}{conclusion}{BOLD:#} in {read}.{caveat}")
 }
 

@@ -70,16 +70,20 @@ impl Input {
         self.append(path, &object.to_string())
     }
 
-    /// Says that the folder has every object of these kinds, each as `GROUP KIND`, in `shop`.
+    /// Says that the folder has every object of these kinds, each as `GROUP KIND`, in `shop` or in the cluster.
     pub fn complete(self, kinds: &[&str]) -> Self {
         kinds.iter().fold(self, |input, kind| {
             let (group, kind) = kind.split_once(' ').unwrap();
             let empty = json!({"apiVersion": "v1", "kind": "List", "items": []});
-            input.append(format!("namespaces/shop/{group}/{}.yaml", plural(kind)), &empty.to_string())
+            let scope = if kind.starts_with("Cluster") { "cluster-scoped-resources" } else { "namespaces/shop" };
+            input.append(format!("{scope}/{group}/{}.yaml", plural(kind)), &empty.to_string())
         })
     }
 
     pub fn pod(self, name: &str, mut pod: Value) -> Self {
+        if pod["spec"]["containers"].is_null() {
+            pod["spec"]["containers"] = json!([{}]);
+        }
         pod["spec"]["containers"][0]["name"] = json!("app");
         pod["spec"]["containers"][0]["image"] = json!("app:1");
         pod["metadata"]["labels"]["app"] = json!(name);

@@ -74,22 +74,25 @@ fn rules_on_other_objects() {
 #[test]
 fn rules_on_the_network() {
     let shop = || gather().complete(&["core Pod", "core Service"]).pod("api", running());
-    shop().service("api", "api-v2").dying("web", REFUSED).has("service-");
+    shop().service("api", "api-v2").dying("web", REFUSED).has("service-4b03a67d");
     let env = json!([{"name": "API", "value": "api.shop.svc:81"}]);
     let template = json!({"spec": {"containers": [{"name": "app", "env": env}]}});
-    shop().service("api", "api").object(DEPLOYMENT, "shop/web", json!({"spec": {"template": template}})).has("address-");
+    shop()
+        .service("api", "api")
+        .object(DEPLOYMENT, "shop/web", json!({"spec": {"template": template}}))
+        .has("address-878e863a");
     let client = json!({"service": {"namespace": "shop", "name": "guard", "port": 80}});
     let webhooks = json!({"webhooks": [{"name": "check.example.com", "clientConfig": client}]});
     let guarded = || shop().object(WEBHOOKS, "guard", webhooks.clone());
-    guarded().has("backend-");
-    guarded().service("guard", "api").dying("web", WEBHOOK).has("webhook-");
+    guarded().has("backend-5a00aec9");
+    guarded().service("guard", "api").dying("web", WEBHOOK).has("webhook-9b4324d7");
     let deny_all = json!({"spec": {"podSelector": {}, "policyTypes": ["Ingress"]}});
     shop()
         .complete(&["networking.k8s.io NetworkPolicy"])
         .service("api", "api")
         .object("networking.k8s.io/v1 NetworkPolicy", "shop/deny", deny_all)
         .dying("web", "dial tcp api.shop.svc:80: i/o timeout")
-        .has("network-policy-");
+        .has("network-policy-8f0e16b7");
 }
 
 #[test]
@@ -98,7 +101,7 @@ fn rules_on_storage() {
     gather()
         .object(CLAIM, "shop/data", claim("Pending"))
         .event("PersistentVolumeClaim data", "ProvisioningFailed", r#"storageclass.storage.k8s.io "fast" not found"#)
-        .has("claim-");
+        .has("claim-c05452c6");
     let mut pod = looping(1, "Error");
     pod["spec"] = json!({
         "containers": [{"volumeMounts": [{"name": "data", "mountPath": "/data"}]}],
@@ -108,7 +111,7 @@ fn rules_on_storage() {
         .object(CLAIM, "shop/data", claim("Bound"))
         .pod("db", pod)
         .previous_log("db", "ERROR write /data/wal: no space left on device")
-        .has("volume-");
+        .has("volume-02caff60");
 }
 
 #[test]
@@ -118,32 +121,33 @@ fn rules_on_admission_and_rights() {
     };
     let quota = json!({"status": {"hard": {"pods": "2"}, "used": {"pods": "2"}}});
     let over_quota = "exceeded quota: team, requested: pods=1, used: pods=2, limited: pods=2";
-    refused(gather().object("v1 ResourceQuota", "shop/team", quota), "db", over_quota).has("quota-");
+    refused(gather().object("v1 ResourceQuota", "shop/team", quota), "db", over_quota).has("quota-c447be9c");
     let too_large = "maximum memory usage per Container is 32Mi, but limit is 64Mi";
-    let limited = gather().object("v1 LimitRange", "shop/caps", json!({}));
-    refused(refused(limited, "db", too_large), "web", too_large).has("admission-");
+    let limited = gather().complete(&["core LimitRange"]).object("v1 LimitRange", "shop/caps", json!({}));
+    refused(refused(limited, "db", too_large), "web", too_large).has("admission-ed6157e6");
     let subjects = json!([{"kind": "ServiceAccount", "namespace": "shop", "name": "web"}]);
     let binding = json!({"roleRef": {"kind": "Role", "name": "reader"}, "subjects": subjects});
     gather()
         .complete(&["rbac.authorization.k8s.io Role", "rbac.authorization.k8s.io RoleBinding"])
+        .complete(&["rbac.authorization.k8s.io ClusterRoleBinding"])
         .object("rbac.authorization.k8s.io/v1 RoleBinding", "shop/read", binding)
         .dying("web", &format!(r#"{FORBIDDEN} in API group "" in the namespace "shop""#))
-        .has("binding-");
+        .has("binding-78aa542d");
     let expired = json!({"status": {"notAfter": at("11:30:00")}});
-    gather().object("cert-manager.io/v1 Certificate", "shop/api", expired).has("certificate-");
+    gather().object("cert-manager.io/v1 Certificate", "shop/api", expired).has("certificate-93e4fd64");
 }
 
 #[test]
 fn rules_on_workloads() {
     let stalled = reporting(&condition("Progressing=False", "ProgressDeadlineExceeded", ""));
-    gather().object(DEPLOYMENT, "shop/web", stalled).has("rollout-");
+    gather().object(DEPLOYMENT, "shop/web", stalled).has("rollout-c09a0caf");
     let spec = json!({"replicas": 0, "template": {"metadata": {"labels": {"app": "api"}}}});
     gather()
         .complete(&["core Pod"])
         .object(DEPLOYMENT, "shop/api", json!({"spec": spec}))
         .service("api", "api")
         .dying("web", REFUSED)
-        .has("scaled-to-zero-");
+        .has("scaled-to-zero-272d50a9");
     let fields = json!({"f:data": {"f:WORKERS": {}}});
     let edit = json!({"manager": "kubectl-edit", "operation": "Update", "time": at("11:50:00"), "fieldsV1": fields});
     let settings = json!({"metadata": {"managedFields": [edit]}, "data": {"WORKERS": "eight"}});
@@ -153,25 +157,27 @@ fn rules_on_workloads() {
         .object("v1 ConfigMap", "shop/settings", settings)
         .pod("web", pod)
         .previous_log("web", r#"ERROR parsing "eight": invalid syntax"#)
-        .has("config-change-");
+        .has("config-change-1f439a6f");
 }
 
 #[test]
 fn rules_on_the_cluster() {
     let deleted = json!({"metadata": {"deletionTimestamp": at("11:30:00"), "finalizers": ["example.com/hold"]}});
-    gather().object("example.com/v1 Widget", "shop/old", deleted).has("finalizer-");
+    gather().object("example.com/v1 Widget", "shop/old", deleted).has("finalizer-8a2776f2");
     let conditions = [condition("Ready=True", "", ""), condition("DiskPressure=True", "KubeletHasDiskPressure", "")];
-    gather().object("v1 Node", "worker-0", json!({"status": {"conditions": conditions}})).has("node-pressure-");
+    gather().object("v1 Node", "worker-0", json!({"status": {"conditions": conditions}})).has("node-pressure-a05b9320");
     let lease = json!({"spec": {"renewTime": at("11:30:00")}});
     gather()
         .object("coordination.k8s.io/v1 Lease", "kube-system/kube-scheduler", lease)
         .pod("web", json!({"status": {"phase": "Pending"}}))
-        .has("control-plane-");
+        .has("control-plane-16cc8caa");
     let conditions = [
         condition("ManagedClusterConditionAvailable=Unknown", "ManagedClusterLeaseUpdateStopped", ""),
         condition("ClusterCertificateRotated=False", "Stalled", "try 3 failed"),
     ];
-    gather().object(MANAGED_CLUSTER, "east", json!({"status": {"conditions": conditions}})).has("agent-certificate-");
+    gather()
+        .object(MANAGED_CLUSTER, "east", json!({"status": {"conditions": conditions}}))
+        .has("agent-certificate-b1ef3435");
 }
 
 #[test]

@@ -55,13 +55,19 @@ fn a_lead_reaches_another_namespace_and_its_recording_gives_the_same_answer() {
     assert_eq!(titles(&report), ["ConfigMap was edited by helm, and an error quotes the value of WORKERS"]);
     let finding = &report["findings"][0];
     let symptoms = finding["symptoms"].as_array().unwrap().iter().map(|symptom| &symptom["subject"]);
-    let chain: Vec<_> = symptoms.map(|subject| format!("{}/{}", subject["kind"], subject["name"]).replace('"', "")).collect();
+    let chain: Vec<_> =
+        symptoms.map(|subject| format!("{}/{}", subject["kind"], subject["name"]).replace('"', "")).collect();
     assert_eq!(chain, ["Pod/db", "Service/db", "Pod/web"]);
     assert_eq!(finding["changes"][0]["by"], "helm");
     assert_eq!(report["pods"].as_array().unwrap().len(), 1, "only the scope's pods are listed");
 
     assert!(server.requests(|request| request.method != "GET" || request.path.contains("secrets")).is_empty());
-    assert!(server.requests(|request| request.path == DB_PODS).iter().all(|request| request.query.contains("labelSelector")));
+    assert!(
+        server
+            .requests(|request| request.path == DB_PODS)
+            .iter()
+            .all(|request| request.query.contains("labelSelector"))
+    );
 
     let replayed = Outcome::of(ktriage(&["scan", "-o", "json"]).arg(&recording)).json();
     assert_eq!(replayed["findings"], report["findings"]);

@@ -18,6 +18,11 @@ fn shop() -> Input {
         .service("cart", "cart")
 }
 
+/// The last line ends with the folder's name, which is random.
+fn without_folder(report: &str) -> &str {
+    report.rsplit_once(" (").unwrap().0
+}
+
 #[test]
 fn the_answer_has_only_the_cascade_that_the_object_is_in() {
     let shop = shop().log("cart", "11:30:00", "listening");
@@ -27,7 +32,7 @@ fn the_answer_has_only_the_cascade_that_the_object_is_in() {
         assert_eq!((outcome.code, &report["why"]["verdict"]), (1, &json!(verdict)), "{object}");
         assert_eq!(titles(&report), ["crash loop: boom in explode"], "{object}");
     }
-    insta::assert_snapshot!(shop.run(&["why", "pod/web"]).stdout);
+    insta::assert_snapshot!(without_folder(&shop.run(&["why", "pod/web"]).stdout));
 }
 
 #[test]
@@ -37,7 +42,7 @@ fn an_object_looks_healthy_only_if_everything_was_read() {
     let read = ["api", "web", "mail", "cart"].iter().fold(shop(), |shop, pod| shop.log(pod, "11:30:00", "starting"));
     let outcome = read.run(&["why", "svc/cart"]);
     assert_eq!(outcome.code, 0, "{}", outcome.stdout);
-    insta::assert_snapshot!(outcome.stdout);
+    insta::assert_snapshot!(without_folder(&outcome.stdout));
 }
 
 #[test]
@@ -47,7 +52,7 @@ fn a_question_that_cannot_be_answered_says_why() {
         ("web", "web is not KIND/NAME"),
         ("pod/a,b", "is not KIND/NAME"),
         ("gadget/web", "no kind is called gadget"),
-        ("svc/apo", "There is service shop/api"),
+        ("svc/api-v2", "There is service shop/api"),
         ("svc/cart", "Choose one with -n"),
         ("secret/web", "Secrets are never read"),
     ] {
@@ -69,11 +74,15 @@ fn a_signature_links_to_the_object_that_it_is_about_only_if_that_is_at_fault() {
     std::fs::write(signatures.path().join("mine.toml"), signature).unwrap();
     let scan = |ready: &str| {
         let topic = reporting(&condition(ready, "Reconciled", "the replication factor is 5"));
-        let input = gather().object("example.com/v1 Topic", "shop/orders", topic).dying("web", "no partitions for orders");
+        let input =
+            gather().object("example.com/v1 Topic", "shop/orders", topic).dying("web", "no partitions for orders");
         input.run(&["scan", "-o", "json", "--signatures", signatures.path().to_str().unwrap()]).json()
     };
     assert_eq!(titles(&scan("Ready=True")), ["crash loop: it cannot publish to orders"]);
     let report = scan("Ready=False");
     assert_eq!(titles(&report), ["Topic has Ready=False: the replication factor is 5"]);
-    assert_eq!(report["findings"][0]["symptoms"][0]["via"], "signature topic-gone says that it is about topic shop/orders");
+    assert_eq!(
+        report["findings"][0]["symptoms"][0]["via"],
+        "signature topic-gone says that it is about topic shop/orders"
+    );
 }

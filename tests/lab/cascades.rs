@@ -51,12 +51,18 @@ fn refused_pods_lead_to_the_crash_of_a_webhooks_server_in_another_namespace() {
     lab.apply(&namespace("guarded"));
     // The API server takes a moment to learn of a webhook.
     let trial = ["run", "trial", "-n", "guarded", "--image", "any", "--dry-run=server"];
-    eventually(|| Some(Outcome::of(&mut lab.tool("kubectl", &trial))).filter(|tried| tried.code != 0).ok_or(String::new()));
+    eventually(|| {
+        Some(Outcome::of(&mut lab.tool("kubectl", &trial))).filter(|tried| tried.code != 0).ok_or(String::new())
+    });
     deploy(&lab, "guarded", "web", &spec("web", "exec workload healthy"));
 
     let mut terminal = Terminal::run(&lab.ktriage("sre", &["-n", "guarded"]), 120, 36);
     terminal.await_text(&["nil pointer dereference in ensureLabels", "fails closed", "cannot create pods"]);
-    await_trees(&lab, "guarded", &["Deployment/guard Service/guard ValidatingWebhookConfiguration/guard Deployment/web"]);
+    await_trees(
+        &lab,
+        "guarded",
+        &["Deployment/guard Service/guard ValidatingWebhookConfiguration/guard Deployment/web"],
+    );
     let why = Outcome::of(&mut lab.ktriage("sre", &["why", "deploy/web", "-n", "guarded", "-o", "json"]));
     assert_eq!((why.code, &why.json()["why"]["verdict"]), (1, &json!("affected")));
 

@@ -15,7 +15,7 @@ use super::{
 use crate::model::{Kind, ObjectRef, Relation};
 
 const SHORTLY_BEFORE: TimeDelta = TimeDelta::hours(1);
-/// The kubelet's clock and the API server's differ a little, and a loop's start is only an estimate.
+/// The kubelet's clock and the API server's differ a little.
 const SLACK: TimeDelta = TimeDelta::minutes(5);
 const CHANGE_LIMIT: usize = 6;
 const CONFIG_MAP_LIMIT: usize = 6;
@@ -25,6 +25,7 @@ pub fn before(cluster: &ClusterContext<'_>, finding: &Finding) -> Vec<ObjectChan
     let symptoms = finding.all_symptoms();
     let onset = finding.onset().or_else(|| symptoms.iter().filter_map(|symptom| symptom.finding.onset()).min());
     let onset = onset.unwrap_or(cluster.now);
+    let latest_onset = finding.latest_onset().unwrap_or(onset);
     let mut objects = vec![finding.root.clone()];
     extend_unique(&mut objects, referred_to(cluster, finding));
 
@@ -42,7 +43,7 @@ pub fn before(cluster: &ClusterContext<'_>, finding: &Finding) -> Vec<ObjectChan
             changes.extend(edits::creation(object));
         }
     }
-    changes.retain(|change| (-SLACK..=SHORTLY_BEFORE).contains(&(onset - change.time)));
+    changes.retain(|change| onset - change.time <= SHORTLY_BEFORE && change.time - latest_onset <= SLACK);
     changes.sort_by_key(|change| Reverse(change.time));
     changes.truncate(CHANGE_LIMIT);
     changes
@@ -95,7 +96,7 @@ mod tests {
     #[test]
     fn a_recent_revision_says_how_it_differs_and_hides_credentials() {
         let env = json!([{"name": "WORKERS", "value": "0"}, {"name": "DB_PASSWORD", "value": "swordfish"}]);
-        expect![[""]].assert_eq(&changes(600, &env).join("\n"));
+        expect!["revision 2: containers[app].env[DB_PASSWORD].value: [REDACTED] → [REDACTED], containers[app].env[WORKERS].value: 8 → 0"].assert_eq(&changes(600, &env).join("\n"));
         assert_eq!(changes(-9000, &env), [""; 0]);
     }
 }

@@ -94,7 +94,9 @@ impl<'a> FindingTarget<'a> {
 /// Making a finding.
 impl FindingTarget<'_> {
     /// Its id is made from the rule and the workload.
-    pub fn finding(&self, rule: RuleId, severity: Severity, title: String) -> Finding {
+    pub fn finding(&self, rule: RuleId, severity: Severity, mut title: String) -> Finding {
+        // Many titles end with a message, which an object may leave empty.
+        title.truncate(title.trim_end_matches(": ").len());
         Finding {
             id: self.id(rule.0, [rule.0]),
             rule,

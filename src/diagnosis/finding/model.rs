@@ -2,6 +2,8 @@
 
 use std::{collections::HashSet, sync::Arc};
 
+use chrono::TimeDelta;
+
 use super::{
     dependency::{Certainty, Dependency, Standing},
     evidence::{Evidence, ObjectChange, Source, Subject},
@@ -166,6 +168,14 @@ impl Finding {
     /// When it began, as far as can be told.
     pub fn onset(&self) -> Option<Time> {
         time::earliest(self.first_seen, self.exit.and_then(|exit| exit.looping_since))
+    }
+
+    /// The latest that it can have begun. A loop's start is estimated from the longest back-off, and its first ones
+    /// are shorter.
+    pub fn latest_onset(&self) -> Option<Time> {
+        const EARLY_BACK_OFFS_SAVE: TimeDelta = TimeDelta::minutes(20);
+        let looping_since = self.exit.and_then(|exit| exit.looping_since);
+        time::earliest(self.first_seen, looping_since.and_then(|since| since.checked_add_signed(EARLY_BACK_OFFS_SAVE)))
     }
 
     /// `olm-operator`, or `olm-operator +3`.

@@ -3,7 +3,7 @@
 use crate::{
     diagnosis::{
         context::{Clue, FindingTarget, SymptomContext},
-        finding::{Certainty, Facts, RuleId},
+        finding::{Certainty, RuleId},
         rule::{Check, Rule},
     },
     model::{Edit, Kind, Resource, api::ConfigMap},
@@ -56,9 +56,7 @@ fn check(symptom: &SymptomContext<'_>) -> Option<Clue> {
 
 /// An edit that came long after the first failure is an attempt to repair it.
 fn preceded(symptom: &SymptomContext<'_>, edit: &Edit) -> bool {
-    let finding = symptom.finding;
-    let is_logged = matches!(finding.facts, Facts::LoggedError) && finding.exit.is_none();
-    let onset = if is_logged { finding.first_seen } else { finding.onset() };
+    let onset = symptom.finding.latest_onset();
     !time::is_apart(onset, edit.time, symptom.cluster.thresholds.loop_window)
 }
 
