@@ -49,7 +49,7 @@ fn paths(fields: &Value) -> Vec<Name> {
             match (top, field) {
                 ("metadata", "annotations") => {}
                 ("metadata", "labels") => {
-                    paths.extend(children(below).map(|(key, _)| format!("metadata.labels.{key}")))
+                    paths.extend(children(below).map(|(key, _)| format!("metadata.labels.{key}")));
                 }
                 _ => paths.push(format!("{top}.{field}")),
             }

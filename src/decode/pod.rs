@@ -46,7 +46,7 @@ pub fn pod(cluster: &Name, json: &str, release: Release) -> serde_json::Result<P
         deletion: metadata
             .deletion_timestamp
             .map(|deadline| (deadline.checked_sub_signed(grace).unwrap_or(deadline), deadline)),
-        finalizers: metadata.finalizers.iter().map(|finalizer| finalizer.to_string()).collect(),
+        finalizers: metadata.finalizers.iter().map(ToString::to_string).collect(),
         phase: status.phase.name(),
         reason: status.reason.to_string(),
         message: status.message.to_string(),

@@ -222,8 +222,8 @@ mod tests {
             json!({"status": {"printableStatus": "Stopped"}}),
             json!({"metadata": {"generation": 2}, "status": {"observedGeneration": 1}}),
         ];
-        let excused = excuses.map(|excuse| with(conditions(&["Ready=False SyncFailed"]), &excuse));
-        for body in lines.map(|line| conditions(&[line])).iter().chain(&excused) {
+        let not_ready = excuses.map(|excuse| with(conditions(&["Ready=False SyncFailed"]), &excuse));
+        for body in lines.map(|line| conditions(&[line])).iter().chain(&not_ready) {
             assert!(!is_loud(body, 4000), "{body}");
         }
     }

@@ -19,7 +19,7 @@ impl ScanResult {
             let is_inside = object.kind == Kind::NAMESPACE && other.namespace == object.name;
             is_inside || other.by_name() == object.by_name()
         };
-        let is_at =
+        let is_found_in_it =
             |finding: &Finding| is_it(&finding.root) || finding.subjects.iter().any(|subject| is_it(&subject.object));
         let has_pod_of_it = |finding: &Finding| {
             finding
@@ -27,7 +27,9 @@ impl ScanResult {
                 .any(|subject| session.store().pod(&subject.object).is_some_and(|pod| is_it(&pod.owner())))
         };
         result.diagnosis.findings.retain(|row| {
-            is_at(row) || has_pod_of_it(row) || row.all_symptoms().iter().any(|symptom| is_at(symptom.finding))
+            is_found_in_it(row)
+                || has_pod_of_it(row)
+                || row.all_symptoms().iter().any(|symptom| is_found_in_it(symptom.finding))
         });
         result.diagnosis.upgrades.clear();
         result.fleet = None;

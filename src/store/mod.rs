@@ -23,6 +23,7 @@ mod stream;
 
 pub use batch::analyse_in_parallel;
 pub use cluster::{ClusterState, Lookup};
+pub use cluster_coverage::ClusterCoverage;
 pub use coverage::LogCounts;
 pub use history::{ContainerHistory, ContainerRun, PodHistory};
 pub use match_counter::{MatchCounter, rate_that_matters};

@@ -58,7 +58,7 @@ mod tests {
 
         #[test]
         fn interleaving_agrees_with_searching_each_line(texts in prop::collection::vec("[abcAB]{0,12}", 0..11)) {
-            let prefilter = Prefilter::new(&[&"abca".to_owned(), &"bcb".to_owned()]).unwrap();
+            let prefilter = Prefilter::new(&["abca", "bcb"]).unwrap();
             let expected: Vec<_> = texts.iter().map(|text| prefilter.literals_in(text).next().is_some()).collect();
             prop_assert_eq!(prefilter.candidates(&texts.iter().map(|text| Line { time: None, text }).collect()), expected);
         }

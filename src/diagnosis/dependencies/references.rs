@@ -71,11 +71,11 @@ fn owned(cluster: &ClusterContext<'_>, owner: &Resource) -> Vec<ObjectRef> {
     let failing = cluster.state.resources.all_failing().map(|failing| &*failing.resource);
     let claims = cluster.held(&kinds::storage::CLAIM, namespace).filter(|claim| claim.phase() != "Bound");
     let children = failing.chain(cluster.workloads().filter(|workload| is_short(workload))).chain(claims);
-    let mut owned: Vec<_> = children.filter(|child| is_its(child)).map(|child| child.id.by_name()).collect();
+    let mut unwell: Vec<_> = children.filter(|child| is_its(child)).map(|child| child.id.by_name()).collect();
     if cluster.state.pods_of(&owner.id).next().is_some() {
-        owned.push(owner.id.by_name());
+        unwell.push(owner.id.by_name());
     }
-    owned
+    unwell
 }
 
 /// A plan that fails halfway leaves its CSV waiting for the rest.

@@ -27,6 +27,7 @@ macro_rules! api_structs {
     ($($item:item)*) => {$(
         #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
         #[serde(default, rename_all = "camelCase")]
+        #[allow(clippy::struct_field_names, reason = "the API chose the names")]
         $item
     )*};
 }

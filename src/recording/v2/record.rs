@@ -40,7 +40,7 @@ pub enum Record {
         node: Node,
         #[serde(default)]
         problems: Vec<Condition>,
-        offer: Option<api::NodeOffer>,
+        offer: Option<Box<api::NodeOffer>>,
     },
     Event {
         event: Box<Event>,
@@ -137,7 +137,7 @@ impl Record {
             Observation::Node(node) => Self::Node {
                 node: model::Node::clone(&node).into(),
                 problems: each(node.problems.clone()),
-                offer: node.offer.clone(),
+                offer: node.offer.clone().map(Box::new),
             },
             Observation::Event(event) => Self::Event { event: Box::new(model::Event::clone(&event).into()) },
             Observation::Resource(resource) => {
@@ -210,6 +210,7 @@ impl Record {
                 Observation::Pod(model::Pod { ip: maybe(ip), template, ..(*pod).into() }.into())
             }
             Self::Node { node, problems, offer } => {
+                let offer = offer.map(|offer| *offer);
                 Observation::Node(model::Node { problems: each(problems), offer, ..node.into() }.into())
             }
             Self::Event { event } => Observation::Event(model::Event::from(*event).into()),

@@ -28,7 +28,7 @@ const OBJECT_LIMIT: usize = 20_000;
 /// For each lead, the logs of this many pods that are well are read, and of as many that are not.
 const LOGGED_PODS: usize = 3;
 /// A finding may blink, and its lead should not be read anew each time.
-const LINGER: Duration = Duration::from_secs(60);
+const LINGER: Duration = Duration::from_mins(1);
 const EVENT_BACKLOG: usize = 256;
 
 pub type LeadEvent = (Lead, WatchEvent<DecodedObject>);

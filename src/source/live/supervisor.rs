@@ -213,7 +213,7 @@ impl Supervisor {
             }
             SurveyEvent::Counted(resource, count) => self.kinds.set_count(resource, count),
             SurveyEvent::Refused => {
-                self.reporter.send(Observation::Listing(cluster, admission::CRD, Listing::Refused)).await
+                self.reporter.send(Observation::Listing(cluster, admission::CRD, Listing::Refused)).await;
             }
             SurveyEvent::RoundEnded => {
                 self.has_surveyed = true;

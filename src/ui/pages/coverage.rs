@@ -6,6 +6,7 @@ use crate::{
     model::{ConnectionState, ContainerRef, LeadState, Listing, LogState},
     report,
     session::Session,
+    store::ClusterCoverage,
     text::counted,
     time,
     ui::pane::View,
@@ -117,7 +118,7 @@ impl Content for CoveragePage {
 /// What is read besides the scope, and the kinds that would have been.
 fn write_leads(page: &mut PageWriter<'_>, View { session, theme, .. }: View<'_>) {
     let clusters = || session.store().clusters().map(|cluster| &cluster.coverage);
-    for kind in clusters().flat_map(|coverage| coverage.unchecked_kinds()).take(LISTED) {
+    for kind in clusters().flat_map(ClusterCoverage::unchecked_kinds).take(LISTED) {
         page.text(&format!("{}: not checked, for lack of rights", kinds::resource_name(kind)), theme.dim);
     }
     let leads: Vec<_> = clusters().flat_map(|coverage| &coverage.leads).collect();

@@ -64,7 +64,7 @@ fn preceded(symptom: &SymptomContext<'_>, edit: &Edit) -> bool {
 fn tie<'c>(error: &str, config_map: &'c Resource, edit: &Edit) -> Option<(&'static str, &'c str)> {
     let is_telling = |word: &str| word.len() >= SHORTEST_WORD && !COMMON_WORDS.contains(&word.to_lowercase().as_str());
     let quotes = |word: &str| is_telling(word) && text::has_name(error, word);
-    let quoted: Vec<_> = error
+    let in_quotes: Vec<_> = error
         .split(['"', '\'', '`'])
         .filter(|part| is_telling(part) && !part.contains([' ', ':', '=', ',', '{']))
         .collect();
@@ -77,7 +77,7 @@ fn tie<'c>(error: &str, config_map: &'c Resource, edit: &Edit) -> Option<(&'stat
     };
     // A file's words are compared only with what the error puts in quotes.
     let by_value = written().find(|(_, value)| {
-        quotes(value) || value.contains(' ') && quoted.iter().any(|word| text::has_name(value, word))
+        quotes(value) || value.contains(' ') && in_quotes.iter().any(|word| text::has_name(value, word))
     });
     if let Some((key, _)) = by_value {
         Some(("the value of ", key))
@@ -94,7 +94,6 @@ fn tie<'c>(error: &str, config_map: &'c Resource, edit: &Edit) -> Option<(&'stat
 
 #[cfg(test)]
 mod tests {
-
     use crate::testing::*;
 
     fn after_edit(error: &str) -> Cluster {

@@ -33,13 +33,16 @@ impl Extents {
                 Collection::Of(spec, _) if spec.watch == WatchPolicy::BesidePods => {
                     target.namespace.is_some() || scope.is_everything()
                 }
-                Collection::Of(..) | Collection::Other(_) | Collection::Nodes => true,
                 Collection::Pods if options.selector.is_some() => false,
                 Collection::Pods | Collection::Events if target.namespace.is_none() && !scope.is_everything() => {
                     listed.entry(target.collection.kind()).or_default().extend(scope.namespaces().map(Some));
                     false
                 }
-                Collection::Pods | Collection::Events => true,
+                Collection::Of(..)
+                | Collection::Other(_)
+                | Collection::Nodes
+                | Collection::Pods
+                | Collection::Events => true,
                 _ => false,
             };
             if is_kept_whole {
