@@ -1,12 +1,15 @@
 //! What a symptom needs of the cluster itself: DNS, etcd, the API server, the network plugin, kube-proxy and its node.
 
+use chrono::TimeDelta;
+
 use crate::{
     analysis::call::CallFailure,
     diagnosis::{
         context::{Clue, Component, Serving, SymptomContext},
-        finding::{Dependency, Facts, Need},
+        finding::{Certainty, Dependency, Facts, Need},
     },
     model::{Kind, Name},
+    time,
 };
 
 /// Namespaces and names.
@@ -32,10 +35,14 @@ const NETWORK_PLUGINS: [&str; 12] = [
     "cni",
 ];
 const SERVICE_PROXIES: [&str; 4] = ["kube-proxy", "ovnkube-node", "cilium", "kube-router"];
+const WAITS_FOR_ETCD: &str = "its leases and other requests wait for etcd";
+const FEWEST_SLOW_REQUESTS: u64 = 10;
+/// No common leader lease outlasts this once it cannot be renewed.
+const LEASE_TIME: TimeDelta = TimeDelta::minutes(3);
 
 pub fn find(symptom: &SymptomContext<'_>) -> Vec<Clue> {
     let finders = [dns, control_plane, network_plugin, service_proxy, node_pressure];
-    finders.iter().flat_map(|find| find(symptom)).map(Clue::Needs).collect()
+    finders.iter().flat_map(|find| find(symptom)).map(Clue::Needs).chain(slow_etcd(symptom)).collect()
 }
 
 fn dns(symptom: &SymptomContext<'_>) -> Vec<Dependency> {
@@ -57,23 +64,41 @@ fn dns(symptom: &SymptomContext<'_>) -> Vec<Dependency> {
 }
 
 fn control_plane(symptom: &SymptomContext<'_>) -> Vec<Dependency> {
-    let SymptomContext { cluster, finding, .. } = *symptom;
-    let has_any = |ids: &[&str]| ids.iter().any(|id| finding.has_signature(id));
-    let is_etcd = finding.object().name.starts_with(Component::Etcd.name());
     let mut found = Vec::new();
-    if !finding.severity.is_loud() || is_etcd {
-        return found;
+    if reports(symptom, &["apiserver-unreachable", "leader-election-lost"]) {
+        found.extend(Component::ApiServer.dependencies(symptom.cluster, "it needs the API server"));
     }
-    if has_any(&["apiserver-unreachable", "leader-election-lost"]) {
-        found.extend(Component::ApiServer.dependencies(cluster, "it needs the API server"));
-    }
-    let is_slow =
-        has_any(&["apiserver-unreachable"]) && symptom.calls.iter().any(|call| call.failure == CallFailure::Timeout);
-    if is_slow || has_any(&["etcd-timeout", "etcd-no-space", "leader-election-lost"]) {
-        let members = Component::Etcd.dependencies(cluster, "its leases and other requests wait for etcd");
+    if waits_for_etcd(symptom) {
+        let members = Component::Etcd.dependencies(symptom.cluster, WAITS_FOR_ETCD);
         found.extend(members.into_iter().map(|member| member.needing(Need::Working)));
     }
     found
+}
+
+/// A disk that stalls every few minutes is too rarely slow for a warning of its own, and each stall still costs leases.
+fn slow_etcd(symptom: &SymptomContext<'_>) -> Option<Clue> {
+    if !waits_for_etcd(symptom) {
+        return None;
+    }
+    let time = symptom.finding.last_seen;
+    let slow = symptom.all.iter().find(|other| {
+        let is_then =
+            !time::is_apart(time, other.first_seen, LEASE_TIME) && !time::is_apart(other.last_seen, time, LEASE_TIME);
+        other.has_signature("etcd-slow") && other.count >= FEWEST_SLOW_REQUESTS && is_then
+    })?;
+    Some(Clue::fault(slow.clone(), Certainty::Likely, WAITS_FOR_ETCD))
+}
+
+fn waits_for_etcd(symptom: &SymptomContext<'_>) -> bool {
+    let timed_out = symptom.calls.iter().any(|call| call.failure == CallFailure::Timeout);
+    timed_out && reports(symptom, &["apiserver-unreachable"])
+        || reports(symptom, &["etcd-timeout", "etcd-no-space", "leader-election-lost"])
+}
+
+/// Whether something other than etcd has a loud finding with one of these signatures.
+fn reports(SymptomContext { finding, .. }: &SymptomContext<'_>, signatures: &[&str]) -> bool {
+    let is_etcd = finding.object().name.starts_with(Component::Etcd.name());
+    finding.severity.is_loud() && !is_etcd && signatures.iter().any(|id| finding.has_signature(id))
 }
 
 fn network_plugin(symptom: &SymptomContext<'_>) -> Vec<Dependency> {
@@ -129,8 +154,28 @@ fn node_pressure(symptom: &SymptomContext<'_>) -> Vec<Dependency> {
 
 #[cfg(test)]
 mod tests {
-
     use crate::testing::*;
+
+    #[test]
+    fn a_lost_lease_leads_to_an_etcd_that_kept_stalling_then() {
+        let stalling_until = |end: i64| {
+            let mut cluster = Cluster::fully_read();
+            cluster.pod(&server("etcd"));
+            for stall in (0..12).rev() {
+                let line = r#"{"level":"warn","msg":"slow fdatasync","took":"2.5s"}"#;
+                cluster.log("etcd-0", "run", end - 120 * stall, line);
+            }
+            cluster.dies("web", "leader election lost");
+            cluster
+        };
+        stalling_until(880).shows(expect![[r#"
+            StatefulSet/etcd: etcd is slow: its requests or disk writes take seconds
+              StatefulSet/web (likely): crash loop: leader election lost
+        "#]]);
+        stalling_until(400).shows(expect![[r#"
+            StatefulSet/web: crash loop: leader election lost
+        "#]]);
+    }
 
     #[test]
     fn a_resolver_that_does_not_answer_leads_to_the_clusters_dns() {
