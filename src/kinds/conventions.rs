@@ -179,7 +179,6 @@ fn words(text: &str) -> Vec<String> {
 
 #[cfg(test)]
 mod tests {
-
     use crate::testing::*;
 
     fn is_loud(body: &Value, second: i64) -> bool {

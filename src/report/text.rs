@@ -142,7 +142,12 @@ fn write_finding(out: &mut impl Write, scan: &ScanResult, finding: &Finding, red
     }
     // Each restart of a loop repeats the same lines.
     let mut quotes: Vec<(Source, String)> = Vec::new();
-    for evidence in &finding.evidence {
+    let elsewhere: Vec<_> = symptoms.iter().filter(|symptom| symptom.finding.root != finding.root).collect();
+    let (borrowed, own): (Vec<_>, Vec<_>) = finding
+        .evidence
+        .iter()
+        .partition(|evidence| elsewhere.iter().any(|symptom| symptom.finding.evidence.contains(evidence)));
+    for evidence in own.into_iter().chain(borrowed) {
         let quote = (evidence.source, shorten(&message::message_of(&redaction.text(&evidence.text)), 2 * WIDTH));
         if !quotes.contains(&quote) {
             quotes.push(quote);

@@ -213,6 +213,15 @@ fn no_link_is_followed_and_no_secret_is_read() {
 }
 
 #[test]
+fn a_custom_resource_at_an_inspects_path_does_not_hide_the_files_beside_it() {
+    let folder = TempDir::new().unwrap();
+    let widget = json!({"apiVersion": "example.com/v1", "kind": "Widget", "metadata": {"name": "w", "namespace": "a"}});
+    write(folder.path(), "namespaces/a/example.com/widgets/w.json", widget.to_string());
+    write(folder.path(), "config/app.log", crate::gather::PANIC);
+    assert_eq!(titles(&scan(folder.path()).json()), ["boom in explode"]);
+}
+
+#[test]
 fn what_is_past_a_limit_is_refused() {
     let declaring = |kind, size| {
         let mut header = tar::Header::new_gnu();

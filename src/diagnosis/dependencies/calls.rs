@@ -140,7 +140,6 @@ fn configured(symptom: &SymptomContext<'_>, container: &ContainerSpec) -> Vec<Cl
 
 #[cfg(test)]
 mod tests {
-
     use crate::testing::*;
 
     #[test]

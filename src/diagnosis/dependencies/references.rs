@@ -101,7 +101,6 @@ fn is_short(workload: &Resource) -> bool {
 
 #[cfg(test)]
 mod tests {
-
     use crate::testing::*;
 
     #[test]

@@ -41,7 +41,6 @@ fn describe(cluster: &ClusterContext<'_>, resource: &Resource) -> Option<Finding
 
 #[cfg(test)]
 mod tests {
-
     use crate::testing::*;
 
     #[test]

@@ -8,7 +8,7 @@ use crate::{
         rule::{Check, Rule},
     },
     kinds::{self, storage},
-    model::{Kind, Lead, Pod, Relation, Resource},
+    model::{Kind, Lead, Pod, Relation, Resource, api::Volume},
     text,
     thresholds::Thresholds,
     time,
@@ -65,7 +65,14 @@ fn check(cluster: &ClusterContext<'_>, object: &Resource) -> Option<Finding> {
             title_excerpt(&object.finalizers.join(", "))
         );
         finding.quote(Source::Status, object.deletion, format!("{id} has finalizers {}", object.finalizers.join(", ")));
-        holders(cluster, object, &mut finding);
+        let has = |finalizer: &str| object.finalizers.iter().any(|own| &**own == finalizer);
+        if has("kubernetes.io/pvc-protection") {
+            claim_in_use(cluster, object, &mut finding);
+        } else if has("kubernetes.io/pv-protection") {
+            volume_in_use(cluster, object, &mut finding);
+        } else {
+            holders(cluster, object, &mut finding);
+        }
     }
     target.suggest_yaml(&mut finding);
     Some(finding)
@@ -99,22 +106,29 @@ fn namespace(cluster: &ClusterContext<'_>, namespace: &Resource, finding: &mut F
     finding.needs.extend(held.iter().map(|object| Dependency::certain(object, format!("it still holds {object}"))));
 }
 
+fn claim_in_use(cluster: &ClusterContext<'_>, claim: &Resource, finding: &mut Finding) {
+    let mounts_it = |pod: &&Pod| pod.spec().is_some_and(|spec| spec.claims().any(|name| *name == &*claim.id.name));
+    let mut pods: Vec<_> = cluster.pods_in(&claim.id.namespace).filter(mounts_it).map(|pod| &pod.id.name).collect();
+    pods.sort();
+    let users = if pods.is_empty() { "none that was read does".to_owned() } else { text::listed(pods) };
+    finding.explain(&format!("It is kept for as long as a pod mounts it: {users}."));
+    finding.remedy = Some(
+        "Delete the pods that mount it. Their workload cannot start new ones until the claim is created again."
+            .to_owned(),
+    );
+}
+
+fn volume_in_use(cluster: &ClusterContext<'_>, volume: &Resource, finding: &mut Finding) {
+    let bound_to = volume.body::<Volume>().and_then(|body| body.spec.claim_ref.as_ref());
+    let Some(claim) = bound_to.filter(|_| volume.phase() == "Bound") else { return holders(cluster, volume, finding) };
+    let claim = cluster.id(storage::CLAIM, &claim.namespace, &claim.name);
+    finding.explain(&format!("It is kept for as long as it is bound to {claim}."));
+    finding.remedy = Some("Delete that claim, if the volume should go.".to_owned());
+    finding.needs.push(Dependency::certain(&claim, format!("it is still bound to {claim}")));
+}
+
 /// Says who should let it go.
 fn holders(cluster: &ClusterContext<'_>, object: &Resource, finding: &mut Finding) {
-    if object.id.kind == storage::CLAIM {
-        let mounts_it =
-            |pod: &&Pod| pod.spec().is_some_and(|spec| spec.claims().any(|claim| *claim == &*object.id.name));
-        let mut pods: Vec<_> =
-            cluster.pods_in(&object.id.namespace).filter(mounts_it).map(|pod| &pod.id.name).collect();
-        pods.sort();
-        if !pods.is_empty() {
-            finding.explain(&format!("It is kept for as long as a pod mounts it: {}.", text::listed(pods)));
-            finding.remedy = Some(
-                "Delete those pods. Their workload cannot start new ones until the claim is created again.".to_owned(),
-            );
-            return;
-        }
-    }
     let children = cluster.state.references.sources(Relation::OwnedBy, &object.id);
     let deleting =
         children.filter(|child| cluster.state.resources.get(child).is_some_and(|child| child.deletion.is_some()));
@@ -122,6 +136,14 @@ fn holders(cluster: &ClusterContext<'_>, object: &Resource, finding: &mut Findin
         deleting.map(|child| Dependency::likely(child, format!("it owns {child}, which is being deleted too"))),
     );
 
+    let waits_for = match object.finalizers.first().map(|finalizer| &**finalizer) {
+        Some("foregroundDeletion") => Some("all that it owns"),
+        Some("customresourcecleanup.apiextensions.k8s.io") => Some("every object of the kind that it defines"),
+        _ => None,
+    };
+    if let Some(others) = waits_for.filter(|_| object.finalizers.len() == 1) {
+        return finding.explain(&format!("Kubernetes keeps it until {others} is gone."));
+    }
     let controllers = dependencies::finalizing(cluster, object);
     let manager = object.edits.iter().find(|edit| edit.owns("metadata.finalizers"));
     if let Some(edit) = manager {
@@ -139,8 +161,26 @@ fn holders(cluster: &ClusterContext<'_>, object: &Resource, finding: &mut Findin
 
 #[cfg(test)]
 mod tests {
-
+    use super::storage::{CLAIM, VOLUME};
     use crate::testing::*;
+
+    #[test]
+    fn what_kubernetes_itself_holds_blames_no_controller() {
+        let held = |finalizer: &str| json!({"metadata": {"deletionTimestamp": at(100), "finalizers": [finalizer]}});
+        let bound = json!({"spec": {"claimRef": {"namespace": "ns", "name": "data"}}, "status": {"phase": "Bound"}});
+        let mounting = json!({"spec": {"volumes": [{"persistentVolumeClaim": {"claimName": "data"}}]}});
+        let mut cluster = Cluster::fully_read();
+        cluster.pod(&with(server("db"), &mounting));
+        cluster.resource(&VOLUME, "disk", &with(held("kubernetes.io/pv-protection"), &bound));
+        cluster.resource(&CLAIM, "ns/data", &held("kubernetes.io/pvc-protection")).shows(expect![[r#"
+            PersistentVolumeClaim/data: PersistentVolumeClaim is stuck deleting: held by finalizer kubernetes.io/pvc-protection
+              PersistentVolume/disk (certain): PersistentVolume is stuck deleting: held by finalizer kubernetes.io/pv-protection
+        "#]]);
+        cluster.explains("as long as a pod mounts it: db-0");
+
+        let mut cluster = Cluster::fully_read();
+        cluster.resource(&Kind::DEPLOYMENT, "ns/web", &held("foregroundDeletion")).explains("all that it owns is gone");
+    }
 
     #[test]
     fn a_finalizer_leads_to_the_controller_that_should_remove_it() {

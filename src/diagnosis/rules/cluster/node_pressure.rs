@@ -42,7 +42,6 @@ fn describe(cluster: &ClusterContext<'_>, node: &Node, problem: &Condition) -> F
 
 #[cfg(test)]
 mod tests {
-
     use crate::testing::*;
 
     #[test]

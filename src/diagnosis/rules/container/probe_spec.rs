@@ -110,7 +110,6 @@ fn too_early(container: &ContainerSpec, probe: &Probe, answer: &str, end: &Termi
 
 #[cfg(test)]
 mod tests {
-
     use crate::testing::*;
 
     fn title(request: &Value, answer: &str) -> String {

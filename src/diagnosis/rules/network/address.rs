@@ -110,7 +110,6 @@ fn similar_service<'a>(cluster: &ClusterContext<'a>, wrong: &WrongAddress<'_>) -
 
 #[cfg(test)]
 mod tests {
-
     use crate::testing::*;
 
     fn calls(address: &str) -> Value {

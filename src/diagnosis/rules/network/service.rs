@@ -170,7 +170,6 @@ fn wrong_port(service: &ObjectContext<'_>, spec: &ServiceSpec, port: &ServicePor
 
 #[cfg(test)]
 mod tests {
-
     use crate::testing::*;
 
     #[test]

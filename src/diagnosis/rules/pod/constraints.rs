@@ -162,7 +162,6 @@ fn by_other_pods(spec: &PodSpec, reasons: &str) -> Option<Constraint> {
 
 #[cfg(test)]
 mod tests {
-
     use crate::testing::*;
 
     #[test]

@@ -59,7 +59,6 @@ fn check(workload: &ObjectContext<'_>) -> Option<Finding> {
 
 #[cfg(test)]
 mod tests {
-
     use crate::testing::*;
 
     fn deployment(patch: &Value) -> Cluster {

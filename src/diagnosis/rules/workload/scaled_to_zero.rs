@@ -47,7 +47,6 @@ fn check(workload: &ObjectContext<'_>) -> Option<Finding> {
 
 #[cfg(test)]
 mod tests {
-
     use crate::testing::*;
 
     #[test]

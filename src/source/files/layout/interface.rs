@@ -1,6 +1,7 @@
 //! What a layout must say about the archives of its tool.
 
 use crate::{
+    kinds::WatchPolicy,
     model::Time,
     source::files::{
         logs::{LogRun, PodLogs, ReadRanges},
@@ -70,4 +71,15 @@ pub struct LogFile {
     pub container: String,
     pub run: LogRun,
     pub file: StoredFile,
+}
+
+impl FileRole<'_> {
+    /// Other tools keep a few custom resources or roles under the same paths, beside files of their own.
+    pub fn proves_layout(&self) -> bool {
+        match self {
+            Self::Pod { .. } => true,
+            Self::Objects(file) => file.spec.is_some_and(|spec| spec.watch != WatchPolicy::OnRequest),
+            Self::Timestamps | Self::PossibleLog { .. } | Self::Ignored => false,
+        }
+    }
 }

@@ -157,14 +157,17 @@ impl<'s> Walker<'_, 's> {
             return Ok(());
         };
         let folder = path[..layout::cluster_folder(&parts[..root]).len()].to_vec();
+        if layout.owns_root() && role.proves_layout() {
+            state.mark_owned(&folder);
+        }
         match role {
             FileRole::Timestamps => self.add_timestamps(state, layout, folder, &file),
             FileRole::Objects(holds) => {
-                let cluster = self.cluster_in(state, layout, folder);
+                let cluster = self.cluster_in(state, folder);
                 self.workers.read_objects(cluster, file, holds);
             }
             FileRole::Pod { namespace, name, file: pod_file } => {
-                let cluster = self.cluster_in(state, layout, folder);
+                let cluster = self.cluster_in(state, folder);
                 let id = cluster.pod_key(namespace, name);
                 let root = &path[..root];
                 if state.current_pod.as_ref().is_some_and(|(known_root, files)| files.id != id || known_root != root) {
@@ -224,10 +227,7 @@ impl<'s> Walker<'_, 's> {
     }
 
     /// Creates the cluster if this is its first file.
-    fn cluster_in(&self, state: &mut WalkState, layout: &dyn Layout, folder: PathParts) -> Arc<ArchivedCluster> {
-        if layout.owns_root() {
-            state.mark_owned(&folder);
-        }
+    fn cluster_in(&self, state: &mut WalkState, folder: PathParts) -> Arc<ArchivedCluster> {
         if let Some(cluster) = state.clusters.get(&folder) {
             return cluster.clone();
         }
