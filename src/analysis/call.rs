@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use regex::Regex;
 
 use crate::static_regex;
@@ -84,8 +84,11 @@ pub fn phrases() -> impl Iterator<Item = &'static str> {
 }
 
 pub fn failure(text: &str) -> Option<CallFailure> {
-    static FINDER: LazyLock<Option<AhoCorasick>> =
-        LazyLock::new(|| AhoCorasick::builder().ascii_case_insensitive(true).build(phrases()).ok());
+    static FINDER: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
+        // The default for so few phrases is a table of 350 KiB.
+        let kind = Some(AhoCorasickKind::ContiguousNFA);
+        AhoCorasick::builder().kind(kind).ascii_case_insensitive(true).build(phrases()).ok()
+    });
     let first = FINDER.as_ref()?.find_overlapping_iter(text).map(|found| found.pattern().as_usize()).min()?;
     PHRASES.iter().flat_map(|(failure, phrases)| phrases.iter().map(|_| *failure)).nth(first)
 }

@@ -39,7 +39,7 @@ pub fn pod(cluster: &Name, json: &str, release: Release) -> serde_json::Result<P
         revision: ["pod-template-hash", "controller-revision-hash"]
             .iter()
             .find_map(|label| metadata.labels.get(*label))
-            .map(Text::name)
+            .map(Text::shared_name)
             .unwrap_or_default(),
         node: spec.node_name.non_empty(),
         created: metadata.creation_timestamp,
@@ -47,7 +47,7 @@ pub fn pod(cluster: &Name, json: &str, release: Release) -> serde_json::Result<P
             .deletion_timestamp
             .map(|deadline| (deadline.checked_sub_signed(grace).unwrap_or(deadline), deadline)),
         finalizers: metadata.finalizers.iter().map(ToString::to_string).collect(),
-        phase: status.phase.name(),
+        phase: status.phase.shared_name(),
         reason: status.reason.to_string(),
         message: status.message.to_string(),
         conditions: status
@@ -115,9 +115,9 @@ fn container(role: Role, spec: &ContainerSpec, status: Option<&ContainerStatus>)
         _ => State::Unreported,
     };
     Container {
-        name: spec.name.name(),
+        name: spec.name.shared_name(),
         role: if role == Role::Init && spec.is_sidecar() { Role::Sidecar } else { role },
-        image: spec.image.name(),
+        image: spec.image.shared_name(),
         memory_limit: spec.resources.as_ref().and_then(|amounts| amounts.limits.get("memory")?.non_empty()),
         ready: status.is_some_and(|status| status.ready),
         restarts: status.map_or(0, |status| status.restart_count),

@@ -41,7 +41,7 @@ impl Metadata {
     pub fn id(&self, cluster: &Name, kind: Kind) -> ObjectRef {
         ObjectRef {
             cluster: cluster.clone(),
-            namespace: self.namespace.name(),
+            namespace: self.namespace.shared_name(),
             name: self.name.name(),
             kind,
             uid: self.uid.name(),

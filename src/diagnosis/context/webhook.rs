@@ -32,8 +32,8 @@ impl Webhook<'_> {
 
 /// One that the API server could not call.
 pub fn failed_webhook<'a>(symptom: &SymptomContext<'a>) -> Option<Webhook<'a>> {
-    static ADMISSION: LazyLock<Regex> = static_regex!(r#"failed calling (?:admission )?webhook "?([\w.-]+)"#);
-    static CONVERSION: LazyLock<Regex> = static_regex!(r"conversion webhook for ([\w.-]+)/\w+, Kind=(\w+) failed");
+    static ADMISSION: LazyLock<Regex> = static_regex!(r#"(?-u)failed calling (?:admission )?webhook "?([\w.-]+)"#);
+    static CONVERSION: LazyLock<Regex> = static_regex!(r"(?-u)conversion webhook for ([\w.-]+)/\w+, Kind=(\w+) failed");
     let cluster = symptom.cluster;
     if let Some(found) = ADMISSION.captures(symptom.text) {
         let (configuration, backend) = cluster.webhook_named(&found[1])?;

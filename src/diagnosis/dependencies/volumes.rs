@@ -48,7 +48,7 @@ pub fn find(symptom: &SymptomContext<'_>) -> Vec<Clue> {
 
 fn driver(symptom: &SymptomContext<'_>) -> Vec<Dependency> {
     static DRIVER: LazyLock<Regex> = static_regex!(
-        r"driver name (\S+) not found|does not contain driver (\S+)|external-attacher of (\S+) CSI driver|/plugins/([\w.-]+)/csi\.sock"
+        r"driver name (\S+) not found|does not contain driver (\S+)|external-attacher of (\S+) CSI driver|/plugins/([^/\s]+)/csi\.sock"
     );
     let Some((_, [driver])) = DRIVER.captures(symptom.text).map(|found| found.extract()) else { return Vec::new() };
     let node = symptom.pod.and_then(|pod| pod.node.clone());

@@ -2,7 +2,8 @@
 
 use std::{
     borrow::{Borrow, Cow},
-    collections::BTreeMap,
+    cell::RefCell,
+    collections::{BTreeMap, HashSet},
     fmt,
     ops::{Deref, DerefMut},
     sync::Arc,
@@ -14,6 +15,7 @@ use crate::text;
 
 /// The most of any one string that is kept.
 const TEXT_LIMIT: usize = 4000;
+const SHARED_LIMIT: usize = 4096;
 
 /// A string that is cleaned of control characters as it is read. A number or a boolean reads as its text, since ports
 /// and quantities may be either.
@@ -23,6 +25,22 @@ pub struct Text(Box<str>);
 impl Text {
     pub fn name(&self) -> Arc<str> {
         (*self.0).into()
+    }
+
+    /// For a value that thousands of objects repeat, such as a namespace or an image. They share one copy.
+    pub fn shared_name(&self) -> Arc<str> {
+        thread_local!(static RECENT: RefCell<HashSet<Arc<str>>> = RefCell::default());
+        RECENT.with_borrow_mut(|recent| {
+            if let Some(known) = recent.get(&*self.0) {
+                return known.clone();
+            }
+            if recent.len() == SHARED_LIMIT {
+                recent.clear();
+            }
+            let name = self.name();
+            recent.insert(name.clone());
+            name
+        })
     }
 
     pub fn non_empty(&self) -> Option<Arc<str>> {

@@ -67,16 +67,17 @@ fn changed_at(policy: &Resource, field: &str) -> Option<Time> {
 }
 
 fn limit_range<'a>(symptom: &SymptomContext<'a>) -> Option<Refusal<'a>> {
-    static LIMIT: LazyLock<Regex> =
-        static_regex!(r"((?:(?:maximum|minimum) \S+ usage|\S+ max limit to request ratio) per \w+ is [\w.]*\w)");
-    let phrase = LIMIT.find(symptom.text)?.as_str().trim_start_matches('[');
+    static LIMIT: LazyLock<Regex> = static_regex!(
+        r"(?-u)((?:(?:maximum|minimum) [\w./-]+ usage|[\w./-]+ max limit to request ratio) per \w+ is [\w.]*\w)"
+    );
+    let phrase = LIMIT.find(symptom.text)?.as_str();
     let ranges = symptom.cluster.fetch_all(&LIMIT_RANGE, symptom.namespace())?;
     let policy = ranges.into_iter().max_by_key(|range| changed_at(range, "spec.limits"))?;
     Some(Refusal { policy, phrase, field: "spec.limits", title: format!("LimitRange refuses pods: {phrase}") })
 }
 
 fn pod_security<'a>(symptom: &SymptomContext<'a>) -> Option<Refusal<'a>> {
-    static VIOLATION: LazyLock<Regex> = static_regex!(r#"violates PodSecurity "(\w+)"#);
+    static VIOLATION: LazyLock<Regex> = static_regex!(r#"(?-u)violates PodSecurity "(\w+)"#);
     let (phrase, [level]) = VIOLATION.captures(symptom.text)?.extract();
     let policy = symptom.cluster.fetch(&symptom.cluster.id(Kind::NAMESPACE, "", symptom.namespace())).found()?;
     let title = format!("namespace enforces PodSecurity level {level}, which refuses pods");
@@ -86,7 +87,7 @@ fn pod_security<'a>(symptom: &SymptomContext<'a>) -> Option<Refusal<'a>> {
 /// The errors that give the policy's name.
 fn named<'a>(symptom: &SymptomContext<'a>) -> Option<Refusal<'a>> {
     static DENIAL: LazyLock<Regex> = static_regex!(
-        r#"(admission webhook|ValidatingAdmissionPolicy|failed quota:) ["']?([\w.-]+)(?:["'] [^:]*denied[^:]*)?: (.*)"#
+        r#"(admission webhook|ValidatingAdmissionPolicy|failed quota:) ["']?((?-u)[\w.-]+)(?:["'] [^:]*denied[^:]*)?: (.*)"#
     );
     let cluster = symptom.cluster;
     let (_, [kind, name, reason]) = DENIAL.captures(symptom.text)?.extract();

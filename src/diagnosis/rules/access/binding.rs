@@ -48,7 +48,7 @@ struct Grant<'a> {
 
 fn check(symptom: &SymptomContext<'_>) -> Option<Clue> {
     static DENIED: LazyLock<Regex> = static_regex!(
-        r#"User "system:serviceaccount:([\w.-]+):([\w.-]+)" cannot (\w+) resource "([\w./-]+)" in API group "([\w.-]*)" (?:at the cluster scope|in the namespace ")([\w.-]*)"#
+        r#"(?-u)User "system:serviceaccount:([\w.-]+):([\w.-]+)" cannot (\w+) resource "([\w./-]+)" in API group "([\w.-]*)" (?:at the cluster scope|in the namespace ")([\w.-]*)"#
     );
     let SymptomContext { cluster, finding, .. } = *symptom;
     // A hub has thousands of bindings, which are not worth reading for a denial that is only info.

@@ -29,7 +29,7 @@ pub static RULE: Rule = Rule {
 
 fn refusal(symptom: &SymptomContext<'_>) -> Option<Clue> {
     static EXCEEDED: LazyLock<Regex> =
-        static_regex!(r#"exceeded quota: ([\w.-]+), requested: (\S+), used: (\S+), limited: ([^\s"]*\w)"#);
+        static_regex!(r#"exceeded quota: (\S+), requested: (\S+), used: (\S+), limited: ([^\s"]*[[:alnum:]])"#);
     let cluster = symptom.cluster;
     let (_, [name, requested, used, limited]) = EXCEEDED.captures(symptom.text)?.extract();
     let id = cluster.id(QUOTA, symptom.namespace(), name);

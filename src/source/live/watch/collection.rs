@@ -63,12 +63,12 @@ impl Collection {
         if let Self::Of(spec, _) = self { Some(spec) } else { None }
     }
 
-    pub fn api_version(&self) -> &str {
+    pub fn api_version(&self) -> Name {
         match self {
-            Self::Pods | Self::EvictablePods | Self::Events | Self::Nodes | Self::Namespaces => "v1",
-            Self::Projects => "project.openshift.io/v1",
-            Self::Of(_, api_version) => api_version,
-            Self::Other(resource) => &resource.api_version,
+            Self::Pods | Self::EvictablePods | Self::Events | Self::Nodes | Self::Namespaces => "v1".into(),
+            Self::Projects => "project.openshift.io/v1".into(),
+            Self::Of(_, api_version) => api_version.clone(),
+            Self::Other(resource) => resource.api_version.as_str().into(),
         }
     }
 
@@ -97,7 +97,7 @@ impl Collection {
     }
 
     pub fn url(&self, namespace: Option<&str>) -> Url {
-        Url::collection(self.api_version(), namespace, self.plural())
+        Url::collection(&self.api_version(), namespace, self.plural())
     }
 
     pub fn decode(&self, api: &Api, json: &str, is_deleted: bool) -> DecodedObject {
@@ -125,11 +125,12 @@ impl Collection {
                 Some(pod) => (pod.id.clone(), Payload::Evictable(Arc::new(pod))),
                 None => (identify(), Payload::Ignored),
             }),
-            Self::Of(..) | Self::Other(_) => decode::resource(cluster, &self.kind(), &self.api_version().into(), json)
-                .map(|resource| match resource {
+            Self::Of(..) | Self::Other(_) => {
+                decode::resource(cluster, &self.kind(), &self.api_version(), json).map(|resource| match resource {
                     Some(resource) => (resource.id.clone(), Payload::Resource(Arc::new(resource))),
                     None => (identify(), Payload::Ignored),
-                }),
+                })
+            }
         };
         let (id, payload) = decoded.unwrap_or_else(|error| {
             let cause = text::shorten(&text::clean(&error.to_string()), 200);
