@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     diagnosis::{self, Finding},
-    model::{Gap, GapReason, GapSubject, Kind, LeadState, ObjectRef},
+    model::{Gap, GapReason, GapSubject, Kind, LeadState, ObjectRef, api::Service},
     text,
 };
 
@@ -33,7 +33,7 @@ impl ScanResult {
         });
         result.diagnosis.upgrades.clear();
         result.fleet = None;
-        result.gaps.extend(unread_leads(session));
+        result.gaps.extend(unread_leads(session).chain(unread_endpoints(session, object)));
 
         let loud: Vec<_> = result.diagnosis.findings.iter().filter(|row| row.severity.is_loud()).collect();
         let verdict = if loud.iter().any(|row| row.root == *workload) {
@@ -46,7 +46,8 @@ impl ScanResult {
             Verdict::Unknown
         };
         let pods = session.store().pods().filter(|pod| is_it(&pod.id) || is_it(&pod.owner())).count();
-        result.answer = Some(Answer { object: object.by_name(), verdict, checked: checked(&object.kind, pods) });
+        result.answer =
+            Some(Answer { object: object.by_name(), verdict, checked: checked(&object.kind, pods, verdict) });
         result
     }
 }
@@ -62,7 +63,14 @@ fn unread_leads(session: &Session) -> impl Iterator<Item = Gap> {
     })
 }
 
-fn checked(kind: &Kind, pods: usize) -> Vec<String> {
+/// A Service is judged by the pods that it selects.
+fn unread_endpoints(session: &Session, object: &ObjectRef) -> Option<Gap> {
+    let Service { spec } = session.store().resource(object)?.body()?;
+    let subject = GapSubject::Recorded(format!("what {object} leads to"));
+    spec.selector.is_empty().then(|| Gap::new(subject, GapReason::from("it has no selector")))
+}
+
+fn checked(kind: &Kind, pods: usize, verdict: Verdict) -> Vec<String> {
     let mut checked = Vec::new();
     if *kind == Kind::NODE {
         checked.push("Its conditions and events".to_owned());
@@ -72,7 +80,8 @@ fn checked(kind: &Kind, pods: usize) -> Vec<String> {
     if pods > 0 {
         checked.push(format!("The states, events and logs of {}", text::counted(pods, "pod")));
     }
-    checked.extend(diagnosis::rules_for(kind).map(|fault| format!("Ruled out: {fault}")));
+    let outcome = if verdict == Verdict::Healthy { "Ruled out" } else { "Looked for" };
+    checked.extend(diagnosis::rules_for(kind).map(|fault| format!("{outcome}: {fault}")));
     checked.push("Whether anything that fails in scope leads to it".to_owned());
     checked
 }

@@ -43,6 +43,8 @@ fn an_object_looks_healthy_only_if_everything_was_read() {
     let outcome = read.run(&["why", "svc/cart"]);
     assert_eq!(outcome.code, 0, "{}", outcome.stdout);
     insta::assert_snapshot!(without_folder(&outcome.stdout));
+    let by_hand = read.object("v1 Service", "shop/legacy", json!({})).run(&["why", "svc/legacy"]);
+    assert!(by_hand.code == 3 && by_hand.stdout.contains("it has no selector"), "{}", by_hand.stdout);
 }
 
 #[test]

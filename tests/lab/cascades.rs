@@ -8,9 +8,12 @@ use crate::{
     support::{Outcome, eventually, loud, pty::Terminal},
 };
 
-/// Each loud row as the kinds and names of its root and its symptoms.
+/// Each loud row as the kinds and names of its root and its symptoms. A ReplicaSet is without its hash.
 fn trees(report: &Value) -> Vec<String> {
-    let name = |object: &Value| format!("{}/{}", object["kind"].as_str().unwrap(), object["name"].as_str().unwrap());
+    let name = |object: &Value| match (object["kind"].as_str().unwrap(), object["name"].as_str().unwrap()) {
+        ("ReplicaSet", name) => format!("ReplicaSet/{}", name.rsplit_once('-').unwrap().0),
+        (kind, name) => format!("{kind}/{name}"),
+    };
     let tree = |finding: &Value| {
         let symptoms = finding["symptoms"].as_array().unwrap().iter().map(|symptom| &symptom["subject"]);
         [&finding["root"]].into_iter().chain(symptoms).map(name).collect::<Vec<_>>().join(" ")
@@ -61,7 +64,7 @@ fn refused_pods_lead_to_the_crash_of_a_webhooks_server_in_another_namespace() {
     await_trees(
         &lab,
         "guarded",
-        &["Deployment/guard Service/guard ValidatingWebhookConfiguration/guard Deployment/web"],
+        &["Deployment/guard Service/guard ValidatingWebhookConfiguration/guard ReplicaSet/web"],
     );
     let why = Outcome::of(&mut lab.ktriage("sre", &["why", "deploy/web", "-n", "guarded", "-o", "json"]));
     assert_eq!((why.code, &why.json()["why"]["verdict"]), (1, &json!("affected")));
