@@ -132,6 +132,13 @@ pub fn addresses(text: &str) -> Vec<Address<'_>> {
     found
 }
 
+/// Whether an error or a setting is about sending traces or metrics, which programs carry on without.
+pub fn is_telemetry(text: &str) -> bool {
+    const WORDS: [&str; 10] =
+        ["otel", "otlp", "opentelemetry", "telemetry", "traces", "tracing", "spans", "jaeger", "zipkin", "statsd"];
+    text.split(|c: char| !c.is_alphabetic()).any(|word| WORDS.iter().any(|known| word.eq_ignore_ascii_case(known)))
+}
+
 pub fn is_ip(host: &str) -> bool {
     host.parse::<core::net::IpAddr>().is_ok()
 }

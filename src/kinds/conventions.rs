@@ -81,6 +81,8 @@ const SUMMARIES: &[&str] = &[
     "Synced",
     "Valid",
 ];
+/// A type that ends with one of these is good when true, as `FailureDomainsReady` is.
+const GOOD_ENDINGS: &[&str] = &["available", "configured", "enabled", "free", "handled", "ready", "resolved", "synced"];
 /// The last word of a field that holds a phase.
 const PHASE_FIELDS: &[&str] = &["health", "phase", "state", "status"];
 const MESSAGE_FIELDS: [&str; 6] = ["failureMessage", "errorMessage", "message", "error", "reason", "description"];
@@ -97,12 +99,12 @@ pub fn health(resource: &Resource, condition: &Condition) -> Option<ConditionSev
 }
 
 fn of_phase(phase: &str) -> Option<ConditionSeverity> {
-    if says_failure(phase) || phase == "red" { Some(Failure) } else { None }
+    if says_failure(phase) || matches!(phase, "red" | "Unavailable") { Some(Failure) } else { None }
 }
 
 fn of_condition(resource: &Resource, condition: &Condition) -> Option<ConditionSeverity> {
     let Condition { kind, status, reason, message, .. } = condition;
-    if says_failure(kind) {
+    if says_failure(kind) && !ends_with_any(kind, GOOD_ENDINGS) {
         return if status == "True" { Some(Failure) } else { None };
     }
     if status == "Unknown" {
@@ -136,11 +138,12 @@ pub fn phase(status: &Value) -> Option<Condition> {
     let (phase, part) = match phases.into_iter().find(|(phase, _)| of_phase(phase).is_some()) {
         Some(failed) => failed,
         None if word(&status["failureMessage"]).is_some() => ("Failed", status),
+        None if word(&status["error"]["message"]).is_some() => ("Error", &status["error"]),
         None if status["healthy"] == false => ("Unhealthy", status),
         None => (status["phase"].as_str().or_else(|| phases_in(status).next())?, status),
     };
-    let message =
-        [part, status].into_iter().flat_map(|part| MESSAGE_FIELDS.map(|field| word(&part[field]))).flatten().next();
+    let fields = [part, status].into_iter().flat_map(|part| MESSAGE_FIELDS.map(|field| &part[field]));
+    let message = fields.chain([&status["validationErrors"][0], &status["errors"][0]]).find_map(word);
     Some(Condition {
         kind: Resource::PHASE.to_owned(),
         status: word(&phase.into())?.to_string(),
@@ -153,11 +156,10 @@ pub fn phase(status: &Value) -> Option<Condition> {
 }
 
 fn phases_in(part: &Value) -> impl Iterator<Item = &str> {
-    let is_phase = |field: &str| words(field).last().is_some_and(|last| PHASE_FIELDS.contains(&last.as_str()));
     part.as_object()
         .into_iter()
         .flatten()
-        .filter(move |(field, _)| is_phase(field))
+        .filter(|(field, _)| ends_with_any(field, PHASE_FIELDS))
         .filter_map(|(_, value)| value.as_str())
 }
 
@@ -170,6 +172,10 @@ fn says_failure(text: &str) -> bool {
 
 fn has_any(text: &str, wanted: &[&str]) -> bool {
     words(text).iter().any(|word| wanted.contains(&word.as_str()))
+}
+
+fn ends_with_any(text: &str, wanted: &[&str]) -> bool {
+    words(text).last().is_some_and(|last| wanted.contains(&last.as_str()))
 }
 
 /// The words of `CamelCase`, `SNAKE_CASE` or prose, in lower case.
@@ -191,8 +197,15 @@ mod tests {
     fn a_failure_is_loud_at_once() {
         let by_condition =
             ["Degraded=True", "Ready=False ReconcileError", "InvalidSpec=True"].map(|line| conditions(&[line]));
-        let by_field = [json!({"phase": "Failed"}), json!({"db": {"health": "red"}}), json!({"healthy": false})]
-            .map(|status| json!({"status": status}));
+        let of_parent = conditions(&["ResolvedRefs=False RefNotFoundError"])["status"].take();
+        let by_field = [
+            json!({"phase": "Failed"}),
+            json!({"error": {"message": "no class"}}),
+            json!({"parents": [of_parent]}),
+            json!({"db": {"health": "red"}}),
+            json!({"healthy": false}),
+        ]
+        .map(|status| json!({"status": status}));
         for body in by_condition.iter().chain(&by_field) {
             assert!(is_loud(body, 10), "{body}");
         }
@@ -210,6 +223,8 @@ mod tests {
         let lines = [
             "Degraded=False",
             "NoErrors=True",
+            "ErrorFree=True",
+            "FailureDomainsReady=True",
             "Paused=False",
             "Ready=Unknown",
             "Ready=False",

@@ -6,8 +6,7 @@ use serde_json::Value;
 use super::{
     conventions, references,
     spec::{Behaviour, ConditionSeverity},
-    wire::timestamp,
-    wire::{RawObject, word},
+    wire::{RawObject, condition, items, timestamp, word},
 };
 use crate::model::{
     Condition, Kind, Name, Reference, Relation, Resource, Time,
@@ -40,6 +39,9 @@ pub const fn fleet(health: fn(&Resource, &Condition) -> Option<ConditionSeverity
 
 fn decode(raw: &RawObject, resource: &mut Resource) {
     add_owners(raw, resource);
+    // The Gateway API keeps conditions for each parent.
+    let parents = items(&raw.status["parents"]).chain(items(&raw.status["ancestors"]));
+    resource.conditions.extend(parents.flat_map(|parent| items(&parent["conditions"])).filter_map(condition));
     resource.conditions.extend(conventions::phase(&raw.status));
     resource.references.extend(references::in_spec(&resource.id, &raw.spec));
     if let Some(not_after) = timestamp(&raw.status["notAfter"]) {

@@ -90,9 +90,12 @@ pub fn guess_plural(kind: &str) -> String {
     }
 }
 
-/// Whether kubectl would take `written` for this kind: its name, its plural or a short name, perhaps with its group.
+/// Whether kubectl would take `written` for this kind: its name, its plural or a short name, perhaps with its
+/// version and group.
 pub fn is_spelled(kind: &Kind, plural: &str, short_names: &[String], written: &str) -> bool {
     let (name, group) = written.split_once('.').unwrap_or((written, ""));
+    let is_version = |part: &str| part.strip_prefix('v').is_some_and(|rest| rest.starts_with(char::is_numeric));
+    let group = group.split_once('.').filter(|(first, _)| is_version(first)).map_or(group, |(_, rest)| rest);
     let mut spellings = [kind.name(), plural].into_iter().chain(short_names.iter().map(String::as_str));
     spellings.any(|own| own.eq_ignore_ascii_case(name)) && kind.group().starts_with(group)
 }

@@ -71,6 +71,7 @@ pub fn verdict(scan: &ScanResult) -> Option<String> {
     Some(match verdict {
         Verdict::Cause => format!("{object} is itself at fault."),
         Verdict::Affected => format!("{object} is affected by {}.", text::listed(loud.map(|finding| &finding.root))),
+        Verdict::Waiting => format!("{object} is not ready, and may only be waiting or switched off."),
         Verdict::Healthy => format!("{object} looks healthy."),
         Verdict::Unknown => format!("Nothing was found wrong with {object}, but not everything could be read."),
     })

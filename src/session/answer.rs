@@ -14,6 +14,8 @@ pub enum Verdict {
     Cause,
     /// It is among the symptoms of one.
     Affected,
+    /// It is not ready, and nothing says yet that this is a fault.
+    Waiting,
     Healthy,
     /// Nothing was found, and not everything was read.
     Unknown,
@@ -24,6 +26,7 @@ impl Verdict {
         match self {
             Self::Cause => "cause",
             Self::Affected => "affected",
+            Self::Waiting => "waiting",
             Self::Healthy => "healthy",
             Self::Unknown => "unknown",
         }

@@ -7,6 +7,7 @@ use super::{
 };
 use crate::{
     diagnosis::{self, Finding},
+    kinds,
     model::{Gap, GapReason, GapSubject, Kind, LeadState, ObjectRef, api::Service},
     text,
 };
@@ -33,13 +34,22 @@ impl ScanResult {
         });
         result.diagnosis.upgrades.clear();
         result.fleet = None;
-        result.gaps.extend(unread_leads(session).chain(unread_endpoints(session, object)));
+        // What it depends on elsewhere is a lead.
+        result.gaps.retain(|gap| match &gap.subject {
+            GapSubject::Objects { namespace: Some(other), .. } => {
+                object.namespace.is_empty() || *other == object.namespace
+            }
+            _ => true,
+        });
+        result.gaps.extend(unread_leads(session).chain(beyond_judging(session, object)));
 
         let loud: Vec<_> = result.diagnosis.findings.iter().filter(|row| row.severity.is_loud()).collect();
         let verdict = if loud.iter().any(|row| row.root == *workload) {
             Verdict::Cause
         } else if !loud.is_empty() {
             Verdict::Affected
+        } else if result.diagnosis.findings.iter().any(Finding::may_be_starting) {
+            Verdict::Waiting
         } else if result.gaps.is_empty() {
             Verdict::Healthy
         } else {
@@ -63,11 +73,17 @@ fn unread_leads(session: &Session) -> impl Iterator<Item = Gap> {
     })
 }
 
-/// A Service is judged by the pods that it selects.
-fn unread_endpoints(session: &Session, object: &ObjectRef) -> Option<Gap> {
-    let Service { spec } = session.store().resource(object)?.body()?;
-    let subject = GapSubject::Recorded(format!("what {object} leads to"));
-    spec.selector.is_empty().then(|| Gap::new(subject, GapReason::from("it has no selector")))
+/// A Service is judged by the pods that it selects, and a custom resource by its status.
+fn beyond_judging(session: &Session, object: &ObjectRef) -> Option<Gap> {
+    let resource = session.store().resource(object)?;
+    let (subject, reason) = match resource.body() {
+        Some(Service { spec }) if spec.selector.is_empty() => (format!("what {object} leads to"), "it has no selector"),
+        _ if kinds::find(&object.kind).is_none() && resource.conditions.is_empty() => {
+            (format!("the state of {object}"), "it reports no conditions and no phase")
+        }
+        _ => return None,
+    };
+    Some(Gap::new(GapSubject::Recorded(subject), GapReason::from(reason)))
 }
 
 fn checked(kind: &Kind, pods: usize, verdict: Verdict) -> Vec<String> {
@@ -78,10 +94,11 @@ fn checked(kind: &Kind, pods: usize, verdict: Verdict) -> Vec<String> {
         checked.push("Its conditions, events and finalizers".to_owned());
     }
     if pods > 0 {
-        checked.push(format!("The states, events and logs of {}", text::counted(pods, "pod")));
+        let caveat = if verdict == Verdict::Unknown { ", where they could be read" } else { "" };
+        checked.push(format!("The states, events and logs of {}{caveat}", text::counted(pods, "pod")));
     }
     let outcome = if verdict == Verdict::Healthy { "Ruled out" } else { "Looked for" };
     checked.extend(diagnosis::rules_for(kind).map(|fault| format!("{outcome}: {fault}")));
-    checked.push("Whether anything that fails in scope leads to it".to_owned());
+    checked.push("Whether it is the cause of anything that fails in scope".to_owned());
     checked
 }

@@ -158,6 +158,12 @@ fn rules_on_workloads() {
         .pod("web", pod)
         .previous_log("web", r#"ERROR parsing "eight": invalid syntax"#)
         .has("config-change-1f439a6f");
+    let asking = || waiting("CreateContainerConfigError", "couldn't find key HOST in ConfigMap shop/settings");
+    gather()
+        .object("v1 ConfigMap", "shop/settings", json!({}))
+        .pod("web", asking())
+        .pod("api", asking())
+        .has("config-key-");
 }
 
 #[test]

@@ -88,3 +88,31 @@ fn a_signature_links_to_the_object_that_it_is_about_only_if_that_is_at_fault() {
         "signature topic-gone says that it is about topic shop/orders"
     );
 }
+
+#[test]
+fn what_is_starting_or_says_nothing_is_neither_healthy_nor_at_fault() {
+    let starting = reporting(&condition("Ready=False", "Provisioning", ""));
+    let input = gather().object("example.com/v1 Topic", "shop/new", starting).object(
+        "example.com/v1 Topic",
+        "shop/mute",
+        json!({}),
+    );
+    for (object, verdict) in [("topic/new", "waiting"), ("Topic.v1.example.com/mute", "unknown")] {
+        let outcome = input.run(&["why", "-o", "json", object]);
+        assert_eq!((outcome.code, &outcome.json()["why"]["verdict"]), (3, &json!(verdict)), "{object}");
+    }
+}
+
+#[test]
+fn a_webhook_that_fails_open_is_reported_only_when_asked_about() {
+    let client = json!({"service": {"namespace": "shop", "name": "gone"}});
+    let webhooks =
+        json!({"webhooks": [{"name": "add.example.com", "failurePolicy": "Ignore", "clientConfig": client}]});
+    let kind = "admissionregistration.k8s.io/v1 MutatingWebhookConfiguration";
+    let input = gather().complete(&["core Service"]).object(kind, "add", webhooks);
+    assert_eq!(titles(&input.run(&["scan", "-o", "json"]).json()), [""; 0]);
+    assert_eq!(
+        titles(&input.run(&["why", "-o", "json", "mutatingwebhookconfiguration/add"]).json()),
+        ["webhook add.example.com is being skipped: its Service shop/gone does not exist"]
+    );
+}

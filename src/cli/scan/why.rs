@@ -39,6 +39,10 @@ pub async fn run(args: &Args, why: &WhyArgs, config: &Config) -> Result<ExitCode
         [only] if is_name(only) => Some(Name::from(only.as_str())),
         _ => bail!("why takes one namespace, that of the object"),
     };
+    ensure!(
+        args.cluster.selector.is_none() && args.cluster.container.is_none(),
+        "-l and -c are not for why\nIt reads all that the object depends on"
+    );
     let paths = [&args.paths[..], &why.paths].concat();
 
     let mut intake = read(args, why, config, &paths, namespace.clone()).await?;
@@ -58,7 +62,7 @@ pub async fn run(args: &Args, why: &WhyArgs, config: &Config) -> Result<ExitCode
     print_report(args, config, why.output, &result, &intake.session)?;
     Ok(match result.answer.map(|answer| answer.verdict) {
         Some(Verdict::Cause | Verdict::Affected) => EXIT_FINDINGS.into(),
-        Some(Verdict::Unknown) => EXIT_GAPS.into(),
+        Some(Verdict::Unknown | Verdict::Waiting) => EXIT_GAPS.into(),
         Some(Verdict::Healthy) | None => ExitCode::SUCCESS,
     })
 }

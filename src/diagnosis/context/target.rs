@@ -259,7 +259,7 @@ pub fn event_text(event: &Event) -> String {
 /// The part of a message that fits in a title. A wrapped error has its cause at the end, so its middle is left out.
 pub fn title_excerpt(message: &str) -> String {
     const LIMIT: usize = 160;
-    let message = message.trim().trim_end_matches('.');
+    let message = message.trim().trim_end_matches('.').trim_start_matches("(combined from similar events): ");
     let Some((outer, inner)) = message.split_once(": ").filter(|_| message.chars().count() > LIMIT) else {
         return text::shorten(message, LIMIT);
     };

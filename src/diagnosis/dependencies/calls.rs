@@ -7,7 +7,7 @@ use crate::{
         finding::{Certainty, Dependency, Facts, Finding, Need},
     },
     model::{
-        Kind, Node, ObjectRef, Pod, Relation, Role,
+        Kind, Node, ObjectRef, Pod, Relation, Resource, Role,
         api::{ContainerSpec, PodSpec, Service},
     },
     store::Lookup,
@@ -57,6 +57,8 @@ fn of_service(symptom: &SymptomContext<'_>, call: &FailedCall<'_>, address: Addr
         }
         Lookup::Missing | Lookup::NotRead => return Vec::new(),
     };
+    let service = behind_alias(symptom, service).unwrap_or(service);
+    let id = &service.id;
     let via = format!("it calls Service {} at {address}", id.name);
     let has_address = service.body::<Service>().is_some_and(|own| !own.spec.is_only_a_name());
     match (Serving::of(cluster, service, true), call.failure) {
@@ -77,6 +79,13 @@ fn of_service(symptom: &SymptomContext<'_>, call: &FailedCall<'_>, address: Addr
         (Serving::WrongPort { .. }, _) => vec![Dependency::likely(id, via).into()],
         _ => vec![Dependency::certain(id, via).into()],
     }
+}
+
+/// The Service that an `ExternalName` stands for, if that is in the cluster too.
+fn behind_alias<'a>(symptom: &SymptomContext<'a>, alias: &Resource) -> Option<&'a Resource> {
+    let name = &alias.body::<Service>()?.spec.external_name;
+    let service = symptom.cluster.service_at(name, "").filter(|_| name.contains(".svc"))?;
+    symptom.cluster.fetch(&service).found()
 }
 
 /// Whatever writes the Secrets that a server mounts.
@@ -121,8 +130,15 @@ fn waiting_container<'a>(symptom: &SymptomContext<'a>) -> Option<&'a ContainerSp
 /// The Services that the container is set up to call, if they are down.
 fn configured(symptom: &SymptomContext<'_>, container: &ContainerSpec) -> Vec<Clue> {
     let cluster = symptom.cluster;
+    let scripts: Vec<_> =
+        container.command.iter().chain(container.args.iter()).filter(|word| word.contains(' ')).collect();
+    let is_waiting_script = !scripts.is_empty() && matches!(symptom.finding.facts, Facts::Pending { .. });
     let mut named = configured_addresses(container);
-    for script in container.command.iter().chain(container.args.iter()).filter(|word| word.contains(' ')) {
+    named.retain(|(setting, _)| {
+        let is_unused = is_waiting_script && !scripts.iter().any(|script| script.contains(setting));
+        !is_unused && !call::is_telemetry(setting)
+    });
+    for script in scripts {
         let hosts = script.split([' ', ';', '"', '\'']).map(|host| Address { host, port: None });
         named.extend(call::addresses(script).into_iter().chain(hosts).map(|address| ("command", address)));
     }
@@ -184,5 +200,53 @@ mod tests {
             .cannot_call("api", "web")
             .cannot_call("web", "api");
         assert_eq!((cluster.findings().len(), cluster.worst().all_symptoms().len()), (1, 3));
+    }
+
+    #[test]
+    fn an_external_name_is_followed_to_the_service_that_it_stands_for() {
+        let mut cluster = Cluster::fully_read();
+        cluster.service("api", &json!({})).dies("api", "ledger 41 is out of balance");
+        cluster.resource(&Kind::SERVICE, "ns/alias", &json!({"spec": {"externalName": "api.ns.svc.cluster.local"}}));
+        cluster.cannot_call("web", "alias").shows(expect![[""]]);
+    }
+
+    #[test]
+    fn a_failing_probe_is_put_down_to_a_failed_call_only_if_nothing_else_explains_it() {
+        let rows = |answer: &str, error: &str| {
+            let unready = with(running("run", 0), &json!({"ready": false}));
+            let mut cluster = Cluster::fully_read();
+            cluster.service("api", &json!({})).dies("api", "ledger 41 is out of balance");
+            cluster.pod(&app("web", unready, &json!({"readinessProbe": {"exec": {}}})));
+            cluster.log(
+                "web-0",
+                "run",
+                890,
+                &format!("ERROR {error}: dial tcp api.ns.svc:80: connect: connection refused"),
+            );
+            cluster.event("Pod/web-0", "Unhealthy", &format!("Readiness probe {answer}"), 80, 895);
+            cluster.findings().iter().filter(|row| row.severity.is_loud()).count()
+        };
+        assert_eq!(rows("failed:", "load"), 1);
+        assert_eq!(rows("failed: not ready", "load"), 1);
+        assert_eq!(rows("failed:", "traces export"), 2);
+        assert_eq!(rows("failed: the index is corrupt", "load"), 2);
+        assert_eq!(rows(r#"errored: exec: "/check": stat /check: no such file or directory"#, "load"), 2);
+    }
+
+    #[test]
+    fn an_init_script_waits_only_for_what_it_names() {
+        let rows = |script: &str| {
+            let init =
+                json!({"name": "wait", "command": [script], "env": [{"name": "API_URL", "value": "http://api"}]});
+            let status = json!({"phase": "Pending", "initContainerStatuses": [with(running("run", 0), &json!({"name": "wait"}))]});
+            let pod = with(
+                pending_pod(waiting("PodInitializing", "")),
+                &json!({"spec": {"initContainers": [init]}, "status": status}),
+            );
+            let mut cluster = Cluster::fully_read();
+            cluster.service("api", &json!({})).dies("api", "ledger 41 is out of balance").pod(&pod);
+            cluster.findings().len()
+        };
+        assert_eq!(["until curl $API_URL; do :; done", "flock /data true"].map(rows), [1, 2]);
     }
 }

@@ -15,12 +15,23 @@ use crate::{
 };
 
 pub fn find(symptom: &SymptomContext<'_>) -> Vec<Clue> {
+    if let Some(class) = missing_class(symptom) {
+        return vec![Clue::Lacks(class)];
+    }
     let Some(object) = missing_object(symptom) else { return Vec::new() };
     let writers = symptom.cluster.state.references.sources(Relation::Writes, &object);
     let via = format!("it needs Secret {}, which that object writes", object.name);
     let mut clues: Vec<_> = writers.map(|writer| Dependency::certain(writer, &via).into()).collect();
     clues.push(Clue::Lacks(object));
     clues
+}
+
+fn missing_class(symptom: &SymptomContext<'_>) -> Option<ObjectRef> {
+    static NOT_FOUND: LazyLock<Regex> =
+        static_regex!(r#"(?-u)no (PriorityClass) with name ([\w.-]+) was found|(RuntimeClass) "([\w.-]+)" not found"#);
+    let (_, [kind, name]) = NOT_FOUND.captures(symptom.text)?.extract();
+    let group = if kind == "PriorityClass" { "scheduling.k8s.io" } else { "node.k8s.io" };
+    Some(symptom.cluster.id(Kind::new(group, kind), "", name))
 }
 
 /// A Secret is never read, so the error is all that says that one is missing.
@@ -36,4 +47,18 @@ pub fn missing_object(symptom: &SymptomContext<'_>) -> Option<ObjectRef> {
     let kind = kinds.into_iter().find(|known| known.name().eq_ignore_ascii_case(kind))?;
     let object = symptom.cluster.id(kind, symptom.namespace(), name);
     if symptom.cluster.look_up(&object).found().is_none() { Some(object) } else { None }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::*;
+
+    #[test]
+    fn workloads_share_a_row_only_if_they_lack_the_same_object() {
+        let mut cluster = Cluster::fully_read();
+        for (workload, class) in [("api", "gold"), ("mail", "tin"), ("web", "gold")] {
+            cluster.refused(workload, &format!("no PriorityClass with name {class} was found"));
+        }
+        cluster.shows(expect![[""]]);
+    }
 }

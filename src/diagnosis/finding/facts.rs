@@ -22,6 +22,8 @@ pub enum Facts {
     /// With `is_misaimed`, the probe itself is wrong, whatever else the container suffers from.
     Probe {
         is_misaimed: bool,
+        /// What the probe's command printed.
+        output: String,
     },
     /// With `is_unanswered`, no scheduler has looked at the pod.
     Pending {

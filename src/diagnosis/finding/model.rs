@@ -16,6 +16,7 @@ use crate::{
         crash::Crash,
         signature::{Category, Hit},
     },
+    kinds::ConditionSeverity,
     model::{Name, ObjectRef, Time},
     store::ImageChange,
     time,
@@ -176,6 +177,16 @@ impl Finding {
         const EARLY_BACK_OFFS_SAVE: TimeDelta = TimeDelta::minutes(20);
         let looping_since = self.exit.and_then(|exit| exit.looping_since);
         time::earliest(self.first_seen, looping_since.and_then(|since| since.checked_add_signed(EARLY_BACK_OFFS_SAVE)))
+    }
+
+    /// It is not ready, and nothing says yet that this is a fault.
+    pub fn may_be_starting(&self) -> bool {
+        let is_unready = match self.facts {
+            Facts::Pending { .. } => true,
+            Facts::Condition { severity, .. } => severity == ConditionSeverity::Waiting,
+            _ => false,
+        };
+        is_unready && !self.severity.is_loud() && !self.muted
     }
 
     /// `olm-operator`, or `olm-operator +3`.

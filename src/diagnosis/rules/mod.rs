@@ -44,6 +44,7 @@ pub static RULES: &[&Rule] = &[
     &access::binding::RULE,
     &access::certificate::RULE,
     &workload::config_change::RULE,
+    &workload::config_key::RULE,
     &cluster::finalizer::RULE,
     &cluster::node_pressure::RULE,
     &cluster::control_plane::RULE,

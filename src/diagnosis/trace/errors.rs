@@ -1,7 +1,7 @@
 //! The messages of a finding in which the names of other objects are looked for.
 
 use crate::{
-    analysis::{Cause, message},
+    analysis::{Cause, call, message},
     diagnosis::{
         context::ClusterContext,
         finding::{Facts, Finding, Source},
@@ -30,7 +30,10 @@ pub fn own(finding: &Finding) -> String {
     if let Some(crash) = finding.crash() {
         return crash.message.clone();
     }
-    if finding.rule == oom_kill::RULE.id || matches!(finding.facts, Facts::Probe { .. }) {
+    if let Facts::Probe { output, .. } = &finding.facts {
+        return lines(std::iter::once(output.as_str()));
+    }
+    if finding.rule == oom_kill::RULE.id {
         return String::new();
     }
     // A pod's events are quoted on whichever of its findings is worst, and may be about an earlier fault.
@@ -43,13 +46,12 @@ pub fn own(finding: &Finding) -> String {
 pub fn earlier(cluster: &ClusterContext<'_>, finding: &Finding) -> Option<String> {
     let subject = finding.subjects.first()?;
     let is_vague = match (&finding.facts, &finding.hit) {
-        (Facts::Probe { is_misaimed }, _) => !is_misaimed,
+        (Facts::Probe { is_misaimed, output }, _) => {
+            !is_misaimed && (output.is_empty() || gives_up(output) || call::failure(output).is_some())
+        }
         _ if finding.exit.is_none() => false,
         (_, Some(hit)) => hit.primary().symptom || hit.includes("cache-sync-timeout"),
-        (_, None) => {
-            let last_words = own(finding).to_lowercase();
-            GIVING_UP.iter().any(|phrase| last_words.contains(phrase))
-        }
+        (_, None) => gives_up(&own(finding)),
     };
     if !is_vague {
         return None;
@@ -57,9 +59,16 @@ pub fn earlier(cluster: &ClusterContext<'_>, finding: &Finding) -> Option<String
     let container = cluster.state.pods.get(&subject.object)?.container(subject.container.as_ref()?)?;
     let errors = container.counters.iter().filter(|counter| {
         let is_noise = matches!(&counter.last.cause, Cause::Signature(hit) if hit.is_noise());
-        !is_noise && cluster.is_within(counter.last.time, cluster.thresholds.silent_after)
+        !is_noise
+            && !call::is_telemetry(&counter.last.line)
+            && cluster.is_within(counter.last.time, cluster.thresholds.silent_after)
     });
     Some(lines(errors.map(|counter| counter.last.line.as_str())))
+}
+
+fn gives_up(last_words: &str) -> bool {
+    let last_words = last_words.to_lowercase();
+    GIVING_UP.iter().any(|phrase| last_words.contains(phrase))
 }
 
 fn lines<'t>(texts: impl Iterator<Item = &'t str>) -> String {

@@ -17,6 +17,7 @@ use crate::{
     },
     kinds,
     model::{GapReason, Kind, LeadState, ObjectRef},
+    text,
 };
 
 /// The most links between a symptom and its root.
@@ -24,7 +25,7 @@ const DEPTH_LIMIT: usize = 8;
 
 /// Adds the findings that only their symptoms show, and returns the links. `unexplained` are the positions of the
 /// findings that have no cause yet. The object that the user `asked` about is examined as if something depended on it,
-/// and even a slight fault of it is a warning.
+/// and even a slight fault of it is reported.
 pub fn trace(
     cluster: &ClusterContext<'_>,
     findings: &mut Vec<Finding>,
@@ -44,7 +45,9 @@ pub fn trace(
     for index in asked_faults {
         let finding = &mut tracer.findings[index];
         finding.standing = Standing::Always;
-        finding.severity = finding.severity.max(Severity::Warning);
+        if !finding.may_be_starting() {
+            finding.severity = finding.severity.max(Severity::Warning);
+        }
     }
     tracer.links
 }
@@ -211,7 +214,8 @@ impl<'a> Tracer<'a> {
     fn refused_lead(&self, first_lead: usize) -> Option<String> {
         let is_refused =
             |lead: &_| self.cluster.state.coverage.leads.get(lead) == Some(&LeadState::Unread(GapReason::Forbidden));
-        let lead = self.cluster.leads_since(first_lead).into_iter().find(is_refused)?;
-        Some(format!("The cause may lie in {lead}, which you may not read: ask for {}.", kinds::rights_for(&lead)))
+        let leads: Vec<_> = self.cluster.leads_since(first_lead).into_iter().filter(is_refused).collect();
+        let (places, rights) = (text::listed(&leads), text::listed(leads.iter().map(kinds::rights_for)));
+        (!leads.is_empty()).then(|| format!("The cause may lie in {places}, which you may not read: ask for {rights}."))
     }
 }

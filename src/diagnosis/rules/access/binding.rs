@@ -76,8 +76,10 @@ impl<'a> Denial<'a> {
         if let Some(grant) = in_force.iter().find(|grant| self.is_allowed_by(grant)) {
             return Some(Clue::Note(format!("That right is granted now, by {}.", grant.binding.id)));
         }
-        let cause =
-            self.misdirected(&bindings).or_else(|| self.dangling(&in_force)).or_else(|| self.namespaced(&too_narrow));
+        // Charts often bind roles that only some platforms have, so a role on that very resource says more.
+        let is_covered = in_force.iter().any(|grant| is_own(grant) && self.rules_on_resource(grant).next().is_some());
+        let dangling = || if is_covered { None } else { self.dangling(&in_force) };
+        let cause = self.misdirected(&bindings).or_else(dangling).or_else(|| self.namespaced(&too_narrow));
         let note = match &in_force[..] {
             [] => format!("No binding that applies there names the account {}.", self.account.name),
             grants => format!(
@@ -161,10 +163,7 @@ impl<'a> Denial<'a> {
 
     /// The role that covers the resource already, or was edited, or is the account's only one.
     fn lacking(&self, grants: &[&Grant<'a>]) -> Option<Clue> {
-        let is_own = |grant: &&&Grant<'a>| {
-            !grant.role_id.name.starts_with("system:") && !["view", "edit", "admin"].contains(&&*grant.role_id.name)
-        };
-        let own: Vec<_> = grants.iter().filter(is_own).collect();
+        let own: Vec<_> = grants.iter().filter(|grant| is_own(grant)).collect();
         let covering = own.iter().find(|grant| self.rules_on_resource(grant).next().is_some());
         let edited = own
             .iter()
@@ -172,7 +171,7 @@ impl<'a> Denial<'a> {
             .max_by_key(|(_, time)| *time);
         let grant = covering.or(edited.map(|(grant, _)| grant)).or(own.first().filter(|_| own.len() == 1))?;
         let title = format!("role does not allow {} to {} {}", self.account.name, self.verb, self.resource);
-        let why = format!("The account has it through {}.", grant.binding.id);
+        let why = format!("The account has that role through {}.", grant.binding.id);
         let remedy =
             format!("Add the verb {} on {} in API group \"{}\" to its rules.", self.verb, self.resource, self.group);
         Some(self.fault(&grant.role_id, title, &why, &remedy))
@@ -184,6 +183,11 @@ impl<'a> Denial<'a> {
         finding.remedy = Some(remedy.to_owned());
         Clue::fault(finding, Certainty::Likely, format!("it runs as {}", self.account))
     }
+}
+
+/// Its role is not one of those that come with the cluster.
+fn is_own(grant: &Grant<'_>) -> bool {
+    !grant.role_id.name.starts_with("system:") && !["view", "edit", "admin"].contains(&&*grant.role_id.name)
 }
 
 /// A RoleBinding may leave out the namespace of an account beside it.
@@ -232,6 +236,9 @@ mod tests {
             ClusterRole/reader: role does not allow placement to list nodes
               StatefulSet/web (likely): crash loop: RBAC forbids it to list nodes
         "#]]);
+        let subjects = json!([{"kind": "ServiceAccount", "namespace": "ns", "name": "placement"}]);
+        cluster.resource(&CLUSTER_ROLE_BINDING, "a-stray", &json!({"roleRef": {"name": "gone"}, "subjects": subjects}));
+        assert_eq!(&*cluster.worst().root.name, "reader");
         cluster.resource(&CLUSTER_ROLE, "reader", &role("*")).explains("granted now");
     }
 

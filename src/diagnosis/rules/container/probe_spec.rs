@@ -27,7 +27,7 @@ struct Flaw {
 
 /// `failure` is its last `Unhealthy` event, and `end` the kill that it led to.
 pub fn explain(target: &FindingTarget<'_>, finding: &mut Finding, failure: Option<&Event>, end: Option<&Termination>) {
-    finding.facts = Facts::Probe { is_misaimed: false };
+    finding.facts = Facts::Probe { is_misaimed: false, output: String::new() };
     let (Some(pod), Some(failure)) = (target.pod().and_then(|pod| pod.spec()), failure) else { return };
     let Some(container) = target.container.as_ref().and_then(|name| pod.container(name)) else { return };
     let (name, probe) = match failure.message.split(' ').next() {
@@ -37,8 +37,9 @@ pub fn explain(target: &FindingTarget<'_>, finding: &mut Finding, failure: Optio
     };
     let Some(probe) = probe else { return };
     let answer = &failure.message;
-    let aim = wrong_request(probe, answer).or_else(|| wrong_port(pod, probe, answer));
-    finding.facts = Facts::Probe { is_misaimed: aim.is_some() };
+    let aim = wrong_request(probe, answer).or_else(|| wrong_port(pod, probe, answer)).or_else(|| no_command(answer));
+    let output = answer.split_once("failed:").filter(|_| probe.target().is_none()).map_or("", |(_, output)| output);
+    finding.facts = Facts::Probe { is_misaimed: aim.is_some(), output: output.trim().to_owned() };
     if let Some(Flaw { title, explanation, field }) = aim.or_else(|| too_early(container, probe, answer, end?)) {
         finding.title = format!("{name} probe {title}");
         finding.explain(&explanation);
@@ -64,6 +65,16 @@ fn wrong_port(pod: &PodSpec, probe: &Probe, answer: &str) -> Option<Flaw> {
         if declared.is_empty() { "none" } else { &declared }
     );
     Some(Flaw { title, explanation: "Nothing answers there, so the port is probably wrong.".to_owned(), field: "port" })
+}
+
+fn no_command(answer: &str) -> Option<Flaw> {
+    let (command, reason) = answer.split_once("exec: \"")?.1.split_once('"')?;
+    let is_missing = reason.contains("no such file or directory") || reason.contains("executable file not found");
+    is_missing.then(|| Flaw {
+        title: format!("runs {command}, which is not in the container"),
+        explanation: "The probe cannot start, whatever the state of the program.".to_owned(),
+        field: "command",
+    })
 }
 
 fn wrong_request(probe: &Probe, answer: &str) -> Option<Flaw> {

@@ -35,7 +35,9 @@ fn check(object: &ObjectContext<'_>) -> Vec<Finding> {
         return api_service(object).into_iter().collect();
     }
     let mut findings = Vec::<Finding>::new();
-    for backend in backends(object).filter(|backend| !backend.is_optional) {
+    // Nothing depends on webhooks that all fail open, so they are suspect only when the user asks.
+    let is_asked = object.is_suspect && backends(object).all(|backend| backend.is_optional);
+    for backend in backends(object).filter(|backend| is_asked || !backend.is_optional) {
         let finding = trouble(object, backend).map(|trouble| describe(&object.target, backend, &trouble));
         findings.extend(finding.filter(|new| findings.iter().all(|known| known.variant_id != new.variant_id)));
     }
@@ -118,6 +120,9 @@ fn wording(object: &ObjectRef, backend: &Backend) -> (String, &'static str) {
         )
     } else if backend.webhook.is_empty() {
         (format!("{} leads nowhere", object.kind), "The requests that it routes to that Service get an error.")
+    } else if backend.is_optional {
+        let effect = "Its failure policy is Ignore, so requests go on without it.";
+        (format!("webhook {} is being skipped", backend.webhook), effect)
     } else {
         let effect = "Its failure policy is Fail, so the API server refuses every request that the webhook covers.";
         (format!("webhook {} fails closed", backend.webhook), effect)

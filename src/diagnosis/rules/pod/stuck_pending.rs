@@ -64,6 +64,9 @@ fn check(&PodContext { target, pod, has_container_down }: &PodContext<'_>) -> Op
     };
     let mut finding = target.finding(RULE.id, severity, title);
     finding.explain(&format!("The pod was created {} ago and has not started.", time::brief(waited)));
+    if not_scheduled == "SchedulingGated" {
+        finding.explain("Its spec.schedulingGates hold it until their owner lets it go.");
+    }
     finding.facts = Facts::Pending { is_unanswered };
     if is_early {
         finding.standing = Standing::IfLinked;

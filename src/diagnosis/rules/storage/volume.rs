@@ -3,7 +3,7 @@
 use crate::{
     diagnosis::{
         context::{Clue, FindingTarget, SymptomContext},
-        finding::{Certainty, RuleId},
+        finding::{Certainty, RuleId, Subject},
         rule::{Check, Rule},
     },
     kinds::storage::{CLAIM, VOLUME},
@@ -79,6 +79,8 @@ fn elsewhere(symptom: &SymptomContext<'_>) -> Option<Clue> {
         let target = FindingTarget::of_object(cluster, &volume.id);
         let mut finding = target.cause(RULE.id, format!("volume has node affinity {wanted}, which no node meets"));
         finding.explain(&format!("Claim {name} is bound to it, so the pods that mount that claim fit on no node."));
+        let claim = cluster.id(CLAIM, symptom.namespace(), name);
+        finding.subjects.push(Subject { object: claim, container: None, instance: None });
         finding.remedy = Some(
             "Bring back such a node, or move the data to a new volume. Its spec.nodeAffinity cannot be changed."
                 .to_owned(),

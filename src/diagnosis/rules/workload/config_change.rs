@@ -21,6 +21,21 @@ const CONFIG_MAP_LIMIT: usize = 6;
 const SHORTEST_WORD: usize = 3;
 const COMMON_WORDS: [&str; 12] =
     ["true", "false", "error", "info", "warn", "debug", "http", "https", "tcp", "default", "config", "none"];
+/// What an error says of a value that is itself wrong.
+const COMPLAINTS: [&str; 12] = [
+    "invalid",
+    "pars",
+    "unknown",
+    "unsupported",
+    "unrecogni",
+    "must be",
+    "not valid",
+    "no such",
+    "not exist",
+    "not found",
+    "out of range",
+    "malformed",
+];
 
 fn check(symptom: &SymptomContext<'_>) -> Option<Clue> {
     let SymptomContext { cluster, finding, .. } = *symptom;
@@ -75,11 +90,14 @@ fn tie<'c>(error: &str, config_map: &'c Resource, edit: &Edit) -> Option<(&'stat
             .flat_map(|body| body.data.iter())
             .filter(|(key, _)| edit.owns(&format!("data.{key}")))
     };
+    // A manager such as Helm owns every key, changed or not, and errors quote names that are right too.
+    let is_complaint = COMPLAINTS.iter().any(|word| error.to_lowercase().contains(word));
+    let may_be_changed = is_complaint || written().count() == 1;
     // A file's words are compared only with what the error puts in quotes.
     let by_value = written().find(|(_, value)| {
         quotes(value) || value.contains(' ') && in_quotes.iter().any(|word| text::has_name(value, word))
     });
-    if let Some((key, _)) = by_value {
+    if let Some((key, _)) = by_value.filter(|_| may_be_changed) {
         Some(("the value of ", key))
     } else if let Some((key, _)) =
         written().find(|(key, _)| quotes(key) && key.contains(|c: char| !c.is_ascii_lowercase()))
@@ -125,5 +143,17 @@ mod tests {
             (&*change.object.name, change.by.as_deref(), &*change.summary),
             ("settings", Some("kubectl-edit"), "set data.WORKERS")
         );
+    }
+
+    #[test]
+    fn one_of_several_written_values_is_blamed_only_if_the_error_finds_fault_with_it() {
+        let root = |error: &str| {
+            let both = with(json!({"f:data": {"f:WORKERS": {}}}), &json!({"f:data": {"f:USER": {}}}));
+            let edit = json!({"manager": "helm", "time": at(100), "fieldsV1": both});
+            let settings =
+                json!({"metadata": {"managedFields": [edit]}, "data": {"WORKERS": "eight", "USER": "stock"}});
+            after_edit(error).resource(&Kind::CONFIG_MAP, "ns/settings", &settings).worst().root.name.to_string()
+        };
+        assert_eq!([r#"parsing "eight""#, r#"authentication failed for user "stock""#].map(root), ["settings", "web"]);
     }
 }
