@@ -163,7 +163,7 @@ fn rules_on_workloads() {
         .object("v1 ConfigMap", "shop/settings", json!({}))
         .pod("web", asking())
         .pod("api", asking())
-        .has("config-key-");
+        .has("config-key-849a9eff");
 }
 
 #[test]

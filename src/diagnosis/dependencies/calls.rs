@@ -207,7 +207,11 @@ mod tests {
         let mut cluster = Cluster::fully_read();
         cluster.service("api", &json!({})).dies("api", "ledger 41 is out of balance");
         cluster.resource(&Kind::SERVICE, "ns/alias", &json!({"spec": {"externalName": "api.ns.svc.cluster.local"}}));
-        cluster.cannot_call("web", "alias").shows(expect![[""]]);
+        cluster.cannot_call("web", "alias").shows(expect![[r#"
+            StatefulSet/api: crash loop: exit 1: ledger 41 is out of balance
+              Service/api (certain): Service has no ready endpoints
+                StatefulSet/web (certain): crash loop: exit 1: dial tcp alias.ns.svc:80: connect: connection refused
+        "#]]);
     }
 
     #[test]

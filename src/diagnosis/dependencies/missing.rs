@@ -59,6 +59,10 @@ mod tests {
         for (workload, class) in [("api", "gold"), ("mail", "tin"), ("web", "gold")] {
             cluster.refused(workload, &format!("no PriorityClass with name {class} was found"));
         }
-        cluster.shows(expect![[""]]);
+        cluster.shows(expect![[r#"
+            StatefulSet/api: cannot create pods: no PriorityClass with name gold was found
+              StatefulSet/web (likely): cannot create pods: no PriorityClass with name gold was found
+            StatefulSet/mail: cannot create pods: no PriorityClass with name tin was found
+        "#]]);
     }
 }

@@ -56,7 +56,13 @@ mod tests {
         };
         let mut cluster = Cluster::fully_read();
         cluster.resource(&Kind::CONFIG_MAP, "ns/shared", &json!({"data": {"db_host": "db"}}));
-        cluster.pod(&asking("web")).explains("has the key db_host").shows(expect![[""]]);
-        cluster.pod(&asking("api")).explains("has the key db_host").shows(expect![[""]]);
+        cluster.pod(&asking("web")).explains("has the key db_host").shows(expect![[r#"
+            StatefulSet/web: container config error: couldn't find key DB_HOST in ConfigMap ns/shared
+        "#]]);
+        cluster.pod(&asking("api")).explains("has the key db_host").shows(expect![[r#"
+            ConfigMap/shared: ConfigMap has no key DB_HOST
+              StatefulSet/api (certain): container config error: couldn't find key DB_HOST in ConfigMap ns/shared
+              StatefulSet/web (certain): container config error: couldn't find key DB_HOST in ConfigMap ns/shared
+        "#]]);
     }
 }
