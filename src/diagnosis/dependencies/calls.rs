@@ -232,6 +232,7 @@ mod tests {
         };
         assert_eq!(rows("failed:", "load"), 1);
         assert_eq!(rows("failed: not ready", "load"), 1);
+        assert_eq!(rows("failed: cat: /ready: No such file or directory", "load"), 1);
         assert_eq!(rows("failed:", "traces export"), 2);
         assert_eq!(rows("failed: the index is corrupt", "load"), 2);
         assert_eq!(rows(r#"errored: exec: "/check": stat /check: no such file or directory"#, "load"), 2);

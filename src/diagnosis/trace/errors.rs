@@ -47,7 +47,9 @@ pub fn earlier(cluster: &ClusterContext<'_>, finding: &Finding) -> Option<String
     let subject = finding.subjects.first()?;
     let is_vague = match (&finding.facts, &finding.hit) {
         (Facts::Probe { is_misaimed, output }, _) => {
-            !is_misaimed && (output.is_empty() || gives_up(output) || call::failure(output).is_some())
+            // Many probes look for a file that the program writes once it is ready.
+            let says_little = output.is_empty() || output.ends_with("No such file or directory") || gives_up(output);
+            !is_misaimed && (says_little || call::failure(output).is_some())
         }
         _ if finding.exit.is_none() => false,
         (_, Some(hit)) => hit.primary().symptom || hit.includes("cache-sync-timeout"),
