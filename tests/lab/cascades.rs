@@ -59,7 +59,7 @@ fn refused_pods_lead_to_the_crash_of_a_webhooks_server_in_another_namespace() {
     });
     deploy(&lab, "guarded", "web", &spec("web", "exec workload healthy"));
 
-    let mut terminal = Terminal::run(&lab.ktriage("sre", &["-n", "guarded"]), 120, 36);
+    let terminal = Terminal::run(&lab.ktriage("sre", &["-n", "guarded"]), 120, 36);
     terminal.await_text(&["nil pointer dereference in ensureLabels", "fails closed", "cannot create pods"]);
     await_trees(
         &lab,

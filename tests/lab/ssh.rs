@@ -100,6 +100,7 @@ fn it_suspends_and_resumes_and_a_dropped_connection_ends_it_with_the_recording_c
 #[test]
 fn a_copy_reaches_the_laptop_directly_and_through_tmux_and_screen() {
     let bastion = Bastion::start();
+    let osc52 = regex::Regex::new(r"\x1b\]52;c?;([^\x07\x1b]+)").unwrap();
     for multiplexer in ["", "tmux -S tmux -f /dev/null new-session", "SCREENDIR=$PWD/screen screen -U -c /dev/null"] {
         let mut terminal = bastion.log_in();
         terminal
@@ -107,10 +108,7 @@ fn a_copy_reaches_the_laptop_directly_and_through_tmux_and_screen() {
             .await_text(&["▲ klusterlet-agent", FIRST_FAULT]);
         terminal.press("/SafeTo\rc\r").await_text(&["Sent the next command"]);
         let copied = eventually(|| {
-            let found = regex::Regex::new(r"\x1b\]52;c?;([^\x07\x1b]+)")
-                .unwrap()
-                .captures(&terminal.output())
-                .map(|found| found[1].to_owned());
+            let found = osc52.captures(&terminal.output()).map(|found| found[1].to_owned());
             found.ok_or(format!("nothing came through {multiplexer}"))
         });
         let command = String::from_utf8(BASE64_STANDARD.decode(copied).unwrap()).unwrap();
