@@ -57,7 +57,7 @@ fn a_managed_cluster_is_attached_from_the_fleet() {
         120,
         36,
     );
-    terminal.await_text(&["1 of 100 clusters, with 4 add-ons"]);
+    terminal.await_text(&["1 of 100 clusters, with 4", "breaks 4", "└ add-on add-on-3"]);
     terminal.press("6/vm00001\r\r").await_text(&["Not connected: cannot reach"]);
     terminal.press("/vm00000\r\r").await_text(&["Attached vm00000"]);
     terminal

@@ -15,7 +15,7 @@ fn staged() -> Lab {
 }
 
 #[track_caller]
-fn assert_five_causes_and(report: &Value, more: &[&str]) {
+pub fn assert_five_causes_and(report: &Value, more: &[&str]) {
     let titles = titles(report);
     let is_named = |cause: &&str| titles.iter().any(|title| title.contains(cause));
     assert!(titles.len() == 5 + more.len() && FIVE_CAUSES.iter().chain(more).all(is_named), "{report:#}");

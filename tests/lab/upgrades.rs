@@ -4,8 +4,9 @@ use serde_json::{Value, json};
 
 use crate::{
     admin::Lab,
+    incidents::assert_five_causes_and,
     scenes::{self, FIVE_CAUSES, HUB, IMAGE, condition},
-    support::{Outcome, Running, eventually, loud, pty::Terminal, titles},
+    support::{Outcome, Running, eventually, loud, pty::Terminal},
 };
 
 #[test]
@@ -15,7 +16,7 @@ fn a_stalled_upgrade_that_is_installed_later_is_blocked_by_the_cache_sync_findin
     let mut terminal = Terminal::run(&lab.ktriage("sre", &[]), 120, 36);
     terminal.press("5").await_text(&["Nothing of OLM, ACM or OpenShift"]);
 
-    // None of these may get in the way.
+    // None of these may get in the way. The first two are faults of their own.
     let broken = json!({"group": "broken.example.com", "version": "v1", "groupPriorityMinimum": 1, "versionPriority": 1, "service": {"namespace": "none", "name": "none"}});
     lab.apply(&json!({"apiVersion": "apiregistration.k8s.io/v1", "kind": "APIService", "metadata": {"name": "v1.broken.example.com"}, "spec": broken}));
     lab.custom(
@@ -49,7 +50,8 @@ fn a_stalled_upgrade_that_is_installed_later_is_blocked_by_the_cache_sync_findin
     let mut symptoms = cause["symptoms"].as_array().unwrap().iter();
     assert!(symptoms.any(|symptom| symptom["subject"]["kind"] == "ClusterServiceVersion"), "{cause:#}");
     assert_eq!((cause["root"]["kind"].as_str(), cause["rule"].as_str()), (Some("Deployment"), Some("signature")));
-    assert_eq!((titles(&report).len(), &report["gaps"]), (5, &json!([])), "{report:#}");
+    assert_five_causes_and(&report, &["its Service none/none does not exist", "Subscription is Failed"]);
+    assert_eq!(report["gaps"], json!([]));
     terminal.press("q").await_text(&["Nothing of OLM, ACM or OpenShift"]);
 }
 
