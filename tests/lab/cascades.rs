@@ -85,6 +85,8 @@ fn a_rollout_says_what_changed_and_a_custom_resource_beside_it_keeps_its_own_row
     deploy(&lab, "changed", "app", &with_workers("8"));
     let is_ready = |report: &Value| report["pods"][0]["status"] == "Running";
     eventually(|| Some(lab.scan("sre", &["-n", "changed"])).filter(is_ready).ok_or(String::new()));
+    // A write within a second of an object's creation counts as part of the creation.
+    std::thread::sleep(std::time::Duration::from_secs(2));
     deploy(&lab, "changed", "app", &with_workers("0"));
     let failed = json!({"type": "Ready", "status": "False", "reason": "UploadFailed", "message": "the bucket is gone"});
     lab.custom("example.com/v1", "Export", "changed/nightly", json!({"status": {"conditions": [failed]}}));

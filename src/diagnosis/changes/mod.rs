@@ -68,13 +68,15 @@ fn referred_to(cluster: &ClusterContext<'_>, finding: &Finding) -> Vec<ObjectRef
 
 #[cfg(test)]
 mod tests {
+    use super::{Kind, ObjectChange};
     use crate::kinds::workloads::CONTROLLER_REVISION;
     use crate::testing::*;
 
     /// The changes of a stateful set that crashes, and whose second revision has these variables.
-    fn changes(rolled_out: i64, env: &Value) -> Vec<String> {
+    fn changes(edited_at: i64, rolled_out: i64, env: &Value) -> Vec<ObjectChange> {
         let mut cluster = Cluster::fully_read();
-        cluster.workload("web", 1, &json!({}));
+        let set = json!({"metadata": {"creationTimestamp": at(-90_000)}, "spec": {"selector": {"matchLabels": {"app": "web"}}}});
+        cluster.resource(&Kind::STATEFUL_SET, "ns/web", &with(set, &edited("helm", "spec.template", edited_at)));
         let first = json!([{"name": "WORKERS", "value": "8"}, {"name": "DB_PASSWORD", "value": "hunter2"}]);
         for (revision, created, env) in [(1, -90_000, &first), (2, rolled_out, env)] {
             let owners = json!([{"apiVersion": "apps/v1", "kind": "StatefulSet", "name": "web"}]);
@@ -84,19 +86,20 @@ mod tests {
             });
             cluster.resource(&CONTROLLER_REVISION, &format!("ns/web-{revision}"), &body);
         }
-        cluster
-            .dies("web", "ledger 41 is out of balance")
-            .worst()
-            .changes
-            .iter()
-            .map(|change| change.summary.clone())
-            .collect()
+        cluster.dies("web", "ledger 41 is out of balance").worst().changes.clone()
     }
 
     #[test]
     fn a_recent_revision_says_how_it_differs_and_hides_credentials() {
         let env = json!([{"name": "WORKERS", "value": "0"}, {"name": "DB_PASSWORD", "value": "swordfish"}]);
-        expect!["revision 2: containers[app].env[DB_PASSWORD].value: [REDACTED] → [REDACTED], containers[app].env[WORKERS].value: 8 → 0"].assert_eq(&changes(600, &env).join("\n"));
-        assert_eq!(changes(-9000, &env), [""; 0]);
+        expect!["revision 2: containers[app].env[DB_PASSWORD].value: [REDACTED] → [REDACTED], containers[app].env[WORKERS].value: 8 → 0"].assert_eq(&changes(600, 600, &env)[0].summary);
+        assert_eq!(changes(-9000, -9000, &env), []);
+    }
+
+    #[test]
+    fn a_revision_is_not_put_down_to_whoever_wrote_an_earlier_one() {
+        let author = |edited_at| changes(edited_at, 600, &json!([]))[0].by.clone();
+        assert_eq!(author(598).as_deref(), Some("helm"));
+        assert_eq!(author(-9000), None);
     }
 }

@@ -1,5 +1,7 @@
 //! A workload's latest rollout, from its ReplicaSets or its `ControllerRevision`s.
 
+use chrono::TimeDelta;
+
 use super::template;
 use crate::{
     diagnosis::{context::ClusterContext, finding::ObjectChange},
@@ -8,7 +10,11 @@ use crate::{
         Detail, Kind, Lead, Relation, Resource,
         api::{Controller, ControllerRevision, Template},
     },
+    time::is_apart,
 };
+
+/// How long a controller may take to make a revision of an edit.
+const CONTROLLER_DELAY: TimeDelta = TimeDelta::minutes(1);
 
 pub fn latest(cluster: &ClusterContext<'_>, workload: &Resource) -> Option<ObjectChange> {
     let selector = workload.body::<Controller>()?.spec.selector.as_ref();
@@ -28,6 +34,8 @@ pub fn latest(cluster: &ClusterContext<'_>, workload: &Resource) -> Option<Objec
         }
         _ => (edit?.time, "set one or more fields of its spec".to_owned()),
     };
+    // Removing a field leaves no entry in `managedFields`, so the last entry may be of an earlier rollout.
+    let edit = edit.filter(|edit| !is_apart(edit.time, time, CONTROLLER_DELAY));
     Some(ObjectChange {
         object: workload.id.by_name(),
         time: time?,
