@@ -92,7 +92,8 @@ mod tests {
     #[test]
     fn a_recent_revision_says_how_it_differs_and_hides_credentials() {
         let env = json!([{"name": "WORKERS", "value": "0"}, {"name": "DB_PASSWORD", "value": "swordfish"}]);
-        expect!["revision 2: containers[app].env[DB_PASSWORD].value: [REDACTED] → [REDACTED], containers[app].env[WORKERS].value: 8 → 0"].assert_eq(&changes(600, 600, &env)[0].summary);
+        let summaries: Vec<_> = changes(600, 600, &env).into_iter().map(|change| change.summary).collect();
+        expect!["revision 2: containers[app].env[DB_PASSWORD].value: [REDACTED] → [REDACTED], containers[app].env[WORKERS].value: 8 → 0"].assert_eq(&summaries.join("\n"));
         assert_eq!(changes(-9000, -9000, &env), []);
     }
 
