@@ -152,13 +152,14 @@ impl Supervisor {
     }
 
     fn has_read_everything(&self) -> bool {
+        // The survey of a hub takes minutes at the rate of a run that follows.
+        let awaits_survey = !self.has_surveyed && !self.options.follow && self.options.evidence;
         self.kinds.is_discovered()
             && self.kinds.are_deferred_kinds_started()
             && self.logs.has_read_everything()
             && self.lookups.has_all_evidence()
- && !self.leads.is_reading()
- // The survey of a hub takes minutes at the rate of a run that follows.
- && (self.has_surveyed || self.options.follow || !self.options.evidence)
+            && !self.leads.is_reading()
+            && !awaits_survey
             && !self.watches.is_pending(|_| true)
     }
 
