@@ -16,6 +16,8 @@ pub struct Crash {
     pub culprit: Option<usize>,
     /// Whether the process survived, going by the log alone. Container status overrules it.
     pub recovered: bool,
+    /// The program logged a fatal error and chose to exit. Its logger printed the stack, as klog does.
+    pub is_orderly: bool,
     /// The same for one bug in any pod, run or build. Finding ids are made from it.
     pub fingerprint: u64,
 }
@@ -79,7 +81,7 @@ impl Crash {
         let [first, second] = [culprit, caller].map(|found| found.map_or("", |(_, frame)| frame.stable_name()));
         let fingerprint = text::stable_hash([language.word(), &normalised(&message), first, second]);
         let culprit = culprit.map(|(index, _)| index);
-        Self { language, message, threads, culprit, recovered, fingerprint }
+        Self { language, message, threads, culprit, recovered, is_orderly: false, fingerprint }
     }
 
     pub fn frames(&self) -> &[Frame] {

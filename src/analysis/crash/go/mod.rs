@@ -135,7 +135,8 @@ impl Trace for GoTrace {
     fn crash(&self, since: LinesSince) -> Crash {
         let fault = self.panic_frames().last().map_or(0, |index| index + 1);
         let message = if self.headline.message.is_empty() { "panic" } else { &self.headline.message };
-        Crash::new(Language::Go, message, self.stack.threads(), fault, self.recovered(since))
+        let is_orderly = self.headline.form == Form::FatalRecord && self.panic_frames().next().is_none();
+        Crash { is_orderly, ..Crash::new(Language::Go, message, self.stack.threads(), fault, self.recovered(since)) }
     }
 
     fn printed_by(&self) -> PrintedBy {
