@@ -25,6 +25,13 @@ pub struct Thresholds {
     pub rate_window: TimeDelta,
     #[serde(deserialize_with = "time_delta")]
     pub silent_after: TimeDelta,
+    /// How long a container must be ready, or a frequent error silent, to have recovered.
+    #[serde(deserialize_with = "time_delta")]
+    pub recovered_after: TimeDelta,
+    #[serde(deserialize_with = "time_delta")]
+    pub recovered_shown: TimeDelta,
+    /// How many times longer a grace period is during an upgrade.
+    pub upgrade_grace: u8,
     #[serde(deserialize_with = "time_delta")]
     pub planned_reboot: TimeDelta,
     #[serde(deserialize_with = "time_delta")]
@@ -53,6 +60,9 @@ impl Default for Thresholds {
             unknown_error_count: 20,
             rate_window: TimeDelta::minutes(5),
             silent_after: TimeDelta::minutes(10),
+            recovered_after: TimeDelta::seconds(20),
+            recovered_shown: TimeDelta::minutes(10),
+            upgrade_grace: 3,
             planned_reboot: TimeDelta::minutes(15),
             stuck_pending: TimeDelta::minutes(5),
             stuck_terminating: TimeDelta::minutes(2),

@@ -158,7 +158,7 @@ impl Analyzer {
             crash: Some(&detected.crash),
             ..Query::text(&detected.crash.message)
         };
-        let hit = self.catalogue.find(&query).filter(|hit| !hit.is_noise());
+        let hit = self.catalogue.find(&query);
         LogMatch::new(Cause::Crash(Arc::new(detected.crash), hit), detected.time, &detected.headline)
     }
 }

@@ -4,7 +4,7 @@ use std::{borrow::Cow, fmt::Write};
 
 use serde_json::{Map, Value};
 
-use super::format::{self, HeaderStyle};
+use super::format::{self, HeaderStyle, Level};
 use crate::text;
 
 const MESSAGE_KEYS: [&str; 2] = ["msg", "message"];
@@ -41,6 +41,10 @@ fn without_source_location(body: &str) -> &str {
         Some((location, rest)) if location.contains(".go:") && !location.contains(' ') => rest,
         _ => body,
     }
+}
+
+pub fn level(line: &str) -> Option<Level> {
+    format::header(line)?.level
 }
 
 /// The line without the time and level that the logger put in front.

@@ -6,9 +6,7 @@ use anstream::ColorChoice;
 use clap::{Parser, Subcommand, ValueEnum};
 use regex::Regex;
 
-use crate::{
-    diagnosis::Severity, redact::Redaction, report::lines, source::live::SpokePattern, toml_file::parse_duration,
-};
+use crate::{diagnosis::Severity, model::SpokePattern, redact::Redaction, report::lines, toml_file::parse_duration};
 
 const EXAMPLES: &str = "Examples:
   ktriage                            the agent and operator namespaces of the current context
@@ -74,7 +72,7 @@ pub struct ClusterArgs {
     /// Contexts, instead of the current one
     #[arg(long, global = true, value_name = "A,B", value_delimiter = ',')]
     pub context: Vec<String>,
-    /// Where a managed cluster's kubeconfig is, such as 'DIR/{cluster}/kubeconfig', for attaching it from the Fleet tab
+    /// Where a managed cluster's kubeconfig is, such as 'DIR/{cluster}/kubeconfig', for the Fleet tab and suggested commands
     #[arg(long, global = true, value_name = "PATTERN", value_parser = |text: &str| SpokePattern::try_from(text.to_owned()))]
     pub spoke_kubeconfig: Option<SpokePattern>,
     /// Namespaces, by name or glob [default: those of agents and operators]

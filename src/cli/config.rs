@@ -18,9 +18,10 @@ use serde::Deserialize;
 use super::args::Args;
 use crate::{
     analysis::signature::Catalogue,
+    model::SpokePattern,
     recording,
     session::Session,
-    source::live::{Limits, SpokePattern},
+    source::live::Limits,
     text,
     thresholds::Thresholds,
     toml_file::{self, FileError, TomlFile},

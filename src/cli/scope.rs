@@ -86,6 +86,7 @@ impl ClusterArgs {
                 since: self.since.unwrap_or(config.since),
                 tail: u32::try_from(self.tail.unwrap_or(config.tail)).ok(),
             },
+            spoke_kubeconfig: self.spoke_kubeconfig.clone().or(config.spoke_kubeconfig.clone()),
             follow: true,
             evidence: true,
             limits: config.limits,

@@ -8,18 +8,21 @@ use super::{
     context::{ClusterContext, event_text},
     finding::{Finding, Source, extend_unique},
 };
-use crate::{analysis::signature::Query, model::ObjectRef, store::ImageChange};
+use crate::{analysis::signature::Query, model::ObjectRef, store::ImageChange, time};
 
 const EVENTS_QUOTED: usize = 3;
-const CHRONIC_AFTER: TimeDelta = TimeDelta::hours(1);
 /// A fault that began within this time of a new image may well have come with it.
 const SOON_AFTER: TimeDelta = TimeDelta::hours(1);
 
-/// Quotes a pod's latest warnings on the worst of its findings.
+/// Quotes a pod's latest warnings on the worst of its findings. Those that ended well before it are history.
 pub fn warning_events(cluster: &ClusterContext<'_>, pod: &ObjectRef, findings: &mut [Finding]) {
     let loud = findings.iter_mut().filter(|finding| finding.severity.is_loud());
     let Some(worst) = loud.min_by_key(|finding| Reverse((finding.severity, finding.exit.is_some()))) else { return };
-    for event in cluster.state.events.about(pod).into_iter().filter(|event| event.warning).take(EVENTS_QUOTED) {
+    let last_seen = worst.last_seen;
+    let events = cluster.state.events.about(pod).into_iter();
+    let current = events
+        .filter(|event| event.warning && !time::is_apart(event.last_seen, last_seen, cluster.thresholds.silent_after));
+    for event in current.take(EVENTS_QUOTED) {
         worst.quote(Source::Event, event.last_seen, event_text(event));
         let query = Query { reason: Some(&event.reason), ..Query::text(&event.message) };
         if let Some(hit) = cluster.catalogue.find(&query)
@@ -31,8 +34,7 @@ pub fn warning_events(cluster: &ClusterContext<'_>, pod: &ObjectRef, findings: &
 }
 
 /// For a finding that has been merged across its pods, so that its onset is the earliest.
-pub fn age_and_image(cluster: &ClusterContext<'_>, finding: &mut Finding) {
-    finding.chronic |= !cluster.is_within(finding.onset(), CHRONIC_AFTER);
+pub fn new_image(cluster: &ClusterContext<'_>, finding: &mut Finding) {
     if let Some(change) = image_change(cluster, finding)
         && !finding.is_noise()
     {
@@ -72,6 +74,6 @@ mod tests {
         cluster.pod(&pod_with_image("web-0", "app:1", -9000, running("run", -9000)));
         cluster.at(20_000).pod(&pod_with_image("web-1", "app:2", 100, restarted(70, 1, 19_990, 20_000)));
         let finding = cluster.worst();
-        assert_eq!((finding.onset(), finding.chronic, finding.image_change.is_some()), (Some(at(100)), true, true));
+        assert_eq!((finding.onset(), finding.image_change.is_some()), (Some(at(100)), true));
     }
 }

@@ -1,11 +1,10 @@
 //! Suggested commands, in which nothing from a cluster or a log can be more than one word.
 
-use crate::model::Scope;
-
-/// `words` may start with `oc` or `kubectl`. Either becomes the client for this cluster, with its context.
-pub fn spell<S: AsRef<str>>(scope: Option<&Scope>, words: &[S]) -> Option<String> {
+/// `words` may start with `oc` or `kubectl`. Either becomes the `client`, which is a program with its flags, if there
+/// is one.
+pub fn spell<S: AsRef<str>>(client: &[String], words: &[S]) -> Option<String> {
     let words: Vec<&str> = words.iter().map(AsRef::as_ref).collect();
-    let client = scope.map(|scope| scope.command.iter().map(String::as_str).collect::<Vec<_>>()).unwrap_or_default();
+    let client: Vec<&str> = client.iter().map(String::as_str).collect();
     let full = match (words.as_slice(), client.as_slice()) {
         // Only oc has these subcommands.
         (["oc", rest @ ..], [_, flags @ ..]) if matches!(rest.first(), Some(&("adm" | "image"))) => {
@@ -32,13 +31,9 @@ mod tests {
 
     #[test]
     fn a_command_names_its_context_and_quotes_what_is_not_plain() {
-        let scope =
-            Scope { command: ["kubectl", "--context", "my hub"].map(String::from).to_vec(), ..Scope::default() };
-        assert_eq!(
-            spell(Some(&scope), &["oc", "get", "$(reboot)"]).unwrap(),
-            "kubectl --context 'my hub' get '$(reboot)'"
-        );
-        assert_eq!(spell(Some(&scope), &["oc", "adm", "upgrade"]).unwrap(), "oc --context 'my hub' adm upgrade");
-        assert_eq!(spell(None, &["oc", "api-resources"]).unwrap(), "oc api-resources");
+        let client = ["kubectl", "--context", "my hub"].map(String::from);
+        assert_eq!(spell(&client, &["oc", "get", "$(reboot)"]).unwrap(), "kubectl --context 'my hub' get '$(reboot)'");
+        assert_eq!(spell(&client, &["oc", "adm", "upgrade"]).unwrap(), "oc --context 'my hub' adm upgrade");
+        assert_eq!(spell(&[], &["oc", "api-resources"]).unwrap(), "oc api-resources");
     }
 }

@@ -6,7 +6,9 @@ use super::{
     annotate,
     context::{ClusterContext, ContainerContext, FindingTarget, ObjectContext, PodContext},
     finding::{Finding, Standing},
-    rule::{Check, Rule},
+    fold,
+    link::{Effect, Link},
+    rule::{Check, Gathering, Rule},
     rules::RULES,
 };
 use crate::{model::Resource, store::PodHistory};
@@ -38,10 +40,23 @@ pub fn all(cluster: &ClusterContext<'_>) -> Vec<Finding> {
                     findings.extend(check(&ObjectContext::new(cluster, object, false)));
                 }
             }
-            Check::Container(_) | Check::Pod(_) | Check::Cause(_) => {}
+            Check::Container(_) | Check::Pod(_) | Check::Cause(_) | Check::Together(_) => {}
         }
     }
     share_variants(findings)
+}
+
+/// Adds the rows that stand for several findings, and the links to those.
+pub fn gatherings(cluster: &ClusterContext<'_>, findings: &mut Vec<Finding>, links: &mut Vec<Link>) {
+    for rule in RULES {
+        let Check::Together(check) = rule.check else { continue };
+        let roots: Vec<_> = fold::roots(findings, links).into_iter().map(|index| (index, &findings[index])).collect();
+        for Gathering { row, members } in check(cluster, &roots) {
+            let link = |member| Link::likely(findings.len(), Effect::Expected, member, "it happened at that time");
+            links.extend(members.into_iter().map(link));
+            findings.push(row);
+        }
+    }
 }
 
 /// The faults of an object that a finding depends on, in scope or not.
@@ -84,7 +99,7 @@ fn check_pod<'a>(target: &FindingTarget<'a>, history: &'a PodHistory) -> Vec<Fin
         match rule.check {
             Check::Container(check) => findings.extend(containers.iter().flat_map(check)),
             Check::Pod(check) => findings.extend(pod.as_ref().and_then(check)),
-            Check::Objects(..) | Check::Cluster(_) | Check::Cause(_) => {}
+            Check::Objects(..) | Check::Cluster(_) | Check::Cause(_) | Check::Together(_) => {}
         }
     }
     annotate::warning_events(target.cluster, target.object, &mut findings);

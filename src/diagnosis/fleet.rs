@@ -2,16 +2,18 @@
 
 use std::{cmp::Reverse, collections::BTreeMap, sync::Arc};
 
+use super::absence::Absence;
 use crate::{
     kinds::{ConditionSeverity, acm},
     model::{Condition, ObjectRef, Resource},
-    store::{FailingCondition, Store},
+    store::{FailingCondition, Resources, Store},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Health {
     Available,
     Joining,
+    Hibernating,
     /// Available, with a failing add-on, view or condition.
     Degraded,
     /// Its agent is silent.
@@ -25,6 +27,7 @@ impl Health {
         match self {
             Self::Available => "available",
             Self::Joining => "not joined",
+            Self::Hibernating => "hibernating",
             Self::Degraded => "degraded",
             Self::Unknown => "unknown",
             Self::Unavailable => "unavailable",
@@ -71,7 +74,7 @@ impl Fleet {
         let mut builder = FleetBuilder::default();
         for hub in store.clusters() {
             for cluster in hub.resources.all(&acm::MANAGED_CLUSTER) {
-                builder.members.push(ManagedClusterRow::new(cluster, hub.resources.failing(&cluster.id)));
+                builder.members.push(ManagedClusterRow::new(cluster, &hub.resources));
             }
             for add_on in hub.resources.all(&acm::ADD_ON) {
                 builder.add_on(add_on, hub.resources.failing(&add_on.id));
@@ -96,7 +99,7 @@ impl FleetBuilder {
         let member = &mut self.members[index];
         let name = &add_on.id.name;
         let (health, label) = match failing {
-            Some(_) if member.health >= Health::Unknown => {
+            Some(_) if !matches!(member.health, Health::Available | Health::Degraded) => {
                 (member.health, format!("{name}: its cluster is {}", member.health.word()))
             }
             Some(failing) => (Health::Degraded, format!("{name}: {}", reason_of(&failing.condition))),
@@ -152,15 +155,23 @@ impl FleetBuilder {
 }
 
 impl ManagedClusterRow {
-    fn new(cluster: &Arc<Resource>, failing: Option<&FailingCondition>) -> Self {
+    fn new(cluster: &Arc<Resource>, resources: &Resources) -> Self {
+        let failing = resources.failing(&cluster.id);
+        let absence = Absence::of(resources, cluster);
         let health = match acm::availability(cluster).map(|available| available.status.as_str()) {
+            _ if absence == Some(Absence::Hibernating) => Health::Hibernating,
+            _ if absence.is_some() => Health::Joining,
             None => Health::Joining,
             Some("True") if failing.is_some() => Health::Degraded,
             Some("True") => Health::Available,
             Some("False") => Health::Unavailable,
             Some(_) => Health::Unknown,
         };
-        let reason = failing.map(|failing| reason_of(&failing.condition)).unwrap_or_default();
+        let reason = match (failing, absence) {
+            (Some(failing), _) if absence.is_none() || !failing.is_outage() => reason_of(&failing.condition),
+            (_, Some(absence @ (Absence::Installing | Absence::AwaitingImport))) => format!("it {}", absence.words()),
+            _ => String::new(),
+        };
         Self { cluster: cluster.clone(), health, reason, add_ons: Vec::new() }
     }
 

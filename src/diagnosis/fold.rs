@@ -15,7 +15,7 @@ use std::collections::VecDeque;
 use chrono::TimeDelta;
 
 use super::{
-    finding::{CausedBy, Finding, Severity, Source, Standing},
+    finding::{CausedBy, FaultState, Finding, Severity, Source, Standing},
     link::{Effect, Link},
     mutes::Mutes,
 };
@@ -39,7 +39,10 @@ pub fn fold(mut findings: Vec<Finding>, links: &[Link], mutes: &Mutes) -> Vec<Fi
     let mut roots = Vec::new();
     while let Some(index) = forest.roots.pop_front() {
         if let Some((mut root, harm)) = forest.take(index, None) {
-            root.severity = root.severity.max(harm);
+            if harm > root.severity {
+                root.severity = harm;
+                root.state = FaultState::Active;
+            }
             roots.extend(if_reported(root));
         }
     }

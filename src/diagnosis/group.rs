@@ -7,7 +7,10 @@ use std::{
 
 use chrono::TimeDelta;
 
-use super::finding::{Facts, Finding, Subject, extend_unique};
+use super::{
+    finding::{Facts, Finding, Subject, extend_unique},
+    order, title,
+};
 use crate::{model::Time, time};
 
 /// This many workloads that begin to fail in one way within `AT_ONCE` are an outbreak.
@@ -81,13 +84,14 @@ fn merge_symptoms(finding: &mut Finding) {
 
 /// The worse of the two gives the wording, or else the first.
 fn merge(all: &mut Finding, mut other: Finding) {
-    let rank = |finding: &Finding| (finding.severity, !finding.muted, finding.is_fatal_crash());
+    let rank =
+        |finding: &Finding| (finding.severity, !finding.muted, !finding.is_recovered(), finding.is_fatal_crash());
     if rank(&other) > rank(all) {
         std::mem::swap(all, &mut other);
     }
     all.count += other.count;
     all.muted &= other.muted;
-    all.chronic &= other.chronic;
+    all.blocks_upgrade |= other.blocks_upgrade;
     all.seen(other.first_seen);
     all.seen(other.last_seen);
     if let Some(other_exit) = other.exit {
@@ -162,32 +166,23 @@ fn outbreak(common_id: String, members: Vec<Finding>) -> Option<Finding> {
 
 /// Sorts the findings and the symptoms of each, and gives every one an id of its own.
 fn arrange(findings: &mut [Finding]) {
+    // Of two faults with one id, the worse or else the older keeps the id that it had alone.
     findings.sort_by_cached_key(|finding| {
-        // Of two faults with one id, the older comes first and so keeps the id that it had alone.
-        let name = (finding.place(), finding.id.clone(), finding.onset(), finding.variant_id.clone());
-        // An error whose cause was not found says less than a fault that was.
-        let is_only_logged =
-            matches!(finding.facts, Facts::LoggedError) && finding.exit.is_none() && !finding.is_known_bug();
-        (
-            Reverse(finding.severity),
-            finding.is_noise(),
-            Reverse(finding.breaks()),
-            finding.chronic,
-            is_only_logged,
-            name,
-        )
+        (Reverse((finding.severity, finding.breaks())), finding.place(), finding.onset(), finding.variant_id.clone())
     });
     let mut taken = HashSet::new();
-    for finding in findings {
+    for finding in findings.iter_mut() {
         if !taken.insert(finding.id.clone())
             && let Some(variant_id) = finding.variant_id.clone()
         {
             let shared_id = std::mem::replace(&mut finding.id, variant_id);
             finding.former_ids.push(shared_id);
         }
+        finding.title = title::fit(&finding.title, title::LIMIT);
         finding.evidence.sort_by_key(|evidence| evidence.time);
         arrange(&mut finding.symptoms);
     }
+    order::sort(findings);
 }
 
 #[cfg(test)]
@@ -222,7 +217,7 @@ mod tests {
             cluster.pod(&pod_with_image("web-0", first, 0, waiting("ErrImagePull", "")));
             let alone = (cluster.worst().id.clone(), cluster.worst().title.clone());
             cluster.at(60).pod(&pod_with_image("web-1", second, 60, waiting("ErrImagePull", "")));
-            assert_eq!((cluster.worst().id.clone(), cluster.worst().title.clone()), alone);
+            assert_eq!((cluster.findings()[1].id.clone(), cluster.findings()[1].title.clone()), alone);
         }
     }
 

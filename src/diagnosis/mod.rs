@@ -1,5 +1,6 @@
 //! Works out findings from the store: detect, link, trace, fold, group. It knows no clock, network or terminal.
 
+mod absence;
 mod annotate;
 mod changes;
 mod commands;
@@ -13,9 +14,12 @@ mod group;
 mod link;
 mod links;
 mod mutes;
+mod order;
 mod passes;
+mod recoveries;
 mod rule;
 mod rules;
+mod title;
 mod trace;
 mod upgrade;
 
@@ -26,5 +30,6 @@ pub use finding::{Finding, ObjectChange, Severity, Source, Subject, Symptom, ext
 pub use fleet::{Facet, Fleet, FleetCounts, Group, Health, ManagedClusterRow};
 pub use mutes::Mutes;
 pub use passes::{ClusterDiagnosis, Diagnosis, DiagnosisBuilder};
+pub use recoveries::Recoveries;
 pub use rules::{summaries_for as rules_for, summary_of as rule_summary};
 pub use upgrade::{Progress, Step, Upgrade, UpgradeState};

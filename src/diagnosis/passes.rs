@@ -63,9 +63,11 @@ impl ClusterDiagnosis {
         unexplained.retain(|&index| findings[index].standing == Standing::Always);
         let (upgrades, upgrade_links) = upgrade::assess(cluster, &findings, &unexplained);
         links.extend(upgrade_links);
+        detect::gatherings(cluster, &mut findings, &mut links);
         let mut roots = group::merge_alike(fold::fold(findings, &links, mutes));
         for root in &mut roots {
-            annotate::age_and_image(cluster, root);
+            annotate::new_image(cluster, root);
+            root.blocks_upgrade = upgrades.iter().flat_map(|upgrade| &upgrade.blocked_by).any(|id| root.answers_to(id));
             if root.severity.is_loud() {
                 root.changes = changes::before(cluster, root);
             }
@@ -157,8 +159,8 @@ mod tests {
             "critical multiclusterhub-operator: crash loop: cache sync timed out after Secret lists failed",
             "critical sample/graph-data (init): crash loop: exec format error: image is likely for another CPU",
             "warning klusterlet-addon-workmgr: server has no resource type \"Subscription\"",
-            "warning klusterlet-agent: concurrent map read and map write in SafeToSkipApply",
             "warning olm-operator: concurrent map writes in transitionCSVState",
+            "warning klusterlet-agent: concurrent map read and map write in SafeToSkipApply",
         ]);
         cluster.expect_symptoms(&["advanced-cluster-management.v2.7.0: an operator's Deployment did not become ready in time", "multiclusterhub-operator: lists of Secret break off midway", "multiclusterhub-operator-webhook: Service has no ready endpoints", " multiclusterhub-operator-webhook: webhook multiclusterhub.validating-webhook.open-cluster-management.io fails closed", "  config-policy-controller: calls to the webhook multiclusterhub.validating-webhook.open-cluster-management.io fail"]);
         assert_eq!(

@@ -8,7 +8,7 @@ mod spec;
 mod table;
 pub mod wire;
 
-pub use families::{acm, admission, network, olm, openshift, rbac, storage, workloads};
+pub use families::{acm, admission, hive, network, olm, openshift, rbac, storage, workloads};
 pub use spec::{ConditionSeverity, KindSpec, WatchPolicy};
 pub use table::{
     all, behaviour, find, guess_plural, is_custom, is_spelled, named, parse, resolve, resource_name, rights_for,

@@ -73,6 +73,8 @@ pub enum ConditionSeverity {
     Advisory,
     /// It says that it is on its way, or its status is out of date. That matters only to what waits for it.
     Waiting,
+    /// Normal for as long as a step of an upgrade may take.
+    Slow,
     /// Normal for a few minutes.
     Transient,
     Failure,

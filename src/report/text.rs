@@ -34,7 +34,7 @@ pub fn write(out: &mut impl Write, scan: &ScanResult, redaction: Redaction) -> i
         write_finding(out, scan, finding, redaction)?;
     }
     for finding in &quiet {
-        let label = if finding.muted { "muted" } else { "info" };
+        let label = finding.mark().unwrap_or("info");
         writeln!(
             out,
             "{DIM}{label:<8}{DIM:#}  {}  {}  {DIM}x{}  {}{DIM:#}",
@@ -109,7 +109,7 @@ fn write_finding(out: &mut impl Write, scan: &ScanResult, finding: &Finding, red
         "{style}{:<8}{style:#}  {BOLD}{}{BOLD:#}  {}",
         finding.severity.word(),
         finding.place(),
-        finding.title
+        finding.marked_title()
     )?;
     let mut row = |label: &str, text: &str| writeln!(out, "  {DIM}{label:<6}{DIM:#}  {text}");
     for (index, line) in textwrap::wrap(&redaction.text(&finding.explanation), WIDTH).iter().enumerate() {

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     analysis::signature::Catalogue,
-    diagnosis::{ClusterDiagnosis, Diagnosis, Finding, Mutes, Severity, extend_unique},
+    diagnosis::{ClusterDiagnosis, Diagnosis, Finding, Mutes, Recoveries, Severity, extend_unique},
     model::{LogEvent, Note, ObjectRef, Observation, Playback},
     store::{self, Store},
     thresholds::Thresholds,
@@ -19,6 +19,7 @@ pub struct Session {
     diagnosis: Diagnosis,
     timeline: Timeline,
     mutes: Mutes,
+    recoveries: Recoveries,
     notes: Vec<Arc<Note>>,
     /// The object that `why` is about.
     asked: Option<ObjectRef>,
@@ -36,6 +37,7 @@ impl Session {
             diagnosis: Diagnosis::default(),
             timeline: Timeline::default(),
             mutes,
+            recoveries: Recoveries::default(),
             notes: Vec::new(),
             asked: None,
             severities: HashMap::new(),
@@ -58,6 +60,9 @@ impl Session {
 
     pub fn observe(&mut self, observation: Observation) {
         self.timeline.observe(&observation, &self.store);
+        if matches!(observation, Observation::Rewound | Observation::StartOver) {
+            self.recoveries = Recoveries::default();
+        }
         match observation {
             Observation::Note(note) => extend_unique(&mut self.notes, [note]),
             Observation::FindingsChanged { .. } => self.diagnose(),
@@ -95,8 +100,10 @@ impl Session {
         }
         self.diagnosed_at = revision;
         self.diagnoses += 1;
-        self.diagnosis = Diagnosis::combine(self.diagnose_clusters());
+        let diagnosis = Diagnosis::combine(self.diagnose_clusters());
+        let before = std::mem::replace(&mut self.diagnosis, diagnosis);
         if self.store.coverage().is_settled() {
+            self.recoveries.update(&self.store, before.findings, &mut self.diagnosis.findings);
             self.timeline.findings_changed(&self.diagnosis.findings, self.store.now());
         }
         let severities = severities_of(&self.diagnosis.findings);

@@ -169,7 +169,7 @@ mod tests {
             [
                 "100 image changed: 1 → 2 in app",
                 "130 exit: app: exit 2 after 30s, often a Go panic or bad arguments",
-                "130 finding: exit 2 after 30s, log not read",
+                "130 finding: boom in explode",
                 "200 coverage: cannot see nodes: forbidden",
                 "100000 resolved: boom in explode",
             ]

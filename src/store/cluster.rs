@@ -24,6 +24,8 @@ pub struct ClusterState {
     pub name: Name,
     /// `None` until its first tick.
     pub(super) clock: Option<Time>,
+    /// Nothing was read before this.
+    pub first_tick: Option<Time>,
     pub coverage: ClusterCoverage,
     pub pods: Pods,
     /// Under their names, which is all that a pod knows of its node.
@@ -60,6 +62,7 @@ impl ClusterState {
         Self {
             name,
             clock: None,
+            first_tick: None,
             coverage: ClusterCoverage::default(),
             pods: Pods::default(),
             nodes: BTreeMap::new(),

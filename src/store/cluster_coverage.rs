@@ -33,6 +33,14 @@ impl ClusterCoverage {
         self.gaps.contains_key(subject)
     }
 
+    pub fn has_gap_about(&self, kind: &Kind) -> bool {
+        self.reported_gaps().any(|gap| gap.is_about(kind))
+    }
+
+    pub fn log_state(&self, container: &ContainerRef) -> Option<&LogState> {
+        self.logs.get(container)
+    }
+
     /// Whether every object of this kind in this namespace is held.
     pub fn has_listed(&self, kind: &Kind, namespace: &str) -> bool {
         // An archive that lacks a kind may simply not have collected it.
@@ -48,7 +56,7 @@ impl ClusterCoverage {
     /// The kinds that could not be listed, other than those that are gaps.
     pub fn unchecked_kinds(&self) -> impl Iterator<Item = &Kind> {
         let refused = self.listings.iter().filter(|(_, listing)| **listing == Listing::Refused).map(|(kind, _)| kind);
-        refused.filter(|kind| !self.reported_gaps().any(|gap| gap.is_about(kind)))
+        refused.filter(|kind| !self.has_gap_about(kind))
     }
 
     pub(super) fn set_connection(&mut self, connection: ConnectionState) {

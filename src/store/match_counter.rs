@@ -11,6 +11,9 @@ use crate::{
     thresholds::Thresholds,
 };
 
+/// In seconds.
+const BURST: i64 = 60;
+
 #[derive(Clone, Debug)]
 pub struct MatchCounter {
     pub key: u64,
@@ -80,6 +83,14 @@ impl MatchCounter {
         if self.recent_count >= needed {
             self.frequent_at = self.frequent_at.max(Some(time));
         }
+    }
+
+    /// Between two of its latest matches. `None` if it came only once, or comes in bursts that are far apart.
+    pub fn longest_pause(&self) -> Option<TimeDelta> {
+        let seconds = || self.recent.iter().map(|(second, _)| *second);
+        let longest = seconds().zip(seconds().skip(1)).map(|(earlier, later)| (later - earlier).abs()).max()?;
+        let is_one_of_bursts = self.count > self.recent_count.into() && seconds().max()? - seconds().min()? < BURST;
+        if is_one_of_bursts { None } else { TimeDelta::try_seconds(longest) }
     }
 
     /// When there is no more room, the counter with the lowest is dropped first.

@@ -28,7 +28,7 @@ pub use coverage::LogCounts;
 pub use history::{ContainerHistory, ContainerRun, PodHistory};
 pub use match_counter::{MatchCounter, rate_that_matters};
 pub use nodes::NodeHistory;
-pub use resources::FailingCondition;
+pub use resources::{FailingCondition, Resources};
 pub use rollouts::{ImageChange, Rollout};
 pub use snapshot::to_observations;
 pub use state::Store;

@@ -29,6 +29,8 @@ pub struct FailingCondition {
     pub hit: Option<Hit>,
     /// The same for all objects that have this fault.
     pub identity: Vec<String>,
+    /// When the object was seen to begin failing.
+    noticed: Option<Time>,
 }
 
 /// The version that an object had before it was seen to change.
@@ -90,8 +92,9 @@ impl Resources {
     ) -> Option<Arc<Resource>> {
         let resource = without_idle_conditions(resource);
         let id = resource.id.by_name();
+        let noticed = self.failing.get(&id).map_or(seen_at.filter(|_| self.get(&id).is_some()), |known| known.noticed);
         match FailingCondition::of(&resource, catalogue) {
-            Some(failing) => self.failing.insert(id.clone(), failing),
+            Some(failing) => self.failing.insert(id.clone(), FailingCondition { noticed, ..failing }),
             None => self.failing.remove(&id),
         };
         match resource.deletion {
@@ -129,7 +132,7 @@ fn without_idle_conditions(resource: &Arc<Resource>) -> Arc<Resource> {
     let matters = |condition: &Condition| {
         (behaviour.health)(resource, condition).is_some() || acm::availability(resource) == Some(condition)
     };
-    if !behaviour.is_fleet || resource.conditions.iter().all(matters) {
+    if !behaviour.is_fleet || acm::has_not_joined(resource) || resource.conditions.iter().all(matters) {
         return resource.clone();
     }
     let mut slim = Resource::clone(resource);
@@ -140,7 +143,7 @@ fn without_idle_conditions(resource: &Arc<Resource>) -> Arc<Resource> {
 
 impl FailingCondition {
     pub fn since(&self) -> Option<Time> {
-        self.condition.since.or(self.resource.created)
+        self.condition.since.or(self.noticed).or(self.resource.created)
     }
 
     pub fn is_outage(&self) -> bool {
@@ -171,6 +174,6 @@ impl FailingCondition {
             Some(hit) => hit.identity().map(str::to_owned).collect(),
             None => vec![condition.kind.clone(), condition.reason.clone(), pattern::mask(&condition.message)],
         };
-        Some(Self { resource: resource.clone(), condition: condition.clone(), severity, hit, identity })
+        Some(Self { resource: resource.clone(), condition: condition.clone(), severity, hit, identity, noticed: None })
     }
 }

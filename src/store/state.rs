@@ -280,7 +280,9 @@ impl Store {
     }
 
     fn tick(&mut self, cluster: &Name, now: Time) {
-        state_of(&mut self.clusters, cluster).clock = Some(now);
+        let state = state_of(&mut self.clusters, cluster);
+        state.clock = Some(now);
+        state.first_tick.get_or_insert(now);
         // Log files have no cluster and no date, so beside an archive they do not set the clock.
         let clocks = self.clusters().filter_map(|cluster| Some((!cluster.name.is_empty(), cluster.clock?)));
         let latest = clocks.max().map_or(now, |(_, latest)| latest);

@@ -191,9 +191,25 @@ impl Cluster {
 
     /// A warning about `Kind/name`, seen `count` times, last at `second`.
     pub fn event(&mut self, about: &str, reason: &str, message: &str, count: u32, second: i64) -> &mut Self {
+        self.event_of_type("Warning", about, reason, message, count, second)
+    }
+
+    pub fn normal_event(&mut self, about: &str, reason: &str, second: i64) -> &mut Self {
+        self.event_of_type("Normal", about, reason, "", 1, second)
+    }
+
+    fn event_of_type(
+        &mut self,
+        class: &str,
+        about: &str,
+        reason: &str,
+        message: &str,
+        count: u32,
+        second: i64,
+    ) -> &mut Self {
         let (kind, name) = about.split_once('/').unwrap();
         let json = json!({
-            "metadata": {"name": format!("{name}.{reason}.{message}"), "namespace": "ns"}, "type": "Warning", "reason": reason, "message": message, "count": count,
+            "metadata": {"name": format!("{name}.{reason}.{message}"), "namespace": "ns"}, "type": class, "reason": reason, "message": message, "count": count,
             "involvedObject": {"kind": kind, "name": name, "uid": name, "namespace": "ns"}, "firstTimestamp": at(second), "lastTimestamp": at(second),
         });
         self.observe(Observation::Event(Arc::new(decode::event(&self.1, &json.to_string()).unwrap())))

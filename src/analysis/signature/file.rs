@@ -14,7 +14,8 @@ use crate::{
 };
 
 /// The placeholders that a template may use besides the signature's own captures.
-const SUBJECT_NAMES: [&str; 5] = ["namespace", "pod", "container", "node", "image"];
+const SUBJECT_NAMES: [&str; 8] =
+    ["namespace", "pod", "container", "node", "image", "dns_namespace", "etcd_namespace", "catalog_namespace"];
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -33,6 +34,9 @@ pub struct Signature {
     pub cause: String,
     #[serde(default)]
     pub next: Vec<String>,
+    /// Where a hub reports the failure, these are for the managed cluster.
+    #[serde(default)]
+    pub next_on_managed_cluster: Vec<String>,
     pub remedy: Option<String>,
     pub link: Option<String>,
     pub fixed_in: Option<String>,
@@ -69,6 +73,9 @@ pub struct Signature {
     /// The program does nothing more after this, though it keeps running.
     #[serde(default)]
     pub halts: bool,
+    /// What it matches is only the outer part of an error, so the title ends with the innermost.
+    #[serde(default)]
+    pub wraps: bool,
     /// The object that the failure depends on. If that is at fault, it is the cause.
     pub about: Option<About>,
     pub count: Option<u32>,
@@ -196,9 +203,18 @@ impl Signature {
     /// Joins wrapped lines, and removes control characters as from any outside text.
     fn normalise_text(&mut self) {
         let optional = [&mut self.remedy, &mut self.link, &mut self.fixed_in].into_iter().flatten();
-        for prose in [&mut self.title, &mut self.cause].into_iter().chain(optional).chain(&mut self.next) {
+        let commands = self.next.iter_mut().chain(&mut self.next_on_managed_cluster);
+        for prose in [&mut self.title, &mut self.cause].into_iter().chain(optional).chain(commands) {
             *prose = text::clean(prose).split_whitespace().collect::<Vec<_>>().join(" ");
         }
+    }
+
+    pub fn matches_text(&self, text: &str) -> bool {
+        self.text.iter().filter_map(TextPattern::regex).any(|regex| regex.is_match(text.as_bytes()))
+    }
+
+    fn commands(&self) -> impl Iterator<Item = &String> {
+        self.next.iter().chain(&self.next_on_managed_cluster)
     }
 
     fn problem(&self) -> Option<String> {
@@ -208,7 +224,7 @@ impl Signature {
         if self.text.is_empty() && self.frames.is_empty() && self.reason.is_empty() && self.condition.is_none() {
             return Some("it needs one of text, frames, reason or condition to match on".to_owned());
         }
-        if let Some(command) = self.next.iter().find(|command| shlex::split(command).is_none()) {
+        if let Some(command) = self.commands().find(|command| shlex::split(command).is_none()) {
             return Some(format!("a quote is not closed in the command {command}"));
         }
         // It may use the captures of the signature that it comes after, which another file may define.
@@ -218,7 +234,7 @@ impl Signature {
         let captured =
             |name: &str| self.text.iter().any(|pattern| pattern.capture_names.iter().any(|known| known == name));
         let about = self.about.iter().flat_map(|about| [&about.kind, &about.name].into_iter().chain(&about.namespace));
-        let templates = [&self.title, &self.cause].into_iter().chain(&self.next).chain(&self.remedy).chain(about);
+        let templates = [&self.title, &self.cause].into_iter().chain(self.commands()).chain(&self.remedy).chain(about);
         let mut used = templates.flat_map(|text| template::names(text)).chain(self.key.iter().map(String::as_str));
         let unknown = used.find(|name| !captured(name) && !SUBJECT_NAMES.contains(name))?;
         Some(format!(

@@ -11,10 +11,11 @@ use crate::{
         intake::Intake,
     },
     model::Name,
+    model::SpokePattern,
     session::Session,
     source::{
         Feed,
-        live::{Cluster, ConnectError, Namespaces, Options, Prompting, SpokePattern},
+        live::{Cluster, ConnectError, Namespaces, Options, Prompting},
     },
     ui::{App, Connect},
 };

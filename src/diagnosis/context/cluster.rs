@@ -10,10 +10,13 @@ use chrono::TimeDelta;
 
 use crate::{
     analysis::signature::Catalogue,
+    kinds::openshift,
     model::{ConnectionState, Lead, Name, ObjectRef, Pod, Scope, Time},
     store::{ClusterState, Store},
     thresholds::Thresholds,
 };
+
+pub(super) type PodIndex = HashMap<Name, Vec<Arc<Pod>>>;
 
 pub struct ClusterContext<'a> {
     pub state: &'a ClusterState,
@@ -23,7 +26,8 @@ pub struct ClusterContext<'a> {
     pub catalogue: &'a Catalogue,
     /// What rules have asked to be read, in order and with repeats.
     pub(super) leads: RefCell<Vec<Lead>>,
-    pub(super) pods_by_namespace: OnceCell<HashMap<Name, Vec<Arc<Pod>>>>,
+    pub(super) pods_by_namespace: OnceCell<PodIndex>,
+    pub(super) succeeded_by_namespace: OnceCell<PodIndex>,
 }
 
 impl<'a> ClusterContext<'a> {
@@ -37,6 +41,7 @@ impl<'a> ClusterContext<'a> {
             catalogue: &store.catalogue,
             leads: RefCell::default(),
             pods_by_namespace: OnceCell::new(),
+            succeeded_by_namespace: OnceCell::new(),
         })
     }
 
@@ -57,6 +62,18 @@ impl<'a> ClusterContext<'a> {
     /// The user chose namespaces, and this is in none of them.
     pub fn was_not_asked_about(&self, object: &ObjectRef) -> bool {
         self.scope.narrowed && (object.namespace.is_empty() || !self.in_scope(object))
+    }
+
+    /// It is known not to be OpenShift.
+    pub fn is_plain_kubernetes(&self) -> bool {
+        let mut nodes = self.state.nodes.values().filter_map(|history| history.node.offer.as_ref());
+        match self.scope.command.first() {
+            Some(client) => client == "kubectl",
+            None => {
+                nodes.next().is_some_and(|offer| offer.labels.get("node.openshift.io/os_id").is_none())
+                    && self.state.resources.all(&openshift::CLUSTER_VERSION).next().is_none()
+            }
+        }
     }
 
     /// A log file does not age, and neither does anything with no time.

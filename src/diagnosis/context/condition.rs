@@ -2,12 +2,12 @@
 
 use chrono::TimeDelta;
 
-use super::{
-    cluster::ClusterContext,
-    target::{FindingTarget, title_excerpt},
-};
+use super::{cluster::ClusterContext, target::FindingTarget};
 use crate::{
-    diagnosis::finding::{Finding, RuleId, Severity, Source},
+    diagnosis::{
+        finding::{Finding, RuleId, Severity, Source},
+        title,
+    },
     kinds::{self, ConditionSeverity, olm},
     model::{Condition, Kind, Resource},
     store::FailingCondition,
@@ -22,7 +22,8 @@ pub fn condition_severity(cluster: &ClusterContext<'_>, failing: &FailingConditi
     let age = cluster.age(failing.since());
     let is_fault = match failing.severity {
         ConditionSeverity::Advisory | ConditionSeverity::Waiting => false,
-        ConditionSeverity::Transient => age > cluster.thresholds.stuck_pending,
+        ConditionSeverity::Transient => !cluster.is_in_grace(failing.since(), cluster.thresholds.stuck_pending),
+        ConditionSeverity::Slow => age > cluster.thresholds.stuck_upgrade,
         ConditionSeverity::Failure => !olm::awaits_approval(&failing.condition) || age <= APPROVAL_EXPECTED_WITHIN,
     };
     Severity::warning_if(is_fault && !cluster.was_not_asked_about(&failing.resource.id))
@@ -33,15 +34,14 @@ pub fn condition_finding(cluster: &ClusterContext<'_>, rule: RuleId, failing: &F
     let target = FindingTarget::of_object(cluster, &resource.id);
     let kind = &resource.id.kind;
     let mut finding = match hit {
-        Some(hit) => target.signature_finding(rule, hit, false),
+        Some(hit) => target.signature_finding(rule, hit, &condition.message, false),
         None => Finding {
             id: target.id(CONDITION, [kind.name(), &condition.kind]),
-            explanation: "This is what the object says of itself. No signature knows more.".to_owned(),
-            ..target.finding(rule, Severity::Info, title(kind, condition))
+            explanation: format!("{} says so in its status, and no signature knows more.", resource.id.name),
+            ..target.finding(rule, Severity::Info, title_of(kind, condition))
         },
     };
     finding.severity = condition_severity(cluster, failing);
-    finding.chronic = failing.severity == ConditionSeverity::Advisory;
     finding.seen(failing.since());
     let health = kinds::behaviour(kind).health;
     for condition in resource.conditions.iter().filter(|condition| health(resource, condition).is_some()) {
@@ -56,14 +56,14 @@ pub fn quote_condition(finding: &mut Finding, resource: &Resource, condition: &C
     finding.quote(Source::Status, condition.since, line);
 }
 
-fn title(kind: &Kind, condition: &Condition) -> String {
+fn title_of(kind: &Kind, condition: &Condition) -> String {
     let state = if condition.kind == Resource::PHASE {
         format!("is {}", condition.status)
     } else {
         format!("has {}", condition.state())
     };
     match [&condition.message, &condition.reason].into_iter().find(|part| !part.is_empty()) {
-        Some(detail) => format!("{kind} {state}: {}", title_excerpt(detail)),
+        Some(detail) => format!("{kind} {state}: {}", title::excerpt(detail)),
         None => format!("{kind} {state}"),
     }
 }

@@ -1,16 +1,16 @@
 //! One container, or one log file, with its crashes and exits worked out.
 
-use super::{crashes::CrashGroup, exit_cause::ExitCause, exits::Exit, target::FindingTarget};
+use super::{crashes::CrashGroup, exit_cause::ExitCause, exit_severity, exits::Exit, target::FindingTarget};
 use crate::{
-    diagnosis::finding::{Finding, Outcome, Severity, Source, extend_unique},
+    diagnosis::finding::{FaultState, Finding, Outcome, Source, extend_unique},
     model::{Container, Name, Pod, Role, State},
     store::{ContainerHistory, MatchCounter, PodHistory},
     text,
-    thresholds::Thresholds,
 };
 
 /// An exit has this rule's id for as long as its cause is not known.
 const UNEXPLAINED_EXIT: &str = "crash-loop";
+const MESSAGE_LIMIT: usize = 500;
 
 pub struct ContainerContext<'a> {
     pub target: FindingTarget<'a>,
@@ -93,9 +93,13 @@ impl<'a> ContainerContext<'a> {
     pub fn add_exit(&self, finding: &mut Finding, exit: &Exit<'_>) {
         let Some(container) = self.target.status() else { return };
         let Exit { run, end, outcome, .. } = *exit;
-        let severity = self.exit_severity(exit);
+        let severity = exit_severity::of(&self.target, &self.crashes, exit);
         // Once a pod has failed for good, nothing in its log is still going on.
-        finding.severity = if outcome == Outcome::Failed { severity } else { finding.severity.max(severity) };
+        let is_still_logged = outcome != Outcome::Failed && finding.severity > severity;
+        finding.state = FaultState::recovered_if(exit.is_over && !is_still_logged);
+        if !is_still_logged {
+            finding.severity = severity;
+        }
         finding.exit = exit.latest;
         finding.set_instance(&run.instance);
         for time in &exit.times {
@@ -115,7 +119,9 @@ impl<'a> ContainerContext<'a> {
         if container.role == Role::Init && matches!(outcome, Outcome::Looping | Outcome::Down) {
             finding.explain("The pod cannot start until this init container succeeds.");
         }
-        let reason: Vec<_> = [end.reason.as_str(), &end.message].into_iter().filter(|part| !part.is_empty()).collect();
+        // A long message is the end of its log, which is quoted from the log itself.
+        let message = if run.fully_read && end.message.len() > MESSAGE_LIMIT { "" } else { &end.message };
+        let reason: Vec<_> = [end.reason.as_str(), message].into_iter().filter(|part| !part.is_empty()).collect();
         let status = format!("container {}: {}, {restarts}. {}", container.name, end.summary(), reason.join(": "));
         finding.quote(Source::Status, end.finished, status.trim_end());
 
@@ -126,22 +132,6 @@ impl<'a> ContainerContext<'a> {
         self.target.suggest_describe(finding);
     }
 
-    fn exit_severity(&self, exit: &Exit<'_>) -> Severity {
-        let target = &self.target;
-        if exit.is_down(&target.workload) {
-            return Severity::Critical;
-        }
-        let was_retried =
-            exit.outcome == Outcome::Failed && target.has_succeeded_since(target.pod().and_then(|pod| pod.created));
-        if was_retried || exit.end.is_lost() {
-            return Severity::Info;
-        }
-        let outlives_pod = matches!(exit.cause, ExitCause::Crash(_) | ExitCause::OutOfMemory);
-        let Thresholds { silent_after, crash_window, .. } = *target.cluster.thresholds;
-        let window = if exit.outcome == Outcome::Deleted && !outlives_pod { silent_after } else { crash_window };
-        Severity::warning_if(target.cluster.is_within(exit.end.finished, window))
-    }
-
     fn title_prefix(&self, exit: &Exit<'_>, container: &Container) -> &'static str {
         match exit.outcome {
             Outcome::Looping => "crash loop: ",
@@ -149,6 +139,9 @@ impl<'a> ContainerContext<'a> {
             Outcome::Failed if self.target.workload.is_job() => "job failed: ",
             // The other causes say by themselves that it ended.
             Outcome::CameBack if matches!(exit.cause, ExitCause::Signature(_)) => "restarted: ",
+            Outcome::CameBack if matches!(exit.cause, ExitCause::Crash(index) if self.crashes[index].best.crash.is_orderly) => {
+                "restarted: "
+            }
             _ => "",
         }
     }

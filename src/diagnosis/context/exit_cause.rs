@@ -8,9 +8,10 @@ use super::{
 };
 use crate::{
     analysis::{
-        Cause,
+        Cause, Level, message,
         signature::{Category, Hit},
     },
+    diagnosis::title,
     model::{Event, Termination},
     store::ContainerRun,
     time,
@@ -94,7 +95,12 @@ fn last_signature<'r>(run: &'r ContainerRun, end: &Termination) -> Option<&'r Hi
         }
     }
     let &(logged, last) = newest_first.first()?;
-    if time::is_apart(logged, run.last_errors.last()?.time, LATER_ERROR) {
+    let latest = run.last_errors.last()?;
+    let says_more = matches!(latest.cause, Cause::Pattern(_))
+        && last.primary().category == Category::General
+        && message::level(&latest.line) == Some(Level::Fatal)
+        && !title::is_vague(&message::message_of(&latest.line));
+    if says_more || time::is_apart(logged, latest.time, LATER_ERROR) {
         return None;
     }
     let explains_last = |hit: &&Hit| {

@@ -19,6 +19,8 @@ pub struct Exit<'a> {
     pub run: &'a ContainerRun,
     pub end: &'a Termination,
     pub outcome: Outcome,
+    /// The container is well again, or another pod has taken its place.
+    pub is_over: bool,
     /// When each exit that is put down to this cause happened.
     pub times: Vec<Option<Time>>,
     /// Set on the container's latest exit.
@@ -54,7 +56,8 @@ impl<'a> Exit<'a> {
                 continue;
             }
             let outcome = if exits.is_empty() || target.is_deleted() { outcome } else { Outcome::CameBack };
-            exits.push(Self { cause, run, end, outcome, times: vec![end.finished], latest: None });
+            let is_over = is_over(target, container, outcome) || !exits.is_empty();
+            exits.push(Self { cause, run, end, outcome, is_over, times: vec![end.finished], latest: None });
         }
         if let Some(latest) = exits.first_mut() {
             let looping_since = if outcome == Outcome::Looping { loop_start(pod, container, &ends) } else { None };
@@ -70,6 +73,16 @@ impl<'a> Exit<'a> {
     }
 }
 
+fn is_over(target: &FindingTarget<'_>, container: &Container, outcome: Outcome) -> bool {
+    match outcome {
+        Outcome::Looping | Outcome::Down => false,
+        Outcome::CameBack => target.cluster.is_well_again(container),
+        Outcome::Failed => target.was_retried_well(),
+        Outcome::Deleted if target.workload.is_job() => target.was_retried_well(),
+        Outcome::Deleted => target.cluster.is_workload_well(&target.workload.object_for(target.object)),
+    }
+}
+
 fn outcome(target: &FindingTarget<'_>, pod: &Pod, container: &Container, ends: &[Ended<'_>]) -> Outcome {
     if target.is_deleted() || pod.deletion.is_some() {
         return Outcome::Deleted;
@@ -81,6 +94,7 @@ fn outcome(target: &FindingTarget<'_>, pod: &Pod, container: &Container, ends: &
         State::Running { started, .. } if cluster.age(*started) >= cluster.thresholds.loop_cleared_after => {
             Outcome::CameBack
         }
+        State::Running { .. } if cluster.is_well_again(container) => Outcome::CameBack,
         _ if loops(cluster, container, ends) => Outcome::Looping,
         State::Running { .. } => Outcome::CameBack,
         // It is waiting for something else now, which has a rule of its own.
@@ -94,6 +108,12 @@ fn loops(cluster: &ClusterContext<'_>, container: &Container, ends: &[Ended<'_>]
     let recent = ends.iter().filter(|(_, end)| !end.is_lost() && cluster.is_within(end.finished, loop_window)).count();
     if recent >= loop_exits as usize {
         return true;
+    }
+    if let State::Running { started, .. } = container.state
+        && container.ready
+        && cluster.age(started) >= cluster.thresholds.recovered_after
+    {
+        return false;
     }
     // The status shows only the last exit, but a short run implies another one just before it.
     let ran_briefly =

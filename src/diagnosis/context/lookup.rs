@@ -1,11 +1,8 @@
 //! Finds the objects that a rule asks about. Those that have not been read become leads for the source to follow.
 
-use std::{
-    collections::{HashMap, HashSet},
-    sync::Arc,
-};
+use std::collections::HashSet;
 
-use super::cluster::ClusterContext;
+use super::cluster::{ClusterContext, PodIndex};
 use crate::{
     kinds,
     model::{
@@ -98,6 +95,12 @@ impl<'a> ClusterContext<'a> {
         self.pods_by_namespace().get(namespace).into_iter().flatten().map(AsRef::as_ref)
     }
 
+    /// Those that have finished well, in no order.
+    pub fn succeeded_pods_in(&self, namespace: &str) -> impl Iterator<Item = &Pod> + use<'_> {
+        let index = self.succeeded_by_namespace.get_or_init(|| self.index_pods(Pod::has_succeeded));
+        index.get(namespace).into_iter().flatten().map(AsRef::as_ref)
+    }
+
     /// `None` for an address that several pods share, as those on a node's network do.
     pub fn pod_at(&self, ip: &str) -> Option<&Pod> {
         let mut pods = self.pods_by_namespace().values().flatten().filter(|pod| pod.ip.as_deref() == Some(ip));
@@ -134,14 +137,16 @@ impl<'a> ClusterContext<'a> {
         }
     }
 
-    fn pods_by_namespace(&self) -> &HashMap<Name, Vec<Arc<Pod>>> {
-        self.pods_by_namespace.get_or_init(|| {
-            let mut index = HashMap::<_, Vec<_>>::new();
-            let present = self.state.pods.histories().filter_map(|(_, history)| history.present());
-            for pod in present.filter(|pod| !pod.has_succeeded() && !pod.has_failed()) {
-                index.entry(pod.id.namespace.clone()).or_default().push(pod.clone());
-            }
-            index
-        })
+    fn pods_by_namespace(&self) -> &PodIndex {
+        self.pods_by_namespace.get_or_init(|| self.index_pods(|pod| !pod.has_succeeded() && !pod.has_failed()))
+    }
+
+    fn index_pods(&self, is_wanted: fn(&Pod) -> bool) -> PodIndex {
+        let mut index = PodIndex::new();
+        let present = self.state.pods.histories().filter_map(|(_, history)| history.present());
+        for pod in present.filter(|pod| is_wanted(pod)) {
+            index.entry(pod.id.namespace.clone()).or_default().push(pod.clone());
+        }
+        index
     }
 }

@@ -7,6 +7,7 @@ use crate::{
         Kind, Lead, ObjectRef, Pod, Relation, Resource,
         api::{ContainerSpec, Controller, Endpoints, PodSpec, Probe, Service, ServicePort, ServiceSpec},
     },
+    thresholds::Thresholds,
 };
 
 pub enum Serving<'a> {
@@ -82,9 +83,10 @@ fn has_none_ready(workload: &Resource) -> bool {
 
 /// With no readiness probe, a pod in a crash loop counts as ready for a moment after each start.
 fn keeps_restarting(cluster: &ClusterContext<'_>, pod: &Pod) -> bool {
-    let is_recent =
-        pod.columns.last_restart.is_some_and(|last| cluster.now - last < cluster.thresholds.loop_cleared_after);
-    pod.columns.restarts >= cluster.thresholds.loop_exits && is_recent
+    let Thresholds { loop_exits, loop_cleared_after, .. } = *cluster.thresholds;
+    let is_recent = pod.columns.last_restart.is_some_and(|last| cluster.now - last < loop_cleared_after);
+    is_recent
+        && pod.containers.iter().any(|container| container.restarts >= loop_exits && !cluster.is_well_again(container))
 }
 
 fn ready_endpoints(cluster: &ClusterContext<'_>, service: &Resource) -> Option<usize> {

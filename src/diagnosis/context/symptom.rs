@@ -1,5 +1,7 @@
 //! A finding whose cause is being looked for, and what may be found.
 
+use chrono::TimeDelta;
+
 use super::cluster::ClusterContext;
 use crate::{
     analysis::call::{self, Address, CallFailure},
@@ -9,6 +11,9 @@ use crate::{
         api::{ContainerSpec, PodSpec},
     },
 };
+
+/// How long after its start a server may still refuse calls.
+const TIME_TO_LISTEN: TimeDelta = TimeDelta::seconds(10);
 
 pub struct SymptomContext<'a> {
     pub cluster: &'a ClusterContext<'a>,
@@ -41,6 +46,8 @@ pub enum Clue {
     Lacks(ObjectRef),
     /// A sentence for its explanation, if no cause is found.
     Note(String),
+    /// The same, where it says that what the error is about has been put right since.
+    Mended(String),
 }
 
 impl Clue {
@@ -65,6 +72,13 @@ impl<'a> SymptomContext<'a> {
 
     pub fn namespace(&self) -> &'a str {
         &self.finding.object().namespace
+    }
+
+    /// It was last seen about when these pods started, or earlier, so it says nothing of them.
+    pub fn has_ended_before(&self, pods: &[&Pod]) -> bool {
+        let ended = self.finding.last_seen.and_then(|last| last.checked_sub_signed(TIME_TO_LISTEN));
+        let is_silent = !self.cluster.is_within(self.finding.last_seen, TIME_TO_LISTEN);
+        ended.is_some() && is_silent && pods.iter().all(|pod| pod.columns.last_restart.max(pod.created) >= ended)
     }
 
     pub fn spec(&self) -> Option<&'a PodSpec> {

@@ -6,13 +6,11 @@ use super::cluster::ClusterContext;
 use crate::{
     analysis::signature::{self, Hit, Origin, Query},
     diagnosis::{
-        commands,
         finding::{Finding, RuleId, Severity, Source, Standing, Subject, extend_unique, make_id},
+        title,
     },
-    kinds,
-    model::{Container, Event, Kind, Name, ObjectRef, Pod, Role, Time, Workload},
+    model::{Container, Event, Kind, Name, ObjectRef, Pod, Role, Workload},
     store::PodHistory,
-    text,
 };
 
 #[derive(Clone)]
@@ -72,11 +70,6 @@ impl<'a> FindingTarget<'a> {
         })
     }
 
-    /// A pod of the same job, created no earlier than this, has finished well.
-    pub fn has_succeeded_since(&self, time: Option<Time>) -> bool {
-        self.workload.is_job() && self.workload_pods().any(|pod| pod.has_succeeded() && pod.created >= time)
-    }
-
     /// Deleted ones included.
     pub fn workload_pods(&self) -> impl Iterator<Item = &'a Arc<Pod>> + use<'a> {
         self.cluster.state.pods_of(&self.workload.object_for(self.object))
@@ -117,14 +110,18 @@ impl FindingTarget<'_> {
         finding
     }
 
-    /// Its id and its wording come from the signature.
-    pub fn signature_finding(&self, rule: RuleId, hit: &Hit, is_frequent: bool) -> Finding {
+    /// Its id and its wording come from the signature, which has matched this message.
+    pub fn signature_finding(&self, rule: RuleId, hit: &Hit, message: &str, is_frequent: bool) -> Finding {
         let signature = hit.primary();
         let common_id = make_id(&signature.id, hit.identity());
         let id =
             if signature.shared || hit.is_noise() { common_id.clone() } else { self.id(&signature.id, hit.identity()) };
         let severity = Severity::warning_if(is_frequent && !hit.is_noise());
-        let mut finding = Finding { id, common_id: Some(common_id), ..self.finding(rule, severity, hit.title()) };
+        let mut finding = Finding {
+            id,
+            common_id: Some(common_id),
+            ..self.finding(rule, severity, title::of_signature(hit, message))
+        };
         self.add_signature(&mut finding, hit);
         finding
     }
@@ -141,10 +138,7 @@ impl FindingTarget<'_> {
         let fill = |template: &str| signature::fill(template, |name| self.placeholder(name, Some(hit)));
         extend_unique(&mut finding.signatures, hit.signatures().map(|signature| signature.id.clone()));
         finding.explain(&fill(&signature.cause).unwrap_or_default());
-        extend_unique(
-            &mut finding.next,
-            signature.next.iter().filter_map(|template| self.command(template, Some(hit))),
-        );
+        self.suggest_for(finding, hit);
         finding.remedy = signature.remedy.as_deref().and_then(fill);
         finding.fixed_in.clone_from(&signature.fixed_in);
         finding.link.clone_from(&signature.link);
@@ -188,87 +182,7 @@ impl FindingTarget<'_> {
     }
 }
 
-/// Suggesting commands.
-impl FindingTarget<'_> {
-    /// Adds a command, unless it needs a name that is not known here.
-    pub fn suggest(&self, finding: &mut Finding, template: &str) {
-        extend_unique(&mut finding.next, self.command(template, None));
-    }
-
-    pub fn suggest_logs(&self, finding: &mut Finding, instance: &str) {
-        if self.is_deleted() || self.pod().is_none() {
-            return;
-        }
-        let needs_previous = self.status().is_some_and(|container| {
-            let is_between_runs = container.restarts > 0 && container.running_instance().is_none();
-            is_between_runs || container.last.as_ref().is_some_and(|last| &*last.instance == instance)
-        });
-        if needs_previous {
-            self.suggest(finding, "oc logs -n {namespace} {pod} -c {container} --previous");
-        } else {
-            self.suggest(finding, "oc logs -n {namespace} {pod} -c {container}");
-        }
-    }
-
-    pub fn suggest_describe(&self, finding: &mut Finding) {
-        if self.is_deleted() {
-            self.suggest(finding, "oc get pods -n {namespace}");
-        } else {
-            self.suggest(finding, "oc describe pod -n {namespace} {pod}");
-        }
-    }
-
-    pub fn suggest_yaml(&self, finding: &mut Finding) {
-        if self.object.namespace.is_empty() {
-            self.suggest(finding, "oc get {resource} {name} -o yaml");
-        } else {
-            self.suggest(finding, "oc get {resource} -n {namespace} {name} -o yaml");
-        }
-    }
-
-    pub fn command(&self, template: &str, hit: Option<&Hit>) -> Option<String> {
-        let resource = kinds::resource_name(&self.object.kind);
-        let words = signature::fill_command(template, |name| match name {
-            "resource" if hit.is_none() => Some(&resource),
-            _ => self.placeholder(name, hit),
-        })?;
-        commands::spell(Some(self.cluster.scope), &words)
-    }
-
-    /// A signature's captures come first.
-    pub fn placeholder<'v>(&'v self, name: &str, hit: Option<&'v Hit>) -> Option<&'v str> {
-        let own = || match name {
-            "namespace" => Some(&*self.object.namespace),
-            "pod" if self.object.is_pod() && !self.is_deleted() => Some(&*self.object.name),
-            "name" => Some(&*self.object.name),
-            "kind" if hit.is_none() => Some(kinds::unambiguous_name(&self.object.kind)),
-            "container" => self.container.as_deref(),
-            "node" => self.pod()?.node.as_deref(),
-            "image" => self.status().map(|container| &*container.image),
-            _ => None,
-        };
-        hit.and_then(|hit| hit.capture(name)).or_else(own).filter(|value| !value.is_empty())
-    }
-}
-
 pub fn event_text(event: &Event) -> String {
     let repeats = if event.count > 1 { format!(" (x{})", event.count) } else { String::new() };
     format!("{}{repeats}: {}", event.reason, event.message)
-}
-
-/// The part of a message that fits in a title. A wrapped error has its cause at the end, so its middle is left out.
-pub fn title_excerpt(message: &str) -> String {
-    const LIMIT: usize = 160;
-    let message = message.trim().trim_end_matches('.').trim_start_matches("(combined from similar events): ");
-    let Some((outer, inner)) = message.split_once(": ").filter(|_| message.chars().count() > LIMIT) else {
-        return text::shorten(message, LIMIT);
-    };
-    let outer = text::shorten(outer, LIMIT / 3);
-    let room = LIMIT - outer.chars().count() - 4;
-    let inner = inner.trim_end_matches(": unknown");
-    let mut ends = inner.match_indices(": ").map(|(at, _)| &inner[at + 2..]);
-    match ends.find(|end| end.chars().count() <= room) {
-        Some(end) => format!("{outer}: … {end}"),
-        None => text::shorten(message, LIMIT),
-    }
 }

@@ -64,6 +64,9 @@ fn of_service(symptom: &SymptomContext<'_>, call: &FailedCall<'_>, address: Addr
     match (Serving::of(cluster, service, true), call.failure) {
         // The name of such a Service resolves whether or not it has pods.
         (_, CallFailure::NoSuchHost) if has_address => Vec::new(),
+        (Serving::Ready(pods), _) if symptom.has_ended_before(&pods) => {
+            vec![Clue::Mended(format!("Service {}, which it calls, has ready pods that started since.", id.name))]
+        }
         (Serving::Ready(pods), CallFailure::Tls) => certificates_of(symptom, pods[0], &via),
         (_, CallFailure::Tls) => Vec::new(),
         (Serving::Ready(pods), failure) => {

@@ -50,7 +50,7 @@ fn api_groups(symptom: &SymptomContext<'_>) -> Vec<Dependency> {
     cluster.state.resources.all(&admission::API_SERVICE).filter_map(|api| dependency(api)).collect()
 }
 
-/// A name alone could be anything, so the message must give the kind too.
+/// A name alone could be anything, so the message must give the kind or the namespace too.
 fn objects(symptom: &SymptomContext<'_>) -> Vec<Dependency> {
     let SymptomContext { cluster, finding, text, .. } = *symptom;
     let is_condition = matches!(finding.facts, Facts::Condition { .. });
@@ -70,6 +70,16 @@ fn objects(symptom: &SymptomContext<'_>) -> Vec<Dependency> {
     let is_named =
         |kind: &&Kind| words.contains(kind.name().to_lowercase().as_str()) && !kinds::behaviour(kind).is_fleet;
     let mut found = Vec::new();
+    // A controller names what it works on by namespace and name, and often leaves the kind out.
+    for failing in
+        resources.all_failing().filter(|failing| !is_condition && !kinds::behaviour(&failing.resource.id.kind).is_fleet)
+    {
+        let id = &failing.resource.id;
+        let is_meant = id.name != id.namespace && words.contains(&*id.namespace) && words.contains(&*id.name);
+        if is_meant && finding.hit.is_none() && !is_named(&&id.kind) {
+            found.push(Dependency::likely(id, format!("its error names {id}")));
+        }
+    }
     for object in resources.kinds().filter(is_named).flat_map(|kind| resources.all(kind)) {
         let id = &object.id;
         let is_there = id.namespace.is_empty() || id.is_beside(finding.object()) || words.contains(&*id.namespace);

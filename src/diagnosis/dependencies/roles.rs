@@ -6,7 +6,7 @@ use crate::{
     analysis::call::CallFailure,
     diagnosis::{
         context::{Clue, Component, Serving, SymptomContext},
-        finding::{Certainty, Dependency, Facts, Need},
+        finding::{Certainty, Dependency, Facts, Finding, Need, Severity},
     },
     model::{Kind, Name},
     time,
@@ -86,7 +86,9 @@ fn slow_etcd(symptom: &SymptomContext<'_>) -> Option<Clue> {
             !time::is_apart(time, other.first_seen, LEASE_TIME) && !time::is_apart(other.last_seen, time, LEASE_TIME);
         other.has_signature("etcd-slow") && other.count >= FEWEST_SLOW_REQUESTS && is_then
     })?;
-    Some(Clue::fault(slow.clone(), Certainty::Likely, WAITS_FOR_ETCD))
+    let is_usual = symptom.cluster.installation_at(time, "").is_some();
+    let severity = slow.severity.max(Severity::warning_if(!slow.is_recovered() && !is_usual));
+    Some(Clue::fault(Finding { severity, ..slow.clone() }, Certainty::Likely, WAITS_FOR_ETCD))
 }
 
 fn waits_for_etcd(symptom: &SymptomContext<'_>) -> bool {
@@ -95,10 +97,12 @@ fn waits_for_etcd(symptom: &SymptomContext<'_>) -> bool {
         || reports(symptom, &["etcd-timeout", "etcd-no-space", "leader-election-lost"])
 }
 
-/// Whether something other than etcd has a loud finding with one of these signatures.
+/// Whether something other than etcd has exited, or is loud, with one of these signatures.
 fn reports(SymptomContext { finding, .. }: &SymptomContext<'_>, signatures: &[&str]) -> bool {
     let is_etcd = finding.object().name.starts_with(Component::Etcd.name());
-    finding.severity.is_loud() && !is_etcd && signatures.iter().any(|id| finding.has_signature(id))
+    (finding.severity.is_loud() || finding.exit.is_some())
+        && !is_etcd
+        && signatures.iter().any(|id| finding.has_signature(id))
 }
 
 fn network_plugin(symptom: &SymptomContext<'_>) -> Vec<Dependency> {

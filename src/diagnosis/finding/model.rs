@@ -9,7 +9,7 @@ use super::{
     evidence::{Evidence, ObjectChange, Source, Subject},
     facts::{ExitFacts, Facts},
     id::RuleId,
-    severity::Severity,
+    severity::{FaultState, Severity},
 };
 use crate::{
     analysis::{
@@ -40,8 +40,10 @@ pub struct Finding {
     pub severity: Severity,
     pub standing: Standing,
     pub muted: bool,
-    /// It is not new, so it sorts below what is.
-    pub chronic: bool,
+    pub state: FaultState,
+    /// Set for a while on a row that was seen to be loud, and then to recover.
+    pub recovered_at: Option<Time>,
+    pub blocks_upgrade: bool,
 
     /// The object to fix. For a pod's fault, that is the workload that owns the pod.
     pub root: ObjectRef,
@@ -179,6 +181,35 @@ impl Finding {
         time::earliest(self.first_seen, looping_since.and_then(|since| since.checked_add_signed(EARLY_BACK_OFFS_SAVE)))
     }
 
+    pub fn is_recovered(&self) -> bool {
+        self.state == FaultState::Recovered
+    }
+
+    /// What stands before its title in a list.
+    pub fn mark(&self) -> Option<&'static str> {
+        if self.muted {
+            Some("muted")
+        } else if self.is_recovered() && self.is_prominent() {
+            Some(self.state.word())
+        } else {
+            None
+        }
+    }
+
+    pub fn marked_title(&self) -> String {
+        self.mark().map_or_else(|| self.title.clone(), |mark| format!("{mark}: {}", self.title))
+    }
+
+    /// Whether it is listed without the user asking for info.
+    pub fn is_prominent(&self) -> bool {
+        self.severity.is_loud() || self.recovered_at.is_some()
+    }
+
+    /// An error in a log, with no exit and no named bug behind it.
+    pub fn is_only_logged(&self) -> bool {
+        matches!(self.facts, Facts::LoggedError) && self.exit.is_none() && !self.is_known_bug()
+    }
+
     /// It is not ready, and nothing says yet that this is a fault.
     pub fn may_be_starting(&self) -> bool {
         let is_unready = match self.facts {
@@ -244,6 +275,11 @@ impl Finding {
     /// Findings with one id are one row, unless they differ in this.
     pub fn distinguish_by(&mut self, key: &str) {
         self.variant_id = Some(super::id::make_id(&self.id, [key]));
+    }
+
+    pub fn recover(&mut self) {
+        self.state = FaultState::Recovered;
+        self.severity = Severity::Info;
     }
 
     pub fn set_instance(&mut self, instance: &Name) {

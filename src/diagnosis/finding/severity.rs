@@ -1,4 +1,4 @@
-//! How urgent a finding is.
+//! How urgent a finding is, and whether its fault goes on.
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
 pub enum Severity {
@@ -6,6 +6,28 @@ pub enum Severity {
     Info,
     Warning,
     Critical,
+}
+
+/// In the order in which they are listed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum FaultState {
+    #[default]
+    Active,
+    /// Its cause is well again, and its symptoms have stopped.
+    Recovered,
+}
+
+impl FaultState {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Active => "active",
+            Self::Recovered => "recovered",
+        }
+    }
+
+    pub fn recovered_if(condition: bool) -> Self {
+        if condition { Self::Recovered } else { Self::Active }
+    }
 }
 
 impl Severity {

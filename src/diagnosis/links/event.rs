@@ -7,13 +7,13 @@ use crate::{
         context::ClusterContext,
         finding::Finding,
         link::{Effect, Link},
-        rules::cluster::{condition, event, fleet},
+        rules::cluster::{condition, event, failing_event, fleet},
     },
     model::ObjectRef,
 };
 
 pub fn links(_: &ClusterContext<'_>, findings: &[Finding]) -> Vec<Link> {
-    let is_event = |finding: &Finding| finding.rule == event::RULE.id;
+    let is_event = |finding: &Finding| finding.rule == event::RULE.id || finding.rule == failing_event::RULE.id;
     if !findings.iter().any(is_event) {
         return Vec::new();
     }
@@ -60,10 +60,10 @@ mod tests {
             cluster.event(about, "Failed", "bundle unpacking failed. Reason: DeadlineExceeded", 5, 0);
         }
         cluster.expect(&[
-            "warning acm: OLM cannot resolve a subscription",
-            "warning other: OLM cannot unpack an operator bundle",
+            "warning acm: OLM cannot resolve a subscription: it is odd",
+            "warning other: OLM cannot unpack an operator bundle: DeadlineExceeded",
         ]);
-        cluster.expect_symptoms(&["acm: OLM cannot unpack an operator bundle"]);
+        cluster.expect_symptoms(&["acm: OLM cannot unpack an operator bundle: DeadlineExceeded"]);
     }
 
     #[test]

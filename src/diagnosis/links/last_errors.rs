@@ -65,6 +65,6 @@ mod tests {
         let mut cluster = Cluster::new();
         cluster.at(900).pod(&pod("web-0", restarted(1, 2, 0, 900))).last_words("web-0", 900, PANIC);
         cluster.at(990).log("web-0", "new", 990, &format!("{UNKNOWN_ERROR}\n").repeat(30));
-        cluster.expect(&["warning web: boom in explode", "warning web: repeated error: ledger 41 is out of balance"]);
+        cluster.expect(&["warning web: repeated error: ledger 41 is out of balance", "warning web: boom in explode"]);
     }
 }

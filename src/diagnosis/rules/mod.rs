@@ -49,10 +49,12 @@ pub static RULES: &[&Rule] = &[
     &cluster::node_pressure::RULE,
     &cluster::control_plane::RULE,
     &cluster::event::RULE,
+    &cluster::failing_event::RULE,
     &cluster::condition::RULE,
     &cluster::fleet::RULE,
     &cluster::agent_certificate::RULE,
     &cluster::upgrade_stuck::RULE,
+    &cluster::restarts::RULE,
 ];
 
 pub fn summary_of(id: RuleId) -> &'static str {

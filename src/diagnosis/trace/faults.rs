@@ -14,6 +14,9 @@ pub fn is_ongoing(cluster: &ClusterContext<'_>, finding: &Finding) -> bool {
         (Standing::IfCause, _) => false,
         (Standing::IfLinked, _) => true,
         _ if finding.severity.is_loud() => true,
+        // What made it exit may still be there.
+        _ if finding.exit.is_some() => cluster.is_within(finding.last_seen, cluster.thresholds.silent_after),
+        _ if finding.is_recovered() => false,
         (_, Facts::Condition { severity, .. }) => *severity > ConditionSeverity::Advisory,
         (_, Facts::LoggedError) => {
             let pod = cluster.state.pods.get(finding.object()).and_then(|history| history.present());
@@ -37,12 +40,13 @@ pub fn fails(cluster: &ClusterContext<'_>, finding: &Finding, need: &Need) -> bo
     };
     let Some(pod) = history.present() else { return false };
     let stops_pod = match finding.exit {
+        Some(exit) if exit.outcome == Outcome::CameBack => pod.columns.restarts > 1 && !finding.is_recovered(),
         Some(exit) => matches!(exit.outcome, Outcome::Looping | Outcome::Down),
         None => {
             !pod.is_well() && !pod.has_failed() && !matches!(finding.facts, Facts::LoggedError | Facts::Crash { .. })
         }
     };
-    let is_current = cluster.is_within(finding.last_seen, cluster.thresholds.silent_after);
+    let is_current = !finding.is_recovered() && cluster.is_within(finding.last_seen, cluster.thresholds.silent_after);
     (finding.severity.is_loud() || finding.standing == Standing::IfLinked)
         && match need {
             Need::Running => stops_pod,

@@ -144,6 +144,15 @@ impl<'a> Tracer<'a> {
                     }
                 }
                 Clue::Note(note) => notes.push(note),
+                Clue::Mended(note) => {
+                    notes.push(note);
+                    let finding = &mut self.findings[symptom];
+                    if finding.is_only_logged()
+                        && !self.cluster.is_within(finding.last_seen, self.cluster.thresholds.recovered_after)
+                    {
+                        finding.recover();
+                    }
+                }
             }
         }
         notes
@@ -191,6 +200,7 @@ impl<'a> Tracer<'a> {
     fn add(&mut self, finding: Finding) -> usize {
         let beside = self.by_root.entry(finding.root.clone()).or_default();
         if let Some(&known) = beside.iter().find(|&&index| self.findings[index].exact_id() == finding.exact_id()) {
+            self.findings[known].severity = self.findings[known].severity.max(finding.severity);
             return known;
         }
         let index = self.findings.len();

@@ -5,7 +5,7 @@ use chrono::TimeDelta;
 use super::model::{Progress, Step, UpgradeKind};
 use crate::{
     diagnosis::context::ClusterContext,
-    kinds::{ConditionSeverity, olm},
+    kinds::{ConditionSeverity, olm, openshift},
     model::{Resource, Time},
 };
 
@@ -35,6 +35,13 @@ pub fn resource_step(cluster: &ClusterContext<'_>, resource: &Resource, is_done:
         cluster.state.resources.failing(&resource.id).filter(|failing| failing.severity > ConditionSeverity::Advisory);
     let progress = match failing {
         Some(failing) if failing.severity == ConditionSeverity::Failure => Progress::Failed,
+        // An operator has no condition for a failure that is final.
+        Some(failing)
+            if resource.id.kind == openshift::CLUSTER_OPERATOR
+                && !cluster.is_in_grace(failing.since(), cluster.thresholds.stuck_pending) =>
+        {
+            Progress::Failed
+        }
         _ if is_done => Progress::Done,
         _ => Progress::Running,
     };

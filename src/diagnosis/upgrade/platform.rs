@@ -12,7 +12,7 @@ use crate::{
         context::ClusterContext,
         finding::{Facts, Finding},
     },
-    kinds::openshift,
+    kinds::openshift::{self, is_updating},
     model::{Detail, Node, Relation, Resource},
     store::NodeHistory,
 };
@@ -33,7 +33,9 @@ pub fn draft(cluster: &ClusterContext<'_>, findings: &[&Finding]) -> Option<Draf
         _ => (None, None, version.current.is_some()),
     };
     let is_under_way = is_unfinished || version.is_true("Progressing");
-    draft.is_under_way |= is_under_way;
+    // A refused release is neither in the history nor desired.
+    let is_refused = version.condition("ReleaseAccepted").is_some_and(|accepted| accepted.status == "False");
+    draft.is_under_way |= is_under_way || is_refused;
     // Pools also update when their configuration changes, long after any upgrade.
     if is_under_way || cluster.age(ended) <= RECENT {
         draft.from = version.current.as_deref().map(str::to_owned);
@@ -100,11 +102,6 @@ fn operator_step(cluster: &ClusterContext<'_>, operator: &Resource, version: &Re
         }
     }
     step
-}
-
-fn is_updating(pool: &Resource) -> bool {
-    let is_behind = matches!(pool.detail, Detail::Machines { updated, total } if updated < total);
-    pool.is_true("Updating") || is_behind && !pool.is_true("Paused")
 }
 
 fn pool_step(cluster: &ClusterContext<'_>, pool: &Resource, findings: &[&Finding]) -> Step {

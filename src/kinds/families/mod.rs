@@ -3,7 +3,7 @@
 pub mod acm;
 pub mod admission;
 mod cluster;
-mod hive;
+pub mod hive;
 pub mod network;
 pub mod olm;
 pub mod openshift;

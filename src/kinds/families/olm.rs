@@ -61,7 +61,8 @@ fn decode_catalog(RawObject { status, .. }: &RawObject, catalog: &mut Resource) 
         Some(_) => Some("Error".into()),
         None => word(&connection["lastObservedState"]),
     };
-    set_phase(catalog, phase, status, timestamp(&connection["lastConnect"]));
+    // OLM resets every catalog's `lastConnect` when any one changes, so that does not date the state.
+    set_phase(catalog, phase, status, None);
 }
 
 fn catalog_health(catalog: &Resource, condition: &Condition) -> Option<ConditionSeverity> {
@@ -149,6 +150,7 @@ fn decode_extension(RawObject { spec, status, .. }: &RawObject, extension: &mut 
 fn extension_health(_: &Resource, condition: &Condition) -> Option<ConditionSeverity> {
     match state(condition) {
         ("Installed", "False") => Some(Transient),
+        ("Progressing", "False") if condition.reason != "Succeeded" => Some(Failure),
         ("Progressing", _) if matches!(condition.reason.as_str(), "Retrying" | "Blocked") => Some(Failure),
         _ => None,
     }

@@ -4,7 +4,7 @@ use crate::{
     kinds::{
         generic::{add_namespace, custom, failed_phase, set_phase, state},
         spec::{
-            ConditionSeverity::{self, Advisory, Failure},
+            ConditionSeverity::{self, Advisory, Failure, Transient},
             KindScope::{Cluster, Namespace},
             KindSpec,
         },
@@ -64,21 +64,37 @@ fn decode_operator(RawObject { status, .. }: &RawObject, operator: &mut Resource
 fn operator_health(_: &Resource, condition: &Condition) -> Option<ConditionSeverity> {
     match state(condition) {
         ("Upgradeable" | "RetrievedUpdates", "False") => Some(Advisory),
-        ("Available" | "Applied" | "ReadyToApply", "False") | ("Degraded", "True") => Some(Failure),
+        ("Available" | "Applied" | "ReadyToApply", "False") | ("Degraded", "True") => Some(Transient),
         _ => None,
     }
 }
 
 fn decode_pool(RawObject { spec, status, .. }: &RawObject, pool: &mut Resource) {
-    pool.detail =
-        Detail::Machines { updated: number(&status["updatedMachineCount"]), total: number(&status["machineCount"]) };
+    let (updated, total) = (number(&status["updatedMachineCount"]), number(&status["machineCount"]));
+    pool.detail = Detail::Machines { updated, total };
     if spec["paused"] == true {
-        pool.conditions.push(Condition { kind: "Paused".into(), status: "True".into(), ..Condition::default() });
+        let message = format!("it is paused, with {updated} of {total} nodes updated");
+        pool.conditions.push(Condition {
+            kind: "Paused".into(),
+            status: "True".into(),
+            message,
+            ..Condition::default()
+        });
     }
 }
 
-fn pool_health(_: &Resource, condition: &Condition) -> Option<ConditionSeverity> {
+/// A pool also says `Updating` while a node of it is merely cordoned or down.
+pub fn is_updating(pool: &Resource) -> bool {
+    match pool.detail {
+        Detail::Machines { updated, total } if total > 0 => updated < total && !pool.is_true("Paused"),
+        _ => pool.is_true("Updating"),
+    }
+}
+
+fn pool_health(pool: &Resource, condition: &Condition) -> Option<ConditionSeverity> {
+    let is_behind = matches!(pool.detail, Detail::Machines { updated, total } if updated < total);
     match state(condition) {
+        ("Paused", "True") if is_behind => Some(Advisory),
         (kind, "True") if kind.ends_with("Degraded") => Some(Failure),
         _ => None,
     }

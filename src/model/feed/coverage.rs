@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::gap::{GapReason, LogPlace};
+use super::spoke::SpokePattern;
 use crate::{model::object::Name, time::Time};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -16,6 +17,8 @@ pub struct Scope {
     pub narrowed: bool,
     /// How a command reaches this cluster, such as `oc --context hub`. Empty for files.
     pub command: Vec<String>,
+    /// Where the kubeconfigs of the clusters that it manages are.
+    pub spoke_kubeconfig: Option<SpokePattern>,
 }
 
 impl Scope {

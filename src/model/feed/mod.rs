@@ -6,6 +6,7 @@ mod lead;
 mod observation;
 mod playback;
 mod request;
+mod spoke;
 
 pub use coverage::*;
 pub use gap::*;
@@ -13,3 +14,4 @@ pub use lead::*;
 pub use observation::*;
 pub use playback::*;
 pub use request::*;
+pub use spoke::*;

@@ -23,6 +23,7 @@ impl From<Scope> for model::Scope {
             namespaces: stored.namespaces.map(each),
             narrowed: stored.narrowed,
             command: if is_client_command(&stored.command) { each(stored.command) } else { Vec::new() },
+            spoke_kubeconfig: None,
         }
     }
 }

@@ -187,7 +187,10 @@ impl ReportInput<'_> {
                 finding.subjects.first().map(|subject| &subject.object).filter(|object| !object.namespace.is_empty());
             let inspect = object.and_then(|object| {
                 let scope = self.scan.scopes.iter().find(|scope| scope.cluster == object.cluster);
-                spell_command(scope, &["oc", "adm", "inspect", &format!("ns/{}", object.namespace)])
+                spell_command(
+                    scope.map_or(&[], |scope| &scope.command),
+                    &["oc", "adm", "inspect", &format!("ns/{}", object.namespace)],
+                )
             });
             extend_unique(&mut commands, finding.next.iter().cloned().chain(inspect));
         }

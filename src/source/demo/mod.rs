@@ -118,6 +118,7 @@ impl Hub {
             namespaces: Some(namespaces),
             narrowed: false,
             command: ["oc", "--context", CLUSTER].map(String::from).to_vec(),
+            spoke_kubeconfig: None,
         };
         let nodes = NODES.iter().filter_map(|name| {
             let ready = json!({"type": "Ready", "status": "True", "lastTransitionTime": self.start - TimeDelta::days(40)});

@@ -14,6 +14,6 @@ mod reporter;
 mod supervisor;
 mod watch;
 
-pub use client::{ConnectError, Login, Prompting, SpokePattern, resolve_logins};
+pub use client::{ConnectError, Login, Prompting, resolve_logins};
 pub use cluster::{Cluster, read_all};
 pub use options::{Limits, Namespaces, Options, Window};

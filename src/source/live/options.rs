@@ -4,7 +4,11 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use crate::{model::Name, source::NameFilter, text};
+use crate::{
+    model::{Name, SpokePattern},
+    source::NameFilter,
+    text,
+};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -19,6 +23,7 @@ pub struct Options {
     pub follow: bool,
     /// Read events, nodes and the logs of dead instances too, as findings need.
     pub evidence: bool,
+    pub spoke_kubeconfig: Option<SpokePattern>,
     pub limits: Limits,
 }
 

@@ -122,7 +122,7 @@ impl Supervisor {
     }
 
     async fn announce_scope(&self) {
-        let scope = self.scope.describe(&self.api, self.options.selector.as_deref());
+        let scope = self.scope.describe(&self.api, &self.options);
         self.reporter.send(Observation::Scope(scope)).await;
     }
 
@@ -397,7 +397,10 @@ impl Supervisor {
     async fn sync_kind_watches(&mut self) {
         let wanted = self.kinds.targets(&self.options, &self.watches.listed_pod_namespaces());
         let is_planned_here = |target: &WatchTarget| {
-            matches!(target.collection, Collection::Of(..) | Collection::Other(_) | Collection::EvictablePods)
+            matches!(
+                target.collection,
+                Collection::Of(..) | Collection::Other(_) | Collection::EvictablePods | Collection::NodeEvents
+            )
         };
         let obsolete = self.watches.matching(|target| is_planned_here(target) && !wanted.contains(target));
         for target in &obsolete {
@@ -407,7 +410,8 @@ impl Supervisor {
         for (kind, extent) in self.extents.changed(&self.watches, &self.scope, &self.options) {
             self.reporter.send(Observation::ListedIn(self.api.cluster.clone(), kind, extent)).await;
         }
-        for target in obsolete {
+        // The events of nodes stay, since the watch of their whole namespace takes them over.
+        for target in obsolete.into_iter().filter(|target| target.collection != Collection::NodeEvents) {
             if let Some(node) = &target.node {
                 for observation in self.drains.end(node) {
                     self.reporter.send(observation).await;

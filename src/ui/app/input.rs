@@ -151,9 +151,9 @@ mod tests {
             screen.draw()
         };
         let click = MouseEventKind::Down(MouseButton::Left);
-        assert!(point(MouseEventKind::ScrollDown, 0, 0).contains("▸▲ klusterlet-agent "));
-        assert!(point(click, 10, 13).contains("▸▲ olm-operator  "));
-        assert!(point(click, 10, 13).contains("─ Finding olm-operator"));
+        assert!(point(MouseEventKind::ScrollDown, 0, 0).contains("▸▲ olm-operator "));
+        assert!(point(click, 10, 13).contains("▸▲ klusterlet-agent  "));
+        assert!(point(click, 10, 13).contains("─ Finding klusterlet-agent"));
         assert!(point(click, 40, 1).contains("─ Upgrade 2.6.3"));
     }
 }

@@ -152,7 +152,7 @@ mod tests {
     #[test]
     fn the_report_of_a_finding() {
         let mut screen = Screen::demo(120, 36);
-        screen.press("jjjr");
+        screen.press("jjjjr");
         let Some(Task::SaveTask(SaveTask::Report { text, .. })) = screen.tasks.pop() else { panic!("no report") };
         insta::assert_snapshot!(text.replace(env!("CARGO_PKG_VERSION"), "VERSION"));
     }

@@ -47,6 +47,7 @@ impl FindingPage {
             }
         };
         let mut parts = vec![if finding.muted { "muted" } else { finding.severity.word() }.to_owned()];
+        parts.extend(finding.is_recovered().then(|| finding.state.word().to_owned()));
         if !self.is_current {
             parts.push("no longer found".to_owned());
         }

@@ -8,9 +8,10 @@ use regex::Regex;
 
 use crate::{
     diagnosis::{
-        context::{Clue, FindingTarget, SymptomContext, title_excerpt},
+        context::{Clue, FindingTarget, SymptomContext},
         finding::{Certainty, Finding, RuleId},
         rule::{Check, Rule},
+        title,
     },
     kinds::admission::{ADMISSION_POLICY, LIMIT_RANGE, QUOTA},
     model::{Kind, Resource, Time},
@@ -102,7 +103,7 @@ fn named<'a>(symptom: &SymptomContext<'a>) -> Option<Refusal<'a>> {
             "admission policy".to_owned(),
         ),
     };
-    Some(Refusal { policy, phrase: name, field, title: format!("{label} denies requests: {}", title_excerpt(reason)) })
+    Some(Refusal { policy, phrase: name, field, title: format!("{label} denies requests: {}", title::excerpt(reason)) })
 }
 
 #[cfg(test)]

@@ -74,7 +74,7 @@ impl<'a> Denial<'a> {
             return None;
         }
         if let Some(grant) = in_force.iter().find(|grant| self.is_allowed_by(grant)) {
-            return Some(Clue::Note(format!("That right is granted now, by {}.", grant.binding.id)));
+            return Some(Clue::Mended(format!("That right is granted now, by {}.", grant.binding.id)));
         }
         // Charts often bind roles that only some platforms have, so a role on that very resource says more.
         let is_covered = in_force.iter().any(|grant| is_own(grant) && self.rules_on_resource(grant).next().is_some());

@@ -2,9 +2,10 @@
 
 use crate::{
     diagnosis::{
-        context::{Clue, FindingTarget, SymptomContext, quote_condition, title_excerpt},
+        context::{Clue, FindingTarget, SymptomContext, quote_condition},
         finding::{Certainty, Facts, RuleId},
         rule::{Check, Rule},
+        title,
     },
     kinds::acm,
     model::ObjectRef,
@@ -27,7 +28,7 @@ fn check(&SymptomContext { cluster, finding, .. }: &SymptomContext<'_>) -> Optio
     let &(first, failure) = failures.first()?;
     let target = FindingTarget::of_object(cluster, &first.id);
     let mut cause =
-        target.cause(RULE.id, format!("agent cannot renew its certificate: {}", title_excerpt(&failure.message)));
+        target.cause(RULE.id, format!("agent cannot renew its certificate: {}", title::excerpt(&failure.message)));
     cause.places = failures.iter().map(|(silent, _)| silent.id.name.to_string()).collect();
     cause.explain("Once its certificate has expired, an agent cannot report to the hub.");
     cause.seen(failure.since);

@@ -28,7 +28,12 @@ fn describe(cluster: &ClusterContext<'_>, event: &Event, hit: &Hit) -> Option<Fi
     // Whether a controller still fails to create pods cannot be told from the event alone.
     let may_be_over = event.reason == "FailedCreate" || target.is_deleted() || target.pod().is_some_and(Pod::is_well);
     let is_current = !may_be_over && cluster.is_within(event.last_seen, cluster.thresholds.silent_after);
-    let mut finding = target.signature_finding(RULE.id, hit, is_current && is_frequent(event, hit, cluster.thresholds));
+    let mut finding = target.signature_finding(
+        RULE.id,
+        hit,
+        &event.message,
+        is_current && is_frequent(event, hit, cluster.thresholds),
+    );
     target.cite_event(&mut finding, event);
     Some(finding)
 }
@@ -56,6 +61,6 @@ mod tests {
     fn a_signature_in_an_event_is_a_finding() {
         Cluster::new()
             .event("Subscription/acm", "Failed", "bundle unpacking failed. Reason: DeadlineExceeded", 5, 0)
-            .expect(&["warning acm: OLM cannot unpack an operator bundle"]);
+            .expect(&["warning acm: OLM cannot unpack an operator bundle: DeadlineExceeded"]);
     }
 }

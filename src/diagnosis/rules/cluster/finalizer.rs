@@ -2,10 +2,11 @@
 
 use crate::{
     diagnosis::{
-        context::{ClusterContext, FindingTarget, quote_condition, title_excerpt},
+        context::{ClusterContext, FindingTarget, quote_condition},
         dependencies,
         finding::{Dependency, Finding, RuleId, Severity, Source, Standing},
         rule::{Check, Rule},
+        title,
     },
     kinds::{self, storage},
     model::{Kind, Lead, Pod, Relation, Resource, api::Volume},
@@ -62,7 +63,7 @@ fn check(cluster: &ClusterContext<'_>, object: &Resource) -> Option<Finding> {
         finding.title = format!(
             "{} is stuck deleting: held by finalizer {}",
             id.kind,
-            title_excerpt(&object.finalizers.join(", "))
+            title::excerpt(&object.finalizers.join(", "))
         );
         finding.quote(Source::Status, object.deletion, format!("{id} has finalizers {}", object.finalizers.join(", ")));
         let has = |finalizer: &str| object.finalizers.iter().any(|own| &**own == finalizer);
@@ -83,7 +84,7 @@ fn namespace(cluster: &ClusterContext<'_>, namespace: &Resource, finding: &mut F
     let mut conditions: Vec<_> = namespace.conditions.iter().filter(|condition| condition.is_true()).collect();
     conditions.sort_by_key(|condition| CONTENT_CONDITIONS.contains(&condition.kind.as_str()));
     finding.title = match conditions.first() {
-        Some(condition) => format!("namespace is stuck terminating: {}", title_excerpt(&condition.message)),
+        Some(condition) => format!("namespace is stuck terminating: {}", title::excerpt(&condition.message)),
         None => "namespace is stuck terminating".to_owned(),
     };
     finding.explain("It stays until every object in it is gone, and every API group has said so.");

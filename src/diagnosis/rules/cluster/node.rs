@@ -2,11 +2,14 @@
 
 use std::sync::Arc;
 
+use chrono::TimeDelta;
+
 use crate::{
     diagnosis::{
-        context::{ClusterContext, FindingTarget, title_excerpt},
+        context::{ClusterContext, FindingTarget},
         finding::{Facts, Finding, NodeTrouble, RuleId, Severity, Source, Subject},
         rule::{Check, Rule},
+        title,
     },
     model::{Container, ObjectRef, Pod, Time},
     store::NodeHistory,
@@ -18,6 +21,8 @@ pub static RULE: Rule = Rule {
     summary: "A node that is down, draining or just rebooted",
     check: Check::Cluster(|cluster| cluster.state.nodes.values().filter_map(|node| check(cluster, node)).collect()),
 };
+
+const TIME_TO_JOIN: TimeDelta = TimeDelta::minutes(2);
 
 struct NodeContext<'a> {
     target: FindingTarget<'a>,
@@ -77,9 +82,13 @@ impl NodeContext<'_> {
         } else {
             let state = match self.history.node.ready.as_ref().map_or("", |ready| ready.message.trim_end_matches('.')) {
                 "" => "is down".to_owned(),
-                message => format!("is down: {}", title_excerpt(message)),
+                message => format!("is down: {}", title::excerpt(message)),
             };
             let mut finding = self.finding(NodeTrouble::Down, Severity::Critical, &state, since);
+            if self.is_joining() {
+                finding.severity = Severity::Info;
+                finding.explain("It may only have started, since it waits for its network plugin.");
+            }
             finding.explain(&format!("It has not been ready for {}.", time::brief(cluster.age(since))));
             finding.explain(&format!(
                 "It has {} in scope, whose status may be stale and whose logs cannot be read.",
@@ -90,6 +99,12 @@ impl NodeContext<'_> {
         finding.count = self.pods.len().max(1) as u64;
         finding.subjects.extend(self.pods.iter().map(|pod| Subject::whole(pod.id.clone())));
         finding
+    }
+
+    fn is_joining(&self) -> bool {
+        let waits_for_network =
+            self.history.node.ready.as_ref().is_some_and(|ready| ready.message.contains("NetworkPluginNotReady"));
+        waits_for_network && self.target.cluster.is_in_grace(self.history.ready_changed(), TIME_TO_JOIN)
     }
 
     /// A node that has only just joined also turned ready lately, but it has lost no containers.
@@ -137,7 +152,9 @@ impl NodeContext<'_> {
 
         if let Some((budget, pod)) = cluster.state.drain_blockers(&self.target.object.name).next() {
             let ObjectRef { namespace, name, .. } = &budget.id;
-            finding.title = format!("{}: PodDisruptionBudget {namespace}/{name} allows no eviction", finding.title);
+            let (node, state) = (&self.target.object.name, if is_under_way { "draining" } else { "cordoned" });
+            finding.title =
+                format!("node {node} is {state}: PodDisruptionBudget {namespace}/{name} allows no eviction");
             finding.root = budget.id.by_name();
             finding.explain(&format!("No drain can finish while that budget protects the pod {}.", pod.name));
             finding.remedy = Some(

@@ -2,9 +2,10 @@
 
 use crate::{
     diagnosis::{
-        context::{ClusterContext, FindingTarget, title_excerpt},
+        context::{ClusterContext, FindingTarget},
         finding::{Finding, RuleId, Severity, Source, Standing},
         rule::{Check, Rule},
+        title,
     },
     model::{Condition, Node},
 };
@@ -22,7 +23,7 @@ fn check(cluster: &ClusterContext<'_>) -> Vec<Finding> {
 
 fn describe(cluster: &ClusterContext<'_>, node: &Node, problem: &Condition) -> Finding {
     let target = FindingTarget::of_object(cluster, &node.id);
-    let title = format!("node {} has {}: {}", node.id.name, problem.kind, title_excerpt(&problem.message));
+    let title = format!("node {} has {}: {}", node.id.name, problem.kind, title::excerpt(&problem.message));
     let mut finding = target.finding(RULE.id, Severity::Warning, title);
     finding.distinguish_by(&problem.kind);
     if !cluster.reports_on(&node.id) {

@@ -3,9 +3,10 @@
 use crate::{
     analysis::pattern,
     diagnosis::{
-        context::{ContainerContext, title_excerpt},
+        context::ContainerContext,
         finding::{Finding, RuleId, Severity, Source},
         rule::{Check, Rule},
+        title,
     },
     model::StartFailure,
 };
@@ -28,7 +29,7 @@ fn check(container: &ContainerContext<'_>) -> Option<Finding> {
         StartFailure::Runtime => ("cannot start the container", pattern::mask(message)),
         StartFailure::ImagePull => return None,
     };
-    let title = format!("{label}: {}", title_excerpt(if message.is_empty() { reason } else { message }));
+    let title = format!("{label}: {}", title::excerpt(if message.is_empty() { reason } else { message }));
     let mut finding = target.finding(RULE.id, Severity::Critical, title);
     finding.distinguish_by(&variant);
     finding.explain("The kubelet cannot create the container as it is specified, so it has no log.");

@@ -4,10 +4,10 @@ use crate::{
     analysis::{crash::Crash, signature::Hit},
     diagnosis::{
         context::{ContainerContext, CrashGroup, CrashReport, ExitCause},
-        finding::{Facts, Finding, RuleId, Severity, extend_unique},
+        finding::{Facts, FaultState, Finding, RuleId, Severity, extend_unique},
         rule::{Check, Rule},
+        title,
     },
-    text,
 };
 
 pub static RULE: Rule = Rule {
@@ -33,14 +33,22 @@ fn id(crash: &Crash) -> String {
 fn describe(container: &ContainerContext<'_>, group: &CrashGroup<'_>) -> Finding {
     let target = &container.target;
     let CrashReport { counter, crash, hit } = &group.best;
+    // Some servers end a request with a panic on purpose. That is noise only if they survive it.
+    let hit = hit.as_ref().filter(|hit| group.recovered || !hit.is_noise());
     let window = target.cluster.thresholds.crash_window;
     let is_recent = group.reports().any(|report| target.cluster.is_within(report.counter.last.time, window));
-    let severity = Severity::warning_if(is_recent && !container.has_finished_well());
+    let has_ended = target.status().is_some_and(|status| status.running_instance() != Some(&counter.instance));
+    // An orderly exit is as loud as what became of the container.
+    let is_routine = crash.is_orderly && has_ended || hit.is_some_and(Hit::is_noise);
+    let severity = Severity::warning_if(is_recent && !is_routine && !container.has_finished_well());
     let mut finding = Finding {
         id: id(crash),
+        state: FaultState::recovered_if(
+            has_ended && target.status().is_some_and(|status| target.cluster.is_well_again(status)),
+        ),
         count: group.reports().map(|report| report.counter.count).sum(),
         facts: Facts::Crash { crash: crash.clone(), recovered: group.recovered },
-        ..target.finding(RULE.id, severity, title(crash, group.recovered))
+        ..target.finding(RULE.id, severity, title_of(crash, group.recovered))
     };
     finding.set_instance(&counter.instance);
     target.suggest_logs(&mut finding, &counter.instance);
@@ -57,7 +65,7 @@ fn describe(container: &ContainerContext<'_>, group: &CrashGroup<'_>) -> Finding
         }
         extend_unique(
             &mut finding.signatures,
-            hit.iter().flat_map(Hit::signatures).map(|signature| signature.id.clone()),
+            hit.iter().filter(|hit| !hit.is_noise()).flat_map(Hit::signatures).map(|signature| signature.id.clone()),
         );
         if id(crash) != finding.id {
             finding.former_ids.push(id(crash));
@@ -66,25 +74,26 @@ fn describe(container: &ContainerContext<'_>, group: &CrashGroup<'_>) -> Finding
     finding
 }
 
-fn title(crash: &Crash, recovered: bool) -> String {
-    let mut title = text::shorten(crash.message.strip_prefix("runtime error: ").unwrap_or(&crash.message), 120);
-    if let Some(culprit) = crash.culprit() {
-        title = format!("{title} in {}", culprit.short_name());
-    }
-    if recovered {
-        title.push_str(" (recovered)");
-    }
-    title
+fn title_of(crash: &Crash, recovered: bool) -> String {
+    let message = crash.message.strip_prefix("runtime error: ").unwrap_or(&crash.message);
+    // The function that logged a fatal error did not cause it.
+    let culprit = crash.culprit().filter(|_| !crash.is_orderly);
+    let place = culprit.map(|culprit| format!(" in {}", culprit.short_name())).unwrap_or_default();
+    title::ending_with(&title::excerpt(message), &format!("{place}{}", if recovered { " (recovered)" } else { "" }))
 }
 
 fn explanation(crash: &Crash, recovered: bool) -> String {
-    let outcome = if recovered { "The process survived a crash" } else { "It crashed" };
-    let Some(culprit) = crash.culprit() else {
-        return format!("{outcome}, and the log does not show in which of its own functions.");
+    let outcome = if crash.is_orderly {
+        "It logged this as fatal"
+    } else if recovered {
+        "The process survived a crash"
+    } else {
+        "It crashed"
     };
-    match culprit.location.rsplit('/').next().unwrap_or_default() {
-        "" => format!("{outcome} in {}.", culprit.short_name()),
-        file => format!("{outcome} in {}, at {file}.", culprit.short_name()),
+    match crash.culprit().map(|culprit| culprit.location.rsplit('/').next().unwrap_or_default()) {
+        None => format!("{outcome}, and the log does not show in which of its own functions."),
+        Some("") => format!("{outcome}."),
+        Some(file) => format!("{outcome} at {file}."),
     }
 }
 

@@ -3,11 +3,12 @@
 use chrono::TimeDelta;
 
 use crate::{
-    analysis::{LogMatch, message, pattern},
+    analysis::{LogMatch, call, message, pattern},
     diagnosis::{
-        context::{ContainerContext, Exit, ExitCause, FindingTarget, LAST_WORDS, title_excerpt},
+        context::{ContainerContext, Exit, ExitCause, FindingTarget, LAST_WORDS},
         finding::{Finding, RuleId, Severity, Source},
         rule::{Check, Rule},
+        title,
     },
     model::Termination,
     store::ContainerRun,
@@ -19,6 +20,8 @@ pub static RULE: Rule = Rule {
     summary: "An exit with no known cause, init containers included. It shows the last error",
     check: Check::Container(check),
 };
+
+const JUST_BEFORE: TimeDelta = TimeDelta::seconds(30);
 
 /// The best clue to an exit, the best first.
 enum Clue<'a> {
@@ -37,7 +40,7 @@ fn check(container: &ContainerContext<'_>) -> Vec<Finding> {
 
 fn describe(container: &ContainerContext<'_>, exit: &Exit<'_>) -> Finding {
     let Exit { run, end, .. } = *exit;
-    let error = run.last_errors.last().filter(|error| !time::is_apart(error.time, end.finished, LAST_WORDS));
+    let error = last_error(run, end);
     let clue = clue(run, end, error);
     let (title, explanation) = wording(&clue, end);
     let mut finding = container.target.finding(RULE.id, Severity::Info, title);
@@ -56,6 +59,15 @@ fn describe(container: &ContainerContext<'_>, exit: &Exit<'_>) -> Finding {
     }
     container.add_exit(&mut finding, exit);
     finding
+}
+
+/// The last one, unless that says only that the program gave up and the one just before it says why.
+fn last_error<'a>(run: &'a ContainerRun, end: &Termination) -> Option<&'a LogMatch> {
+    let is_vague = |error: &LogMatch| title::is_vague(&message::message_of(&error.line));
+    let mut errors = run.last_errors.iter().rev().filter(|error| !time::is_apart(error.time, end.finished, LAST_WORDS));
+    let last = errors.next()?;
+    let reason = errors.find(|error| !is_vague(error) && !call::is_telemetry(&error.line));
+    reason.filter(|reason| is_vague(last) && !time::is_apart(reason.time, last.time, JUST_BEFORE)).or(Some(last))
 }
 
 fn clue<'a>(run: &'a ContainerRun, end: &'a Termination, error: Option<&'a LogMatch>) -> Clue<'a> {
@@ -78,14 +90,14 @@ fn clue<'a>(run: &'a ContainerRun, end: &'a Termination, error: Option<&'a LogMa
 /// The title and the explanation.
 fn wording(clue: &Clue<'_>, end: &Termination) -> (String, &'static str) {
     let code = end.exit_code;
-    let excerpt = |line| title_excerpt(&message::message_of(line));
+    let excerpt = |line| title::excerpt(&message::message_of(line));
     match clue {
         Clue::Killed => (format!("exit {code}, {}", end.meaning()), "Nothing that was read says what ended it."),
         Clue::LastError(line) => {
             (format!("exit {code}: {}", excerpt(line)), "No signature knows its last error, which is the likely cause.")
         }
         Clue::Status(message) => {
-            (format!("exit {code}: {}", title_excerpt(message)), "This is the reason in its status.")
+            (format!("exit {code}: {}", title::excerpt(message)), "This is the reason in its status.")
         }
         Clue::LastLine(line) => (
             format!("exit {code}, last line: {}", excerpt(line)),
@@ -145,7 +157,7 @@ mod tests {
         let errors = "E0102 15:04:05.000000 1 a.go:1] cannot open the ledger\nI0102 15:04:05.000000 1 a.go:1] bye";
         Cluster::new()
             .at(900)
-            .pod(&pod("web-0", restarted(1, 1, 0, 900)))
+            .pod(&pod("web-0", restarted(3, 1, 0, 900)))
             .last_words("web-0", 900, errors)
             .expect(&["warning web: exit 1: cannot open the ledger"]);
 
@@ -167,6 +179,8 @@ mod tests {
         Cluster::new()
             .at(5)
             .pod(&with(pod("web-0", waiting("PodInitializing", "")), &patch))
+            .expect(&[])
+            .at(26)
             .expect(&["critical web/setup (init): init failed: exit 3 after 5s, log not read"]);
     }
 
@@ -215,5 +229,21 @@ mod tests {
             .expect(&["critical web: crash loop: exit 1 after 0s, log not read"]);
         let finding = cluster.worst();
         assert!(!finding.explanation.contains("CPU") && !finding.next.concat().contains("arch"), "{finding:?}");
+    }
+
+    #[test]
+    fn a_time_out_is_the_last_resort() {
+        let errors = "E0102 15:04:05.000000 1 a.go:1] the ledger has no schema\nE0102 15:04:05.000000 1 a.go:1] cannot start: context deadline exceeded";
+        let mut cluster = Cluster::new();
+        cluster.at(10).pod(&pod("web-0", restarted(3, 1, 0, 9))).last_words("web-0", 9, errors);
+        cluster.expect(&["critical web: crash loop: exit 1: the ledger has no schema"]);
+    }
+
+    #[test]
+    fn a_specific_fatal_error_beats_a_general_signature_before_it() {
+        let errors = format!("{DENIED}\nF0102 15:04:05.000000 1 a.go:1] the ledger has no schema");
+        let mut cluster = Cluster::new();
+        cluster.at(10).pod(&pod("web-0", restarted(3, 1, 0, 9))).last_words("web-0", 9, &errors);
+        cluster.expect(&["critical web: crash loop: exit 1: the ledger has no schema"]);
     }
 }

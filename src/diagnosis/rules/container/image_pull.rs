@@ -1,10 +1,13 @@
 //! A container whose image cannot be pulled.
 
+use chrono::TimeDelta;
+
 use crate::{
     diagnosis::{
-        context::{ContainerContext, title_excerpt},
+        context::ContainerContext,
         finding::{Facts, Finding, RuleId, Severity, Source},
         rule::{Check, Rule},
+        title,
     },
     model::StartFailure,
 };
@@ -27,6 +30,11 @@ const CAUSES: [(&[&str], &str); 8] = [
     (&["invalid reference", "couldn't parse image"], "its name is not valid"),
 ];
 
+/// Answers that the kubelet's next few tries may not get.
+const PASSING: [&str; 7] =
+    ["QPS exceeded", "timeout", "connection reset", "unexpected EOF", "502 Bad", "503 Service", "504 Gateway"];
+const RETRIES: TimeDelta = TimeDelta::minutes(2);
+
 fn check(container: &ContainerContext<'_>) -> Option<Finding> {
     let target = &container.target;
     let status = container.wanted_status().filter(|status| status.start_failure() == Some(StartFailure::ImagePull))?;
@@ -36,11 +44,14 @@ fn check(container: &ContainerContext<'_>) -> Option<Finding> {
     let answer = failure.map_or(message, |event| &event.message);
     let image = status.image.split('@').next().unwrap_or_default();
     let title = match cause(answer, &status.image) {
-        Some(cause) => format!("cannot pull image {}: {cause}", title_excerpt(image)),
-        None => format!("cannot pull image {}", title_excerpt(image)),
+        Some(cause) => format!("cannot pull image {image}: {cause}"),
+        None if failure.is_some() => format!("cannot pull image {image}: {}", title::excerpt(answer)),
+        None => format!("cannot pull image {image}"),
     };
 
-    let mut finding = target.finding(RULE.id, Severity::Critical, title);
+    let may_heal = PASSING.iter().any(|phrase| answer.contains(phrase)) && !answer.contains("lookup ");
+    let is_early = may_heal && target.cluster.is_in_grace(target.pod()?.created, RETRIES);
+    let mut finding = target.finding(RULE.id, if is_early { Severity::Info } else { Severity::Critical }, title);
     finding.distinguish_by(image);
     finding.facts = Facts::ImagePull;
     finding.explain(&format!("The container cannot start without {}.", status.image));
@@ -96,5 +107,21 @@ mod tests {
         let configured = std::iter::once(first).collect();
         let roots = ClusterDiagnosis::of_all(cluster.0.store(), &configured, None);
         assert!(Diagnosis::combine(roots).findings.iter().all(|finding| finding.muted));
+    }
+
+    #[test]
+    fn a_registry_that_times_out_gets_two_minutes() {
+        let mut cluster = Cluster::new();
+        cluster.pod(&pod_with_image(
+            "web-0",
+            "app:1",
+            0,
+            waiting("ErrImagePull", "dial tcp 192.0.2.9:443: i/o timeout"),
+        ));
+        cluster
+            .at(110)
+            .expect(&[])
+            .at(130)
+            .expect(&["critical web: cannot pull image app:1: the registry cannot be reached"]);
     }
 }

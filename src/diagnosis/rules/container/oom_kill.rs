@@ -23,11 +23,11 @@ fn describe(container: &ContainerContext<'_>, exit: &Exit<'_>) -> Finding {
     let (title, explanation) = match limit {
         Some(limit) => (
             format!("OOM killed, memory limit {limit}"),
-            format!("It ran out of memory, most likely by reaching its limit of {limit}."),
+            "The kernel ended it, most likely for reaching that limit and not because its node was short.".to_owned(),
         ),
         None => (
             "OOM killed, with no memory limit set".to_owned(),
-            "It has no memory limit, so the node itself probably ran out of memory.".to_owned(),
+            "The node itself probably ran out of memory.".to_owned(),
         ),
     };
     let mut finding = Finding { explanation, ..target.finding(RULE.id, Severity::Info, title) };

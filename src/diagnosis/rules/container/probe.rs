@@ -5,9 +5,10 @@ use chrono::TimeDelta;
 use super::probe_spec;
 use crate::{
     diagnosis::{
-        context::{ContainerContext, Exit, ExitCause, event_text, title_excerpt},
-        finding::{Finding, RuleId, Severity, Source},
+        context::{ContainerContext, Exit, ExitCause, event_text},
+        finding::{Facts, Finding, RuleId, Severity, Source, Standing},
         rule::{Check, Rule},
+        title,
     },
     model::{Event, Role, State},
     time,
@@ -15,13 +16,14 @@ use crate::{
 
 pub static RULE: Rule = Rule {
     id: RuleId("probe"),
-    summary: "A kill by a liveness or startup probe; three failed readiness probes; 5 min of running unready",
+    summary: "A kill by a liveness or startup probe; 1 min of failing readiness probes, or 10 s if the probe is wrong; 5 min of running unready",
     check: Check::Container(check),
 };
 
 /// Most programs fail a probe or two while they start.
 const FAILURES_THAT_MATTER: u32 = 3;
 const START_UP: TimeDelta = TimeDelta::seconds(10);
+const SLOW_START: TimeDelta = TimeDelta::minutes(1);
 
 fn check(container: &ContainerContext<'_>) -> Vec<Finding> {
     let kills = container.exits.iter().filter_map(|exit| killed(container, exit));
@@ -60,13 +62,13 @@ fn unready(container: &ContainerContext<'_>) -> Option<Finding> {
     let failure = target.events("Unhealthy").find(|event| event.last_seen >= *started);
     let keeps_failing =
         failure.is_some_and(|event| event.count >= FAILURES_THAT_MATTER && !event.message.starts_with("Startup"));
-    let severity = if unready_for > target.cluster.thresholds.stuck_pending {
-        Severity::Critical
-    } else if keeps_failing && unready_for >= START_UP {
-        Severity::Warning
-    } else {
+    let is_overdue = since.is_some()
+        && unready_for > START_UP
+        && !target.cluster.is_in_grace(since, target.cluster.thresholds.stuck_pending);
+    if !is_overdue && (!keeps_failing || unready_for < START_UP) {
         return None;
-    };
+    }
+    let severity = if is_overdue { Severity::Critical } else { Severity::Warning };
     let title = failure.map_or_else(|| "running but not ready".to_owned(), failure_title);
     let mut finding = target.finding(RULE.id, severity, title);
     finding.explain(&format!(
@@ -74,6 +76,12 @@ fn unready(container: &ContainerContext<'_>) -> Option<Finding> {
         time::brief(unready_for)
     ));
     probe_spec::explain(target, &mut finding, failure, None);
+    // A probe that is itself wrong cannot come right.
+    if !matches!(finding.facts, Facts::Probe { is_misaimed: true, .. }) && target.cluster.is_in_grace(since, SLOW_START)
+    {
+        finding.severity = Severity::Info;
+        finding.standing = Standing::IfLinked;
+    }
     finding.seen(since);
     finding.quote(Source::Status, since, format!("container {} is running and not ready", status.name));
     if let Some(event) = failure {
@@ -86,8 +94,8 @@ fn unready(container: &ContainerContext<'_>) -> Option<Finding> {
 }
 
 fn failure_title(event: &Event) -> String {
-    let (probe, rest) = event.message.split_once(' ').unwrap_or(("", &event.message));
-    title_excerpt(format!("{} {rest}", probe.to_lowercase()).trim_end_matches([':', ' ']))
+    let (probe, answer) = event.message.split_once(':').unwrap_or((&event.message, ""));
+    format!("{}: {}", probe.to_lowercase(), title::excerpt(answer))
 }
 
 #[cfg(test)]
@@ -101,6 +109,8 @@ mod tests {
         cluster.event("Pod/web-0", "Unhealthy", "Readiness probe failed: HTTP 503", 2, 20).expect(&[]);
         cluster
             .event("Pod/web-0", "Unhealthy", "Readiness probe failed: HTTP 503", 3, 30)
+            .expect(&[])
+            .at(61)
             .expect(&["warning web: readiness probe failed: HTTP 503"]);
         cluster.pod(&pod("web-0", running("run", 0))).expect(&[]);
     }

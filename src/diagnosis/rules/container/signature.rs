@@ -1,14 +1,14 @@
 //! A known failure, or known noise, in a log or in the reason for an exit.
 
 use crate::{
-    analysis::{Cause, signature::Hit},
+    analysis::{Cause, message, signature::Hit},
     diagnosis::{
         context::{ContainerContext, ExitCause},
-        finding::{Facts, Finding, RuleId},
+        finding::{Facts, FaultState, Finding, RuleId},
         rule::{Check, Rule},
     },
-    model::Container,
     store::MatchCounter,
+    thresholds::Thresholds,
 };
 
 pub static RULE: Rule = Rule {
@@ -21,7 +21,7 @@ fn check(container: &ContainerContext<'_>) -> Vec<Finding> {
     let mut findings: Vec<_> = container.counters().filter_map(|counter| in_log(container, counter)).collect();
     for exit in &container.exits {
         let ExitCause::Signature(hit) = &exit.cause else { continue };
-        let mut finding = describe(container, hit, false);
+        let mut finding = describe(container, hit, &exit.end.message, false);
         if let Some(index) = findings.iter().position(|logged| logged.id == finding.id) {
             finding = findings.remove(index);
         }
@@ -33,13 +33,21 @@ fn check(container: &ContainerContext<'_>) -> Vec<Finding> {
 
 fn in_log(container: &ContainerContext<'_>, counter: &MatchCounter) -> Option<Finding> {
     let Cause::Signature(hit) = &counter.last.cause else { return None };
-    let cluster = container.target.cluster;
-    let is_frequent =
-        counter.frequent_at.is_some() && cluster.is_within(counter.frequent_at, cluster.thresholds.silent_after);
-    // Silence from a program that has halted is not recovery.
-    let is_halted = hit.primary().halts
-        && container.wanted_status().and_then(Container::running_instance) == Some(&counter.instance);
-    let mut finding = describe(container, hit, is_halted || is_frequent && !container.has_finished_well());
+    let target = &container.target;
+    let Thresholds { silent_after, crash_window, .. } = *target.cluster.thresholds;
+    let has_halted = target.has_halted_on(counter);
+    let has_stopped = !has_halted && target.has_stopped_logging(counter);
+    let was_frequent = |within| counter.frequent_at.is_some() && target.cluster.is_within(counter.frequent_at, within);
+    // A bug that has a fix is still there when it has fallen silent.
+    let is_loud =
+        was_frequent(silent_after) && !has_stopped || hit.primary().fixed_in.is_some() && was_frequent(crash_window);
+    let mut finding = describe(
+        container,
+        hit,
+        &message::message_of(&counter.last.line),
+        has_halted || is_loud && !container.has_finished_well(),
+    );
+    finding.state = FaultState::recovered_if(has_stopped);
     finding.count = counter.count;
     finding.set_instance(&counter.instance);
     container.cite_log(&mut finding, counter);
@@ -47,8 +55,8 @@ fn in_log(container: &ContainerContext<'_>, counter: &MatchCounter) -> Option<Fi
     Some(finding)
 }
 
-fn describe(container: &ContainerContext<'_>, hit: &Hit, is_frequent: bool) -> Finding {
-    Finding { facts: Facts::LoggedError, ..container.target.signature_finding(RULE.id, hit, is_frequent) }
+fn describe(container: &ContainerContext<'_>, hit: &Hit, message: &str, is_frequent: bool) -> Finding {
+    Finding { facts: Facts::LoggedError, ..container.target.signature_finding(RULE.id, hit, message, is_frequent) }
 }
 
 #[cfg(test)]
@@ -56,12 +64,12 @@ mod tests {
     use crate::testing::*;
 
     #[test]
-    fn workloads_that_exit_because_the_api_server_was_away_are_one_finding() {
+    fn workloads_that_keep_exiting_because_the_api_server_is_away_are_one_finding() {
         let last_words = "E0102 15:04:05.000000 1 a.go:1] error retrieving resource lock: Get \"https://192.0.2.1:443/apis/x\": connection refused\n\
         F0102 15:04:05.000000 1 a.go:1] leader election lost";
         let mut cluster = Cluster::new();
         for name in ["a-0", "b-0", "c-0"] {
-            cluster.at(900).pod(&pod(name, restarted(1, 1, 0, 900))).last_words(name, 900, last_words);
+            cluster.at(900).pod(&pod(name, restarted(3, 1, 0, 900))).last_words(name, 900, last_words);
         }
         cluster.expect(&["warning a +2: restarted: the API server cannot be reached"]);
         assert_eq!(cluster.worst().signatures.join(" "), "apiserver-unreachable leader-election-lost");
@@ -76,7 +84,7 @@ mod tests {
         }
         assert_eq!((cluster.worst().severity, cluster.worst().count), (Severity::Info, 3));
         cluster.at(450).log("web-0", "run", 450, DENIED).expect(&["warning web: RBAC forbids it to list pods"]);
-        assert_eq!(cluster.worst().next[0], "oc --context hub auth can-i list pods --as '$(id)' -n ns");
+        assert_eq!(cluster.worst().next[0], "oc --context hub auth can-i list pods -A --as '$(id)'");
         cluster.at(450 + 601).expect(&[]);
     }
 

@@ -6,9 +6,10 @@ use chrono::TimeDelta;
 use crate::{
     analysis::{Cause, call, message},
     diagnosis::{
-        context::{ContainerContext, FindingTarget, title_excerpt},
-        finding::{Facts, Finding, RuleId, Severity, Standing, make_id},
+        context::{ContainerContext, FindingTarget},
+        finding::{Facts, FaultState, Finding, RuleId, Severity, Standing, make_id},
         rule::{Check, Rule},
+        title,
     },
     model::State,
     store::MatchCounter,
@@ -18,7 +19,7 @@ use crate::{
 
 pub static RULE: Rule = Rule {
     id: RuleId("error"),
-    summary: "An error that no signature knows, repeating. It is new if it began in the last 30 min, after a quiet stretch or with its container. It is rising at three times its earlier rate",
+    summary: "An error that no signature knows, repeating or halting the program. It is new if it began in the last 30 min, after a quiet stretch or with its container. It is rising at three times its earlier rate",
     check: Check::Container(check),
 };
 
@@ -32,6 +33,12 @@ fn check(container: &ContainerContext<'_>) -> Vec<Finding> {
 fn describe(container: &ContainerContext<'_>, counter: &MatchCounter) -> Option<Finding> {
     let Cause::Pattern(pattern) = &counter.last.cause else { return None };
     let target = &container.target;
+    if !counter.last.is_minor && target.has_halted_on(counter) {
+        let mut finding =
+            Finding { severity: Severity::Warning, ..logged(container, counter, pattern, "seems to have halted") };
+        finding.explain("It is still running, and has logged nothing since.");
+        return Some(finding);
+    }
     let Some(frequent_at) = counter.frequent_at.filter(|_| !counter.last.is_minor) else {
         return failed_call(container, counter, pattern);
     };
@@ -43,10 +50,11 @@ fn describe(container: &ContainerContext<'_>, counter: &MatchCounter) -> Option<
     } else {
         None
     };
-    let is_current = target.cluster.is_within(Some(frequent_at), silent_after) && !container.has_finished_well();
+    let has_stopped = target.has_stopped_logging(counter) || container.has_finished_well();
+    let is_current = target.cluster.is_within(Some(frequent_at), silent_after) && !has_stopped;
     let mut finding = Finding {
         severity: Severity::warning_if(is_current && trend.is_some()),
-        chronic: trend.is_none(),
+        state: FaultState::recovered_if(has_stopped),
         ..logged(container, counter, pattern, "repeated error")
     };
     let how_often = match counter.last.time {
@@ -83,7 +91,7 @@ fn failed_call(container: &ContainerContext<'_>, counter: &MatchCounter, pattern
 
 fn logged(container: &ContainerContext<'_>, counter: &MatchCounter, pattern: &str, label: &str) -> Finding {
     let target = &container.target;
-    let title = format!("{label}: {}", title_excerpt(&message::message_of(&counter.last.line)));
+    let title = format!("{label}: {}", title::excerpt(&message::message_of(&counter.last.line)));
     let mut finding = Finding {
         id: target.id(RULE.id.0, [pattern]),
         common_id: Some(make_id(RULE.id.0, [pattern])),
@@ -134,7 +142,7 @@ mod tests {
             chronic.log("web-0", "run", second, UNKNOWN_ERROR);
         }
         chronic.at(3000).expect(&[]);
-        assert!(chronic.worst().chronic && chronic.worst().explanation.contains("31 times in its last 5m"));
+        assert!(chronic.worst().explanation.contains("31 times in its last 5m"));
         chronic.log("web-0", "run", 3000, &format!("{UNKNOWN_ERROR}\n").repeat(100)).expect(&loud);
 
         let mut fresh = Cluster::new();

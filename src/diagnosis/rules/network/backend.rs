@@ -2,9 +2,10 @@
 
 use crate::{
     diagnosis::{
-        context::{FindingTarget, ObjectContext, Serving, condition_severity, quote_condition, title_excerpt},
+        context::{FindingTarget, ObjectContext, Serving, condition_severity, quote_condition},
         finding::{Dependency, Finding, RuleId, Severity, Standing},
         rule::{Check, Rule},
+        title,
     },
     kinds::{
         admission::{API_SERVICE, CRD, MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS},
@@ -139,7 +140,7 @@ fn api_service(api: &ObjectContext<'_>) -> Option<Finding> {
     };
     let mut finding = describe(&api.target, backend, &trouble);
     if matches!(trouble, Trouble::Down) {
-        finding.title = format!("{}: {}", finding.title, title_excerpt(&failing.condition.message));
+        finding.title = format!("{}: {}", finding.title, title::excerpt(&failing.condition.message));
         finding.severity = condition_severity(api.cluster, failing);
         finding.standing = if finding.severity.is_loud() { Standing::Always } else { Standing::IfLinked };
     }
@@ -185,7 +186,7 @@ mod tests {
             StatefulSet/guard: crash loop: boom in explode
               Service/guard (certain): Service has no ready endpoints
                 ValidatingWebhookConfiguration/guard (certain): webhook pods.example.io fails closed
-                  StatefulSet/web (certain): cannot create pods: failed calling webhook "pods.example.io": no endpoints available for service "guard"
+                  StatefulSet/web (certain): cannot create pods: no endpoints available for service "guard"
             StatefulSet/ledger: crash loop: exit 1: ledger 41 is out of balance
         "#]]);
     }
@@ -197,7 +198,7 @@ mod tests {
         cluster.service("guard", &json!({})).pod(&server("guard"));
         cluster.refused("web", "failed calling webhook \"pods.example.io\": Post \"https://guard.ns.svc:80/\": x509: certificate has expired or is not yet valid").shows(expect![[r#"
             ValidatingWebhookConfiguration/guard: webhook pods.example.io cannot be called: x509: certificate has expired or is not yet valid
-              StatefulSet/web (certain): cannot create pods: failed calling webhook "pods.example.io": Post "https://guard.ns.svc:80/": x509: certificate has expired or is not yet valid
+              StatefulSet/web (certain): cannot create pods: x509: certificate has expired or is not yet valid
         "#]]);
     }
 

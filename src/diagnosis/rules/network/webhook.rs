@@ -4,9 +4,10 @@ use super::backend::{self, Trouble};
 use crate::{
     analysis::call::CallFailure,
     diagnosis::{
-        context::{Clue, FindingTarget, Serving, SymptomContext, failed_webhook, title_excerpt},
+        context::{Clue, FindingTarget, Serving, SymptomContext, failed_webhook},
         finding::{Certainty, Dependency, Finding, RuleId, Standing},
         rule::{Check, Rule},
+        title,
     },
     model::{
         Kind, Relation,
@@ -38,7 +39,9 @@ fn check(symptom: &SymptomContext<'_>) -> Option<Clue> {
         Lookup::Missing | Lookup::NotRead => Serving::Unknown,
     };
     // An error from before the webhook came back says nothing of it now.
-    let is_over = symptom.text.contains("no endpoints available") || !symptom.finding.severity.is_loud();
+    let is_over = symptom.text.contains("no endpoints available")
+        || !symptom.finding.severity.is_loud()
+        || matches!(&serving, Serving::Ready(pods) if symptom.has_ended_before(pods));
     if serving.is_broken() || is_over && !matches!(serving, Serving::Unknown) {
         return None;
     }
@@ -66,8 +69,12 @@ fn describe(symptom: &SymptomContext<'_>, target: &FindingTarget<'_>, backend: &
         format!("webhook {}", backend.webhook)
     };
     let mut finding = target
-        .cause(RULE.id, format!("{name} cannot be called: {}", title_excerpt(reason.trim_end_matches(['"', '}']))));
-    finding.explain("The API server refuses every request that the webhook covers.");
+        .cause(RULE.id, format!("{name} cannot be called: {}", title::excerpt(reason.trim_end_matches(['"', '}']))));
+    finding.explain(if backend.is_optional {
+        "Its failure policy is Ignore, so requests go on without it."
+    } else {
+        "The API server refuses every request that the webhook covers."
+    });
     finding.remedy = Some(if is_tls {
         "Renew the server's certificate, and make clientConfig.caBundle hold the authority that signed it.".to_owned()
     } else {

@@ -4,9 +4,10 @@ use chrono::TimeDelta;
 
 use crate::{
     diagnosis::{
-        context::{PodContext, title_excerpt},
+        context::PodContext,
         finding::{Facts, Finding, RuleId, Severity, Source, Standing},
         rule::{Check, Rule},
+        title,
     },
     model::{Pod, State},
     time,
@@ -42,13 +43,14 @@ fn check(&PodContext { target, pod, has_container_down }: &PodContext<'_>) -> Op
         .filter(|event| event.warning && event.reason != "FailedScheduling");
     // The kubelet's own time-out comes again and again, and says less than whatever it was waiting for.
     let blocker = warnings.min_by_key(|event| event.message.ends_with("timed out waiting for the condition"));
-    let is_overdue = waited > cluster.thresholds.stuck_pending;
+    let is_overdue = !waited.is_zero() && !cluster.is_in_grace(pod.created, cluster.thresholds.stuck_pending);
     let is_unanswered = is_untouched(pod) && waited > SCHEDULED_WITHIN;
     if !is_overdue && !is_unanswered && waited < BLOCKED_FOR {
         return None;
     }
     // It may only be slow, unless it waits for something that is at fault.
-    let is_early = !is_overdue && !is_unanswered && blocker.is_none();
+    let is_early =
+        !is_overdue && !is_unanswered && (blocker.is_none() || cluster.is_in_grace(pod.created, BLOCKED_FOR));
     let severity = if is_early || not_scheduled == "SchedulingGated" {
         Severity::Info
     } else if is_overdue && blocker.is_some() {
@@ -58,7 +60,7 @@ fn check(&PodContext { target, pod, has_container_down }: &PodContext<'_>) -> Op
     };
     let status = &pod.columns.status;
     let title = match blocker {
-        Some(event) => format!("stuck pending: {}", title_excerpt(&event.message)),
+        Some(event) => format!("stuck pending: {}", title::excerpt(&event.message)),
         None if is_unanswered => "stuck pending, with no answer from a scheduler".to_owned(),
         None => format!("stuck pending in {status}"),
     };

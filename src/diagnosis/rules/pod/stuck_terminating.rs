@@ -2,9 +2,10 @@
 
 use crate::{
     diagnosis::{
-        context::{PodContext, title_excerpt},
+        context::PodContext,
         finding::{Finding, RuleId, Severity, Source},
         rule::{Check, Rule},
+        title,
     },
     time,
 };
@@ -29,7 +30,7 @@ fn check(&PodContext { target, pod, .. }: &PodContext<'_>) -> Option<Finding> {
         )
     } else {
         (
-            format!("stuck terminating: held by finalizer {}", title_excerpt(&finalizers)),
+            format!("stuck terminating: held by finalizer {}", title::excerpt(&finalizers)),
             "It stays until the controller that owns each finalizer removes it.",
         )
     };

@@ -4,9 +4,10 @@ use super::constraints;
 use crate::{
     analysis::pattern,
     diagnosis::{
-        context::{PodContext, title_excerpt},
+        context::PodContext,
         finding::{Facts, Finding, RuleId, Severity, Source},
         rule::{Check, Rule},
+        title,
     },
 };
 
@@ -16,16 +17,18 @@ pub static RULE: Rule = Rule {
     check: Check::Pod(check),
 };
 
-/// Why the scheduler passed over some nodes.
-#[derive(Clone, Copy, PartialEq, Eq)]
+const LABEL: &str = "unschedulable: ";
+
+/// Why the scheduler passed over some nodes, the most telling first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Obstacle {
+    Other,
     Cordon,
     /// The pod's siblings are there already.
     AntiAffinity,
+    NodeSelector,
     /// The nodes are kept for the control plane, or for another role.
     RoleTaint,
-    NodeSelector,
-    Other,
 }
 
 fn check(&PodContext { target, pod, .. }: &PodContext<'_>) -> Option<Finding> {
@@ -35,15 +38,20 @@ fn check(&PodContext { target, pod, .. }: &PodContext<'_>) -> Option<Finding> {
     }
     let since = condition.since.or(pod.created);
     let is_overdue = target.cluster.age(since) > target.cluster.thresholds.stuck_pending;
-    let severity = if is_overdue { Severity::Critical } else { Severity::Warning };
+    let events = target.cluster.state.events.about(&pod.id);
+    let awaits_node = events.iter().any(|event| matches!(event.reason.as_str(), "TriggeredScaleUp" | "Nominated"));
+    let severity = if is_overdue { Severity::Critical } else { Severity::warning_if(!awaits_node) };
     // What follows the first sentence is about preemption, and only repeats it.
     let reasons = condition.message.split(". ").next().unwrap_or_default();
-    let mut finding = target.finding(RULE.id, severity, format!("unschedulable: {}", title_excerpt(reasons)));
+    let mut finding = target.finding(RULE.id, severity, format!("{LABEL}{}", main_reasons(reasons)));
     finding.distinguish_by(&pattern::mask(reasons));
     finding.facts = Facts::Unschedulable {
         only_for_cordon: is_only_for_cordon(reasons) && !constraints::is_every_node_cordoned(target.cluster),
     };
     finding.explain("The scheduler has found no node that the pod fits on.");
+    if awaits_node {
+        finding.explain("An autoscaler has asked for a new one.");
+    }
     constraints::explain(target.cluster, pod, reasons, &mut finding);
     finding.seen(since);
     finding.quote(Source::Status, since, format!("PodScheduled=False: {}", condition.message));
@@ -53,6 +61,21 @@ fn check(&PodContext { target, pod, .. }: &PodContext<'_>) -> Option<Finding> {
         target.add_signature(&mut finding, &hit);
     }
     Some(finding)
+}
+
+/// If the whole list is too long for a title, the nodes that were never meant for the pod are left out.
+fn main_reasons(reasons: &str) -> String {
+    let reasons = reasons.trim_end_matches('.');
+    let Some((_, list)) = reasons.split_once(": ").filter(|_| reasons.len() > title::LIMIT - LABEL.len()) else {
+        return reasons.to_owned();
+    };
+    let list = list.replace(", that the pod didn't tolerate", "");
+    let mut ranked: Vec<_> = list.split(", ").collect();
+    ranked.sort_by_key(|reason| obstacle(reason));
+    while ranked.len() > 1 && ranked.join(", ").len() > title::LIMIT - LABEL.len() {
+        ranked.pop();
+    }
+    ranked.join(", ")
 }
 
 /// The scheduler gives only the first obstacle of each node. Whatever keeps the pod off the others, such as a lack of

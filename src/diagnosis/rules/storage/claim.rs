@@ -4,10 +4,11 @@ use chrono::TimeDelta;
 
 use crate::{
     diagnosis::{
-        context::{ObjectContext, event_text, title_excerpt},
+        context::{ObjectContext, event_text},
         dependencies,
         finding::{Dependency, Finding, RuleId, Severity, Source, Standing},
         rule::{Check, Rule},
+        title,
     },
     kinds::storage::{CLAIM, STORAGE_CLASS, VOLUME},
     model::{
@@ -77,7 +78,7 @@ fn pending(claim: &ObjectContext<'_>, spec: &ClaimSpec) -> Option<Finding> {
         _ => return Some(missing_class(claim, name, &classes)),
     };
     if let Some(event) = failure {
-        let title = format!("claim cannot be provisioned: {}", title_excerpt(&event.message));
+        let title = format!("cannot be provisioned: {}", title::excerpt(&event.message));
         return Some(may_heal(claim, fault(claim, title, "Put right what the provisioner reports.")));
     }
     let waits_for_pod = events.first().is_some_and(|event| event.reason.starts_with("WaitFor"))

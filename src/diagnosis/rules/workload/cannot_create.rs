@@ -7,9 +7,10 @@ use chrono::TimeDelta;
 use crate::{
     analysis::pattern,
     diagnosis::{
-        context::{ClusterContext, FindingTarget, quote_condition, title_excerpt},
+        context::{ClusterContext, FindingTarget, quote_condition},
         finding::{Finding, RuleId, Severity, Standing},
         rule::{Check, Rule},
+        title,
     },
     model::{Event, Kind, Resource, Time, api::Controller},
     store::Lookup,
@@ -88,7 +89,7 @@ fn reason_of(message: &str) -> &str {
 fn describe(target: &FindingTarget<'_>, message: &str) -> Finding {
     let reason = reason_of(message);
     let mut finding =
-        target.finding(RULE.id, Severity::Critical, format!("cannot create pods: {}", title_excerpt(reason)));
+        target.finding(RULE.id, Severity::Critical, format!("cannot create pods: {}", title::excerpt(reason)));
     finding.explain("The API server refuses the pods that this workload asks for, so they are in no list of pods.");
     target.suggest(&mut finding, "oc describe -n {namespace} {kind}/{name}");
     if reason.contains("quota") {

@@ -2,9 +2,10 @@
 
 use crate::{
     diagnosis::{
-        context::{ClusterContext, FindingTarget, title_excerpt},
+        context::{ClusterContext, FindingTarget},
         finding::{Finding, RuleId, Severity},
         rule::{Check, Rule},
+        title,
     },
     model::{Event, Kind},
 };
@@ -25,9 +26,13 @@ fn check(cluster: &ClusterContext<'_>) -> Vec<Finding> {
 }
 
 fn describe(target: &FindingTarget<'_>, event: &Event) -> Finding {
-    let severity = Severity::warning_if(!target.has_succeeded_since(event.last_seen));
-    let mut finding = target.finding(RULE.id, severity, format!("job failed: {}", title_excerpt(&event.message)));
+    let severity =
+        Severity::warning_if(target.cluster.is_within(event.last_seen, target.cluster.thresholds.crash_window));
+    let mut finding = target.finding(RULE.id, severity, format!("job failed: {}", title::excerpt(&event.message)));
     finding.distinguish_by(&event.reason);
+    if target.has_succeeded_since(event.last_seen) {
+        finding.recover();
+    }
     if target.workload_pods().next().is_none() {
         finding.explain("The Job will start no more pods, and none that it ran is left to say why.");
     } else {

@@ -5,7 +5,7 @@ use crate::{
         generic::{fleet, state},
         spec::{
             Behaviour,
-            ConditionSeverity::{self, Advisory, Failure, Transient},
+            ConditionSeverity::{self, Advisory, Failure, Transient, Waiting},
             KindScope::{Cluster, Namespace},
             KindSpec, WatchPolicy,
         },
@@ -45,6 +45,11 @@ pub fn is_available(resource: &Resource) -> bool {
     availability(resource).is_some_and(Condition::is_true)
 }
 
+/// The hub marks any cluster that it has accepted as silent after five minutes, even one whose agent never ran.
+pub fn has_not_joined(cluster: &Resource) -> bool {
+    cluster.condition("HubAcceptedManagedCluster").is_some() && !cluster.is_true("ManagedClusterJoined")
+}
+
 /// Whether this failing condition says that a managed cluster is down or silent.
 pub fn is_outage(resource: &Resource, condition: &Condition) -> bool {
     resource.id.kind == MANAGED_CLUSTER && availability(resource) == Some(condition)
@@ -65,11 +70,12 @@ fn decode_cluster(RawObject { metadata, status, .. }: &RawObject, cluster: &mut 
     cluster.current = label.or_else(|| word(&claim?["value"])).or_else(|| word(&status["version"]["kubernetes"]));
 }
 
-fn cluster_health(_: &Resource, condition: &Condition) -> Option<ConditionSeverity> {
+fn cluster_health(cluster: &Resource, condition: &Condition) -> Option<ConditionSeverity> {
     let has_failed = condition.reason.ends_with("Failed") || condition.message.contains("error");
     match state(condition) {
         ("Deleting", _) => Some(Transient),
         ("ManagedClusterImportSucceeded", "False") if has_failed => Some(Failure),
+        ("ManagedClusterConditionAvailable", _) if has_not_joined(cluster) => Some(Waiting),
         ("ManagedClusterConditionAvailable", "False" | "Unknown")
         | ("ManagedClusterConditionClockSynced" | "ClusterCertificateRotated", "False") => Some(Failure),
         _ => None,

@@ -6,7 +6,7 @@ use crate::{
     kinds::{
         generic::{add_namespace, custom, failed_phase, set_phase, state},
         spec::{
-            ConditionSeverity::{self, Failure},
+            ConditionSeverity::{self, Failure, Slow},
             KindScope::{Cluster, Namespace},
             KindSpec,
         },
@@ -72,6 +72,12 @@ fn product_health(product: &Resource, condition: &Condition) -> Option<Condition
     let is_at_rest = matches!(product.phase(), "Running" | "Available") && condition.reason != "RequirementsNotMet";
     match state(condition) {
         ("Progressing", "False") if !is_at_rest => Some(Failure),
+        ("Progressing", "Unknown") if condition.reason.starts_with("Failed") => Some(Failure),
+        ("Complete" | "Available", "False")
+            if !is_at_rest && product.current == product.desired && product.deletion.is_none() =>
+        {
+            Some(Slow)
+        }
         (kind, _) if kind.starts_with("ComponentFailure") => Some(Failure),
         _ => failed_phase(product, condition),
     }

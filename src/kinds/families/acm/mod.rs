@@ -6,7 +6,8 @@ mod hub;
 use crate::kinds::spec::KindSpec;
 
 pub use fleet::{
-    ADD_ON, CLUSTER_GROUP_UPGRADE, MANAGED_CLUSTER, VIEW, availability, is_available, is_outage, managed_cluster_of,
+    ADD_ON, CLUSTER_GROUP_UPGRADE, MANAGED_CLUSTER, VIEW, availability, has_not_joined, is_available, is_outage,
+    managed_cluster_of,
 };
 pub use hub::{ENGINE, HUB};
 

@@ -10,5 +10,5 @@ mod url;
 pub use api::{Api, JSON};
 pub use budget::back_off;
 pub use failure::Failure;
-pub use login::{ConnectError, Login, Prompting, SpokePattern, resolve_logins};
+pub use login::{ConnectError, Login, Prompting, resolve_logins};
 pub use url::Url;

@@ -17,6 +17,7 @@ use crate::{
 };
 
 pub const PROJECT: Kind = Kind::from_static("Project.project.openshift.io");
+pub const NODE_EVENTS_NAMESPACE: &str = "default";
 /// The JSON of a larger custom resource is not kept, and is fetched when it is asked for.
 const KEPT_SIZE_LIMIT: usize = 256 << 10;
 
@@ -24,6 +25,8 @@ const KEPT_SIZE_LIMIT: usize = 256 << 10;
 pub enum Collection {
     Pods,
     Events,
+    /// A node has no namespace, so its events are kept in [`NODE_EVENTS_NAMESPACE`].
+    NodeEvents,
     Nodes,
     Namespaces,
     /// OpenShift's list of the namespaces that a user may see, for one who may not list them all.
@@ -65,7 +68,9 @@ impl Collection {
 
     pub fn api_version(&self) -> Name {
         match self {
-            Self::Pods | Self::EvictablePods | Self::Events | Self::Nodes | Self::Namespaces => "v1".into(),
+            Self::Pods | Self::EvictablePods | Self::Events | Self::NodeEvents | Self::Nodes | Self::Namespaces => {
+                "v1".into()
+            }
             Self::Projects => "project.openshift.io/v1".into(),
             Self::Of(_, api_version) => api_version.clone(),
             Self::Other(resource) => resource.api_version.as_str().into(),
@@ -75,7 +80,7 @@ impl Collection {
     pub fn kind(&self) -> Kind {
         match self {
             Self::Pods | Self::EvictablePods => Kind::POD,
-            Self::Events => Kind::EVENT,
+            Self::Events | Self::NodeEvents => Kind::EVENT,
             Self::Nodes => Kind::NODE,
             Self::Namespaces => Kind::NAMESPACE,
             Self::Projects => PROJECT,
@@ -87,7 +92,7 @@ impl Collection {
     pub fn plural(&self) -> &str {
         match self {
             Self::Pods | Self::EvictablePods => "pods",
-            Self::Events => "events",
+            Self::Events | Self::NodeEvents => "events",
             Self::Nodes => "nodes",
             Self::Namespaces => "namespaces",
             Self::Projects => "projects",
@@ -112,7 +117,7 @@ impl Collection {
             Self::Pods => {
                 decode::pod(cluster, json, api.release()).map(|pod| (pod.id.clone(), Payload::Pod(Arc::new(pod))))
             }
-            Self::Events => {
+            Self::Events | Self::NodeEvents => {
                 decode::event(cluster, json).map(|event| (event.id.clone(), Payload::Event(Arc::new(event))))
             }
             Self::Nodes => decode::node(cluster, json).map(|node| (node.id.clone(), Payload::Node(Arc::new(node)))),

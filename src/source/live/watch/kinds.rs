@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use super::{
-    collection::{Collection, Payload},
+    collection::{Collection, NODE_EVENTS_NAMESPACE, Payload},
     discovery::{ServedKinds, listed_kinds},
     inventory::Inventory,
     replan::Replan,
@@ -140,6 +140,12 @@ impl KindPlanner {
         }
         targets.extend(self.custom_targets(options, pod_namespaces));
         if options.evidence && self.are_deferred_kinds_started {
+            let has_node_events =
+                pod_namespaces.iter().any(|own| own.as_deref().is_none_or(|own| own == NODE_EVENTS_NAMESPACE));
+            if options.namespaces == Namespaces::Usual && !has_node_events {
+                let namespace = Some(NODE_EVENTS_NAMESPACE.into());
+                targets.push(WatchTarget { namespace, ..WatchTarget::cluster_wide(Collection::NodeEvents) });
+            }
             for node in self.draining_nodes.iter().take(DRAINING_NODE_LIMIT) {
                 targets.push(WatchTarget {
                     node: Some(node.clone()),

@@ -5,18 +5,17 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use wildmatch::WildMatch;
 
 use super::{
-    collection::{Collection, Payload},
+    collection::{Collection, NODE_EVENTS_NAMESPACE, Payload},
     replan::Replan,
     target::WatchTarget,
 };
 use crate::{
     kinds::{self, KindSpec, WatchPolicy},
-    model::{Kind, Relation},
-    model::{Listing, Name, ObjectRef, Scope},
+    model::{Kind, Listing, Name, ObjectRef, Relation, Scope, SpokePattern},
     source::live::{
         client::{Api, Failure},
         namespaces,
-        options::Namespaces,
+        options::{Namespaces, Options},
     },
     text,
 };
@@ -145,8 +144,8 @@ impl ScopePlanner {
     pub fn excludes(&self, object: &ObjectRef) -> bool {
         let is_beside_pods =
             |spec: &KindSpec| matches!(spec.watch, WatchPolicy::BesidePods | WatchPolicy::BesideFollowedPods);
-        let is_scoped =
-            object.is_pod() || object.kind == Kind::EVENT || kinds::find(&object.kind).is_some_and(is_beside_pods);
+        let is_scoped_event = object.kind == Kind::EVENT && &*object.namespace != NODE_EVENTS_NAMESPACE;
+        let is_scoped = object.is_pod() || is_scoped_event || kinds::find(&object.kind).is_some_and(is_beside_pods);
         is_scoped && !self.includes(&object.namespace)
     }
 
@@ -182,7 +181,8 @@ impl ScopePlanner {
     }
 
     /// The scope as the rest of the program sees it.
-    pub fn describe(&self, api: &Api, selector: Option<&str>) -> Scope {
+    pub fn describe(&self, api: &Api, options: &Options) -> Scope {
+        let selector = options.selector.as_deref();
         let mut seen = self.existing.keys().chain(&self.ever_in_scope);
         let is_openshift = self.listing != Listing::Refused && seen.any(|name| name.starts_with("openshift-"));
         let mut command = vec![if is_openshift { "oc" } else { "kubectl" }.to_owned()];
@@ -195,6 +195,7 @@ impl ScopePlanner {
             namespaces: if self.is_everything() { None } else { Some(self.ever_in_scope.clone()) },
             narrowed: self.wanted.are_named() || selector.is_some(),
             command,
+            spoke_kubeconfig: options.spoke_kubeconfig.as_ref().map(SpokePattern::expanding_home),
         }
     }
 

@@ -61,6 +61,7 @@ impl WatchTarget {
         };
         let fields = match &self.node {
             Some(node) => Some(format!("spec.nodeName={node},status.phase=Running")),
+            None if collection == Collection::NodeEvents => Some("involvedObject.kind=Node".to_owned()),
             None => collection.spec().and_then(|spec| spec.field_selector).map(str::to_owned),
         };
         ListWatch {
@@ -82,7 +83,7 @@ impl WatchTarget {
         // Someone who names namespaces is not expected to have rights beyond their pods.
         let is_expected = failure.is_refusal() && options.namespaces.are_named();
         match self.collection {
-            Collection::Projects | Collection::EvictablePods | Collection::Other(_) => false,
+            Collection::Projects | Collection::NodeEvents | Collection::EvictablePods | Collection::Other(_) => false,
             Collection::Of(spec, _) => {
                 // A refusal in one namespace follows the refusal across the cluster, which is the gap.
                 let is_fallback = self.namespace.is_some() && failure.is_refusal();

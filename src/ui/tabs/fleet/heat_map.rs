@@ -17,9 +17,16 @@ pub fn rows(view: View<'_>, clusters: &[ManagedClusterRow], width: usize, height
         .filter_map(|chunk| chunk.iter().map(|row| row.health).max())
         .map(cell)
         .collect();
-    let present = [Health::Available, Health::Joining, Health::Degraded, Health::Unknown, Health::Unavailable]
-        .into_iter()
-        .filter(|&health| clusters.iter().any(|row| row.health == health));
+    let present = [
+        Health::Available,
+        Health::Joining,
+        Health::Hibernating,
+        Health::Degraded,
+        Health::Unknown,
+        Health::Unavailable,
+    ]
+    .into_iter()
+    .filter(|&health| clusters.iter().any(|row| row.health == health));
     let legend =
         present.flat_map(|health| [cell(health), Span::styled(format!(" {}  ", health.word()), view.theme.dim)]);
     let scale = if clusters_per_cell == 1 {
@@ -36,6 +43,7 @@ pub fn glyph(view: View<'_>, health: Health) -> Span<'static> {
     match health {
         Health::Available => Span::styled("▪", theme.good),
         Health::Joining => Span::styled("·", theme.dim),
+        Health::Hibernating => Span::styled("z", theme.dim),
         Health::Degraded => Span::styled("▲", theme.warning),
         Health::Unknown => Span::styled("?", theme.critical),
         Health::Unavailable => Span::styled("✖", theme.critical),

@@ -1,6 +1,6 @@
 //! The list of findings: one row for each cause, worst first.
 
-use ratatui::{buffer::Buffer, layout::Rect};
+use ratatui::{buffer::Buffer, layout::Rect, text::Span};
 use unicode_width::UnicodeWidthStr;
 
 use super::symptoms;
@@ -65,7 +65,7 @@ impl Findings {
         let shows_info = self.shows_info(view.session);
         let filter = self.table.filter();
         let is_shown = |finding: &Finding| {
-            (shows_info || finding.severity.is_loud())
+            (shows_info || finding.is_prominent())
                 && view.is_new(finding.onset())
                 && filter.matches(&[&finding.title, &finding.places.join(" "), &finding.id, &cluster_label(finding)])
         };
@@ -136,7 +136,7 @@ impl Findings {
         let hidden = if self.shows_info(view.session) {
             0
         } else {
-            all.iter().filter(|finding| finding.severity == Severity::Info).count()
+            all.iter().filter(|finding| !finding.is_prominent()).count()
         };
         Title {
             name: "Findings".into(),
@@ -190,11 +190,13 @@ fn render(view: View<'_>, finding: &Finding, is_highlighted: bool) -> Row {
         _ => String::new(),
     };
     let breaks = finding.breaks();
+    let is_fixed = finding.recovered_at.is_some() && !finding.severity.is_loud();
+    let badge = if is_fixed { Span::styled("✓", theme.good) } else { theme.badge(finding.severity) };
     Row::new(vec![
-        theme.badge(finding.severity).into(),
+        badge.into(),
         labels::cluster(view, &cluster_label(finding)).into(),
         Cell::new(finding.place(), place_style.patch(theme.strong)),
-        Cell::new(format!("{}{}", if finding.muted { "muted: " } else { "" }, finding.title), style),
+        Cell::new(finding.marked_title(), style),
         Cell::new(if breaks == 0 { String::new() } else { format!("breaks {breaks}") }, theme.dim),
         Cell::new(format!("{}×", finding.count), theme.dim),
         Cell::new(age, theme.dim),

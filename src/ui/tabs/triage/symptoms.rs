@@ -41,7 +41,7 @@ fn line(view: View<'_>, branch: &str, Symptom { finding, cause, .. }: &Symptom<'
     } else {
         place = format!("{}  ", cells::fit_name(&place, place.width().min(width / 3)));
     }
-    let title = format!("{}{}", if finding.muted { "muted: " } else { "" }, finding.title);
+    let title = finding.marked_title();
     let title = cells::fit(&title, width.saturating_sub(lead.width() + place.width() + 1));
     Line::from(vec![
         Span::styled(lead, view.theme.dim),

@@ -10,4 +10,4 @@ mod transport;
 pub use error::ConnectError;
 pub use exec::Prompting;
 pub use kubeconfig::{Login, Session};
-pub use resolve::{SpokePattern, resolve_logins};
+pub use resolve::resolve_logins;

@@ -6,9 +6,8 @@ use std::{
 };
 
 use super::{error::ConnectError, kubeconfig::Login};
+use crate::model::SpokePattern;
 use crate::text;
-
-const PLACEHOLDER: &str = "{cluster}";
 
 /// `common` holds what all of them share. A file that cannot be read still gets a login, which then fails by name.
 pub fn resolve_logins(common: &Login, patterns: &[PathBuf], contexts: &[String]) -> Result<Vec<Login>, ConnectError> {
@@ -116,36 +115,20 @@ fn differences(paths: &[&Path]) -> Vec<String> {
     parts.iter().map(differing_part).collect()
 }
 
-/// Where each managed cluster's kubeconfig is, as in `clusters/{cluster}/kubeconfig`.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Deserialize)]
-#[serde(try_from = "String")]
-pub struct SpokePattern(String);
-
-impl TryFrom<String> for SpokePattern {
-    type Error = String;
-
-    fn try_from(pattern: String) -> Result<Self, String> {
-        if pattern.contains(PLACEHOLDER) {
-            Ok(Self(pattern))
-        } else {
-            Err(format!("it must hold {PLACEHOLDER}, as in 'clusters/{PLACEHOLDER}/kubeconfig'"))
-        }
-    }
-}
-
 impl SpokePattern {
-    /// The name comes from the hub, so it is checked to be a DNS name, which cannot lead to another folder.
     pub fn login(&self, cluster: &str, insecure: bool) -> Result<Login, ConnectError> {
-        let is_label =
-            |label: &str| !label.is_empty() && label.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
-        if !cluster.split('.').all(is_label) {
+        let Some(file) = self.expanding_home().path_of(cluster) else {
             return Err(ConnectError::new(
                 format!("\"{cluster}\" is not a name that can be put in a path"),
                 "Open it with --kubeconfig FILE.",
             ));
-        }
-        let file = Some(expand_home(&self.0.replace(PLACEHOLDER, cluster)));
-        Ok(Login { file, name: Some(cluster.into()), insecure, ..Login::default() })
+        };
+        Ok(Login { file: Some(file.into()), name: Some(cluster.into()), insecure, ..Login::default() })
+    }
+
+    #[must_use]
+    pub fn expanding_home(&self) -> Self {
+        Self::try_from(expand_home(self.as_str()).display().to_string()).unwrap_or_else(|_| self.clone())
     }
 }
 

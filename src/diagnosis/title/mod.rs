@@ -1,0 +1,140 @@
+//! Titles are short and say the innermost cause. The whole message stays in the evidence.
+
+mod clauses;
+mod tidy;
+
+use clauses::innermost;
+pub use clauses::is_vague;
+
+use crate::{analysis::signature::Hit, redact::Redaction};
+
+/// In characters.
+pub const LIMIT: usize = 100;
+/// However long a label is, the error after it may take this much.
+const ERROR_ROOM: usize = 60;
+
+/// The part of an error that belongs in a title.
+pub fn excerpt(message: &str) -> String {
+    // Once the words before a credential are dropped, a report could no longer tell it.
+    innermost(&tidy::tidy(&Redaction::On.text(message)), LIMIT)
+}
+
+/// The signature's own title, and then the error that it wraps.
+pub fn of_signature(hit: &Hit, message: &str) -> String {
+    let general = hit.title();
+    if !hit.primary().wraps || length(&general) > LIMIT * 2 / 3 {
+        return general;
+    }
+    let error = excerpt(message);
+    match clauses::without_outer(&error, |clause| hit.primary().matches_text(clause)) {
+        Some(inner) => format!("{general}: {inner}"),
+        None => general,
+    }
+}
+
+/// `label: error`, in at most `limit` characters. The outer parts of the error go first, and its end never does.
+pub fn fit(title: &str, limit: usize) -> String {
+    if length(title) <= limit {
+        return title.to_owned();
+    }
+    let Some((label, error)) = clauses::split_first(title) else { return clauses::shorten(title, limit) };
+    let room = limit.saturating_sub(length(label) + 2).max(ERROR_ROOM.min(limit * 2 / 3));
+    let error = innermost(error, room);
+    format!("{}: {error}", clauses::shorten(label, limit.saturating_sub(length(&error) + 2)))
+}
+
+/// The title with these words after it, which are kept whole.
+pub fn ending_with(title: &str, end: &str) -> String {
+    fit(title, LIMIT.saturating_sub(length(end)).max(LIMIT / 2)) + end
+}
+
+fn length(text: &str) -> usize {
+    text.chars().count()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    use super::*;
+
+    #[test]
+    fn an_excerpt_is_the_innermost_error_with_what_it_is_about() {
+        for (message, expected) in [
+            (
+                "Failed to start reloader: error loading certificates: open /etc/tls/tls.crt: no such file or directory",
+                "open /etc/tls/tls.crt: no such file or directory",
+            ),
+            (
+                r#"Reconciler error: failed to look up cert: secrets "router" not found, requeuing"#,
+                r#"secrets "router" not found"#,
+            ),
+            ("Reconciler error: failed to read the ledger: EOF", "failed to read the ledger: EOF"),
+            ("sync failed: listing widgets: context deadline exceeded", "listing widgets: context deadline exceeded"),
+            (
+                r#"failed to list: Get "https://db.shop.svc:8443/apis/widgets/v1/namespaces/a?limit=500": context canceled"#,
+                r#"Get "https://db.shop.svc:8443/…": context canceled"#,
+            ),
+            (
+                "failed to provision volume: rpc error: code = Internal desc = Error Code: LimitExceeded. Opc request id: \
+                 d8822ba4314f5710/903FFB9EB0409FB2. Message: You have too many volumes. Please ask for more. Operation Name: Create",
+                "You have too many volumes",
+            ),
+            (
+                "Error syncing load balancer: creating it: TooManyLoadBalancers: The most balancers of this account are in use \
+                 status code: 400, request id: 5f1c2b9e-0a7d-4c55-9d1e-3b8f6a2c7e10",
+                "TooManyLoadBalancers: The most balancers of this account are in use",
+            ),
+            (
+                "failed to ensure it: Service error:Exceeded. These limits were exceeded: lb-count. Request an increase.",
+                "These limits were exceeded: lb-count",
+            ),
+            (
+                "NodeInstallerDegraded: 1 nodes are failing on revision 7 StaticPodsDegraded: pod etcd-a is waiting",
+                "1 nodes are failing on revision 7",
+            ),
+            (
+                r#"error starting: [failed to sync: no matches for kind "Route", failed to stop: deadline exceeded]"#,
+                r#"no matches for kind "Route""#,
+            ),
+            (
+                "layer sha256:4d7a214614ab2935c943f9e0ff69d22eadbb8f32b1258daaa5e2ca24d17e2393 is corrupt",
+                "layer sha256:… is corrupt",
+            ),
+            (r#"Node a is reporting: "failed to drain node: a after 1 hour""#, "failed to drain node: a after 1 hour"),
+            ("cannot log in: password: hunter2-and-more", "cannot log in: password: [REDACTED]"),
+        ] {
+            assert_eq!(excerpt(message), expected);
+        }
+    }
+
+    #[test]
+    fn a_long_title_keeps_its_label_and_its_end() {
+        let role = r#"Role.rbac.authorization.k8s.io "image-caching-operator.v0.0.1" is invalid"#;
+        let title = format!(
+            r#"InstallPlan is Failed: {role}: metadata.apiVersion: Invalid value: "": version must not be empty"#
+        );
+        assert_eq!(
+            fit(&title, LIMIT),
+            r#"InstallPlan is Failed: metadata.apiVersion: Invalid value: "": version must not be empty"#
+        );
+        let image = format!(
+            "cannot pull image registry.example.com/{}/web:2: the registry has no such image",
+            "team/".repeat(12)
+        );
+        assert_eq!(
+            fit(&image, LIMIT),
+            "cannot pull image registry.example.com…am/team/team/team/team//web:2: the registry has no such image"
+        );
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn any_title_fits_and_keeps_its_last_word(start in r#"([a-zé]{1,30}(: | |"|\(|\]|, )){0,40}"#, limit in 50..=LIMIT) {
+            let title = fit(&format!("{start} cause"), limit);
+            prop_assert!(length(&title) <= limit && title.ends_with("cause"), "{title}");
+        }
+    }
+}

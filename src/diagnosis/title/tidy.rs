@@ -1,0 +1,63 @@
+//! Takes out of a message what differs from one try to the next, and the sentences that do not tell of the fault.
+
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
+use crate::static_regex;
+
+pub fn tidy(message: &str) -> String {
+    static FILLER: LazyLock<Regex> = static_regex!(
+        r#"(?xi-u) \(combined\ from\ similar\ events\):\ | rpc\ error:\ code\ =\ \w+\ desc\ =\ | connection\ error:\ desc\ =\x20
+        | internal\ error\ occurred:\x20 | [,;]\ see\ https?://[!-~]*[\w/]
+        | [,.]?\ *\(?(?:opc[\ -])?(?:request|correlation|trace|activity)[\ _-]?id"?\ ?[:=]\ ?"?[\w/-]+"?\)?
+        | [,.]?\s+(?:http\ )?status\ code:\ \d+\b | (?::\ unknown|,\ requeuing)\.?$"#
+    );
+    static HASH: LazyLock<Regex> =
+        static_regex!(r"(?i-u)\b(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{20,})\b");
+    static LONG_URL: LazyLock<Regex> = static_regex!(r#"("https?://[^/" ]+)/[^" ]{21,}""#);
+
+    let message = message.split_whitespace().collect::<Vec<_>>().join(" ");
+    let message = FILLER.replace_all(&message, |found: &Captures<'_>| {
+        // `probe failed with status code: 503` has nothing else to say.
+        let is_whole_error = found[0].contains("tatus code") && !message.to_lowercase().contains("request");
+        if is_whole_error { found[0].to_owned() } else { String::new() }
+    });
+    let message = HASH.replace_all(&message, "…");
+    let message = LONG_URL.replace_all(&message, "$1/…\"");
+    main_sentences(first_report(&message))
+}
+
+/// An OpenShift operator joins the reports of its controllers, each after the name of its condition.
+fn first_report(message: &str) -> &str {
+    static CONDITION: LazyLock<Regex> =
+        static_regex!(r"(?-u)(?:^| )[A-Z]\w+(?:Degraded|Available|Progressing|Upgradeable): ");
+    CONDITION.split(message).find(|report| !report.trim().is_empty()).unwrap_or(message)
+}
+
+fn main_sentences(message: &str) -> String {
+    static FIELD: LazyLock<Regex> = static_regex!(r#"(?:\bMessage(?:: |=")|"message": ?")([^"]{10,})"#);
+    static ADVICE: LazyLock<Regex> =
+        static_regex!("^(?:Please|Request an? |See |Try |Check |Contact |If you|For (?:more|details)|Learn more)");
+
+    // A cloud's answer has its words in one field, among codes and times.
+    if let Some(field) = FIELD.captures(message) {
+        return sentences(&field[1]).next().unwrap_or_default().to_owned();
+    }
+    let mut sentences = sentences(message);
+    let first = sentences.next().unwrap_or_default();
+    let ends_in_code = first.rsplit_once(':').is_some_and(|(_, code)| code.trim().chars().all(char::is_alphabetic));
+    match sentences.next().filter(|second| !ADVICE.is_match(second)) {
+        Some(second) if ends_in_code && second.contains(' ') => second.to_owned(),
+        Some(second) if first.len() + second.len() < super::ERROR_ROOM => format!("{first}. {second}"),
+        _ => first.to_owned(),
+    }
+}
+
+fn sentences(text: &str) -> impl Iterator<Item = &str> {
+    let is_end = |&at: &usize| text[at + 2..].starts_with(|c: char| c.is_uppercase() || c == '.');
+    let ends = text.match_indices(". ").map(|(at, _)| at).filter(is_end).chain([text.len()]);
+    let mut start = 0;
+    let sentences = ends.map(move |end| text[std::mem::replace(&mut start, end)..end].trim_matches(['.', ' ']));
+    sentences.filter(|sentence| !sentence.is_empty())
+}
