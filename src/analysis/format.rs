@@ -72,6 +72,21 @@ pub fn header(line: &str) -> Option<Header> {
     }
 }
 
+/// `E, [2024-01-02T15:04:05.000000 #1] ERROR -- : message`, from Ruby's Logger.
+///
+/// It is apart from [`header`] because the ids of error patterns depend on what that takes for the message.
+pub fn ruby_header(line: &str) -> Option<Header> {
+    let [letter, b',', b' ', b'[', b'0'..=b'9', ..] = line.as_bytes() else { return None };
+    let level = match letter {
+        b'D' | b'I' => Level::Info,
+        b'W' => Level::Warning,
+        // Rails logs every failed request as fatal.
+        b'E' | b'F' => Level::Error,
+        _ => return None,
+    };
+    Some(Header { level: Some(level), style: HeaderStyle::Columns(0) })
+}
+
 /// Whether a line with no header belongs to the record above it.
 pub fn continues(line: &str, above_has_header: bool) -> bool {
     const OPENINGS: [&str; 7] = ["Trace[", "goroutine ", "created by ", "Caused by: ", "Traceback (", "at ", "}"];

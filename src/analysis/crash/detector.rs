@@ -1,21 +1,21 @@
 //! Finds the traces in a stream, in any language, and merges two traces of one crash.
 
-use std::sync::LazyLock;
-
-use regex::bytes::Regex;
-
 use super::{
+    backlog::Backlog,
+    bare,
     go::GoTrace,
-    java::JavaTrace,
-    model::Crash,
-    python::PythonTrace,
-    rust::RustTrace,
-    trace::{LinesSince, PrintedBy, Trace},
+    model::{Crash, Language},
+    opening,
+    replayed::{self, Doubt, Replayed},
+    reversed,
+    trace::{LinesSince, PrintedBy, Trace, boxed},
 };
 use crate::{
-    analysis::format::{Header, Level},
+    analysis::{
+        format::{self, Header, HeaderStyle, Level},
+        message,
+    },
     model::{Line, Time},
-    static_regex,
 };
 
 /// Two traces further apart than this many lines are always two crashes.
@@ -34,6 +34,9 @@ pub struct Detector {
     changed: bool,
     /// Counts down from the last warning or error record.
     error_message_lines: u8,
+    backlog: Backlog,
+    /// It reads lines that another detector has put back in order.
+    is_replay: bool,
 }
 
 #[derive(Debug)]
@@ -65,6 +68,8 @@ struct TrackedTrace {
     proven: bool,
     since: LinesSince,
     last_repeat: Option<Repeat>,
+    /// Its other lines came before its headline.
+    is_reversed: bool,
 }
 
 /// What is kept of a later trace of the same crash.
@@ -79,7 +84,7 @@ struct Repeat {
 enum Recurrence {
     NewCrash,
     Repeat,
-    /// The earlier trace named no culprit function, and this one has frames.
+    /// The earlier trace was provisional, or it named no culprit function and this one has frames.
     RepeatWithBetterFrames,
 }
 
@@ -104,6 +109,15 @@ impl TrackedTrace {
             return Recurrence::NewCrash;
         }
         let first = earlier.crash();
+        // In reverse order, the headline of a second panic comes just before that of the first.
+        let is_nested = self.is_reversed && earlier.is_reversed && earlier.since.lines == 0;
+        if is_nested || earlier.trace.is_provisional() && first.fingerprint == self.crash().fingerprint {
+            return Recurrence::RepeatWithBetterFrames;
+        }
+        // The exceptions that wrap a reversed one can come after it, and look like traces of their own.
+        if earlier.is_reversed && !self.is_reversed && !earlier.since.has_records() && first.language == self.crash().language {
+            return Recurrence::Repeat;
+        }
         let printed_by = earlier.last_repeat.map_or(earlier.trace.printed_by(), |repeat| repeat.printed_by);
         if !self.trace.is_same_crash(&first, printed_by) {
             Recurrence::NewCrash
@@ -124,7 +138,14 @@ impl TrackedTrace {
 
 impl Detector {
     pub fn feed(&mut self, line: Line<'_>, header: Option<Header>) -> TracePart {
-        let part = self.continue_trace(line.text, header).or_else(|| self.begin_trace(line, header));
+        let header = header.or_else(|| format::ruby_header(line.text));
+        self.undo_false_reversal(line.text);
+        let part = self
+            .replace_tentative(line, header)
+            .or_else(|| self.continue_trace(line.text, header))
+            .or_else(|| self.begin_trace(line, header));
+        // `Error: boom` is an exception as often as it is a record.
+        self.backlog.push(line, header.is_some() && !line.text.starts_with("Error"));
         if part.is_none() {
             self.count_unrelated_line(header);
         }
@@ -189,21 +210,101 @@ impl Detector {
         })
     }
 
-    fn begin_trace(&mut self, line: Line<'_>, header: Option<Header>) -> Option<TracePart> {
-        static MAY_BEGIN_TRACE: LazyLock<Regex> = static_regex!(
-            "panic|Panic|PANIC|fatal e|SIG[SABIFT]|goroutine |Traceback |Fatal Python|Exception in thread|overflowed its|\
-             pplication (?:run|startup)|to start applic|OutOfMemoryError"
-        );
-        let text = line.text;
-        if header.is_none_or(|header| header.level != Some(Level::Fatal)) && !MAY_BEGIN_TRACE.is_match(text.as_bytes())
-        {
+    /// Lets a trace begin inside one that has proved nothing, and that would take the line for its own.
+    fn replace_tentative(&mut self, line: Line<'_>, header: Option<Header>) -> Option<TracePart> {
+        let open = self.open.as_ref()?;
+        if open.proven || !open.trace.is_tentative() || !opening::may_begin_trace(line.text, header) {
             return None;
         }
+        self.begin_exact(line, header)
+    }
+
+    fn begin_trace(&mut self, line: Line<'_>, header: Option<Header>) -> Option<TracePart> {
+        if !opening::may_begin_trace(line.text, header) {
+            return None;
+        }
+        self.begin_reversed(line, header).or_else(|| self.begin_upright(line, header))
+    }
+
+    fn begin_upright(&mut self, line: Line<'_>, header: Option<Header>) -> Option<TracePart> {
+        let text = line.text;
+        let loose = opening::loose(text, header, &self.backlog, self.error_message_lines > 0);
+        if let Some(trace) = loose.or_else(|| boxed(self.replay_fields(text))) {
+            return self.open_trace(trace, line, header);
+        }
+        self.begin_exact(line, header).or_else(|| self.open_trace(boxed(GoTrace::begin(text, header))?, line, header))
+    }
+
+    fn begin_exact(&mut self, line: Line<'_>, header: Option<Header>) -> Option<TracePart> {
+        let (trace, headline) = opening::exact(line.text, &self.backlog, self.error_message_lines > 0)?;
+        let headline = headline.to_owned();
+        let part = self.open_trace(trace, Line { text: &headline, ..line }, header)?;
+        Some(if headline == line.text { part } else { TracePart::Body { proves_crash: part.proves_crash() } })
+    }
+
+    fn begin_reversed(&mut self, line: Line<'_>, header: Option<Header>) -> Option<TracePart> {
+        if self.is_replay || !reversed::is_headline(line.text, &self.backlog) {
+            return None;
+        }
+        // A viewer's time stays on the first line, which comes before anything shows that it is one.
+        let above = self.backlog.above().map(|text| match format::header(text) {
+            Some(Header { level: None, style: HeaderStyle::Columns(_) }) => message::body(text),
+            _ => text,
+        });
+        let mut replay = Self::replay(std::iter::once(line.text).chain(above));
+        let record = Some(Header { level: None, style: HeaderStyle::Fields });
+        for _ in 1..self.backlog.records().min(LinesSince::RECORDS_OF_A_SURVIVOR + 1) {
+            replay.count_unrelated_line(record);
+        }
+        let crash = replay.first_crash()?;
+        replay.feed(Line { time: None, text: "later" }, record);
+        let doubt = if replay.first_crash().is_some() { Doubt::None } else { Doubt::ErrorBelow };
+        let part = self.open_trace(Box::new(Replayed::new(crash, doubt)), line, header)?;
+        self.open.as_mut()?.is_reversed = true;
+        Some(part)
+    }
+
+    fn undo_false_reversal(&mut self, text: &str) {
+        let Some(open) = self.open.take_if(|open| open.is_reversed && reversed::is_disproved_by(text)) else { return };
+        self.changed = true;
+        self.begin_upright(Line { time: open.time, text: &open.headline }, format::header(&open.headline));
+    }
+
+    /// A crash in a field of a JSON record. The parsers of Go, Rust, Python and Java read their own headlines there.
+    fn replay_fields(&self, record: &str) -> Option<Replayed> {
+        if self.is_replay {
+            return None;
+        }
+        replayed::texts_in(record).iter().find_map(|text| {
+            let crash = Self::replay(text.lines()).first_crash().filter(|crash| crash.language != Language::Go)?;
+            if crash.may_be_caught {
+                bare::says_fatal(record).then(|| Replayed::new(crash, Doubt::LaterRecords))
+            } else {
+                Some(Replayed::new(crash, Doubt::None))
+            }
+        })
+    }
+
+    fn replay<'t>(lines: impl Iterator<Item = &'t str>) -> Self {
+        let mut detector = Self { is_replay: true, ..Self::default() };
+        for text in lines {
+            detector.feed(Line { time: None, text }, format::header(text));
+            if !detector.settled.is_empty() {
+                break;
+            }
+        }
+        detector
+    }
+
+    fn first_crash(&mut self) -> Option<Crash> {
+        self.changed = true;
+        let unsettled = self.unsettled().unwrap_or_default();
+        self.settled.first().or(unsettled.first()).map(|detected| detected.crash.clone())
+    }
+
+    fn open_trace(&mut self, trace: Box<dyn Trace>, line: Line<'_>, header: Option<Header>) -> Option<TracePart> {
+        let text = line.text;
         let follows_error = self.error_message_lines > 0;
-        let trace = boxed(RustTrace::begin(text))
-            .or_else(|| boxed(PythonTrace::begin(text, header.is_some() || follows_error)))
-            .or_else(|| boxed(JavaTrace::begin(text, header)))
-            .or_else(|| boxed(GoTrace::begin(text, header)))?;
         let proven = trace.is_crash(LinesSince::default());
         // A record that only mentions a panic must not cut a real trace short.
         if !proven
@@ -220,6 +321,7 @@ impl Detector {
             proven,
             since: LinesSince::default(),
             last_repeat: None,
+            is_reversed: false,
         });
         self.changed |= proven;
         let belongs_above = text.starts_with([' ', '\t'])
@@ -251,8 +353,4 @@ impl Detector {
             Recurrence::RepeatWithBetterFrames => closed,
         });
     }
-}
-
-fn boxed(trace: Option<impl Trace + 'static>) -> Option<Box<dyn Trace>> {
-    trace.map(|trace| Box::new(trace) as Box<dyn Trace>)
 }

@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{
-    model::{Crash, Frame, Language, Owner, Thread},
+    chain::Chain,
+    model::{Crash, Frame, Language, Owner},
     trace::{LinesSince, Trace},
 };
 use crate::{
@@ -13,20 +14,20 @@ use crate::{
     static_regex,
 };
 
-const WRAPPER_LIMIT: usize = 16;
-
 pub(super) struct JavaTrace {
-    /// The exception and frames of the deepest cause so far.
-    exception: Option<String>,
-    root: Thread,
-    /// The exceptions that wrap it, innermost first.
-    wrappers: Vec<Thread>,
+    chain: Chain,
     in_suppressed: bool,
     /// The headline is a logged start-up failure, which an application server can survive.
     is_logged: bool,
+    /// It has no headline to say that it ended the process.
+    is_bare: bool,
 }
 
 impl JavaTrace {
+    pub(super) fn new() -> Self {
+        Self { chain: Chain::new(), in_suppressed: false, is_logged: false, is_bare: true }
+    }
+
     pub(super) fn begin(line: &str, header: Option<Header>) -> Option<Self> {
         // An exception on any other thread ends that thread alone.
         static HEADLINE: LazyLock<Regex> = static_regex!(
@@ -37,8 +38,8 @@ impl JavaTrace {
         let rest = &line[headline.get_match().end()..];
         let exception = headline.get(1).or(headline.get(2)).map(|words| words.as_str().to_owned());
         let is_logged = header.is_some() && headline[0].contains("pplication");
-        let mut trace =
-            Self { exception, is_logged, root: Thread::new(""), wrappers: Vec::new(), in_suppressed: false };
+        let mut trace = Self { is_logged, is_bare: false, ..Self::new() };
+        trace.chain.exception = exception;
         for piece in rest.lines() {
             trace.accept(piece, None);
         }
@@ -50,18 +51,15 @@ impl JavaTrace {
             static_regex!(r"(?:^|[ \t)])at (?:[!-'*-~]*/)?([A-Za-z_$][!-'*-.0-~]*)\(([^)]*)");
         static EXCEPTION: LazyLock<Regex> = static_regex!(r"^(?:[a-z][a-z0-9_]*\.)+[A-Z][A-Za-z0-9_$]*(?::|$)");
         let words = text[..FRAME.find(text).map_or(text.len(), |frame| frame.start())].trim();
-        let is_exception = is_cause || self.exception.is_none() && EXCEPTION.is_match(words);
+        let is_exception = is_cause || self.chain.exception.is_none() && (self.is_bare || EXCEPTION.is_match(words));
         if is_exception {
-            let wrapper = std::mem::replace(&mut self.root, Thread::new(words));
-            if self.exception.replace(words.to_owned()).is_some() && self.wrappers.len() < WRAPPER_LIMIT {
-                self.wrappers.insert(0, wrapper);
-            }
+            self.chain.add_cause(words);
         }
         let mut has_frames = false;
         for found in FRAME.captures_iter(text) {
             has_frames = true;
             if !self.in_suppressed {
-                self.root.push(Frame {
+                self.chain.root.push(Frame {
                     function: found[1].to_owned(),
                     location: found[2].to_owned(),
                     owner: owner(&found[1]),
@@ -77,6 +75,11 @@ impl Trace for JavaTrace {
         if header.is_some() || line.contains("Exception in thread") {
             return false;
         }
+        // logback can print the root cause first. The frames of its wrappers then go on from where its own end.
+        if line.starts_with("Wrapped by: ") {
+            self.in_suppressed = false;
+            return true;
+        }
         // A suppressed exception's own causes are indented, and the main chain's are not.
         self.in_suppressed = line.contains("Suppressed: ") || self.in_suppressed && !line.starts_with("Caused by: ");
         let mut accepted = line.trim().is_empty() || line.trim_start().starts_with("... ");
@@ -87,23 +90,31 @@ impl Trace for JavaTrace {
     }
 
     fn max_interleaved_lines(&self) -> usize {
-        if self.root.frames.is_empty() { 10 } else { 2 }
+        if self.chain.root.frames.is_empty() { 10 } else { 2 }
     }
 
     fn is_crash(&self, since: LinesSince) -> bool {
-        self.exception.is_some() && !(self.is_logged && since.process_continued())
+        self.chain.exception.is_some() && !self.is_bare && !(self.is_logged && since.process_continued())
     }
 
     fn crash(&self, _: LinesSince) -> Crash {
-        let mut threads: Vec<_> = std::iter::once(&self.root).chain(&self.wrappers).cloned().collect();
-        // The frames that a cause shares with its wrapper are printed under the wrapper only.
-        if self.root.frames.iter().all(|frame| frame.owner == Owner::Runtime) {
-            for frame in self.wrappers.iter().flat_map(|wrapper| &wrapper.frames) {
-                threads[0].push(frame.clone());
+        let crash = self.chain.crash(Language::Java);
+        // Spring repeats each cause in its wrapper's message, which is all that is left of it in a cut trace.
+        match self.chain.message().rsplit_once("; nested exception is ") {
+            Some((_, cause)) => {
+                Crash { fingerprint: crash.fingerprint, ..Crash::new(Language::Java, cause, crash.threads, 0, false) }
             }
+            None => crash,
         }
-        Crash::new(Language::Java, self.exception.as_deref().unwrap_or_default(), threads, 0, false)
     }
+}
+
+/// Whether the line is a frame and nothing else.
+pub(super) fn is_frame(line: &str) -> bool {
+    static FRAME: LazyLock<Regex> = static_regex!(
+        r"^\s*at [^ (]+\((?:[A-Za-z0-9_$]+\.[a-z]+(?::[0-9]+)?|Native Method|Unknown Source|<generated>)\)"
+    );
+    FRAME.is_match(line)
 }
 
 fn owner(function: &str) -> Owner {

@@ -1,11 +1,24 @@
 //! Crashes: finding them in a log, and naming the frame to blame.
 
+mod backlog;
+mod bare;
+mod chain;
+mod dart;
 mod detector;
+mod dotnet;
 mod go;
+mod gunicorn;
 mod java;
 mod model;
+mod node;
+mod opening;
+mod php;
 mod python;
+mod replayed;
+mod reversed;
+mod ruby;
 mod rust;
+mod spring;
 mod trace;
 
 pub use detector::{DetectedCrash, Detector, TracePart};

@@ -18,6 +18,8 @@ pub struct Crash {
     pub recovered: bool,
     /// The program logged a fatal error and chose to exit. Its logger printed the stack, as klog does.
     pub is_orderly: bool,
+    /// A caught exception is printed in the same way, so it is no crash at all if the process outlives it.
+    pub may_be_caught: bool,
     /// The same for one bug in any pod, run or build. Finding ids are made from it.
     pub fingerprint: u64,
 }
@@ -28,6 +30,11 @@ pub enum Language {
     Rust,
     Python,
     Java,
+    Node,
+    Dotnet,
+    Ruby,
+    Php,
+    Dart,
 }
 
 impl Language {
@@ -37,6 +44,11 @@ impl Language {
             Self::Rust => "rust",
             Self::Python => "python",
             Self::Java => "java",
+            Self::Node => "node",
+            Self::Dotnet => "dotnet",
+            Self::Ruby => "ruby",
+            Self::Php => "php",
+            Self::Dart => "dart",
         }
     }
 }
@@ -81,7 +93,8 @@ impl Crash {
         let [first, second] = [culprit, caller].map(|found| found.map_or("", |(_, frame)| frame.stable_name()));
         let fingerprint = text::stable_hash([language.word(), &normalised(&message), first, second]);
         let culprit = culprit.map(|(index, _)| index);
-        Self { language, message, threads, culprit, recovered, is_orderly: false, fingerprint }
+        let may_be_caught = matches!(language, Language::Python | Language::Java);
+        Self { language, message, threads, culprit, recovered, is_orderly: false, may_be_caught, fingerprint }
     }
 
     pub fn frames(&self) -> &[Frame] {
@@ -90,6 +103,11 @@ impl Crash {
 
     pub fn culprit(&self) -> Option<&Frame> {
         self.frames().get(self.culprit?)
+    }
+
+    /// Whether it says only that another process crashed: gunicorn's master raises this when a worker cannot boot.
+    pub fn is_echo(&self) -> bool {
+        self.message.starts_with("gunicorn.errors.HaltServer")
     }
 
     /// Whether one message contains the other, as when a handler and the runtime both print one panic.

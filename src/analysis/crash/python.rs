@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{
+    backlog::Backlog,
     model::{Crash, FRAME_LIMIT, Frame, Language, Owner, Thread},
     trace::{LinesSince, PrintedBy, Trace},
 };
@@ -28,6 +29,29 @@ pub(super) struct PythonTrace {
     is_logged: bool,
     /// The interpreter itself failed. It prints the message first, then the innermost frame.
     is_fatal_error: bool,
+    /// What a server said of it.
+    verdict: Option<Verdict>,
+    group: Option<Group>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Verdict {
+    Fatal,
+    /// It ended one of gunicorn's workers. The master gives up if that was still loading the application.
+    WorkerDied,
+    /// It ended only a request or a task.
+    Survived,
+}
+
+/// An exception group. Its first member stands for all of them.
+#[derive(Default)]
+struct Group {
+    /// Its lines still start with `|`. A pasted log loses that, along with the borders of tables.
+    has_margin: bool,
+    member: Option<Box<PythonTrace>>,
+    is_past_first: bool,
+    /// The last rule had a number in it, so it opened a member and did not close the group.
+    in_member: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -40,12 +64,13 @@ enum Expects {
 }
 
 impl PythonTrace {
-    pub(super) fn begin(line: &str, is_logged: bool) -> Option<Self> {
+    pub(super) fn begin(line: &str, backlog: &Backlog, is_logged: bool) -> Option<Self> {
         if let Some((_, message)) = line.split_once(FATAL_ERROR) {
             return Some(Self { exception: Some(message.to_owned()), is_fatal_error: true, ..Self::default() });
         }
-        let (_, rest) = line.split_once(HEADLINE)?;
-        let mut trace = Self { is_logged, ..Self::default() };
+        let (before, rest) = line.split_once(HEADLINE)?;
+        let verdict = [before, backlog.line(1), backlog.line(2)].into_iter().find_map(verdict);
+        let mut trace = Self { is_logged, verdict, group: Group::begin(before), ..Self::default() };
         for piece in message::unescape(rest).lines() {
             trace.accept(piece, None);
         }
@@ -99,21 +124,83 @@ impl PythonTrace {
     }
 }
 
+impl Group {
+    fn begin(before_headline: &str) -> Option<Self> {
+        before_headline.ends_with("Exception Group ").then(Self::default)
+    }
+
+    /// Takes a line of the members, which follow the group's own exception.
+    fn accept(&mut self, line: &str) -> bool {
+        let text = without_margin(line);
+        if text.trim_start().starts_with("+-") {
+            // A member that is a group has its own first member under the same rule.
+            self.is_past_first |= !text.trim_start().starts_with("+-+-");
+            self.in_member = text.contains(|c: char| c.is_ascii_digit());
+            if !self.is_past_first {
+                self.member = Some(Box::default());
+            }
+            return true;
+        }
+        let Some(member) = &mut self.member else { return false };
+        if self.is_past_first {
+            return line.trim_start().starts_with('|') || !self.has_margin && self.in_member;
+        }
+        if text.contains(HEADLINE) {
+            **member = PythonTrace::default();
+        } else if member.exception.is_none() {
+            member.accept_frames_or_exception(text);
+        }
+        true
+    }
+}
+
+fn without_margin(line: &str) -> &str {
+    line.trim_start().strip_prefix('|').map_or(line, |text| text.strip_prefix(' ').unwrap_or(text))
+}
+
+/// What the line above a traceback says of it, in the words of gunicorn, Celery or Django.
+fn verdict(line: &str) -> Option<Verdict> {
+    const WORDS: [(&str, Verdict); 6] = [
+        ("Exception in worker process", Verdict::WorkerDied),
+        ("] Unrecoverable error: ", Verdict::Fatal),
+        ("Unable to load celery application", Verdict::Fatal),
+        ("Exception in thread django-main-thread", Verdict::Fatal),
+        ("] raised unexpected: ", Verdict::Survived),
+        ("Internal Server Error: /", Verdict::Survived),
+    ];
+    WORDS.iter().find(|(words, _)| line.contains(words)).map(|(_, verdict)| *verdict)
+}
+
 impl Trace for PythonTrace {
     fn accept(&mut self, line: &str, header: Option<Header>) -> bool {
+        // uvicorn says so only after the traceback.
+        if self.exception.is_some() && line.contains("Application startup failed. Exiting.") {
+            self.verdict = Some(Verdict::Fatal);
+            return true;
+        }
         if header.is_some() && !line.starts_with("Error: ") {
             return false;
         }
         if self.is_fatal_error {
             return self.read_frames(line).is_some() || line.is_empty() || line.contains("most recent call first");
         }
+        let mut line = line;
+        if let Some(group) = &mut self.group {
+            if self.exception.is_none() {
+                group.has_margin |= line.trim_start().starts_with('|');
+                line = without_margin(line);
+            } else if group.accept(line) {
+                return true;
+            }
+        }
         let chains = line.contains("The above exception was") || line.contains("During handling of the above");
         if chains {
             self.expects = Expects::Headline;
         }
         match line.rsplit_once(HEADLINE) {
-            Some((_, rest)) if self.expects == Expects::Headline => {
-                *self = Self { is_logged: self.is_logged, ..Self::default() };
+            Some((before, rest)) if self.expects == Expects::Headline => {
+                let group = Group::begin(before);
+                *self = Self { is_logged: self.is_logged, verdict: self.verdict, group, ..Self::default() };
                 self.accept_frames_or_exception(rest);
                 true
             }
@@ -127,7 +214,8 @@ impl Trace for PythonTrace {
     }
 
     fn max_interleaved_lines(&self) -> usize {
-        10
+        // The message can be long, and uvicorn's verdict on a start-up hook comes after it.
+        if self.frames.first().is_some_and(|frame| frame.function == "lifespan") { 100 } else { 10 }
     }
 
     fn is_crash(&self, since: LinesSince) -> bool {
@@ -135,6 +223,7 @@ impl Trace for PythonTrace {
         match self.exception.as_deref() {
             _ if self.is_fatal_error => true,
             None => false,
+            Some(_) if self.verdict.is_some() => self.verdict != Some(Verdict::Survived),
             Some(exception) if exception.starts_with("KeyboardInterrupt") || NON_FATAL_ROOTS.contains(&outermost) => {
                 false
             }
@@ -147,12 +236,29 @@ impl Trace for PythonTrace {
         }
     }
 
-    fn crash(&self, _: LinesSince) -> Crash {
+    fn crash(&self, since: LinesSince) -> Crash {
         let mut thread = Thread { frames: self.frames.clone(), ..Thread::new("traceback, innermost first") };
         if !self.is_fatal_error {
             thread.frames.reverse();
         }
-        Crash::new(Language::Python, self.exception.as_deref().unwrap_or_default(), vec![thread], 0, false)
+        let message = self.exception.as_deref().unwrap_or_default();
+        let is_replaced = self.verdict == Some(Verdict::WorkerDied)
+            && !self.frames.iter().any(|frame| matches!(&*frame.function, "load_wsgi" | "load_wsgiapp"));
+        let mut crash = Crash::new(Language::Python, message, vec![thread], 0, is_replaced);
+        if let Some(Group { member: Some(member), has_margin, .. }) = &self.group
+            && member.exception.is_some()
+            && !member.frames.is_empty()
+        {
+            let of_member = member.crash(since);
+            // Released finding ids of pasted groups are made from the group's own exception.
+            let fingerprint = if *has_margin { of_member.fingerprint } else { crash.fingerprint };
+            crash = Crash { fingerprint, recovered: is_replaced, ..of_member };
+        }
+        Crash { may_be_caught: self.verdict.is_none(), ..crash }
+    }
+
+    fn is_tentative(&self) -> bool {
+        self.frames.is_empty() && self.exception.is_none()
     }
 
     fn is_same_crash(&self, earlier: &Crash, _: PrintedBy) -> bool {

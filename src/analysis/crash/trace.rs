@@ -21,6 +21,20 @@ pub(super) trait Trace: Send {
     fn is_same_crash(&self, _earlier: &Crash, _earlier_printed_by: PrintedBy) -> bool {
         false
     }
+
+    /// Whether it may yet turn out to be the start of another language's trace.
+    fn is_tentative(&self) -> bool {
+        false
+    }
+
+    /// Whether a later trace with the same fingerprint takes its place.
+    fn is_provisional(&self) -> bool {
+        false
+    }
+}
+
+pub(super) fn boxed(trace: Option<impl Trace + 'static>) -> Option<Box<dyn Trace>> {
+    trace.map(|trace| Box::new(trace) as Box<dyn Trace>)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,12 +56,16 @@ pub(super) struct LinesSince {
 
 impl LinesSince {
     /// A dying process may still log a record or two.
-    const RECORDS_OF_A_SURVIVOR: usize = 3;
+    pub const RECORDS_OF_A_SURVIVOR: usize = 3;
 
     pub fn count(&mut self, header: Option<Header>) {
         self.lines += 1;
         self.records += usize::from(header.is_some());
     }
+
+    pub fn has_records(self) -> bool {
+ self.records > 0
+ }
 
     pub fn process_continued(self) -> bool {
         self.records >= Self::RECORDS_OF_A_SURVIVOR

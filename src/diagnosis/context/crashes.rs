@@ -40,8 +40,7 @@ impl<'a> CrashGroup<'a> {
         let mut groups: Vec<Self> = Vec::new();
         for report in reports(target, history) {
             let recovered = was_survived(target, history, &report);
-            // These two print a caught exception just as they print a fatal one.
-            if recovered && matches!(report.crash.language, Language::Python | Language::Java) {
+            if recovered && report.crash.may_be_caught {
                 continue;
             }
             match groups.iter_mut().find(|group| group.is_same_bug(&report.crash)) {
@@ -59,10 +58,12 @@ impl<'a> CrashGroup<'a> {
         std::iter::once(&self.best).chain(&self.others)
     }
 
-    /// A headline whose frames were cut off is the same bug as one that has them.
+    /// A headline whose frames were cut off is the same bug as one that has them, and so is its echo.
     fn is_same_bug(&self, crash: &Crash) -> bool {
         let known = &self.best.crash;
-        crash.fingerprint == known.fingerprint || crash.culprit.is_none() && crash.has_message_of(known)
+        crash.fingerprint == known.fingerprint
+            || crash.is_echo() && known.language == Language::Python && !known.may_be_caught && !known.recovered
+            || crash.culprit.is_none() && crash.has_message_of(known)
     }
 }
 
@@ -81,7 +82,7 @@ fn reports<'a>(target: &FindingTarget<'_>, history: &'a ContainerHistory) -> Vec
         }
     }
     reports.sort_by_key(|CrashReport { crash, counter, .. }| {
-        (crash.culprit.is_none(), crash.frames().is_empty(), Reverse(counter.last.time))
+        (crash.is_echo(), crash.culprit.is_none(), crash.frames().is_empty(), Reverse(counter.last.time))
     });
     reports
 }

@@ -1,6 +1,7 @@
 //! A log file, however it was saved or pasted.
 
 mod prefix;
+mod pretty;
 mod router;
 #[cfg(test)]
 mod tests;

@@ -12,7 +12,7 @@ use crate::{
 
 /// How a program's line, or a crash, can begin. An ambiguous prefix is stripped only once this has followed it.
 static PROGRAM_LINE_START: LazyLock<Regex> = static_regex!(
-    r#"(?-u)^(?:[IWEF]\d{4} \d|\{"|(?:time|ts|level)=|\d{4}[-/]\d\d[-/]\d\d[T ]\d|\d\.\d+e\+09|panic: |fatal error: |goroutine \d|Traceback \(|Exception in thread|thread ')"#
+    r#"(?-u)^(?:[IWEF]\d{4} \d|\{"|(?:time|ts|level)=|\d{4}[-/]\d\d[-/]\d\d[T ]\d|\d\.\d+e\+09|panic: |fatal error: |goroutine \d|Traceback \(|Exception in thread|thread '|Unhandled exception\. |PHP Fatal error: |(?:node:[a-z_/]+|(?:file://)?/\S+\.[cm]?js):\d+$|\S+\.rb:\d+:in |[ \t]+(?:at \S+ ?\(|File "|/\S+\.go:\d))"#
 );
 
 /// How many prefixes one line can have, as when numbered lines are quoted.
@@ -41,6 +41,7 @@ pub struct Stripper {
     has_stamps: bool,
     has_viewer_times: bool,
     has_pod_names: bool,
+    has_loose_quotes: bool,
     last_number: Option<u64>,
 }
 
@@ -60,9 +61,12 @@ impl Stripper {
                     let inner = rest.trim_ascii_end().strip_suffix("│".as_bytes()).unwrap_or(rest);
                     Some(inner.strip_prefix(b" ").unwrap_or(inner).trim_ascii_end())
                 }
-                [b'>'] => Some(&[][..]),
+                [b'>', b'>', ..] => self.loose_quote(line.text),
+                [b'>', rest @ ..] => Some(rest),
                 [b'[', ..] => Self::kubectl(&mut line),
-                [b' ' | b'|', ..] => Self::table_cell(line.text).or_else(|| self.number(line.text)),
+                [b' ' | b'|', ..] => Self::table_cell(line.text)
+                    .or_else(|| self.number(line.text))
+                    .or_else(|| self.loose_quote(line.text)),
                 [b'0'..=b'9', ..] => self
                     .kubelet(&mut line)
                     .or_else(|| self.viewer_time(line.text))
@@ -108,6 +112,18 @@ impl Stripper {
         self.has_viewer_times |= PROGRAM_LINE_START.is_match(rest);
         // A time that a level follows is the program's own.
         if self.has_viewer_times && !starts_with_level(rest) { Some(rest) } else { None }
+    }
+
+    /// `>>`, or an indented `>`. Programs print these too.
+    fn loose_quote<'a>(&mut self, text: &'a [u8]) -> Option<&'a [u8]> {
+        static EXCEPTION: LazyLock<Regex> = static_regex!(r"(?-u)^(?:\t|[\w.]+(?:Error|Exception): )");
+        let mut rest = text.trim_ascii_start().strip_prefix(b">")?;
+        while let Some(inner) = rest.strip_prefix(b">") {
+            rest = inner;
+        }
+        let rest = rest.strip_prefix(b" ").unwrap_or(rest);
+        self.has_loose_quotes |= PROGRAM_LINE_START.is_match(rest) || EXCEPTION.is_match(rest);
+        self.has_loose_quotes.then_some(rest)
     }
 
     /// `  |   | `, as a table pastes.

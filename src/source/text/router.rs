@@ -5,10 +5,16 @@ use std::{borrow::Cow, collections::HashMap, sync::LazyLock};
 use memchr::memmem::Finder;
 use serde::Deserialize;
 
-use super::prefix::{LineSource, Stripper};
+use super::{
+    prefix::{LineSource, Stripper},
+    pretty::PrettyJson,
+};
 use crate::{
     model::{ContainerRef, Kind, Lines, Name, ObjectRef, StreamRef, Time},
-    source::splitter::{Joiner, READ_SIZE, Splitter},
+    source::{
+        splitter::{Joiner, READ_SIZE, Splitter},
+        stamp::CriFlags,
+    },
     text,
 };
 
@@ -34,7 +40,19 @@ struct StreamTable {
 
 struct RoutedStream {
     id: StreamRef,
+    pretty: PrettyJson,
     joiner: Joiner,
+}
+
+impl RoutedStream {
+    fn push(&mut self, time: Option<Time>, cri: CriFlags, text: &[u8]) {
+        if cri.is_partial {
+            self.pretty.release(&mut self.joiner);
+        } else if self.pretty.take(time, cri, text, &mut self.joiner) {
+            return;
+        }
+        self.joiner.push(time, cri, text);
+    }
 }
 
 /// A line of Docker's own log files, or of a collector that keeps their shape.
@@ -88,6 +106,7 @@ impl Router {
             self.table.route(&self.splitter.take_rest());
         }
         for stream in &mut self.table.streams {
+            stream.pretty.release(&mut stream.joiner);
             stream.joiner.finish();
         }
     }
@@ -131,8 +150,8 @@ impl StreamTable {
     }
 
     fn route_clean(&mut self, raw: &[u8]) {
-        let docker = DockerLine::parse(raw);
         let mut line = self.stripper.strip(raw);
+        let docker = DockerLine::parse(if raw.starts_with(b">") { line.text } else { raw });
         if let Some(docker) = &docker {
             line.text = docker.log.trim_end_matches(['\n', '\r']).as_bytes();
             line.time = docker.time;
@@ -143,7 +162,7 @@ impl StreamTable {
             (source, _) => self.index_of(source.unwrap_or_default()),
         };
         self.current = Some(index);
-        self.streams[index].joiner.push(line.time, line.cri.unwrap_or_default(), line.text);
+        self.streams[index].push(line.time, line.cri.unwrap_or_default(), line.text);
     }
 
     fn index_of(&mut self, source: LineSource<'_>) -> usize {
@@ -166,7 +185,7 @@ impl StreamTable {
         };
         let id =
             StreamRef { container: ContainerRef { pod, name: name(source.container) }, instance: self.file.clone() };
-        self.streams.push(RoutedStream { id, joiner: Joiner::default() });
+        self.streams.push(RoutedStream { id, pretty: PrettyJson::default(), joiner: Joiner::default() });
         self.by_source.insert(key, self.streams.len() - 1);
         self.streams.len() - 1
     }

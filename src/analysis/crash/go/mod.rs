@@ -139,6 +139,10 @@ impl Trace for GoTrace {
         Crash { is_orderly, ..Crash::new(Language::Go, message, self.stack.threads(), fault, self.recovered(since)) }
     }
 
+    fn is_tentative(&self) -> bool {
+        !self.stack.has_goroutine()
+    }
+
     fn printed_by(&self) -> PrintedBy {
         match self.headline.form {
             Form::Handled | Form::Returned => PrintedBy::RecoveryHandler,
