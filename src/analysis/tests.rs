@@ -16,7 +16,7 @@ const HANDLER: &str = "goroutine 7 [running]:\nk8s.io/apimachinery/pkg/util/runt
     panic({0x1, 0x2})\n\t/usr/local/go/src/runtime/panic.go:914 +0x21f\nexample.com/app/store.(*Cache).Get(0x0)\n\t/src/store/cache.go:12 +0x1d\n";
 const KLOG: &str = "0102 15:04:05.000000       1 a.go:1]";
 
-fn crashes(text: &str) -> Vec<Arc<Crash>> {
+pub fn crashes(text: &str) -> Vec<Arc<Crash>> {
     let analysis = Analyzer::new(CATALOGUE.clone(), Origin::default())
         .feed(&text.lines().map(|text| Line { time: None, text }).collect());
     let matches = analysis.matches.into_iter().chain(analysis.unsettled.into_iter().flatten());
@@ -26,7 +26,7 @@ fn crashes(text: &str) -> Vec<Arc<Crash>> {
 }
 
 #[track_caller]
-fn check(text: &str, expected: &[&str]) {
+pub fn check(text: &str, expected: &[&str]) {
     let describe = |crash: &Arc<Crash>| {
         let culprit = crash.culprit().map_or("?", |frame| frame.short_name());
         format!("{} in {culprit}{}", crash.message, if crash.recovered { ", recovered" } else { "" })

@@ -16,12 +16,16 @@ pub(super) struct Backlog {
     /// How many records the stream has had.
     records: usize,
     last_time: Option<Time>,
+    time_ran_forwards: bool,
     time_ran_backwards: bool,
 }
 
 impl Backlog {
     pub fn push(&mut self, line: Line<'_>, starts_record: bool) {
-        self.time_ran_backwards |= line.time < self.last_time;
+        if let (Some(time), Some(last)) = (line.time, self.last_time) {
+            self.time_ran_forwards |= time > last;
+            self.time_ran_backwards |= time < last;
+        }
         self.last_time = line.time;
         let limit = if self.may_be_reversed() { LONG_LIMIT } else { SHORT_LIMIT };
         if starts_record {
@@ -52,7 +56,7 @@ impl Backlog {
 
     /// The kubelet's stamps, where there are any, show the order of the lines.
     pub fn may_be_reversed(&self) -> bool {
-        self.last_time.is_none() || self.time_ran_backwards
+        !self.time_ran_forwards || self.time_ran_backwards
     }
 }
 

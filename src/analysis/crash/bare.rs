@@ -27,6 +27,7 @@ const EPILOGUES: [&str; 6] =
 
 pub(super) struct BareTrace {
     inner: Box<dyn Trace>,
+    headline: String,
     context: Context,
     /// Some other line has come since.
     is_followed: bool,
@@ -48,29 +49,35 @@ enum Context {
 }
 
 impl BareTrace {
-    /// It begins at its first frame, and the exception's own line is returned with it.
-    pub(super) fn begin<'b>(line: &str, backlog: &'b Backlog) -> Option<(Self, &'b str)> {
+    /// It begins at its first frame.
+    pub(super) fn begin(line: &str, backlog: &Backlog) -> Option<Self> {
         static EXCEPTION: LazyLock<Regex> = static_regex!(
             r"^\s*(?:[A-Za-z0-9_.$+:\\]*(?:Error|Exception|Throwable)[0-9`]*(?: \[[A-Za-z0-9_]+\]| \([0-9A-Fx]+\))?(?:: |:?$)|(?:[A-Za-z0-9_]+(?:\.|::))+[A-Z][A-Za-z0-9_$]*: |exception '[^']+' with message )"
         );
-        // Most frames are not the first of their trace.
         let is_message = |above: &&str| !above.trim_start().starts_with("at ") && !above.contains(":in ");
-        let distance = 1 + backlog
-            .above()
-            .take(MESSAGE_LINES)
-            .take_while(is_message)
-            .position(|above| EXCEPTION.is_match(above))?;
+        let message: Vec<_> = backlog.above().take(MESSAGE_LINES).take_while(is_message).collect();
+        let is_nested = |index: usize| {
+            message.get(index + 1).is_some_and(|above| above.trim_end().ends_with("nested exception is:"))
+        };
+        let distance = 1 + (0..message.len()).find(|&index| EXCEPTION.is_match(message[index]) && !is_nested(index))?;
         let (language, inner) = parser_for(line)?;
         let context = context(backlog, distance, language);
         // Only Node.js can still prove a crash, with its footer.
         if context == Context::Logged && language != Language::Node {
             return None;
         }
-        let mut trace = Self { inner, context, is_followed: false, awaits_frames: false, is_in_request: false };
+        let mut trace = Self {
+            inner,
+            headline: backlog.line(distance).to_owned(),
+            context,
+            is_followed: false,
+            awaits_frames: false,
+            is_in_request: false,
+        };
         for distance in (1..=distance).rev() {
             trace.inner.accept(backlog.line(distance), None);
         }
-        trace.accept(line, None).then_some((trace, backlog.line(distance)))
+        trace.accept(line, None).then_some(trace)
     }
 }
 
@@ -90,7 +97,7 @@ impl Trace for BareTrace {
         self.is_in_request |= accepted && SERVER.is_match(line);
         // A cause's message can have several lines, and then its frames follow.
         self.is_followed = !accepted || self.is_followed && !java::is_frame(line);
-        if accepted || header.is_some() {
+        if accepted && !line.trim().is_empty() || header.is_some() {
             self.awaits_frames = line.starts_with("Caused by: ") || line.starts_with("Wrapped by: ");
         }
         accepted
@@ -112,6 +119,10 @@ impl Trace for BareTrace {
 
     fn crash(&self, since: LinesSince) -> Crash {
         Crash { may_be_caught: !self.inner.is_crash(since), ..self.inner.crash(since) }
+    }
+
+    fn headline(&self) -> Option<&str> {
+        Some(&self.headline)
     }
 
     fn is_provisional(&self) -> bool {
@@ -152,6 +163,10 @@ fn context(backlog: &Backlog, distance: usize, language: Language) -> Context {
         is_logged |= is_error || line.starts_with("fail: ");
     }
     let previous = backlog.line(distance + 1);
+    // A handler for these usually exits, but need not.
+    if language == Language::Node && previous.to_lowercase().contains("uncaught exception") {
+        return Context::Unrelated;
+    }
     // Loggers of Java and .NET print an exception under a record of any level, and some loggers indent it.
     let is_under_record = matches!(language, Language::Java | Language::Dotnet) && format::header(previous).is_some();
     let is_indented = backlog.line(distance).starts_with([' ', '\t']);

@@ -49,8 +49,8 @@ impl Chain {
 /// Ruby and PHP give a built-in function the file and line of its caller.
 pub(super) fn mark_built_ins(frames: &mut [Frame]) {
     for index in 1..frames.len() {
-        let (callee, caller) = (&frames[index - 1], &frames[index]);
-        if callee.location == caller.location && callee.function != caller.function {
+        let (inner, caller) = (&frames[index - 1], &frames[index]);
+        if inner.location == caller.location && inner.function != caller.function {
             frames[index - 1].owner = Owner::Runtime;
         }
     }

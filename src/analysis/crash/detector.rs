@@ -101,7 +101,8 @@ impl TrackedTrace {
         if !self.trace.is_crash(self.since) {
             return None;
         }
-        Some(DetectedCrash { crash: self.crash(), time: self.time, headline: self.headline.clone() })
+        let headline = self.trace.headline().unwrap_or(&self.headline).to_owned();
+        Some(DetectedCrash { crash: self.crash(), time: self.time, headline })
     }
 
     fn compare_with(&self, earlier: &Self) -> Recurrence {
@@ -109,13 +110,17 @@ impl TrackedTrace {
             return Recurrence::NewCrash;
         }
         let first = earlier.crash();
-        // In reverse order, the headline of a second panic comes just before that of the first.
-        let is_nested = self.is_reversed && earlier.is_reversed && earlier.since.lines == 0;
+        // In reverse order, what comes just before a headline is part of its trace, such as a second panic.
+        let is_nested = self.is_reversed && earlier.since.lines == 0;
         if is_nested || earlier.trace.is_provisional() && first.fingerprint == self.crash().fingerprint {
             return Recurrence::RepeatWithBetterFrames;
         }
         // The exceptions that wrap a reversed one can come after it, and look like traces of their own.
-        if earlier.is_reversed && !self.is_reversed && !earlier.since.has_records() && first.language == self.crash().language {
+        if earlier.is_reversed
+            && !self.is_reversed
+            && !earlier.since.has_records()
+            && first.language == self.crash().language
+        {
             return Recurrence::Repeat;
         }
         let printed_by = earlier.last_repeat.map_or(earlier.trace.printed_by(), |repeat| repeat.printed_by);
@@ -213,14 +218,15 @@ impl Detector {
     /// Lets a trace begin inside one that has proved nothing, and that would take the line for its own.
     fn replace_tentative(&mut self, line: Line<'_>, header: Option<Header>) -> Option<TracePart> {
         let open = self.open.as_ref()?;
-        if open.proven || !open.trace.is_tentative() || !opening::may_begin_trace(line.text, header) {
+        if open.proven || !open.trace.is_tentative() || !opening::may_begin_trace(line.text, header, &self.backlog) {
             return None;
         }
-        self.begin_exact(line, header)
+        let trace = opening::exact(line.text, &self.backlog, self.error_message_lines > 0)?;
+        self.open_trace(trace, line, header)
     }
 
     fn begin_trace(&mut self, line: Line<'_>, header: Option<Header>) -> Option<TracePart> {
-        if !opening::may_begin_trace(line.text, header) {
+        if !opening::may_begin_trace(line.text, header, &self.backlog) {
             return None;
         }
         self.begin_reversed(line, header).or_else(|| self.begin_upright(line, header))
@@ -228,22 +234,18 @@ impl Detector {
 
     fn begin_upright(&mut self, line: Line<'_>, header: Option<Header>) -> Option<TracePart> {
         let text = line.text;
-        let loose = opening::loose(text, header, &self.backlog, self.error_message_lines > 0);
-        if let Some(trace) = loose.or_else(|| boxed(self.replay_fields(text))) {
-            return self.open_trace(trace, line, header);
-        }
-        self.begin_exact(line, header).or_else(|| self.open_trace(boxed(GoTrace::begin(text, header))?, line, header))
-    }
-
-    fn begin_exact(&mut self, line: Line<'_>, header: Option<Header>) -> Option<TracePart> {
-        let (trace, headline) = opening::exact(line.text, &self.backlog, self.error_message_lines > 0)?;
-        let headline = headline.to_owned();
-        let part = self.open_trace(trace, Line { text: &headline, ..line }, header)?;
-        Some(if headline == line.text { part } else { TracePart::Body { proves_crash: part.proves_crash() } })
+        let follows_error = self.error_message_lines > 0;
+        let trace = opening::loose(text, header, &self.backlog, follows_error)
+            .or_else(|| boxed(self.replay_fields(text)))
+            .or_else(|| opening::exact(text, &self.backlog, follows_error))
+            .or_else(|| boxed(GoTrace::begin(text, header)))?;
+        self.open_trace(trace, line, header)
     }
 
     fn begin_reversed(&mut self, line: Line<'_>, header: Option<Header>) -> Option<TracePart> {
-        if self.is_replay || !reversed::is_headline(line.text, &self.backlog) {
+        // A record can land between a goroutine's heading and its first frame.
+        let is_interleaved = header.is_some() && self.open.as_ref().is_some_and(TrackedTrace::expects_more);
+        if self.is_replay || is_interleaved || !reversed::is_headline(line.text, &self.backlog) {
             return None;
         }
         // A viewer's time stays on the first line, which comes before anything shows that it is one.
@@ -313,6 +315,7 @@ impl Detector {
         {
             return None;
         }
+        let is_below_headline = trace.headline().is_some();
         self.close();
         self.open = Some(TrackedTrace {
             trace,
@@ -327,8 +330,8 @@ impl Detector {
         let belongs_above = text.starts_with([' ', '\t'])
             || text.starts_with("goroutine ")
             || text.starts_with("Traceback") && follows_error;
-        Some(if belongs_above && !proven {
-            TracePart::Body { proves_crash: false }
+        Some(if is_below_headline || belongs_above && !proven {
+            TracePart::Body { proves_crash: proven }
         } else {
             TracePart::Head { proves_crash: proven }
         })

@@ -51,7 +51,12 @@ impl DotnetTrace {
             trace.message = Some(message.as_str().to_owned());
         } else {
             trace.form = if headline.get(1).is_some() { Form::Unhandled } else { Form::Terminated };
-            trace.accept(&line[headline.get_match().end()..], None);
+            // The line breaks may have been lost.
+            for piece in
+                line[headline.get_match().end()..].replace("   at ", "\nat ").replace("   ---", "\n---").lines()
+            {
+                trace.accept(piece, None);
+            }
         }
         Some(trace)
     }

@@ -19,6 +19,8 @@ mod reversed;
 mod ruby;
 mod rust;
 mod spring;
+#[cfg(test)]
+mod tests;
 mod trace;
 
 pub use detector::{DetectedCrash, Detector, TracePart};

@@ -12,9 +12,6 @@ use super::{
 };
 use crate::{analysis::format::Header, static_regex};
 
-/// Lines of a message, between the exception and its first frame.
-const MESSAGE_LINES: usize = 60;
-
 pub(super) struct NodeTrace {
     chain: Chain,
     /// The `path:line` above the source excerpt, which Node.js prints for an uncaught exception.
@@ -22,7 +19,6 @@ pub(super) struct NodeTrace {
     /// It has the `Node.js v20` footer, or is a fatal error of V8.
     is_certain: bool,
     part: Part,
-    message_lines: usize,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -39,40 +35,43 @@ enum Part {
 
 impl NodeTrace {
     pub(super) fn new() -> Self {
-        Self { chain: Chain::new(), thrown_at: None, is_certain: false, part: Part::Message, message_lines: 0 }
+        Self { chain: Chain::new(), thrown_at: None, is_certain: false, part: Part::Message }
     }
 
     /// It begins at the caret under the source excerpt, or at V8's message.
     pub(super) fn begin(line: &str, backlog: &Backlog) -> Option<Self> {
         static PLACE: LazyLock<Regex> = static_regex!(r"^(?:file://)?([!-~]+:[0-9]+)$");
         static FATAL: LazyLock<Regex> = static_regex!(
-            r"^FATAL ERROR: .*?((?:JavaScript heap|process) out of memory)|^FATAL ERROR: ((?:v8::|node::|NewSpace::)[ -~]+)|^# (Fatal JavaScript [ -~]+)"
+            r"^FATAL ERROR: .*?((?:JavaScript heap|process) out of memory)|^FATAL ERROR: ((?:v8::|node::|NewSpace::)[ -~]+)|^# (Fatal JavaScript [ -~]+)|^node\[[0-9]+\]: .*(Assertion .* failed)"
         );
         if is_caret(line) {
-            let place = PLACE.captures(backlog.line(2).trim())?;
+            let mut above = backlog.above().take(4).map(str::trim).filter(|above| !above.is_empty());
+            let place = PLACE.captures(above.nth(1)?)?;
             return Some(Self { thrown_at: Some(place[1].to_owned()), ..Self::new() });
         }
         // The words before "out of memory" say only which collection happened to fail.
-        let (_, [message]) = FATAL.captures(line)?.extract();
+        let (_, [message]) = FATAL.captures(line.trim())?.extract();
         let mut trace = Self { is_certain: true, part: Part::Ended, ..Self::new() };
         trace.chain.add_cause(message);
         Some(trace)
     }
 
-    fn accept_message(&mut self, text: &str) -> bool {
+    fn accept_message(&mut self, line: &str) -> bool {
+        let text = line.trim();
         match &mut self.chain.exception {
-            None => self.chain.add_cause(&exception(text)),
+            None => self.add_exception(text),
             // Some libraries start the message on a line of its own.
             Some(message) if message.is_empty() || message.ends_with("Error:") => {
                 *message = format!("{message} {text}");
             }
-            Some(_) => {}
+            Some(_) => return line.starts_with([' ', '-', '+', '}', ']']) || text == "Require stack:",
         }
-        if text.ends_with("] {") {
-            self.part = Part::Properties;
-        }
-        self.message_lines += 1;
-        self.message_lines < MESSAGE_LINES
+        true
+    }
+
+    fn add_exception(&mut self, text: &str) {
+        self.chain.add_cause(&exception(text));
+        self.part = if text.ends_with("] {") { Part::Properties } else { Part::Message };
     }
 
     fn accept_detail(&mut self, line: &str) -> bool {
@@ -80,14 +79,12 @@ impl NodeTrace {
             static_regex!(r"^(?:\[cause\]|cause): (\[?[A-Za-z_]*(?:Error|Exception|error)(?:[ :\]].*)?)$");
         let text = line.trim();
         if let Some(cause) = CAUSE.captures(text) {
-            self.chain.add_cause(&exception(&cause[1]));
-            self.part = Part::Frames;
+            self.add_exception(&cause[1]);
         } else if self.part == Part::FirstOfErrors {
-            self.chain.add_cause(&exception(text));
-            self.part = Part::Frames;
+            self.add_exception(text);
         } else if text == "[errors]: [" {
             self.part = Part::FirstOfErrors;
-        } else if !text.starts_with("Emitted 'error' event") && !text.starts_with("... ") {
+        } else if !["Emitted 'error' event", "... ", "at "].iter().any(|start| text.starts_with(start)) {
             return self.part == Part::Properties && line.starts_with(' ') || text.starts_with(['}', ']']);
         }
         true
@@ -102,7 +99,7 @@ impl Trace for NodeTrace {
             self.part = Part::Ended;
             return true;
         }
-        if self.part == Part::Ended || is_caret(line) && self.part != Part::Message {
+        if self.part == Part::Ended || is_caret(line) {
             return false;
         }
         if text.is_empty() {
@@ -119,7 +116,10 @@ impl Trace for NodeTrace {
         if header.is_some() && !line.starts_with("Error") {
             return false;
         }
-        let accepted = if self.part == Part::Message { self.accept_message(text) } else { self.accept_detail(line) };
+        if self.part == Part::Message {
+            return self.accept_message(line);
+        }
+        let accepted = self.accept_detail(line);
         if !accepted {
             self.part = Part::Ended;
         }
@@ -152,6 +152,10 @@ impl Trace for NodeTrace {
             frames.insert(0, Frame { function: String::new(), location: location.clone(), owner: owner(location) });
         }
         Crash::new(Language::Node, message, threads, 0, false)
+    }
+
+    fn headline(&self) -> Option<&str> {
+        self.thrown_at.as_ref().map(|_| self.chain.message())
     }
 }
 

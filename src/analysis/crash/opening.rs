@@ -25,20 +25,24 @@ use crate::{
 };
 
 /// Every line is asked this, so it is one search for fixed words, and a look at how a line with no header starts.
-pub(super) fn may_begin_trace(text: &str, header: Option<Header>) -> bool {
+pub(super) fn may_begin_trace(text: &str, header: Option<Header>, backlog: &Backlog) -> bool {
     static WORDS: LazyLock<Regex> = static_regex!(
         "panic|Panic|PANIC|fatal e|SIG[SABIFT]|goroutine |Traceback |Fatal Python|Exception in thread|overflowed its|\
          pplication (?:run|startup)|to start applic|OutOfMemoryError|FAILED TO START|WORKER TIMEOUT|PHP (?:Fatal|Parse)|\
          :in [`']|\\[BUG\\]|! Unable to|\\(SyntaxError|uncaughtExc|Unhandled exception\\.|Node\\.js v|60,\"time"
     );
     static STARTS: LazyLock<Regex> = static_regex!(
-        r"(?-u)^(?:[ \t]*(?:at |\^|Stack (?:trace|overflow)|Unhandled |Process (?:is )?term|Out of memory|(?:Fatal|Parse) error|# Fatal)|[\w.$]*(?:Error|Exception))"
+        r"(?-u)^(?:[ \t]*(?:at |\^|Stack (?:trace|overflow)|Unhandled |Process (?:is )?term|Out of memory|(?:Fatal|Parse) error|# Fatal|node\[)|[\w.$]*(?:Error|Exception))"
     );
-    match header {
-        Some(header) if header.level == Some(Level::Fatal) => true,
-        Some(_) if !text.starts_with("Error") => WORDS.is_match(text.as_bytes()),
-        _ => STARTS.is_match(text.as_bytes()) || WORDS.is_match(text.as_bytes()),
+    if header.is_some_and(|header| header.level == Some(Level::Fatal)) || WORDS.is_match(text.as_bytes()) {
+        return true;
     }
+    if header.is_some() && !text.starts_with("Error") || !STARTS.is_match(text.as_bytes()) {
+        return false;
+    }
+    // Some logs are mostly frames, and only the first of a run can begin anything.
+    let is_frame = |line: &str| line.trim_start().starts_with("at ");
+    !is_frame(text) || !is_frame(backlog.line(1))
 }
 
 /// A trace of Rust, Python or Java. Their headlines may stand anywhere in a line.
@@ -53,21 +57,14 @@ pub(super) fn loose(
         .or_else(|| boxed(JavaTrace::begin(text, header)))
 }
 
-/// A trace that has to begin in an exact way, with the line that says best what happened.
-pub(super) fn exact<'t>(text: &'t str, backlog: &'t Backlog, follows_error: bool) -> Option<(Box<dyn Trace>, &'t str)> {
-    if let Some(trace) = NodeTrace::begin(text, backlog) {
-        let is_caret = text.trim_start().starts_with('^');
-        return Some((Box::new(trace), if is_caret { backlog.line(2) } else { text }));
-    }
-    let announced = boxed(DotnetTrace::begin(text))
+/// A trace that has to begin in an exact way.
+pub(super) fn exact(text: &str, backlog: &Backlog, follows_error: bool) -> Option<Box<dyn Trace>> {
+    boxed(NodeTrace::begin(text, backlog))
+        .or_else(|| boxed(DotnetTrace::begin(text)))
         .or_else(|| boxed(DartTrace::begin(text)))
         .or_else(|| boxed(PhpTrace::begin(text)))
         .or_else(|| boxed(RubyTrace::begin(text, backlog, follows_error)))
         .or_else(|| boxed(SpringReport::begin(text)))
-        .or_else(|| boxed(WorkerTimeout::begin(text)));
-    if let Some(trace) = announced {
-        return Some((trace, text));
-    }
-    let (trace, exception) = BareTrace::begin(text, backlog)?;
-    Some((Box::new(trace), exception))
+        .or_else(|| boxed(WorkerTimeout::begin(text)))
+        .or_else(|| boxed(BareTrace::begin(text, backlog)))
 }

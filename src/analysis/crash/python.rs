@@ -236,7 +236,7 @@ impl Trace for PythonTrace {
         }
     }
 
-    fn crash(&self, since: LinesSince) -> Crash {
+    fn crash(&self, _: LinesSince) -> Crash {
         let mut thread = Thread { frames: self.frames.clone(), ..Thread::new("traceback, innermost first") };
         if !self.is_fatal_error {
             thread.frames.reverse();
@@ -245,11 +245,14 @@ impl Trace for PythonTrace {
         let is_replaced = self.verdict == Some(Verdict::WorkerDied)
             && !self.frames.iter().any(|frame| matches!(&*frame.function, "load_wsgi" | "load_wsgiapp"));
         let mut crash = Crash::new(Language::Python, message, vec![thread], 0, is_replaced);
+        // `os.environ` and the import machinery are never at fault. They stay in the fingerprint, which is released.
+        crash.culprit =
+            crash.frames().iter().position(|frame| !frame.location.starts_with("<frozen ")).or(crash.culprit);
         if let Some(Group { member: Some(member), has_margin, .. }) = &self.group
             && member.exception.is_some()
             && !member.frames.is_empty()
         {
-            let of_member = member.crash(since);
+            let of_member = member.crash(LinesSince::default());
             // Released finding ids of pasted groups are made from the group's own exception.
             let fingerprint = if *has_margin { of_member.fingerprint } else { crash.fingerprint };
             crash = Crash { fingerprint, recovered: is_replaced, ..of_member };

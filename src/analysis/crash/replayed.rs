@@ -6,7 +6,10 @@ use super::{
     model::Crash,
     trace::{LinesSince, Trace},
 };
-use crate::analysis::format::{Header, Level};
+use crate::analysis::{
+    format::{Header, Level},
+    message,
+};
 
 pub(super) struct Replayed {
     crash: Crash,
@@ -57,12 +60,15 @@ impl Trace for Replayed {
     }
 }
 
-/// The strings of several lines in a JSON record, at any depth.
+/// The strings of several lines in a JSON record, at any depth, or a whole trace that was escaped into one line.
 pub(super) fn texts_in(record: &str) -> Vec<String> {
-    let mut texts = Vec::new();
-    if !record.starts_with('{') || !record.contains("\\n") {
-        return texts;
+    if !record.contains("\\n") {
+        return Vec::new();
     }
+    if !record.starts_with('{') {
+        return if record.contains("  at ") { vec![message::unescape(record).into_owned()] } else { Vec::new() };
+    }
+    let mut texts = Vec::new();
     let mut values: Vec<Value> = serde_json::from_str(record).into_iter().collect();
     while let Some(value) = values.pop() {
         match value {

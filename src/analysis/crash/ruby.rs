@@ -14,7 +14,7 @@ use crate::{analysis::format::Header, static_regex};
 
 /// `app.rb:2:in 'Store#load': no key (KeyError)`. A syntax error names no method.
 static HEADLINE: LazyLock<Regex> =
-    static_regex!(r"^([^\s]+:[0-9]+(?::in [`'][^']*')?): (?:(.*) \(([A-Z][A-Za-z0-9_:]*)\)|unhandled exception)$");
+    static_regex!(r"^ *([^\s]+:[0-9]+(?::in [`'][^']*')?): (?:(.*) \(([A-Z][A-Za-z0-9_:]*)\)|unhandled exception)$");
 const THREAD_REPORT: &str = "terminated with exception (report_on_exception is true)";
 
 pub(super) struct RubyTrace {
@@ -194,7 +194,7 @@ pub(super) fn frame(text: &str) -> Option<Frame> {
     // The file says more than `<main>` or `<class:Store>`.
     let method = if label.ends_with('>') { "" } else { label.rsplit([' ', '#', '.']).next().unwrap_or(label) };
     let is_gem = location.contains("/gems/");
-    let is_loader = ["/bootsnap-", "/zeitwerk-", "/bundler"].iter().any(|gem| location.contains(gem));
+    let is_loader = ["/bootsnap-", "/zeitwerk-", "/bundler-"].iter().any(|gem| location.contains(gem));
     let owner = if location.starts_with("<internal:") || is_loader || !is_gem && location.contains("/lib/ruby/") {
         Owner::Runtime
     } else if is_gem {

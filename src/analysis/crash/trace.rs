@@ -13,6 +13,11 @@ pub(super) trait Trace: Send {
     fn is_crash(&self, since: LinesSince) -> bool;
     fn crash(&self, since: LinesSince) -> Crash;
 
+    /// The line to quote, for a trace that was recognised only below its headline.
+    fn headline(&self) -> Option<&str> {
+        None
+    }
+
     fn printed_by(&self) -> PrintedBy {
         PrintedBy::Runtime
     }
@@ -64,8 +69,8 @@ impl LinesSince {
     }
 
     pub fn has_records(self) -> bool {
- self.records > 0
- }
+        self.records > 0
+    }
 
     pub fn process_continued(self) -> bool {
         self.records >= Self::RECORDS_OF_A_SURVIVOR

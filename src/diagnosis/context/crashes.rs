@@ -113,3 +113,36 @@ fn is_status_current(target: &FindingTarget<'_>) -> bool {
     let is_read = matches!(state.coverage.connection, ConnectionState::Live | ConnectionState::Archive { .. });
     is_node_up && is_read && !target.is_deleted()
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::*;
+
+    #[test]
+    fn a_process_that_lives_on_disproves_a_bare_trace_but_not_a_failed_request() {
+        let mut cluster = Cluster::new();
+        cluster
+            .pod(&pod("web-0", running("old", 0)))
+            .at(10)
+            .log("web-0", "old", 10, "TypeError: boom\n    at load (/app/a.js:1:2)")
+            .expect(&["warning web: TypeError: boom in load"]);
+        cluster.at(60).expect(&[]);
+        cluster
+            .log("web-0", "old", 60, "NOTICE: PHP message: PHP Fatal error:  boom in /app/a.php on line 3")
+            .expect(&["warning web: boom in a.php (recovered)"]);
+    }
+
+    #[test]
+    fn the_exception_of_gunicorns_master_goes_under_that_of_its_worker() {
+        let log = "[2026-01-02 10:00:00 +0000] [7] [ERROR] Exception in worker process\n\
+            Traceback (most recent call last):\n  File \"/g/base.py\", line 1, in load_wsgi\n  File \"/app/a.py\", line 3, in load\nKeyError: 'url'\n\
+            [2026-01-02 10:00:00 +0000] [7] [INFO] Worker exiting (pid: 7)\n\
+            Traceback (most recent call last):\n  File \"/bin/gunicorn\", line 8, in <module>\n\
+            gunicorn.errors.HaltServer: <HaltServer 'Worker failed to boot.' 3>";
+        let mut cluster = Cluster::new();
+        cluster.at(100).pod(&pod("web-0", restarted(4, 1, 90, 100))).last_words("web-0", 100, log);
+        cluster.expect(&["critical web: crash loop: KeyError: 'url' in load"]);
+        let alone = crate::analysis::tests::crashes(&log[log.rfind("Traceback").unwrap()..]);
+        assert!(cluster.findings()[0].former_ids.contains(&format!("crash-{:012x}", alone[0].fingerprint >> 16)));
+    }
+}

@@ -36,6 +36,7 @@ pub struct LineSource<'a> {
 
 /// Remembers which ambiguous prefixes this file has been seen to have.
 #[derive(Default)]
+#[expect(clippy::struct_excessive_bools, reason = "each prefix is learnt apart from the others")]
 pub struct Stripper {
     stamps: StampReader,
     has_stamps: bool,
@@ -55,14 +56,13 @@ impl Stripper {
                 | [b'\t' | b'{', ..]
                 | [b'I' | b'W' | b'E' | b'F', b'0' | b'1', ..]
                 | [b't', b'i', b'm', b'e', b'=', ..] => None,
-                [b'>', b' ', rest @ ..] => Some(rest),
+                [b'>', b'>', ..] => self.loose_quote(line.text),
+                [b'>', rest @ ..] => Some(rest.strip_prefix(b" ").unwrap_or(rest)),
                 // The border of a pane, as k9s pastes.
                 [0xe2, 0x94, 0x82, rest @ ..] => {
                     let inner = rest.trim_ascii_end().strip_suffix("│".as_bytes()).unwrap_or(rest);
                     Some(inner.strip_prefix(b" ").unwrap_or(inner).trim_ascii_end())
                 }
-                [b'>', b'>', ..] => self.loose_quote(line.text),
-                [b'>', rest @ ..] => Some(rest),
                 [b'[', ..] => Self::kubectl(&mut line),
                 [b' ' | b'|', ..] => Self::table_cell(line.text)
                     .or_else(|| self.number(line.text))

@@ -52,6 +52,9 @@ fn every_prefix_comes_off() {
         "Feb 6, 2021 @ 01:06:23.108\t",
         "web-1  | ",
         "> ",
+        ">",
+        ">> ",
+        "  > ",
         "    #\t",
         "# ",
         "#:",
@@ -71,6 +74,7 @@ fn a_programs_own_beginnings_stay() {
     let lines = [
         "2023-09-12T13:00:02Z ERROR failed",
         "2022-04-21 18:22:25 INFO up",
+        ">>> starting",
         "404 page not found",
         "kube-proxy starting up",
         "   0: rust_begin_unwind",
@@ -89,8 +93,17 @@ fn partial_records_are_joined_and_pods_are_kept_apart() {
     assert_eq!(texts(r#"{"log":"panic: boom\n","stream":"stderr","time":"2024-03-13T15:41:16.8Z"}"#), ["panic: boom"]);
 }
 
+#[test]
+fn a_pretty_printed_record_becomes_one_line_and_other_json_stays() {
+    let record = "{\n  \"level\": \"fatal\",\n  \"err\": {\n    \"stack\": \"a\\nb\"\n  }\n}\nnext";
+    assert_eq!(texts(record), [r#"{"level":"fatal","err":{"stack":"a\nb"}}"#, "next"]);
+    for text in ["{\n  \"port\": 80\n}", "{\n  \"level\": \"info\",\npanic: boom", "{\n  \"msg\": \"cut"] {
+        assert_eq!(texts(text), text.lines().collect::<Vec<_>>());
+    }
+}
+
 fn log_like_bytes() -> impl Strategy<Value = Vec<u8>> {
-    const PIECES: [&str; 30] = [
+    const PIECES: [&str; 38] = [
         "\n",
         "\n",
         "\r",
@@ -121,6 +134,14 @@ fn log_like_bytes() -> impl Strategy<Value = Vec<u8>> {
         "Exception in thread \"main\" ",
         "Caused by: a.B",
         "no such host",
+        "TypeError: ",
+        "\n    at f (/a.js:1:2)\n",
+        "\n/a.js:1\nx\n^\n",
+        "Unhandled exception. a.BException: ",
+        "\na.rb:1:in 'f': x (E)\n",
+        "PHP Fatal error: ",
+        "\nStack trace:\n",
+        "\n{\n",
     ];
     let piece = prop_oneof![4 => prop::sample::select(&PIECES[..]).prop_map(|piece| piece.as_bytes().to_vec()), 1 => prop::collection::vec(any::<u8>(), 0..4)];
     prop::collection::vec(piece, 0..60).prop_map(|pieces| pieces.concat())

@@ -12,7 +12,7 @@ use crate::{
 
 pub static RULE: Rule = Rule {
     id: RuleId("crash"),
-    summary: "A Go panic, fatal error, signal or klog Fatal dump; a Rust panic; an uncaught Python exception; a Java exception that ends the process",
+    summary: "A Go panic, fatal error, signal or klog Fatal dump; a crash of Rust, Python, Java, Node.js, .NET, Ruby, PHP or Dart",
     check: Check::Container(check),
 };
 
