@@ -40,8 +40,7 @@ impl<'a> CrashGroup<'a> {
         let mut groups: Vec<Self> = Vec::new();
         for report in reports(target, history) {
             let recovered = was_survived(target, history, &report);
-            // These two print a caught exception just as they print a fatal one.
-            if recovered && matches!(report.crash.language, Language::Python | Language::Java) {
+            if recovered && report.crash.may_be_caught {
                 continue;
             }
             match groups.iter_mut().find(|group| group.is_same_bug(&report.crash)) {
@@ -59,10 +58,12 @@ impl<'a> CrashGroup<'a> {
         std::iter::once(&self.best).chain(&self.others)
     }
 
-    /// A headline whose frames were cut off is the same bug as one that has them.
+    /// A headline whose frames were cut off is the same bug as one that has them, and so is its echo.
     fn is_same_bug(&self, crash: &Crash) -> bool {
         let known = &self.best.crash;
-        crash.fingerprint == known.fingerprint || crash.culprit.is_none() && crash.has_message_of(known)
+        crash.fingerprint == known.fingerprint
+            || crash.is_echo() && known.language == Language::Python && !known.may_be_caught && !known.recovered
+            || crash.culprit.is_none() && crash.has_message_of(known)
     }
 }
 
@@ -81,7 +82,7 @@ fn reports<'a>(target: &FindingTarget<'_>, history: &'a ContainerHistory) -> Vec
         }
     }
     reports.sort_by_key(|CrashReport { crash, counter, .. }| {
-        (crash.culprit.is_none(), crash.frames().is_empty(), Reverse(counter.last.time))
+        (crash.is_echo(), crash.culprit.is_none(), crash.frames().is_empty(), Reverse(counter.last.time))
     });
     reports
 }
@@ -111,4 +112,37 @@ fn is_status_current(target: &FindingTarget<'_>) -> bool {
     };
     let is_read = matches!(state.coverage.connection, ConnectionState::Live | ConnectionState::Archive { .. });
     is_node_up && is_read && !target.is_deleted()
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::*;
+
+    #[test]
+    fn a_process_that_lives_on_disproves_a_bare_trace_but_not_a_failed_request() {
+        let mut cluster = Cluster::new();
+        cluster
+            .pod(&pod("web-0", running("old", 0)))
+            .at(10)
+            .log("web-0", "old", 10, "TypeError: boom\n    at load (/app/a.js:1:2)")
+            .expect(&["warning web: TypeError: boom in load"]);
+        cluster.at(60).expect(&[]);
+        cluster
+            .log("web-0", "old", 60, "NOTICE: PHP message: PHP Fatal error:  boom in /app/a.php on line 3")
+            .expect(&["warning web: boom in a.php (recovered)"]);
+    }
+
+    #[test]
+    fn the_exception_of_gunicorns_master_goes_under_that_of_its_worker() {
+        let log = "[2026-01-02 10:00:00 +0000] [7] [ERROR] Exception in worker process\n\
+            Traceback (most recent call last):\n  File \"/g/base.py\", line 1, in load_wsgi\n  File \"/app/a.py\", line 3, in load\nKeyError: 'url'\n\
+            [2026-01-02 10:00:00 +0000] [7] [INFO] Worker exiting (pid: 7)\n\
+            Traceback (most recent call last):\n  File \"/bin/gunicorn\", line 8, in <module>\n\
+            gunicorn.errors.HaltServer: <HaltServer 'Worker failed to boot.' 3>";
+        let mut cluster = Cluster::new();
+        cluster.at(100).pod(&pod("web-0", restarted(4, 1, 90, 100))).last_words("web-0", 100, log);
+        cluster.expect(&["critical web: crash loop: KeyError: 'url' in load"]);
+        let alone = crate::analysis::tests::crashes(&log[log.rfind("Traceback").unwrap()..]);
+        assert!(cluster.findings()[0].former_ids.contains(&format!("crash-{:012x}", alone[0].fingerprint >> 16)));
+    }
 }
