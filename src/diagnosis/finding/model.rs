@@ -16,6 +16,7 @@ use crate::{
         crash::Crash,
         signature::{Category, Hit},
     },
+    diagnosis::title,
     kinds::ConditionSeverity,
     model::{Name, ObjectRef, Time},
     store::ImageChange,
@@ -307,7 +308,11 @@ impl Finding {
     pub fn cite_symptom(&mut self, symptom: &Self) {
         // A pod's own evidence does not name the pod, so it would be unclear under a node.
         if symptom.object().is_pod() && !self.object().is_pod() {
-            self.quote(Source::Status, symptom.last_seen, format!("pod {}: {}", symptom.object().name, symptom.title));
+            self.quote(
+                Source::Status,
+                symptom.last_seen,
+                format!("pod {}: {}", symptom.object().name, title::fit(&symptom.title, title::LIMIT)),
+            );
             if !matches!(self.facts, Facts::Node(_)) {
                 extend_unique(&mut self.signatures, symptom.signatures.iter().cloned());
             }

@@ -7,6 +7,7 @@ use crate::{
         context::ClusterContext,
         finding::{ExitFacts, Facts, Finding, Outcome},
         link::{Effect, Link, by_container},
+        title,
     },
     time,
 };
@@ -20,7 +21,11 @@ pub fn links(_: &ClusterContext<'_>, findings: &[Finding]) -> Vec<Link> {
         let Some(&(cause, exit)) = container.iter().find(|(_, finding)| finding.exit.is_some()) else { continue };
         for &(symptom, error) in container.iter().filter(|(index, error)| *index != cause && led_up_to(error, exit)) {
             let is_other_signature = error.signatures.first().is_some_and(|id| !exit.signatures.contains(id));
-            let remark = if is_other_signature { Some(format!("It also logged: {}.", error.title)) } else { None };
+            let remark = if is_other_signature {
+                Some(format!("It also logged: {}.", title::fit(&error.title, title::LIMIT)))
+            } else {
+                None
+            };
             links.push(Link {
                 remark,
                 ..Link::likely(cause, Effect::Expected, symptom, "the container logged it before it exited")

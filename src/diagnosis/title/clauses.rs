@@ -108,8 +108,20 @@ fn find_outside(text: &str, separator: &str) -> Option<usize> {
     }
 }
 
-/// At most `limit` characters. Long names are shortened first, so that the sentence around them stays whole.
+/// At most `limit` characters. Remarks go first and then the middles of long names, so that the sentence stays whole.
 pub fn shorten(text: &str, limit: usize) -> String {
+    static SIDE_CLAUSE: LazyLock<Regex> = static_regex!("^(.{30,}?)(?:, (?:or|and|which|so|please) |; ).*");
+    static BRACKETS: LazyLock<Regex> = static_regex!(r" \([^()]*\)( .)");
+    let mut text = text.to_owned();
+    for (remark, kept) in [(&SIDE_CLAUSE, "$1…"), (&BRACKETS, "$1")] {
+        if length(&text) > limit {
+            text = remark.replace_all(&text, kept).into_owned();
+        }
+    }
+    shorten_names(&text, limit)
+}
+
+fn shorten_names(text: &str, limit: usize) -> String {
     let mut words: Vec<_> = text.split(' ').map(str::to_owned).collect();
     let mut excess = length(text).saturating_sub(limit);
     let spare: usize = words.iter().map(|word| length(word).saturating_sub(SHORTEST_CUT)).sum();

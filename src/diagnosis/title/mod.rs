@@ -13,10 +13,10 @@ pub const LIMIT: usize = 100;
 /// However long a label is, the error after it may take this much.
 const ERROR_ROOM: usize = 60;
 
-/// The part of an error that belongs in a title.
+/// The part of an error that belongs in a title. It is cut only once, when the whole title is made to [`fit`].
 pub fn excerpt(message: &str) -> String {
     // Once the words before a credential are dropped, a report could no longer tell it.
-    innermost(&tidy::tidy(&Redaction::On.text(message)), LIMIT)
+    innermost(&tidy::tidy(&Redaction::On.text(message)), usize::MAX)
 }
 
 /// The signature's own title, and then the error that it wraps.
@@ -38,8 +38,12 @@ pub fn fit(title: &str, limit: usize) -> String {
         return title.to_owned();
     }
     let Some((label, error)) = clauses::split_first(title) else { return clauses::shorten(title, limit) };
-    let room = limit.saturating_sub(length(label) + 2).max(ERROR_ROOM.min(limit * 2 / 3));
-    let error = innermost(error, room);
+    let room_after = |label: &str| limit.saturating_sub(length(label) + 2).max(ERROR_ROOM.min(limit * 2 / 3));
+    // The place beside a title names the object too, so `Pool has Degraded=True` may lose its subject.
+    let predicate = [" is ", " has "].iter().find_map(|verb| Some(label.split_once(verb)?.1)).unwrap_or(label);
+    let says_more = innermost(error, room_after(predicate)) != innermost(error, room_after(label));
+    let label = if says_more { predicate } else { label };
+    let error = innermost(error, room_after(label));
     format!("{}: {error}", clauses::shorten(label, limit.saturating_sub(length(&error) + 2)))
 }
 
@@ -117,6 +121,16 @@ mod tests {
         assert_eq!(
             fit(&title, LIMIT),
             r#"InstallPlan is Failed: metadata.apiVersion: Invalid value: "": version must not be empty"#
+        );
+        let arguments = "Missing expected kernel arguments: [mitigations=off intel_pstate=disable]";
+        assert_eq!(
+            fit(&format!("MachineConfigPool has NodeDegraded=True: {arguments}"), LIMIT),
+            format!("NodeDegraded=True: {arguments}")
+        );
+        let limit = "The configured user limit (128) on the number of inotify instances has been reached";
+        assert_eq!(
+            fit(&format!("exit 1: {limit}, or the limit on open files has"), LIMIT),
+            format!("exit 1: {limit}…")
         );
         let image = format!(
             "cannot pull image registry.example.com/{}/web:2: the registry has no such image",

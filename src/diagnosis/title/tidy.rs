@@ -11,7 +11,7 @@ pub fn tidy(message: &str) -> String {
         r#"(?xi-u) \(combined\ from\ similar\ events\):\ | rpc\ error:\ code\ =\ \w+\ desc\ =\ | connection\ error:\ desc\ =\x20
         | internal\ error\ occurred:\x20 | [,;]\ see\ https?://[!-~]*[\w/]
         | [,.]?\ *\(?(?:opc[\ -])?(?:request|correlation|trace|activity)[\ _-]?id"?\ ?[:=]\ ?"?[\w/-]+"?\)?
-        | [,.]?\s+(?:http\ )?status\ code:\ \d+\b | (?::\ unknown|,\ requeuing)\.?$"#
+        | [,.]?\s+(?:http\ )?status\ code:\ \d+\b | :\ unknown$ | [,;]\ (?:requeuing|retrying|reinitializing)(?:\.+|$)"#
     );
     static HASH: LazyLock<Regex> =
         static_regex!(r"(?i-u)\b(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{20,})\b");
@@ -21,11 +21,21 @@ pub fn tidy(message: &str) -> String {
     let message = FILLER.replace_all(&message, |found: &Captures<'_>| {
         // `probe failed with status code: 503` has nothing else to say.
         let is_whole_error = found[0].contains("tatus code") && !message.to_lowercase().contains("request");
-        if is_whole_error { found[0].to_owned() } else { String::new() }
+        if is_whole_error { found[0].to_owned() } else { found[0].strip_suffix('.').map_or("", |_| ".").to_owned() }
     });
     let message = HASH.replace_all(&message, "…");
     let message = LONG_URL.replace_all(&message, "$1/…\"");
-    main_sentences(first_report(&message))
+    let main = main_sentences(first_report(&message));
+    without_unclosed(main)
+}
+
+/// A list of errors or a quoted one may have lost its end with the later sentences.
+fn without_unclosed(mut text: String) -> String {
+    let count = |text: &str, mark: char| text.matches(mark).count();
+    if count(&text, '[') > count(&text, ']') {
+        text = text.replacen('[', "", 1);
+    }
+    if count(&text, '"') % 2 == 1 { text.replacen(": \"", ": ", 1) } else { text }
 }
 
 /// An OpenShift operator joins the reports of its controllers, each after the name of its condition.

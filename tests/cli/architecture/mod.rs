@@ -49,7 +49,7 @@ const ALLOWED: &[(&str, &str)] = &[
     ("diagnosis/context", "commands finding title"),
     ("diagnosis/upgrade", "context finding link"),
     ("diagnosis/rules", "absence context dependencies finding rule title upgrade"),
-    ("diagnosis/links", "context finding link rule rules"),
+    ("diagnosis/links", "context finding link rule rules title"),
     ("session", "analysis diagnosis kinds model store text thresholds time"),
     ("report", "analysis diagnosis kinds model redact session store text time"),
     ("report/markdown", "summary"),

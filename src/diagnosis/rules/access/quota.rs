@@ -92,8 +92,8 @@ mod tests {
             .refused("batch", "no PriorityClass with name gold was found")
             .shows(expect![[r#"
                 ResourceQuota/team: quota has no room: pods 2 of 2 used
-                  StatefulSet/api (certain): cannot create pods: exceeded quota: team, requested: pods=1, used: pods=2, limited: pods=2
-                  StatefulSet/web (certain): cannot create pods: exceeded quota: team, requested: pods=1, used: pods=2, limited: pods=2
+                  StatefulSet/api (certain): cannot create pods: exceeded quota team, requested pods=1
+                  StatefulSet/web (certain): cannot create pods: exceeded quota team, requested pods=1
                 StatefulSet/batch: cannot create pods: no PriorityClass with name gold was found
             "#]]);
     }

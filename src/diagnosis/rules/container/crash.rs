@@ -16,6 +16,9 @@ pub static RULE: Rule = Rule {
     check: Check::Container(check),
 };
 
+/// What is left of a title after `crash loop: `.
+const ROOM: usize = title::LIMIT - 12;
+
 fn check(container: &ContainerContext<'_>) -> Vec<Finding> {
     let mut findings: Vec<_> = container.crashes.iter().map(|group| describe(container, group)).collect();
     for exit in &container.exits {
@@ -79,7 +82,10 @@ fn title_of(crash: &Crash, recovered: bool) -> String {
     // The function that logged a fatal error did not cause it.
     let culprit = crash.culprit().filter(|_| !crash.is_orderly);
     let place = culprit.map(|culprit| format!(" in {}", culprit.short_name())).unwrap_or_default();
-    title::ending_with(&title::excerpt(message), &format!("{place}{}", if recovered { " (recovered)" } else { "" }))
+    let (error, outcome) = (title::excerpt(message), if recovered { " (recovered)" } else { "" });
+    let whole = format!("{error}{place}{outcome}");
+    // The function is not worth a cut in the error.
+    if whole.chars().count() <= ROOM { whole } else { format!("{error}{outcome}") }
 }
 
 fn explanation(crash: &Crash, recovered: bool) -> String {

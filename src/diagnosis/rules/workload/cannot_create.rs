@@ -88,8 +88,12 @@ fn reason_of(message: &str) -> &str {
 
 fn describe(target: &FindingTarget<'_>, message: &str) -> Finding {
     let reason = reason_of(message);
-    let mut finding =
-        target.finding(RULE.id, Severity::Critical, format!("cannot create pods: {}", title::excerpt(reason)));
+    // A quota's refusal is a list of amounts, and no chain of causes.
+    let summary = match reason.split_once(", used: ") {
+        Some((request, _)) => request.replace(": ", " "),
+        None => title::excerpt(reason),
+    };
+    let mut finding = target.finding(RULE.id, Severity::Critical, format!("cannot create pods: {summary}"));
     finding.explain("The API server refuses the pods that this workload asks for, so they are in no list of pods.");
     target.suggest(&mut finding, "oc describe -n {namespace} {kind}/{name}");
     if reason.contains("quota") {
