@@ -89,6 +89,15 @@ fn merge(all: &mut Finding, mut other: Finding) {
     if rank(&other) > rank(all) {
         std::mem::swap(all, &mut other);
     }
+    // One workload's host or inner error must not be given as that of the others.
+    if let Some((own, others)) = all.hit.as_ref().zip(other.hit.as_ref())
+        && all.is_only_logged()
+        && all.root != other.root
+        && all.title != other.title
+        && let Some(shared) = own.title_shared_with(others).filter(|shared| shared.len() < all.title.len())
+    {
+        all.title = shared;
+    }
     all.count += other.count;
     all.muted &= other.muted;
     all.blocks_upgrade |= other.blocks_upgrade;

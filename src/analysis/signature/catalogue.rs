@@ -61,7 +61,8 @@ impl Catalogue {
                 return Err(FileError::new(&signature.defined_at, format!("after = \"{missing}\" names no signature")));
             }
         }
-        signatures.sort_by_key(|signature| (signature.category, std::cmp::Reverse(signature.priority)));
+        signatures
+            .sort_by_key(|signature| (!signature.overrides, signature.category, std::cmp::Reverse(signature.priority)));
         Self::index(signatures)
     }
 

@@ -73,6 +73,9 @@ pub struct Signature {
     /// The program does nothing more after this, though it keeps running.
     #[serde(default)]
     pub halts: bool,
+    /// It wins over every other signature, since its lines only quote errors that are reported elsewhere.
+    #[serde(default)]
+    pub overrides: bool,
     /// What it matches is only the outer part of an error, so the title ends with the innermost.
     #[serde(default)]
     pub wraps: bool,

@@ -52,4 +52,9 @@ impl Hit {
     pub fn title(&self) -> String {
         fill(&self.primary.title, |name| self.capture(name)).unwrap_or_else(|| self.primary.id.replace('-', " "))
     }
+
+    /// The title with only the captures that both have alike.
+    pub fn title_shared_with(&self, other: &Self) -> Option<String> {
+        fill(&self.primary.title, |name| self.capture(name).filter(|value| other.capture(name) == Some(value)))
+    }
 }

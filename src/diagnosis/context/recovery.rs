@@ -70,9 +70,8 @@ impl FindingTarget<'_> {
 
     /// The error is the last thing that the running container logged, and says that it will do no more.
     pub fn has_halted_on(&self, counter: &MatchCounter) -> bool {
-        static HALTS: LazyLock<Regex> = static_regex!(
-            r"(?i-u)(?:halt(?:ing|ed)|giving up|gave up|not (?:be )?retr(?:y|ying|ied)|no more retries|problem running manager)"
-        );
+        static HALTS: LazyLock<Regex> =
+            static_regex!(r"(?i-u)(?:halt(?:ing|ed)|giving up|gave up|problem running manager)");
         let Some(run) = self.running_run().filter(|run| run.instance == counter.instance) else { return false };
         let line = &counter.last.line;
         match &counter.last.cause {

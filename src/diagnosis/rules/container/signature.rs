@@ -1,7 +1,10 @@
 //! A known failure, or known noise, in a log or in the reason for an exit.
 
 use crate::{
-    analysis::{Cause, message, signature::Hit},
+    analysis::{
+        Cause, Level, message,
+        signature::{Category, Hit},
+    },
     diagnosis::{
         context::{ContainerContext, ExitCause},
         finding::{Facts, FaultState, Finding, RuleId},
@@ -45,7 +48,7 @@ fn in_log(container: &ContainerContext<'_>, counter: &MatchCounter) -> Option<Fi
         container,
         hit,
         &message::message_of(&counter.last.line),
-        has_halted || is_loud && !container.has_finished_well(),
+        has_halted || is_loud && !is_handled(container, counter, hit),
     );
     finding.state = FaultState::recovered_if(has_stopped);
     finding.count = counter.count;
@@ -53,6 +56,13 @@ fn in_log(container: &ContainerContext<'_>, counter: &MatchCounter) -> Option<Fi
     container.cite_log(&mut finding, counter);
     container.target.suggest_logs(&mut finding, &counter.instance);
     Some(finding)
+}
+
+/// The container did its work, or is ready and itself rates a general error as info.
+fn is_handled(container: &ContainerContext<'_>, counter: &MatchCounter, hit: &Hit) -> bool {
+    let is_mere_info =
+        hit.primary().category == Category::General && message::level(&counter.last.line) == Some(Level::Info);
+    container.has_finished_well() || is_mere_info && container.target.status().is_some_and(|status| status.ready)
 }
 
 fn describe(container: &ContainerContext<'_>, hit: &Hit, message: &str, is_frequent: bool) -> Finding {
@@ -94,5 +104,29 @@ mod tests {
         let mut cluster = Cluster::new();
         cluster.pod(&pod("web-0", running("run", 0))).log("web-0", "run", 0, &conflict).expect(&[]);
         assert_eq!(cluster.worst().count, 500);
+    }
+
+    #[test]
+    fn what_a_ready_program_logs_as_info_is_not_loud() {
+        let lines = format!("I0102 15:04:05.000000 1 a.go:1] {DENIED}\n").repeat(3);
+        let mut cluster = Cluster::new();
+        cluster.pod(&old_pod("web-0")).log("web-0", "run", 0, &lines).expect(&[]);
+        cluster.pod(&pod("web-0", with(running("run", 0), &json!({"ready": false}))));
+        cluster.expect(&["warning web: RBAC forbids it to list pods"]);
+    }
+
+    #[test]
+    fn a_row_of_several_workloads_says_only_what_they_share() {
+        let mut cluster = Cluster::new();
+        for name in ["a", "b", "c", "d"] {
+            let pod = format!("{name}-0");
+            cluster.pod(&old_pod(&pod)).log(
+                &pod,
+                "run",
+                0,
+                &format!("lookup {name}.example: no such host\n").repeat(3),
+            );
+        }
+        cluster.expect(&["warning b +3: DNS lookup fails"]);
     }
 }
