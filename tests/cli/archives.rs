@@ -11,12 +11,12 @@ use tempfile::TempDir;
 
 use crate::support::{Outcome, ktriage, pty::Terminal, titles};
 
-type Files = Vec<(String, Vec<u8>)>;
+pub type Files = Vec<(String, Vec<u8>)>;
 
 const POD: &str = "namespaces/ns/pods/web-0";
-const CAUSE: &str = "crash loop: boom in explode";
+pub const CAUSE: &str = "crash loop: boom in explode";
 
-fn pod() -> Value {
+pub fn pod() -> Value {
     let last = json!({"terminated": {"containerID": "run-2", "exitCode": 2, "startedAt": "2023-02-10T11:40:00Z", "finishedAt": "2023-02-10T11:40:05Z"}});
     json!({
         "apiVersion": "v1", "kind": "Pod",
@@ -28,17 +28,17 @@ fn pod() -> Value {
     })
 }
 
-fn stamped(time: &str, text: &str) -> Vec<u8> {
+pub fn stamped(time: &str, text: &str) -> Vec<u8> {
     text.lines().flat_map(|line| format!("2023-02-10T{time}Z {line}\n").into_bytes()).collect()
 }
 
-fn gzip(bytes: &[u8]) -> Vec<u8> {
+pub fn gzip(bytes: &[u8]) -> Vec<u8> {
     let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     encoder.write_all(bytes).unwrap();
     encoder.finish().unwrap()
 }
 
-fn inspect(root: &str) -> Files {
+pub fn inspect(root: &str) -> Files {
     let rotated = "stderr P unable to read: too many \nstdout F between\nstderr F open files";
     let files = [
         ("namespaces/ns/core/pods.yaml".to_owned(), Vec::new()),
@@ -58,7 +58,7 @@ fn inspect(root: &str) -> Files {
     files.into_iter().map(|(path, bytes)| (format!("{root}{path}"), bytes)).collect()
 }
 
-fn tar(files: &Files) -> Vec<u8> {
+pub fn tar(files: &Files) -> Vec<u8> {
     let mut builder = tar::Builder::new(Vec::new());
     for (path, bytes) in files {
         let mut header = tar::Header::new_gnu();
@@ -68,7 +68,7 @@ fn tar(files: &Files) -> Vec<u8> {
     builder.into_inner().unwrap()
 }
 
-fn zip(files: &Files) -> Vec<u8> {
+pub fn zip(files: &Files) -> Vec<u8> {
     let mut writer = zip::ZipWriter::new(Cursor::new(Vec::new()));
     for (path, bytes) in files {
         writer.start_file(path, zip::write::SimpleFileOptions::default()).unwrap();
@@ -77,14 +77,14 @@ fn zip(files: &Files) -> Vec<u8> {
     writer.finish().unwrap().into_inner()
 }
 
-fn write(folder: &Path, name: &str, bytes: impl AsRef<[u8]>) -> PathBuf {
+pub fn write(folder: &Path, name: &str, bytes: impl AsRef<[u8]>) -> PathBuf {
     let path = folder.join(name);
     fs::create_dir_all(path.parent().unwrap()).unwrap();
     fs::write(&path, bytes).unwrap();
     path
 }
 
-fn unpacked(files: &Files) -> TempDir {
+pub fn unpacked(files: &Files) -> TempDir {
     let folder = TempDir::new().unwrap();
     for (path, bytes) in files {
         write(folder.path(), path, bytes);
@@ -92,11 +92,11 @@ fn unpacked(files: &Files) -> TempDir {
     folder
 }
 
-fn scan(path: impl AsRef<Path>) -> Outcome {
+pub fn scan(path: impl AsRef<Path>) -> Outcome {
     Outcome::of(ktriage(&["scan", "-o", "json"]).arg(path.as_ref()))
 }
 
-fn scan_bytes(bytes: impl AsRef<[u8]>) -> Outcome {
+pub fn scan_bytes(bytes: impl AsRef<[u8]>) -> Outcome {
     scan(write(TempDir::new().unwrap().path(), "hub", bytes))
 }
 

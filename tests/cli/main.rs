@@ -4,6 +4,7 @@
 mod api_server;
 mod architecture;
 mod archives;
+mod bundles;
 mod files;
 mod gather;
 mod ids;

@@ -14,6 +14,8 @@ mod objects;
 mod options;
 mod shared;
 mod store;
+#[cfg(test)]
+mod tests;
 
 use std::{path::PathBuf, sync::Arc};
 

@@ -23,7 +23,7 @@ pub fn holds_objects(head: &[u8]) -> bool {
     ));
     let has = |word: &str| memchr::memmem::find(head, word.as_bytes()).is_some();
     // An audit log's lines are objects too, and some programs log a kind first.
-    START.is_match(head) && (has("apiVersion") || has("items")) && !has("\"audit.k8s.io/")
+    START.is_match(head) && ["apiVersion", "items", "creationTimestamp"].into_iter().any(has) && !has("\"audit.k8s.io/")
 }
 
 /// Undoes what pasting adds: other line endings, non-breaking spaces, and stray lines.

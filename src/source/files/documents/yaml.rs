@@ -15,6 +15,8 @@ use crate::{source::files::limits, static_regex};
 pub const TOO_COMPLEX: &str =
     "its YAML is past the limits of 100 levels of nesting, 10,000 aliases or 1,000,000 values in an object";
 
+const REDACTED: &str = "***HIDDEN***";
+
 /// Tells from the text of an item or a document that it is not worth parsing.
 pub type SkipTest = fn(&str) -> bool;
 
@@ -117,6 +119,8 @@ impl Fragment {
             // A snippet would quote the file, credentials and all.
             with_snippet: false,
         };
+        // A support bundle puts this in place of an address without quoting it, and to YAML a star begins an alias.
+        let text = if text.contains(REDACTED) { text.replace(REDACTED, "(hidden)") } else { text };
         serde_saphyr::from_str_with_options(&text, options).map_err(|error| to_io_error(&error, first_line))
     }
 }

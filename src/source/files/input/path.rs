@@ -29,6 +29,10 @@ pub fn stem(name: &str) -> String {
     ARCHIVE_EXTENSIONS.iter().fold(file, |file, extension| file.strip_suffix(extension).unwrap_or(file)).to_owned()
 }
 
+pub fn is_archive_name(file: &str) -> bool {
+    ARCHIVE_EXTENSIONS.iter().any(|extension| file.ends_with(extension))
+}
+
 pub fn check(path: &Path) -> Result<(), OpenError> {
     try_open(path).map_err(|error| {
         let may_be_command =

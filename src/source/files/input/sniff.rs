@@ -60,7 +60,10 @@ pub fn open(input: ByteStream<'_>, min_bytes: usize) -> io::Result<(InputFormat,
         _ => None,
     };
     let text = DecodeReaderBytesBuilder::new().encoding(encoding).strip_bom(true).utf8_passthru(true).build(input);
-    let (head, text) = peek(Box::new(text), min_bytes);
+    let (head, mut text) = peek(Box::new(text), min_bytes);
+    if min_bytes == HEAD && head.trim_ascii_end().contains(&b'\r') && !head.contains(&b'\n') {
+        text = Box::new(ReturnsAsNewlines(text));
+    }
     let format = if paste::holds_objects(&head) { InputFormat::Objects } else { InputFormat::Log };
     Ok((format, text))
 }
@@ -82,6 +85,19 @@ fn peek(mut input: ByteStream<'_>, at_least: usize) -> (Vec<u8>, ByteStream<'_>)
     }
     head.truncate(filled);
     (head.clone(), Box::new(Cursor::new(head).chain(input)))
+}
+
+/// For text whose lines end in a carriage return alone.
+struct ReturnsAsNewlines<'a>(ByteStream<'a>);
+
+impl Read for ReturnsAsNewlines<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.0.read(buffer)?;
+        for byte in buffer[..length].iter_mut().filter(|byte| **byte == b'\r') {
+            *byte = b'\n';
+        }
+        Ok(length)
+    }
 }
 
 struct DeferredError(Option<io::Error>);

@@ -1,4 +1,4 @@
-//! `kubectl cluster-info dump --output-directory`.
+//! `kubectl cluster-info dump`. Without `--output-directory`, it prints all of these one after another.
 //!
 //! ```text
 //! nodes.json
@@ -6,26 +6,23 @@
 //! NAMESPACE/POD/logs.txt
 //! ```
 
-use std::sync::LazyLock;
-
-use regex::bytes::{Captures, Regex};
-
-use super::{
-    inspect::is_image_folder,
-    interface::{FileRole, Layout, LogFile},
+use std::{
+    io::{BufRead, BufReader, Cursor, Read},
+    sync::LazyLock,
 };
+
+use regex::Regex;
+
+use super::interface::{ClusterFolder, FileRole, Layout, PodFile, Standing, manifest_stem};
 use crate::{
-    model::Gap,
-    source::{
-        files::{
-            logs::{LineSender, LogRun, PodLogs, ReadRanges},
-            objects::kinds::ObjectFile,
-            store::StoredFile,
-        },
-        stamp::CriFlags,
-    },
+    source::files::{logs::LogContent, objects::kinds::ObjectFile},
     static_regex,
 };
+
+/// Enough for the nodes of a large cluster.
+const NODE_LIST_LIMIT: u64 = 64 << 20;
+/// What it lists of each namespace.
+const NAMESPACED: [&str; 6] = ["events", "services", "daemonsets", "deployments", "replicasets", "pods"];
 
 pub struct Dump;
 
@@ -34,64 +31,55 @@ impl Layout for Dump {
         &["dump"]
     }
 
-    fn classify<'a>(&self, path: &[&'a str]) -> Option<(FileRole<'a>, usize)> {
+    fn classify(&self, path: &[&str]) -> Option<(FileRole, usize)> {
         if let [ref root @ .., namespace, pod, "logs.txt"] = *path {
-            return Some((FileRole::PossibleLog { namespace, pod }, root.len()));
+            let file = PodFile::Log(LogContent::Marked);
+            return Some((FileRole::Pod { namespace: namespace.to_owned(), name: pod.to_owned(), file }, root.len()));
         }
         let (name, folders) = path.split_last()?;
-        // The scripts of a must-gather write files with the same names.
-        if folders.iter().any(|folder| is_image_folder(folder)) {
-            return None;
-        }
-        let plural = name.strip_suffix(".json").or(name.strip_suffix(".yaml"))?;
+        let plural = manifest_stem(name)?;
         let root = match plural {
             "nodes" => folders.len(),
-            "pods" | "events" | "deployments" | "replicasets" | "daemonsets" | "services" => {
-                folders.len().checked_sub(1)?
-            }
+            _ if NAMESPACED.contains(&plural) => folders.len().checked_sub(1)?,
             _ => return None,
         };
         let namespace = folders.get(root).copied().unwrap_or_default();
         Some((FileRole::Objects(ObjectFile::of(None, plural, Some(namespace))?), root))
     }
 
-    /// A pod has one file. Any other is a duplicate, and its lines have no times by which to tell that.
-    fn read_logs(&self, files: Vec<LogFile>, logs: &PodLogs<'_>, ranges: &mut ReadRanges) {
-        if let Some(LogFile { file, .. }) = files.first() {
-            read_containers(file, logs, ranges);
-        }
+    fn cluster_folder(&self, root: &[&str]) -> ClusterFolder {
+        ClusterFolder { depth: root.len(), standing: Standing::Unproved }
     }
 }
 
-/// The file holds the log of each container between two marker lines.
-fn read_containers(file: &StoredFile, logs: &PodLogs<'_>, ranges: &mut ReadRanges) {
-    let mut current: Option<LineSender<'_>> = None;
-    logs.for_each_line(file, |line| {
-        let Some(marker) = find_marker(line) else {
-            if let Some(sender) = &mut current {
-                sender.push(None, CriFlags::default(), line);
-            }
-            return;
-        };
-        if let Some(mut sender) = current.take() {
-            // If the log has no final newline, the marker shares its last line.
-            let last_line = &line[..marker.get_match().start()];
-            if !last_line.is_empty() {
-                sender.push(None, CriFlags::default(), last_line);
-            }
-            sender.finish(ranges);
-        }
-        if &marker[1] == b"START" {
-            current = logs.begin_run(&String::from_utf8_lossy(&marker[2]), &LogRun::Current, ranges);
-        }
-    });
-    if let Some(sender) = current {
-        sender.finish(ranges);
-        logs.send_gap(Gap::file(file.name.clone(), "it is cut short"));
+/// Whether the text is a dump's standard output: the nodes, whose items name no kind, and then a namespace's events.
+pub fn is_in_one_file(mut input: impl Read) -> bool {
+    static NODES: LazyLock<Regex> = static_regex!(r#""kind": "NodeList"|items:\s+- metadata:|kind: NodeList"#);
+    let mut text = Vec::new();
+    // What cannot be read is reported when the objects are.
+    let _ = input.by_ref().take(1024).read_to_end(&mut text);
+    if !NODES.is_match(&String::from_utf8_lossy(&text)) {
+        return false;
     }
+    let mut lines =
+        BufReader::new(Cursor::new(text).chain(input).take(NODE_LIST_LIMIT)).split(b'\n').map_while(Result::ok);
+    let mut has = |kind: &str| lines.any(|line| memchr::memmem::find(&line, kind.as_bytes()).is_some());
+    has("NodeList") && has("EventList")
 }
 
-fn find_marker(line: &[u8]) -> Option<Captures<'_>> {
-    static MARKER: LazyLock<Regex> = static_regex!(r"==== (START|END) logs for container (\S+) of pod \S+ ====\r?$");
-    if line.trim_ascii_end().ends_with(b"====") { MARKER.captures(line) } else { None }
+/// The lists that are complete once a log of this namespace has been printed.
+pub fn lists_before_logs(namespace: &str) -> impl Iterator<Item = ObjectFile> {
+    let lists = NAMESPACED.iter().map(move |plural| ObjectFile::of(None, plural, Some(namespace)));
+    lists.chain([ObjectFile::of(None, "nodes", Some(""))]).flatten()
+}
+
+/// Whether a list begins as its path says: with objects of this namespace, or with nodes if there is none.
+pub fn is_list_of(namespace: &str, head: &str) -> bool {
+    static NAMESPACE: LazyLock<Regex> = static_regex!(r#"namespace"?: *"?([a-z0-9-]+)"#);
+    static NODE: LazyLock<Regex> = static_regex!(r#"kind"?: *"?Node(?:List)?\b"#);
+    if namespace.is_empty() {
+        // Storage systems and metrics have kinds of the same name.
+        return head.contains("kubeletVersion") || NODE.is_match(head) && !NAMESPACE.is_match(head);
+    }
+    NAMESPACE.captures_iter(head).any(|found| &found[1] == namespace)
 }

@@ -7,18 +7,22 @@ use std::{
 
 use chrono::TimeDelta;
 
+use super::clock::{CaptureTime, Clock};
 use crate::{
     kinds::{self, KindSpec},
     model::{
-        ConnectionState, Container, Extent, Gap, GapReason, GapSubject, Kind, Listing, LogPlace, LogState, Name,
+        ConnectionState, Container, Extent, Gap, GapReason, GapSubject, Kind, Listing, LogPlace, LogState, Name, Node,
         ObjectRef, Observation, Pod, Scope, Time,
     },
-    source::files::{lock::lock, logs::ReadRanges, objects::DecodedObject, shared::SharedState},
+    source::files::{
+        lock::lock,
+        logs::{PodsByName, ReadRanges},
+        objects::DecodedObject,
+        shared::SharedState,
+    },
     text::counted,
 };
 
-/// A timestamp this long before the last one is from an earlier capture into the same folder.
-const LONGEST_CAPTURE: TimeDelta = TimeDelta::hours(6);
 /// As on a live cluster, it is no gap if the log of an older failure is missing.
 const RECENT_FAILURE: TimeDelta = TimeDelta::days(7);
 
@@ -30,23 +34,15 @@ pub struct ArchivedCluster {
 /// The keys of the maps have no UID.
 #[derive(Default)]
 struct ClusterContents {
-    /// When the capture began and ended, by its own account.
-    timestamps: BTreeSet<Time>,
-    /// The latest time in any object, and at the end in any line. It is the clock if there are no timestamps.
-    latest: Option<Time>,
+    clock: Clock,
     sent_clock: Option<CaptureTime>,
     newest: HashMap<ObjectRef, NewestCopy>,
     pods: BTreeMap<ObjectRef, Arc<Pod>>,
+    nodes: BTreeMap<Name, Arc<Node>>,
     logs: HashMap<ObjectRef, Arc<Mutex<ReadRanges>>>,
     kinds: HashSet<Kind>,
     /// The namespaces for which a file lists every object of a kind. An empty name is the whole cluster.
     lists: BTreeMap<Kind, BTreeSet<Name>>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct CaptureTime {
-    began: Time,
-    ended: Time,
 }
 
 struct NewestCopy {
@@ -78,6 +74,25 @@ impl ArchivedCluster {
         lock(&self.contents).pods.get(key).cloned()
     }
 
+    pub fn pods_by_name(&self) -> PodsByName {
+        let mut index = PodsByName::new();
+        for pod in lock(&self.contents).pods.values() {
+            index.entry(pod.id.name.clone()).or_default().push(pod.clone());
+        }
+        index
+    }
+
+    pub fn nodes(&self) -> Vec<Arc<Node>> {
+        lock(&self.contents).nodes.values().cloned().collect()
+    }
+
+    /// As far as the objects tell.
+    pub fn now(&self) -> Time {
+        let mut clock = lock(&self.contents).clock.clone();
+        clock.drop_strays();
+        clock.capture_time().map_or(Time::UNIX_EPOCH, |time| time.ended)
+    }
+
     pub fn read_ranges(&self, pod: &ObjectRef) -> Arc<Mutex<ReadRanges>> {
         lock(&self.contents).logs.entry(pod.by_name()).or_default().clone()
     }
@@ -86,7 +101,9 @@ impl ArchivedCluster {
     pub fn add_object(&self, shared: &SharedState, object: DecodedObject) {
         let key = object.id.by_name();
         let mut contents = lock(&self.contents);
-        contents.latest = contents.latest.max(object.latest_time());
+        if let Some(time) = object.latest_time() {
+            contents.clock.observe(time, object.pulse.is_some());
+        }
         if let Some(known) = contents.newest.get(&key) {
             let was_recreated = known.id != object.id;
             if known.resource_version >= object.resource_version {
@@ -110,6 +127,9 @@ impl ArchivedCluster {
         contents.kinds.insert(key.kind.clone());
         contents.newest.insert(key, NewestCopy { id: object.id, resource_version: object.resource_version });
         for observation in object.observations {
+            if let Observation::Node(node) = &observation {
+                contents.nodes.insert(node.id.name.clone(), node.clone());
+            }
             shared.send(observation);
         }
     }
@@ -119,7 +139,7 @@ impl ArchivedCluster {
     }
 
     pub fn add_timestamps(&self, shared: &SharedState, times: Vec<Time>) {
-        lock(&self.contents).timestamps.extend(times);
+        lock(&self.contents).clock.state(times);
         self.send_clock(shared);
     }
 
@@ -130,10 +150,10 @@ impl ArchivedCluster {
     /// Sends nothing if it has not changed.
     pub fn send_clock(&self, shared: &SharedState) {
         let mut contents = lock(&self.contents);
-        let Some(ended) = contents.timestamps.last().copied().or(contents.latest) else { return };
-        let began = contents.timestamps.range(ended - LONGEST_CAPTURE..).next().copied().unwrap_or(ended);
-        let clock = Some(CaptureTime { began, ended });
-        if contents.sent_clock != clock {
+        let clock = contents.clock.capture_time();
+        if let Some(CaptureTime { began, ended }) = clock
+            && contents.sent_clock != clock
+        {
             contents.sent_clock = clock;
             shared.send(Observation::Tick(self.name.clone(), ended));
             shared.send(Observation::Connection(self.name.clone(), ConnectionState::Archive { began }));
@@ -141,7 +161,7 @@ impl ArchivedCluster {
     }
 
     pub fn finish(&self, shared: &SharedState) {
-        self.add_log_times();
+        self.settle_clock();
         self.send_clock(shared);
         let contents = lock(&self.contents);
         let namespaces: HashSet<_> = contents.pods.keys().map(|pod| &pod.namespace).collect();
@@ -162,10 +182,12 @@ impl ArchivedCluster {
     }
 
     /// Logs are read in no fixed order, so they move the clock only at the end.
-    fn add_log_times(&self) {
-        let mut contents = lock(&self.contents);
-        let latest_line = contents.logs.values().filter_map(|ranges| lock(ranges).latest()).max();
-        contents.latest = contents.latest.max(latest_line);
+    fn settle_clock(&self) {
+        let ClusterContents { clock, logs, .. } = &mut *lock(&self.contents);
+        for latest_line in logs.values().filter_map(|ranges| lock(ranges).latest()) {
+            clock.observe(latest_line, false);
+        }
+        clock.drop_strays();
     }
 
     fn report_missing_logs(&self, shared: &SharedState, contents: &ClusterContents) {

@@ -1,13 +1,21 @@
 //! Reads the paths on all cores, and reports what they hold as if one thread had read them in order.
 //!
-//! The walker finds the files and the workers parse them. Whatever depends on order, such as which copy of an object
-//! counts or what the time is, goes through the sequencer. So the timing of threads does not change the result.
+//! The walker finds the files, the sorter groups them and the workers parse them. Whatever depends on order, such
+//! as which copy of an object counts or what the time is, goes through the sequencer. So the timing of threads does not
+//! change the result.
 
+mod captures;
+mod clock;
 mod cluster;
 mod clusters;
+mod late;
+mod late_file;
 mod log_files;
+mod loose;
+mod object_jobs;
 mod pod_files;
 mod sequencer;
+mod sorter;
 mod walk_state;
 mod walker;
 mod workers;
@@ -44,7 +52,7 @@ pub fn load(shared: &SharedState, paths: &[PathBuf]) {
         }
     });
     // By now every pod that was collected is known.
-    pool.in_place_scope_fifo(|scope| Workers { shared, state: &state, scope }.read_logs_without_status());
+    pool.in_place_scope_fifo(|scope| late::read(Workers { shared, state: &state, scope }));
     // A file that is cut short may have failed to parse too. These gaps give the cause, so they go last and replace that.
     for (cluster, gap) in walk_gaps {
         shared.send_gap(&cluster, gap);

@@ -5,14 +5,10 @@ use std::sync::Arc;
 use super::cluster::ArchivedCluster;
 use crate::{
     model::ObjectRef,
-    source::files::{
-        layout::{Layout, LogFile, PodFile},
-        store::StoredFile,
-    },
+    source::files::{layout::PodFile, logs::LogFile, store::StoredFile},
 };
 
 pub struct PodFiles {
-    pub layout: &'static dyn Layout,
     pub cluster: Arc<ArchivedCluster>,
     /// It has no UID, since it comes from the path.
     pub id: ObjectRef,
@@ -21,14 +17,14 @@ pub struct PodFiles {
 }
 
 impl PodFiles {
-    pub fn new(layout: &'static dyn Layout, cluster: Arc<ArchivedCluster>, id: ObjectRef) -> Self {
-        Self { layout, cluster, id, status: None, logs: Vec::new() }
+    pub fn new(cluster: Arc<ArchivedCluster>, id: ObjectRef) -> Self {
+        Self { cluster, id, status: None, logs: Vec::new() }
     }
 
     pub fn add(&mut self, role: PodFile, file: StoredFile) {
         match role {
             PodFile::Status => self.status = Some(file),
-            PodFile::Log { container, run } => self.logs.push(LogFile { container, run, file }),
+            PodFile::Log(content) => self.logs.push(LogFile { content, file }),
         }
     }
 

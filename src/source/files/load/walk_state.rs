@@ -2,7 +2,11 @@
 
 use std::{collections::BTreeMap, io, sync::Arc};
 
-use super::{cluster::ArchivedCluster, pod_files::PodFiles};
+use super::{
+    captures::{Captures, PathParts},
+    cluster::ArchivedCluster,
+    pod_files::PodFiles,
+};
 use crate::{
     model::{Gap, Time},
     source::files::{
@@ -18,33 +22,17 @@ use crate::{
 
 const NAME_LIMIT: usize = 1000;
 
-pub type PathParts = Vec<String>;
-
-#[derive(Default)]
-pub struct WalkState {
+/// A folder or an archive whose entries are walked.
+#[derive(Clone, Default)]
+pub struct Origin {
     pub name: String,
     /// What stands before the path of each entry. A folder has its whole path here, as it may be part of a capture.
-    prefix: PathParts,
-    /// By their folders.
-    pub clusters: BTreeMap<PathParts, Arc<ArchivedCluster>>,
-    /// The folders in which only the files of their own layout are read.
-    owned_folders: Vec<PathParts>,
-    /// Each list holds for the clusters at or below its folder.
-    pub timestamps: Vec<(PathParts, Vec<Time>)>,
-    /// The pod whose files are being walked, with its root.
-    pub current_pod: Option<(PathParts, PodFiles)>,
-    /// They wait for the end of the walk, which shows whether they are inside a capture.
-    pub loose: Vec<(PathParts, StoredFile)>,
-    pub gaps: Vec<Gap>,
+    pub prefix: PathParts,
 }
 
-impl WalkState {
-    pub fn of_folder(name: String, prefix: PathParts) -> Self {
-        Self { name, prefix, ..Self::default() }
-    }
-
+impl Origin {
     pub fn of_archive(name: String) -> Self {
-        Self { prefix: vec![path::stem(&name)], name, ..Self::default() }
+        Self { prefix: vec![path::stem(&name)], name }
     }
 
     pub fn full_path(&self, entry: &str) -> PathParts {
@@ -52,23 +40,18 @@ impl WalkState {
         self.prefix.iter().cloned().chain(parts.map(String::from)).collect()
     }
 
-    pub fn mark_owned(&mut self, folder: &PathParts) {
-        if !self.owned_folders.contains(folder) {
-            self.owned_folders.push(folder.clone());
-        }
-    }
-
-    pub fn is_in_owned_folder(&self, path: &[String]) -> bool {
-        self.owned_folders.iter().any(|folder| path.starts_with(folder))
+    /// As a gap names it.
+    pub fn name_of(&self, entry: &str) -> String {
+        let name = format!("{}/{}", self.name.trim_end_matches('/'), text::clean(entry).trim_start_matches("./"));
+        text::shorten(&name, NAME_LIMIT)
     }
 
     /// Names for the cluster in this folder, best first.
-    pub fn cluster_names<'a>(&'a self, folder: &'a [String], is_one_of_several_paths: bool) -> Vec<&'a str> {
+    pub fn cluster_names<'a>(&'a self, folder: &'a [String], prefers_own_name: bool) -> Vec<&'a str> {
         let own_name = self.prefix.last().map_or("archive", String::as_str);
         let inner = folder.get(self.prefix.len()..).unwrap_or_default();
         let mut names = Vec::new();
-        // Among several paths, what the user typed tells them apart best. Within one, the folders do.
-        if is_one_of_several_paths {
+        if prefers_own_name {
             names.push(own_name);
         }
         names.extend(inner.iter().rev().map(String::as_str).filter(|folder| !layout::is_generated_name(folder)));
@@ -76,12 +59,54 @@ impl WalkState {
         names.extend(inner.last().map(String::as_str));
         names
     }
+}
 
-    /// Makes the entry readable later. `None`, with a gap, if none of it can be read.
-    pub fn store(&mut self, spool: &Spool, entry: WalkEntry<'_>) -> io::Result<Option<StoredFile>> {
-        let path = text::clean(&entry.path);
-        let name = format!("{}/{}", self.name.trim_end_matches('/'), path.trim_start_matches("./"));
-        let name = text::shorten(&name, NAME_LIMIT);
+/// A file that waits for the end of the walk.
+pub struct HeldFile {
+    /// In one piece, which takes less room.
+    path: String,
+    pub file: StoredFile,
+}
+
+impl HeldFile {
+    pub fn new(path: &[String], file: StoredFile) -> Self {
+        Self { path: path.join("/"), file }
+    }
+
+    pub fn path(&self) -> PathParts {
+        self.path.split('/').map(String::from).collect()
+    }
+}
+
+pub fn as_parts(path: &[String]) -> Vec<&str> {
+    path.iter().map(String::as_str).collect()
+}
+
+#[derive(Default)]
+pub struct WalkState {
+    pub origin: Origin,
+    pub captures: Captures,
+    /// By their folders. A cluster can have several.
+    pub clusters: BTreeMap<PathParts, Arc<ArchivedCluster>>,
+    /// The first folder that may be only a part of its capture. It is read at once, since most often it is the only one.
+    pub first_part: Option<PathParts>,
+    /// The files of any further such folders.
+    pub further_parts: Vec<HeldFile>,
+    /// Each list holds for the clusters at or below its folder.
+    pub timestamps: Vec<(PathParts, Vec<Time>)>,
+    /// The pod whose files are being walked, with its root.
+    pub current_pod: Option<(PathParts, PodFiles)>,
+    pub packed_copies: Vec<HeldFile>,
+    /// Only the end of the walk shows whether they are inside a capture.
+    pub loose: Vec<HeldFile>,
+    /// The loose files that cannot be read.
+    pub loose_gaps: Vec<(PathParts, Gap)>,
+    pub gaps: Vec<Gap>,
+}
+
+impl WalkState {
+    /// Makes the entry readable later. The inner error is the gap of one that cannot be read at all.
+    pub fn store(&mut self, spool: &Spool, name: String, entry: WalkEntry<'_>) -> io::Result<Result<StoredFile, Gap>> {
         let location = match entry.body {
             EntryBody::OnDisk(path) => FileLocation::OnDisk(path),
             EntryBody::Streamed(input) => {
@@ -93,11 +118,8 @@ impl WalkState {
                 }
                 FileLocation::Spooled(slots)
             }
-            EntryBody::Unreadable(why) => {
-                self.gaps.push(Gap::file(name, why));
-                return Ok(None);
-            }
+            EntryBody::Unreadable(why) => return Ok(Err(Gap::file(name, why))),
         };
-        Ok(Some(StoredFile { name, size: entry.size, location }))
+        Ok(Ok(StoredFile { name, size: entry.size, location }))
     }
 }

@@ -1,11 +1,20 @@
-//! The logs of pods in an archive. A layout finds the lines in its files, and passes them to [`PodLogs`].
+//! The logs of pods and nodes in an archive, from their files to the streams of their containers.
 
+mod content;
+mod file;
+mod journal;
+mod marked;
+mod name;
 mod pod_logs;
 mod ranges;
 mod run;
 mod sender;
 
+pub use content::{LogContent, LogFile};
+pub use file::read_files;
+pub use journal::{Journal, Unit, read_journals};
+pub use marked::LogExtractor;
+pub use name::{LogName, PodsByName};
 pub use pod_logs::PodLogs;
 pub use ranges::ReadRanges;
 pub use run::LogRun;
-pub use sender::LineSender;

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use super::{ranges::ReadRanges, run::LogRun, sender::LineSender};
 use crate::{
-    model::{ContainerRef, Gap, LogEvent, LogState, Name, ObjectRef, Observation, Pod, StreamRef},
+    model::{ContainerRef, Gap, LogEvent, LogState, Name, ObjectRef, Observation, Pod, Role, StreamRef},
     source::{
         files::{shared::SharedState, store::StoredFile},
         splitter::{Splitter, read_chunks},
@@ -47,9 +47,22 @@ impl<'a> PodLogs<'a> {
             return None;
         }
         let name = Name::from(text::clean(container));
-        let instance = run.instance(self.pod.and_then(|pod| pod.container(&name)));
+        let instance = self.instance(&name, run);
         let stream = StreamRef { container: ContainerRef { pod: self.id.clone(), name }, instance };
         Some(LineSender::new(self.shared, stream, *run == LogRun::Current, ranges))
+    }
+
+    pub fn instance(&self, container: &str, run: &LogRun) -> Name {
+        run.instance(self.pod.and_then(|pod| pod.container(container)))
+    }
+
+    /// For a log that names no container. Empty if the pod has several.
+    pub fn only_container(&self) -> &'a str {
+        let mut regular = self.pod.iter().flat_map(|pod| &pod.containers).filter(|found| found.role == Role::Regular);
+        match (regular.next(), regular.next()) {
+            (Some(container), None) => &container.name,
+            _ => "",
+        }
     }
 
     pub fn send_gap(&self, gap: Gap) {

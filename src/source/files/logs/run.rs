@@ -9,6 +9,8 @@ pub enum LogRun {
     Rotated(u32, String),
     Previous,
     Current,
+    /// The lines that a tool picked out, with its name for them.
+    Excerpt(String),
 }
 
 impl LogRun {
@@ -19,6 +21,7 @@ impl LogRun {
             (None, Self::Rotated(restarts, _)) => format!("run {restarts}").into(),
             (None, Self::Previous) => "previous run".into(),
             (None, Self::Current) => "current run".into(),
+            (None, Self::Excerpt(name)) => format!("excerpt {name}").into(),
         }
     }
 
@@ -29,6 +32,7 @@ impl LogRun {
         match self {
             Self::Current => current,
             Self::Previous => previous,
+            Self::Excerpt(_) => None,
             Self::Rotated(restarts, _) => match container.restarts.checked_sub(*restarts) {
                 Some(0) => current,
                 Some(1) if previous != current => previous,

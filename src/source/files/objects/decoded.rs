@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::kinds::{api_version, kind_of};
 use crate::{
     decode,
+    kinds::wire::{items, timestamp},
     model::{Kind, Manifest, Name, ObjectRef, Observation, Pod, State, Time},
     source::files::{shared::SharedState, store::Slot},
     text,
@@ -17,6 +18,8 @@ pub struct DecodedObject {
     /// 0 if it has none.
     pub resource_version: u64,
     pub observations: Vec<Observation>,
+    /// When it was last renewed, if it is of a kind that is renewed or deleted all the time.
+    pub pulse: Option<Time>,
     /// Where its JSON is in the spool, if that may be asked for.
     pub manifest: Option<Result<Slot, String>>,
 }
@@ -41,7 +44,8 @@ impl DecodedObject {
         })?;
         let resource_version =
             object["metadata"]["resourceVersion"].as_str().and_then(|text| text.parse().ok()).unwrap_or(0);
-        let mut decoded = Self { id, resource_version, observations, manifest: None };
+        let pulse = pulse(&observations, object);
+        let mut decoded = Self { id, resource_version, observations, pulse, manifest: None };
         if shared.options.is_browsed {
             decoded.manifest = Some(shared.spool.put(json.as_bytes()).map_err(|error| text::reason(&error)));
         }
@@ -60,7 +64,7 @@ impl DecodedObject {
     }
 
     pub fn latest_time(&self) -> Option<Time> {
-        self.observations.iter().filter_map(latest_time).max()
+        self.observations.iter().filter_map(latest_time).max().max(self.pulse)
     }
 }
 
@@ -85,6 +89,16 @@ fn observations(cluster: &Name, version: &str, kind: &Kind, json: &str) -> serde
     Ok(observations)
 }
 
+fn pulse(observations: &[Observation], object: &Value) -> Option<Time> {
+    match observations.first()? {
+        Observation::Event(event) => event.last_seen,
+        Observation::Node(node) if !node.is_down() => items(&object["status"]["conditions"])
+            .filter_map(|condition| timestamp(&condition["lastHeartbeatTime"]))
+            .max(),
+        _ => None,
+    }
+}
+
 fn latest_time(observation: &Observation) -> Option<Time> {
     match observation {
         Observation::Pod(pod) => {
@@ -96,7 +110,6 @@ fn latest_time(observation: &Observation) -> Option<Time> {
             let conditions = pod.conditions.iter().map(|condition| condition.since);
             starts.chain(ends).chain(conditions).chain([pod.created, pod.deletion.map(|(asked, _)| asked)]).max()?
         }
-        Observation::Event(event) => event.last_seen,
         Observation::Node(node) => node.ready.as_ref()?.since,
         Observation::Resource(resource) => resource.last_change(),
         _ => None,

@@ -12,10 +12,14 @@ use serde_json::Value;
 use super::documents::{self, ObjectType};
 
 /// Passes on each object of a kind that is read. `default_type` is for those that name no type.
-pub fn read(input: impl Read, default_type: Option<ObjectType>, mut on_object: impl FnMut(&Value)) -> io::Result<()> {
-    documents::read(input, default_type, skipped::is_skipped, &mut |object| {
+pub fn read(
+    input: impl Read,
+    default_type: Option<ObjectType>,
+    mut on_object: impl FnMut(&mut Value),
+) -> io::Result<()> {
+    documents::read(input, default_type, skipped::is_skipped, &mut |mut object| {
         if kinds::kind_of(&object).is_some() {
-            on_object(&object);
+            on_object(&mut object);
         }
     })
 }

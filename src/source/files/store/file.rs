@@ -1,6 +1,10 @@
 //! A file in an archive or a folder, which can be read at any time.
 
-use std::{fs::File, io, path::PathBuf};
+use std::{
+    fs::File,
+    io::{self, Read},
+    path::PathBuf,
+};
 
 use rustix::fs::{Mode, OFlags};
 
@@ -39,5 +43,12 @@ impl StoredFile {
         let limit = ByteLimit::new(limits::ALWAYS_ALLOWED.max(self.size.saturating_mul(MAX_RATIO)));
         let input = limit.guard(input, "it expands to more than the limit for a compressed file in an archive");
         Ok((format, Box::new(input)))
+    }
+
+    /// As much of its first `limit` bytes as can be read.
+    pub fn head(&self, spool: &Spool, limit: u64) -> String {
+        let mut bytes = Vec::new();
+        let _ = self.open(spool).and_then(|(_, input)| input.take(limit).read_to_end(&mut bytes));
+        String::from_utf8_lossy(&bytes).into_owned()
     }
 }

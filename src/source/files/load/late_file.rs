@@ -1,0 +1,22 @@
+//! A log that must wait until the pods and nodes of its cluster are known.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use super::cluster::ArchivedCluster;
+use crate::{
+    model::Name,
+    source::files::{
+        logs::{Journal, LogName},
+        store::StoredFile,
+    },
+};
+
+pub enum LateFile {
+    /// In a capture, which has the logs of other things than pods too.
+    NamedLog(LogName),
+    /// Beside saved objects. It is read as a log file if it is of none of their pods.
+    LooseLog(LogName),
+    Journal(Journal),
+}
+
+pub type LateFiles = BTreeMap<Name, (Arc<ArchivedCluster>, Vec<(LateFile, StoredFile)>)>;
