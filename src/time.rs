@@ -8,6 +8,11 @@ pub fn rfc3339(time: Time) -> String {
     time.to_rfc3339_opts(SecondsFormat::AutoSi, true)
 }
 
+/// A pasted table has only ages. They count back from the epoch, so such a time is no date.
+pub fn is_dated(time: &Time) -> bool {
+    *time > Time::UNIX_EPOCH
+}
+
 /// The earlier of those that are known.
 pub fn earliest(a: Option<Time>, b: Option<Time>) -> Option<Time> {
     a.into_iter().chain(b).min()

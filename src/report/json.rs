@@ -337,5 +337,5 @@ fn non_empty(text: &str) -> Option<&str> {
 }
 
 fn stamp(time: Option<Time>) -> Option<String> {
-    time.map(time::rfc3339)
+    time.filter(time::is_dated).map(time::rfc3339)
 }

@@ -56,7 +56,7 @@ impl<'a> FindingTarget<'a> {
     }
 
     pub fn status(&self) -> Option<&'a Container> {
-        self.pod()?.container(self.container.as_ref()?)
+        self.pod()?.container(self.container.as_deref().unwrap_or_default())
     }
 
     pub fn is_deleted(&self) -> bool {
@@ -178,7 +178,7 @@ impl FindingTarget<'_> {
         let workload = self.workload.name.rsplit('/').next().unwrap_or_default();
         let containers = self.pod().into_iter().flat_map(|pod| &pod.containers);
         let is_among_others = containers.filter(|container| container.role == Role::Regular).count() > 1;
-        match self.status() {
+        match self.status().filter(|container| !container.name.is_empty()) {
             Some(Container { name, role: Role::Regular, .. }) if is_among_others && **name != *workload => {
                 format!("{workload}/{name}")
             }

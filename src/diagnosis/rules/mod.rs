@@ -27,6 +27,7 @@ pub static RULES: &[&Rule] = &[
     &pod::evicted::RULE,
     &pod::stuck_pending::RULE,
     &pod::stuck_terminating::RULE,
+    &pod::pasted_status::RULE,
     &cluster::node::RULE,
     &workload::cannot_create::RULE,
     &workload::job_failed::RULE,

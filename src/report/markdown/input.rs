@@ -26,5 +26,5 @@ impl<'a> ReportInput<'a> {
 }
 
 pub fn stamp(time: Option<Time>) -> String {
-    time.map(|time| time.format("%F %TZ").to_string()).unwrap_or_default()
+    time.filter(crate::time::is_dated).map(|time| time.format("%F %TZ").to_string()).unwrap_or_default()
 }

@@ -111,6 +111,9 @@ fn state(view: View<'_>) -> Span<'static> {
         ),
         _ if motion.is_some() => Span::styled("following", theme.good),
         Some(ConnectionState::Live) => Span::styled("live", theme.good),
+        Some(ConnectionState::Archive { .. }) if !crate::time::is_dated(&view.session.store().now()) => {
+            Span::styled("undated", theme.dim)
+        }
         Some(ConnectionState::Archive { .. }) => {
             Span::styled(view.session.store().now().format("as of %F").to_string(), theme.accent)
         }

@@ -80,7 +80,9 @@ impl NodeContext<'_> {
                 message => format!("is down: {}", title_excerpt(message)),
             };
             let mut finding = self.finding(NodeTrouble::Down, Severity::Critical, &state, since);
-            finding.explain(&format!("It has not been ready for {}.", time::brief(cluster.age(since))));
+            if since.is_some() {
+                finding.explain(&format!("It has not been ready for {}.", time::brief(cluster.age(since))));
+            }
             finding.explain(&format!(
                 "It has {} in scope, whose status may be stale and whose logs cannot be read.",
                 self.hosted()

@@ -37,13 +37,15 @@ fn check(container: &ContainerContext<'_>) -> Option<Finding> {
     let image = status.image.split('@').next().unwrap_or_default();
     let title = match cause(answer, &status.image) {
         Some(cause) => format!("cannot pull image {}: {cause}", title_excerpt(image)),
+        None if image.is_empty() => "cannot pull its image".to_owned(),
         None => format!("cannot pull image {}", title_excerpt(image)),
     };
 
     let mut finding = target.finding(RULE.id, Severity::Critical, title);
     finding.distinguish_by(image);
     finding.facts = Facts::ImagePull;
-    finding.explain(&format!("The container cannot start without {}.", status.image));
+    let needed = if image.is_empty() { "it" } else { &status.image };
+    finding.explain(&format!("The container cannot start without {needed}."));
     finding.count = failure.map_or(1, |event| event.count.into());
     finding.seen(target.pod()?.created);
     finding.seen(failure.and_then(|event| event.last_seen));
