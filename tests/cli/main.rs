@@ -11,6 +11,7 @@ mod ids;
 mod leads;
 mod login;
 mod multi_cluster;
+mod pasted;
 mod recordings;
 mod streams;
 #[path = "../support/mod.rs"]

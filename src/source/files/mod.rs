@@ -12,6 +12,7 @@ mod lock;
 mod logs;
 mod objects;
 mod options;
+mod pasted;
 mod shared;
 mod store;
 #[cfg(test)]

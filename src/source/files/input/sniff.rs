@@ -9,7 +9,10 @@ use liblzma::{bufread::XzDecoder, stream};
 
 use crate::{
     recording,
-    source::{files::documents::paste, splitter::READ_SIZE},
+    source::{
+        files::{documents::paste, pasted},
+        splitter::READ_SIZE,
+    },
 };
 
 /// The most memory that an xz file may ask for. `xz -9` needs 65 MiB.
@@ -27,11 +30,41 @@ pub enum InputFormat {
     Zip,
     /// As `kubectl get -o yaml` or `-o json` prints them.
     Objects,
+    /// Tables, descriptions, or objects among other text.
+    Pasted,
+    /// Or anything else.
     Log,
+}
+
+impl InputFormat {
+    pub fn may_hold_objects(self) -> bool {
+        matches!(self, Self::Objects | Self::Pasted)
+    }
 }
 
 /// Decompresses the input and converts text to UTF-8. It waits for `min_bytes` before it decides on the format.
 pub fn open(input: ByteStream<'_>, min_bytes: usize) -> io::Result<(InputFormat, ByteStream<'_>)> {
+    let (head, input) = decode(input, min_bytes)?;
+    let format = match head {
+        Head::Archive(format) => format,
+        Head::Text(head) if paste::holds_objects(&head) => InputFormat::Objects,
+        Head::Text(head) if pasted::begins_like_paste(&head) => InputFormat::Pasted,
+        Head::Text(_) => InputFormat::Log,
+    };
+    Ok((format, input))
+}
+
+/// As [`open`], for a file whose path has told what it is.
+pub fn open_known(input: ByteStream<'_>) -> io::Result<ByteStream<'_>> {
+    Ok(decode(input, HEAD)?.1)
+}
+
+enum Head {
+    Archive(InputFormat),
+    Text(Vec<u8>),
+}
+
+fn decode(input: ByteStream<'_>, min_bytes: usize) -> io::Result<(Head, ByteStream<'_>)> {
     let (magic, input) = peek(input, MAGIC);
     let buffered = |input| BufReader::with_capacity(READ_SIZE, input);
     let nested_recording = || io::Error::other("it is a recording, which opens only as a file of its own, unpacked");
@@ -53,8 +86,8 @@ pub fn open(input: ByteStream<'_>, min_bytes: usize) -> io::Result<(InputFormat,
     // Without a byte order mark, UTF-16 shows by the zero beside each ASCII character.
     let encoding = match head.as_slice() {
         _ if head.starts_with(&recording::HEADER_MAGIC) => return Err(nested_recording()),
-        [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => return Ok((InputFormat::Zip, input)),
-        _ if head.get(257..262) == Some(b"ustar") => return Ok((InputFormat::Tar, input)),
+        [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => return Ok((Head::Archive(InputFormat::Zip), input)),
+        _ if head.get(257..262) == Some(b"ustar") => return Ok((Head::Archive(InputFormat::Tar), input)),
         [1..=0x7f, 0, 1..=0x7f, 0, ..] => Some(UTF_16LE),
         [0, 1..=0x7f, 0, 1..=0x7f, ..] => Some(UTF_16BE),
         _ => None,
@@ -64,8 +97,7 @@ pub fn open(input: ByteStream<'_>, min_bytes: usize) -> io::Result<(InputFormat,
     if min_bytes == HEAD && head.trim_ascii_end().contains(&b'\r') && !head.contains(&b'\n') {
         text = Box::new(ReturnsAsNewlines(text));
     }
-    let format = if paste::holds_objects(&head) { InputFormat::Objects } else { InputFormat::Log };
-    Ok((format, text))
+    Ok((Head::Text(head), text))
 }
 
 /// The first bytes, and a reader that still yields them. A read error is deferred until they have been read.

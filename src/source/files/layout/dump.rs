@@ -67,6 +67,10 @@ pub fn is_in_one_file(mut input: impl Read) -> bool {
     has("NodeList") && has("EventList")
 }
 
+pub fn has_logs(text: &[u8]) -> bool {
+    memchr::memmem::find(text, b"==== START logs for container ").is_some()
+}
+
 /// The lists that are complete once a log of this namespace has been printed.
 pub fn lists_before_logs(namespace: &str) -> impl Iterator<Item = ObjectFile> {
     let lists = NAMESPACED.iter().map(move |plural| ObjectFile::of(None, plural, Some(namespace)));

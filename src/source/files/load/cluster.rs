@@ -74,6 +74,18 @@ impl ArchivedCluster {
         lock(&self.contents).pods.get(key).cloned()
     }
 
+    pub fn has(&self, object: &ObjectRef) -> bool {
+        lock(&self.contents).newest.contains_key(&object.by_name())
+    }
+
+    pub fn has_kind(&self, kind: &Kind) -> bool {
+        lock(&self.contents).kinds.contains(kind)
+    }
+
+    pub fn observe_time(&self, time: Time) {
+        lock(&self.contents).clock.observe(time, true);
+    }
+
     pub fn pods_by_name(&self) -> PodsByName {
         let mut index = PodsByName::new();
         for pod in lock(&self.contents).pods.values() {

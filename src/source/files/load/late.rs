@@ -1,8 +1,8 @@
-//! The logs that can be read only once all the objects have been.
+//! What can be read only once all the objects have been: pastes, and the logs that lie apart from their pods.
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use super::{cluster::ArchivedCluster, late_file::LateFile, pod_files::PodFiles, workers::Workers};
+use super::{cluster::ArchivedCluster, late_file::LateFile, pastes, pod_files::PodFiles, workers::Workers};
 use crate::{
     model::{Gap, GapReason, GapSubject, ObjectRef},
     source::files::{
@@ -14,6 +14,12 @@ use crate::{
 };
 
 pub fn read(workers: Workers<'_, '_>) {
+    for (cluster, pastes) in std::mem::take(&mut *lock(&workers.state.pastes)).into_values() {
+        pastes::add(workers.shared, &cluster, &pastes);
+    }
+    for log in std::mem::take(&mut *lock(&workers.state.pasted_logs)) {
+        workers.read_pasted_log(log);
+    }
     // A pod's logs can be far from its status in an archive, or the status can be only in a list of pods.
     let mut pod_files = std::mem::take(&mut *lock(&workers.state.logs_without_status));
     let late_files = std::mem::take(&mut *lock(&workers.state.late_files));

@@ -1,15 +1,6 @@
 //! A log that must wait until the pods and nodes of its cluster are known.
 
-use std::{collections::BTreeMap, sync::Arc};
-
-use super::cluster::ArchivedCluster;
-use crate::{
-    model::Name,
-    source::files::{
-        logs::{Journal, LogName},
-        store::StoredFile,
-    },
-};
+use crate::source::files::logs::{Journal, LogName};
 
 pub enum LateFile {
     /// In a capture, which has the logs of other things than pods too.
@@ -18,5 +9,3 @@ pub enum LateFile {
     LooseLog(LogName),
     Journal(Journal),
 }
-
-pub type LateFiles = BTreeMap<Name, (Arc<ArchivedCluster>, Vec<(LateFile, StoredFile)>)>;

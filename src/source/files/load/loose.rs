@@ -11,6 +11,7 @@ use super::{
     captures::PathParts,
     cluster::ArchivedCluster,
     late_file::LateFile,
+    saved::{Place, Saved},
     sorter::Sorter,
     walk_state::{HeldFile, WalkState, as_parts},
 };
@@ -19,6 +20,7 @@ use crate::source::files::{
     layout::{self, Claim, FileRole, PathClass, Standing, dump},
     logs::LogName,
     objects::kinds::ObjectFile,
+    pasted::{self, SAMPLE_SIZE},
     store::{Spool, StoredFile},
 };
 
@@ -55,12 +57,13 @@ impl LooseFile {
 
 pub fn sort(sorter: &mut Sorter<'_, '_>, files: Vec<LooseFile>) {
     let workers = sorter.workers;
+    let spool = &workers.shared.spool;
     let roots: BTreeSet<_> = files.iter().filter_map(|file| Some(file.as_list()?.0.to_vec())).collect();
-    let mut folders = separate_captures(&files, &workers.shared.spool);
+    let mut folders = separate_captures(&files, spool);
     let WalkState { clusters, captures, .. } = &sorter.state;
     folders.extend(clusters.keys().filter(|folder| !captures.is_proved(folder)).cloned());
     let homes = Homes::new(folders, &roots, &files);
-    let has_objects = files.iter().any(|file| file.format == InputFormat::Objects);
+    let has_objects = files.iter().any(|file| file.format.may_hold_objects());
     for LooseFile { path, claim, format, file } in files {
         let home = homes.of(&path, sorter.state.origin.prefix.len());
         let mut default_type = None;
@@ -78,10 +81,15 @@ pub fn sort(sorter: &mut Sorter<'_, '_>, files: Vec<LooseFile>) {
                 continue;
             }
         }
-        if format == InputFormat::Objects {
-            let is_dump = file.open(&workers.shared.spool).is_ok_and(|(_, input)| dump::is_in_one_file(input));
+        if format.may_hold_objects() {
+            let is_dump = file.open(spool).is_ok_and(dump::is_in_one_file);
             let cluster = if is_dump { workers.add_dump(&file.name) } else { cluster_of(sorter, home) };
-            workers.read_loose_objects(cluster, file, default_type);
+            let place = if home.is_some() { Place::InDump } else { Place::InFolder };
+            workers.read_loose_objects(cluster, file, Saved { format, default_type, place });
+        } else if home.is_some()
+            && pasted::why_it_is_no_log(&file.name, file.head(spool, SAMPLE_SIZE as u64).as_bytes()).is_some()
+        {
+            // The scripts that write dumps add all sorts of files of their own.
         } else if has_objects && let Some(name) = LogName::at(&as_parts(&path)) {
             workers.read_late(cluster_of(sorter, home), LateFile::LooseLog(name), file);
         } else {
@@ -108,7 +116,7 @@ impl Homes {
     fn new(folders: BTreeSet<PathParts>, roots: &BTreeSet<PathParts>, files: &[LooseFile]) -> Self {
         let is_outside = |path: &&[String]| !folders.iter().any(|folder| path.starts_with(folder));
         let dump = roots.iter().map(Vec::as_slice).filter(is_outside).reduce(common_folder);
-        let objects = files.iter().filter(|file| file.format == InputFormat::Objects).map(|file| file.path.as_slice());
+        let objects = files.iter().filter(|file| file.format.may_hold_objects()).map(|file| file.path.as_slice());
         let rest = dump.map(|dump| objects.filter(is_outside).fold(dump, common_folder).to_vec());
         Self { folders, rest }
     }

@@ -1,10 +1,6 @@
-//! The jobs that read objects.
+//! The jobs that read the objects of a layout.
 
-use std::{
-    collections::BTreeSet,
-    io::{self, BufReader},
-    sync::Arc,
-};
+use std::{io, sync::Arc};
 
 use serde_json::Value;
 
@@ -15,22 +11,15 @@ use super::{
 };
 use crate::{
     model::{Gap, Kind, Pod},
-    source::{
-        files::{
-            documents::ObjectType,
-            input::sniff::ByteStream,
-            layout::{Layout, dump},
-            limits,
-            logs::LogExtractor,
-            objects::{self, DecodedObject, kinds::ObjectFile},
-            store::StoredFile,
-        },
-        splitter::READ_SIZE,
+    source::files::{
+        layout::Layout,
+        objects::{self, DecodedObject, kinds::ObjectFile},
+        store::StoredFile,
     },
     text,
 };
 
-impl<'s> Workers<'_, 's> {
+impl Workers<'_, '_> {
     pub fn read_objects(
         self,
         cluster: Arc<ArchivedCluster>,
@@ -54,29 +43,6 @@ impl<'s> Workers<'_, 's> {
             job.submit(Update::PodLogs(files, pod));
         });
     }
-
-    pub fn read_named_objects(
-        self,
-        cluster: Arc<ArchivedCluster>,
-        name: String,
-        size: Option<u64>,
-        input: ByteStream<'s>,
-    ) {
-        let bytes = size.unwrap_or(0);
-        self.count_found(bytes);
-        let read = move |job: Job<'_, 's>| job.read_named_objects(&cluster, name, input);
-        if size.is_none() && self.shared.options.is_browsed {
-            // The dashboard may be watching a pipe that never ends, which must not hold up the paths after it.
-            self.spawn(bytes, move |workers| read(Job { workers, ticket: None }));
-        } else {
-            self.spawn_in_order(bytes, read);
-        }
-    }
-
-    pub fn read_loose_objects(self, cluster: Arc<ArchivedCluster>, file: StoredFile, default_type: Option<ObjectType>) {
-        self.count_found(file.size);
-        self.spawn_in_order(file.size, move |job| job.read_loose_objects(&cluster, file, default_type));
-    }
 }
 
 impl Job<'_, '_> {
@@ -93,7 +59,7 @@ impl Job<'_, '_> {
         let mut decoded = Ok(());
         // A file that someone saved under such a name may be in a folder that is no namespace.
         let mut is_in_place = file.size > 0;
-        let parsed = file.open(&shared.spool).and_then(|(_, input)| {
+        let parsed = file.open(&shared.spool).and_then(|input| {
             objects::read(input, holds.default_type(), |json| {
                 restore(json);
                 match DecodedObject::new(shared, &cluster.name, json) {
@@ -117,72 +83,7 @@ impl Job<'_, '_> {
         pod
     }
 
-    fn read_named_objects(self, cluster: &Arc<ArchivedCluster>, name: String, input: ByteStream<'_>) {
-        match self.read_saved_objects(cluster, &name, input, None) {
-            // The user expects something of this file, unlike one that merely lies in a folder.
-            Ok(0) => {
-                let error = io::Error::other("it holds no pods, events or other objects that are read");
-                self.report_unread(cluster, name, &error);
-            }
-            Ok(_) => {}
-            Err(error) if limits::is_exceeded(&error) => {
-                self.submit(Update::Refuse { name, why: text::reason(&error) });
-            }
-            Err(error) => self.report_unread(cluster, name, &error),
-        }
-    }
-
-    fn read_loose_objects(self, cluster: &Arc<ArchivedCluster>, file: StoredFile, default_type: Option<ObjectType>) {
-        let opened = file.open(&self.workers.shared.spool);
-        if let Err(error) =
-            opened.and_then(|(_, input)| self.read_saved_objects(cluster, &file.name, input, default_type))
-        {
-            self.report_unread(cluster, file.name, &error);
-        }
-    }
-
-    /// Returns how many objects are of a kind that is read. Until there is one, the cluster is not announced.
-    fn read_saved_objects(
-        self,
-        cluster: &Arc<ArchivedCluster>,
-        name: &str,
-        input: ByteStream<'_>,
-        default_type: Option<ObjectType>,
-    ) -> io::Result<usize> {
-        let shared = self.workers.shared;
-        let mut input = LogExtractor::new(BufReader::with_capacity(READ_SIZE, input), &shared.spool, name);
-        let mut count = 0;
-        let mut decoded = Ok(());
-        let parsed = objects::read(&mut input, default_type, |json| {
-            if count == 0 {
-                self.submit(Update::Announce(cluster.clone()));
-            }
-            count += 1;
-            match DecodedObject::new(shared, &cluster.name, json) {
-                Ok(Some(object)) => self.submit(Update::Object(cluster.clone(), object)),
-                Err(error) if decoded.is_ok() => decoded = Err(error),
-                Ok(None) | Err(_) => {}
-            }
-        });
-        let mut dumped = BTreeSet::new();
-        for (namespace, pod, log) in input.logs {
-            if shared.options.includes_namespace(&namespace) {
-                self.workers.count_found(log.file.size);
-                let mut files = PodFiles::new(cluster.clone(), cluster.pod_key(&namespace, &pod));
-                files.logs.push(log);
-                self.submit(Update::PodLogs(files, None));
-                dumped.insert(namespace);
-            }
-        }
-        parsed.and(decoded)?;
-        // A dump writes the lists of a namespace before its logs.
-        for list in dumped.iter().flat_map(|namespace| dump::lists_before_logs(namespace)) {
-            self.add_list(cluster, &list);
-        }
-        Ok(count)
-    }
-
-    fn add_list(self, cluster: &ArchivedCluster, holds: &ObjectFile) {
+    pub fn add_list(self, cluster: &ArchivedCluster, holds: &ObjectFile) {
         if let ObjectFile { spec: Some(spec), lists: Some(namespace) } = holds
             && self.workers.shared.options.includes_namespace(namespace)
             && namespace.is_empty() != spec.is_namespaced()
@@ -191,7 +92,7 @@ impl Job<'_, '_> {
         }
     }
 
-    fn report_unread(self, cluster: &Arc<ArchivedCluster>, file: String, error: &io::Error) {
+    pub fn report_unread(self, cluster: &Arc<ArchivedCluster>, file: String, error: &io::Error) {
         self.submit(Update::Announce(cluster.clone()));
         self.submit(Update::Gap(cluster.name.clone(), Gap::file(file, text::reason(error))));
     }

@@ -73,12 +73,12 @@ impl<'s> Walker<'_, 's> {
             self.workers.read_named_log(name, size, input);
             return Ok(());
         }
-        if format == InputFormat::Objects {
+        if format.may_hold_objects() {
             // A pipe cannot be read twice.
             let is_dump =
                 size.is_some() && dump::is_in_one_file(sniff::open(Box::new(File::open(path)?), min_bytes)?.1);
             let cluster = if is_dump { self.workers.add_dump(&name) } else { self.workers.state.clusters.saved() };
-            self.workers.read_named_objects(cluster, name, size, input);
+            self.workers.read_named_objects(cluster, name, size, format, input);
             return Ok(());
         }
         let report_progress = self.progress_reporter();
@@ -143,7 +143,7 @@ impl<'s> Walker<'_, 's> {
     ) -> io::Result<Vec<LooseFile>> {
         let mut others = Vec::new();
         for held in files.into_iter().filter(|held| held.file.size > 0) {
-            match held.file.open(&self.workers.shared.spool) {
+            match held.file.sniff(&self.workers.shared.spool) {
                 Ok((format @ (InputFormat::Tar | InputFormat::Zip), input)) if depth < NESTING_LIMIT => {
                     let inner = Origin::of_archive(held.file.name);
                     self.walk(&inner, depth + 1, limits, |limits, visit| walk_stream(format, input, limits, visit))?;
@@ -186,7 +186,7 @@ fn add_packed_copies(sorter: &mut Sorter<'_, '_>, depth: usize, limits: &mut Arc
             continue;
         }
         add_entries(sorter, &Origin { name: held.file.name.clone(), prefix }, |visit| {
-            let (format, input) = held.file.open(spool)?;
+            let (format, input) = held.file.sniff(spool)?;
             walk_stream(format, input, limits, visit)
         })?;
     }

@@ -1,7 +1,7 @@
 //! Queues the jobs of the thread pool, and applies their results in order.
 
 use std::{
-    collections::{HashMap, VecDeque},
+    collections::{BTreeMap, HashMap, VecDeque},
     io,
     sync::{Arc, Mutex},
 };
@@ -11,8 +11,8 @@ use rayon::ScopeFifo;
 use super::{
     cluster::ArchivedCluster,
     clusters::ClusterSet,
-    late_file::{LateFile, LateFiles},
-    log_files::LogFileReader,
+    late_file::LateFile,
+    log_files::{LogFileReader, LogOrigin, PastedLog},
     pod_files::PodFiles,
     sequencer::{Sequencer, Ticket, Weight},
 };
@@ -23,6 +23,7 @@ use crate::{
         lock::lock,
         logs::{self, PodLogs},
         objects::DecodedObject,
+        pasted::Paste,
         shared::SharedState,
         store::StoredFile,
     },
@@ -34,12 +35,15 @@ pub struct LoadState {
     pub clusters: ClusterSet,
     pub sequencer: Sequencer<Update>,
     pub logs_without_status: Mutex<Vec<PodFiles>>,
-    pub late_files: Mutex<LateFiles>,
+    pub late_files: Mutex<ByCluster<(LateFile, StoredFile)>>,
+    pub pastes: Mutex<ByCluster<Paste>>,
+    pub pasted_logs: Mutex<Vec<PastedLog>>,
     log_files: LogFileReader,
     /// For each pod, the captures whose logs are still to be read, in order.
     queued_logs: Mutex<HashMap<ObjectRef, VecDeque<QueuedLogs>>>,
 }
 
+type ByCluster<T> = BTreeMap<Name, (Arc<ArchivedCluster>, Vec<T>)>;
 type QueuedLogs = (PodFiles, Option<Arc<Pod>>);
 
 /// Whatever must happen in the order of the walk.
@@ -50,6 +54,8 @@ pub enum Update {
     Object(Arc<ArchivedCluster>, DecodedObject),
     SendClock(Arc<ArchivedCluster>),
     PodLogs(PodFiles, Option<Arc<Pod>>),
+    Paste(Arc<ArchivedCluster>, Paste),
+    PastedLog(PastedLog),
     Gap(Name, Gap),
     Refuse { name: String, why: String },
 }
@@ -97,14 +103,20 @@ impl<'s> Workers<'_, 's> {
     /// A file that is named on the command line. A pipe has no `size`.
     pub fn read_named_log(self, name: String, size: Option<u64>, input: ByteStream<'s>) {
         self.count_found(size.unwrap_or(0));
-        self.spawn_log_file(name, size, move || Ok(input));
+        self.spawn_log_file(LogOrigin { name, is_whole_file: true }, size, move || Ok(input));
     }
 
     /// A file of no layout, in a folder or an archive. The job opens it, or thousands would be open at once.
     pub fn read_loose_log(self, file: StoredFile) {
         self.count_found(file.size);
         let spool = &self.shared.spool;
-        self.spawn_log_file(file.name.clone(), Some(file.size), move || Ok(file.open(spool)?.1));
+        let origin = LogOrigin { name: file.name.clone(), is_whole_file: true };
+        self.spawn_log_file(origin, Some(file.size), move || file.open(spool));
+    }
+
+    pub fn read_pasted_log(self, PastedLog { origin, text }: PastedLog) {
+        self.count_found(text.len() as u64);
+        self.spawn_log_file(origin, Some(text.len() as u64), move || Ok(Box::new(io::Cursor::new(text))));
     }
 
     pub fn count_found(self, bytes: u64) {
@@ -128,18 +140,18 @@ impl<'s> Workers<'_, 's> {
 
     fn spawn_log_file(
         self,
-        name: String,
+        origin: LogOrigin,
         size: Option<u64>,
         open: impl FnOnce() -> io::Result<ByteStream<'s>> + Send + 's,
     ) {
         let Self { shared, state, .. } = self;
-        self.submit_next(Update::AnnounceLogFile(name.clone()));
+        self.submit_next(Update::AnnounceLogFile(origin.name.clone()));
         // A pipe may never end, so it must not hold up the files after it.
         let ticket = if size.is_some() { Some(state.log_files.ticket()) } else { None };
         self.scope.spawn_fifo(move |scope| {
             Workers { shared, state, scope }.run(size.unwrap_or(0), |_| match open() {
-                Ok(input) => state.log_files.read(shared, ticket, &name, input),
-                Err(error) => shared.send_gap(&Name::default(), Gap::file(name, text::reason(&error))),
+                Ok(input) => state.log_files.read(shared, ticket, &origin, input),
+                Err(error) => shared.send_gap(&Name::default(), Gap::file(origin.name, text::reason(&error))),
             });
             if let Some(ticket) = ticket {
                 state.log_files.finish(shared, ticket);
@@ -171,6 +183,10 @@ impl<'s> Workers<'_, 's> {
             Update::SendClock(cluster) => cluster.send_clock(shared),
             Update::PodLogs(files, None) => lock(&state.logs_without_status).push(files),
             Update::PodLogs(files, pod) => self.queue_logs(files, pod),
+            Update::Paste(cluster, paste) => {
+                lock(&state.pastes).entry(cluster.name.clone()).or_insert((cluster, Vec::new())).1.push(paste);
+            }
+            Update::PastedLog(log) => lock(&state.pasted_logs).push(log),
             Update::Gap(cluster, gap) => shared.send_gap(&cluster, gap),
             Update::Refuse { name, why } => shared.refuse(&name, &why),
         }

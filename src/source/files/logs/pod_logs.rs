@@ -27,7 +27,7 @@ impl<'a> PodLogs<'a> {
     /// If the file cannot be read to its end, that becomes a gap.
     pub fn for_each_line(&self, file: &StoredFile, mut on_line: impl FnMut(&[u8])) {
         let mut splitter = Splitter::default();
-        let outcome = file.open(&self.shared.spool).and_then(|(_, input)| {
+        let outcome = file.open(&self.shared.spool).and_then(|input| {
             read_chunks(input, |bytes| {
                 splitter.feed(bytes, &mut on_line);
                 if self.shared.is_stopped() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }

@@ -30,25 +30,36 @@ pub enum FileLocation {
 }
 
 impl StoredFile {
-    pub fn open<'a>(&self, spool: &'a Spool) -> io::Result<(InputFormat, ByteStream<'a>)> {
-        let raw: ByteStream<'a> = match &self.location {
+    pub fn open<'a>(&self, spool: &'a Spool) -> io::Result<ByteStream<'a>> {
+        Ok(self.limited(sniff::open_known(self.raw(spool)?)?))
+    }
+
+    /// For a file whose path does not tell what it is.
+    pub fn sniff<'a>(&self, spool: &'a Spool) -> io::Result<(InputFormat, ByteStream<'a>)> {
+        let (format, input) = sniff::open(self.raw(spool)?, sniff::HEAD)?;
+        Ok((format, self.limited(input)))
+    }
+
+    fn raw<'a>(&self, spool: &'a Spool) -> io::Result<ByteStream<'a>> {
+        Ok(match &self.location {
             FileLocation::OnDisk(path) => {
                 // It was a plain file when the folder was walked, but may have been replaced by a link since.
                 let flags = OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
                 Box::new(File::from(rustix::fs::open(path, flags, Mode::empty())?))
             }
             FileLocation::Spooled(slots) => Box::new(spool.reader(slots.clone())),
-        };
-        let (format, input) = sniff::open(raw, sniff::HEAD)?;
+        })
+    }
+
+    fn limited<'a>(&self, input: ByteStream<'a>) -> ByteStream<'a> {
         let limit = ByteLimit::new(limits::ALWAYS_ALLOWED.max(self.size.saturating_mul(MAX_RATIO)));
-        let input = limit.guard(input, "it expands to more than the limit for a compressed file in an archive");
-        Ok((format, Box::new(input)))
+        Box::new(limit.guard(input, "it expands to more than the limit for a compressed file in an archive"))
     }
 
     /// As much of its first `limit` bytes as can be read.
     pub fn head(&self, spool: &Spool, limit: u64) -> String {
         let mut bytes = Vec::new();
-        let _ = self.open(spool).and_then(|(_, input)| input.take(limit).read_to_end(&mut bytes));
+        let _ = self.open(spool).and_then(|input| input.take(limit).read_to_end(&mut bytes));
         String::from_utf8_lossy(&bytes).into_owned()
     }
 }
