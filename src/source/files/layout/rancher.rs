@@ -7,7 +7,6 @@
 //! logs/NAMESPACE/POD/CONTAINER.log, and CONTAINER.log.1 for the previous run
 //! ```
 
-use chrono::DateTime;
 use serde_json::Value;
 
 use super::interface::{FileRole, Layout};
@@ -61,8 +60,7 @@ impl Layout for Rancher {
     fn parse_timestamps(&self, text: &str) -> Vec<Time> {
         let fields = text.lines().filter_map(|line| line.split_once(':'));
         let values = fields.filter(|(key, _)| key.trim().eq_ignore_ascii_case("bundleCreatedAt"));
-        let times = values.map(|(_, value)| DateTime::parse_from_rfc3339(value.trim().trim_matches(['"', '\''])));
-        times.flatten().map(|time| time.to_utc()).collect()
+        values.filter_map(|(_, value)| value.trim().trim_matches(['"', '\'']).parse().ok()).collect()
     }
 
     /// The kit writes the text `null` for every null and every empty string.
