@@ -72,7 +72,8 @@ impl ReportInput<'_> {
         if let Some(verdict) = summary::verdict(scan) {
             page.paragraph(&verdict);
         }
-        let when = if scan.is_timeless { String::new() } else { format!(", as of {}", stamp(Some(scan.now))) };
+        let is_undated = scan.is_timeless || !crate::time::is_dated(&scan.now);
+        let when = if is_undated { String::new() } else { format!(", as of {}", stamp(Some(scan.now))) };
         page.paragraph(&format!("{} in {}{when}.", conclusion, summary::extent(scan)));
         if let Some(fleet) = scan.fleet {
             page.paragraph(&format!(
