@@ -205,7 +205,9 @@ impl ArchivedCluster {
     fn report_missing_logs(&self, shared: &SharedState, contents: &ClusterContents) {
         let recent_from = contents.sent_clock.map(|clock| clock.ended - RECENT_FAILURE);
         let has_log = |container: &&Container| {
-            let has_run = container.running_instance().is_some() || container.terminations().next().is_some();
+            let has_run = container.restarts > 0
+                || container.running_instance().is_some()
+                || container.terminations().next().is_some();
             has_run && shared.options.includes_container(&container.name)
         };
         let mut unread_failures = 0;
