@@ -4,12 +4,14 @@
 mod api_server;
 mod architecture;
 mod archives;
+mod bundles;
 mod files;
 mod gather;
 mod ids;
 mod leads;
 mod login;
 mod multi_cluster;
+mod pasted;
 mod recordings;
 mod streams;
 #[path = "../support/mod.rs"]

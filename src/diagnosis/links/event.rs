@@ -71,7 +71,7 @@ mod tests {
         let symptoms_with_event_at = |second| {
             let mut cluster = Cluster::new();
             cluster.at(900).pod(&pod("web-0", restarted(1, 2, 100, 800))).last_words("web-0", 800, PANIC);
-            let message = "failed to sync secret cache: timed out waiting for the condition";
+            let message = "mkdir /var/lib/kubelet/pods/web: no space left on device";
             cluster.event("Pod/web-0", "FailedMount", message, 1, second);
             cluster.worst().symptoms.len()
         };

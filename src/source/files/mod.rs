@@ -12,8 +12,11 @@ mod lock;
 mod logs;
 mod objects;
 mod options;
+mod pasted;
 mod shared;
 mod store;
+#[cfg(test)]
+mod tests;
 
 use std::{path::PathBuf, sync::Arc};
 

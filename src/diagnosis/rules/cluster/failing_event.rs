@@ -13,7 +13,7 @@ use crate::{
         title,
     },
     kinds::storage,
-    model::{Event, Kind, Lead, ObjectRef},
+    model::{Event, Kind},
     store::Lookup,
     time,
 };
@@ -27,19 +27,15 @@ pub static RULE: Rule = Rule {
 const REPEATS: u32 = 3;
 const LASTING: TimeDelta = TimeDelta::minutes(2);
 /// These have rules of their own, and operators post events about other things on them.
-static JUDGED_ELSEWHERE: [Kind; 6] =
-    [Kind::DEPLOYMENT, Kind::REPLICA_SET, Kind::STATEFUL_SET, Kind::DAEMON_SET, Kind::JOB, Kind::NAMESPACE];
+static JUDGED_ELSEWHERE: [Kind; 7] =
+    [Kind::POD, Kind::DEPLOYMENT, Kind::REPLICA_SET, Kind::STATEFUL_SET, Kind::DAEMON_SET, Kind::JOB, Kind::NAMESPACE];
 
 fn check(cluster: &ClusterContext<'_>) -> Vec<Finding> {
     let mut series = BTreeMap::<_, Vec<&Event>>::new();
     for (event, hit) in cluster.state.events.warnings() {
         let object = &event.about.object;
         let is_failure = ["Fail", "Err", "BackOff"].iter().any(|word| event.reason.contains(word));
-        let is_unjudged = if object.is_pod() {
-            has_only_events(cluster, object)
-        } else {
-            hit.is_none() && !JUDGED_ELSEWHERE.contains(&object.kind)
-        };
+        let is_unjudged = hit.is_none() && !JUDGED_ELSEWHERE.contains(&object.kind);
         if is_failure && is_unjudged && cluster.reports_on(object) {
             series.entry((object, &event.reason)).or_default().push(event);
         }
@@ -47,22 +43,12 @@ fn check(cluster: &ClusterContext<'_>) -> Vec<Finding> {
     series.into_values().filter_map(|events| describe(cluster, &events)).collect()
 }
 
-/// Someone has saved the events, and not the pods.
-fn has_only_events(cluster: &ClusterContext<'_>, pod: &ObjectRef) -> bool {
-    let coverage = &cluster.state.coverage;
-    coverage.connection.is_archive()
-        && !coverage.has_read(&Lead::all(Kind::POD, &pod.namespace))
-        && cluster.pods_in(&pod.namespace).next().is_none()
-        && cluster.state.pods.get(pod).is_none()
-}
-
 fn describe(cluster: &ClusterContext<'_>, events: &[&Event]) -> Option<Finding> {
-    // After its reason, the kubelet says `Error: ErrImagePull` in an event of its own.
-    let last = *events.iter().max_by_key(|event| (!event.message.starts_with("Error: "), event.last_seen))?;
+    let last = *events.iter().max_by_key(|event| event.last_seen)?;
     let first_seen = events.iter().filter_map(|event| event.first_seen).min();
     let count = events.iter().fold(0_u32, |sum, event| sum.saturating_add(event.count));
     let object = &last.about.object;
-    let has_lasted = object.is_pod() || count >= REPEATS && time::is_apart(first_seen, last.last_seen, LASTING);
+    let has_lasted = count >= REPEATS && time::is_apart(first_seen, last.last_seen, LASTING);
     if !has_lasted || !cluster.is_within(last.last_seen, cluster.thresholds.silent_after) || is_settled(cluster, last) {
         return None;
     }

@@ -89,7 +89,9 @@ impl NodeContext<'_> {
                 finding.severity = Severity::Info;
                 finding.explain("It may only have started, since it waits for its network plugin.");
             }
-            finding.explain(&format!("It has not been ready for {}.", time::brief(cluster.age(since))));
+            if since.is_some() {
+                finding.explain(&format!("It has not been ready for {}.", time::brief(cluster.age(since))));
+            }
             finding.explain(&format!(
                 "It has {} in scope, whose status may be stale and whose logs cannot be read.",
                 self.hosted()
