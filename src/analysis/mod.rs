@@ -6,6 +6,7 @@ pub mod call;
 pub mod crash;
 pub mod examples;
 mod format;
+pub mod log_tail;
 pub mod message;
 pub mod pattern;
 pub mod signature;

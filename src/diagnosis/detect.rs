@@ -11,7 +11,10 @@ use super::{
     rule::{Check, Gathering, Rule},
     rules::RULES,
 };
-use crate::{model::Resource, store::PodHistory};
+use crate::{
+    model::{Kind, Resource},
+    store::PodHistory,
+};
 
 /// One finding for each place in which a rule sees a fault, in a stable order.
 pub fn all(cluster: &ClusterContext<'_>) -> Vec<Finding> {
@@ -21,6 +24,8 @@ pub fn all(cluster: &ClusterContext<'_>) -> Vec<Finding> {
         .pods
         .histories()
         .filter(|(id, history)| !history.is_quiet() && (cluster.in_scope(id) || !history.is_deleted))
+        // The rules about a node read its journal.
+        .filter(|(id, _)| id.kind != Kind::NODE)
         .collect();
     pods.sort_by_key(|(id, history)| (history.is_deleted, *id));
 

@@ -8,4 +8,4 @@ mod summary;
 pub mod text;
 pub mod tree;
 
-pub use summary::{change, stack, what_was_read};
+pub use summary::{calm, change, stack, what_was_read};

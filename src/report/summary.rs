@@ -2,8 +2,8 @@
 
 use crate::{
     analysis::crash::Crash,
-    diagnosis::{ObjectChange, Severity},
-    model::Time,
+    diagnosis::{Diagnosis, ObjectChange, Severity},
+    model::{Gap, GapSubject, Time},
     session::{Answer, ScanResult, Verdict},
     store::{LogCounts, Store},
     text::{self, counted, grouped},
@@ -33,12 +33,22 @@ pub fn stack(crash: &Crash) -> String {
 
 /// `2 critical, 3 warning`.
 pub fn conclusion(scan: &ScanResult) -> String {
-    match scan.diagnosis.findings.iter().map(|finding| finding.severity).max() {
-        None => "No findings".to_owned(),
-        Some(Severity::Info) => "Nothing above info".to_owned(),
-        Some(_) => [Severity::Critical, Severity::Warning]
-            .map(|severity| format!("{} {}", scan.diagnosis.count(severity), severity.word()))
-            .join(", "),
+    if !scan.diagnosis.findings.iter().any(|finding| finding.severity > Severity::Info) {
+        return calm(&scan.diagnosis, &scan.gaps, scan.pods.len() + scan.nodes).to_owned();
+    }
+    [Severity::Critical, Severity::Warning]
+        .map(|severity| format!("{} {}", scan.diagnosis.count(severity), severity.word()))
+        .join(", ")
+}
+
+/// What is said when nothing is loud. A file that was not understood is no good news.
+pub fn calm(diagnosis: &Diagnosis, gaps: &[Gap], pods_and_nodes: usize) -> &'static str {
+    if pods_and_nodes == 0 && gaps.iter().any(|gap| matches!(gap.subject, GapSubject::File(_))) {
+        "Nothing could be diagnosed"
+    } else if diagnosis.findings.is_empty() {
+        "No findings"
+    } else {
+        "Nothing above info"
     }
 }
 

@@ -288,3 +288,24 @@ fn a_version_1_recording_of_a_drain_still_opens() {
     let recording = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/recordings/version-1-drain.ktr");
     insta::assert_snapshot!(Outcome::of(&mut ktriage(&["scan", "-o", "json", recording])).stdout);
 }
+
+#[test]
+fn rules_on_restarts_events_and_pasted_tables() {
+    let lost_lease = |input: Input, pod| {
+        let ended = json!({"exitCode": 1, "containerID": "old", "startedAt": at("10:00:00"), "finishedAt": at("11:00:00"), "message": "leader election lost"});
+        let state = json!({"running": {"startedAt": at("11:00:05")}});
+        input.pod(
+            pod,
+            container(json!({"ready": true, "restartCount": 1, "state": state, "lastState": {"terminated": ended}})),
+        )
+    };
+    lost_lease(lost_lease(gather(), "web"), "db").has("restarts-5c9bdee3");
+    let about = json!({"kind": "Service", "apiVersion": "v1", "namespace": "shop", "name": "web"});
+    let event = json!({
+        "type": "Warning", "reason": "SyncLoadBalancerFailed", "message": "too many balancers", "count": 9,
+        "involvedObject": about, "firstTimestamp": at("11:00:00"), "lastTimestamp": at("11:59:00"),
+    });
+    gather().object("v1 Event", "shop/web.1", event).has("failing-event-f358f740");
+    log_file("NAME    READY   STATUS             RESTARTS   AGE\nweb-0   0/1     CrashLoopBackOff   9          3h\n")
+        .has("pasted-status-9cb2a34b");
+}

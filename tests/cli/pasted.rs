@@ -6,7 +6,7 @@ use tempfile::TempDir;
 use crate::{
     archives::{pod, scan, scan_bytes, write},
     gather::PANIC,
-    support::titles,
+    support::{Outcome, ktriage, titles},
 };
 
 const PODS: &str = "\
@@ -220,9 +220,15 @@ fn a_file_that_is_not_understood_is_a_gap_that_says_what_it_is() {
         ("a", b"NAME   STATUS   ROLES    AGE   VERSION\na      Ready    master   20d   v1.29.0", "get nodes -o yaml"),
         ("a", b"Hi, our cluster is slow.\nCan you have a look?\nThanks\n", "nothing looks like a log"),
         ("a", b"{\n  \"replicas\": 3\n}\n", "no Kubernetes objects"),
+        ("a.txt", b"Client Version: v1.34.1\nServer Version: v1.34.1\n", "the output of a command"),
+        ("a", b"pod/web-0\npod/db-0\n", "the output of a command"),
+        ("a", b"POD     NODE\nweb-0   a\n", "the output of a command"),
         ("a", b"image:\n  tag: 3\n", "no Kubernetes objects"),
     ] {
-        let outcome = scan(write(folder.path(), name, contents));
+        let path = write(folder.path(), name, contents);
+        let text = Outcome::of(ktriage(&["scan"]).arg(&path)).stdout;
+        assert!(!text.contains("No findings") || text.contains("1 node"), "{text}");
+        let outcome = scan(path);
         let why = outcome.json()["gaps"][0]["why"].to_string();
         assert!(outcome.code == 3 && why.contains(what), "{what}: {}", outcome.stdout);
     }

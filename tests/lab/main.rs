@@ -9,6 +9,7 @@ mod faults;
 mod fleet;
 mod incidents;
 mod outages;
+mod recoveries;
 mod rights;
 mod scenes;
 mod ssh;

@@ -11,12 +11,14 @@ use crate::{
     kinds::{self, ConditionSeverity, olm},
     model::{Condition, Kind, Resource},
     store::FailingCondition,
+    time,
 };
 
 /// A finding with no signature has an id that begins with this.
 pub const CONDITION: &str = "condition";
 /// With manual approval, an update may be left waiting on purpose.
 const APPROVAL_EXPECTED_WITHIN: TimeDelta = TimeDelta::hours(24);
+const UNUSED_AFTER: TimeDelta = TimeDelta::days(7);
 
 pub fn condition_severity(cluster: &ClusterContext<'_>, failing: &FailingCondition) -> Severity {
     let age = cluster.age(failing.since());
@@ -26,7 +28,23 @@ pub fn condition_severity(cluster: &ClusterContext<'_>, failing: &FailingConditi
         ConditionSeverity::Slow => age > cluster.thresholds.stuck_upgrade,
         ConditionSeverity::Failure => !olm::awaits_approval(&failing.condition) || age <= APPROVAL_EXPECTED_WITHIN,
     };
-    Severity::warning_if(is_fault && !cluster.was_not_asked_about(&failing.resource.id))
+    Severity::warning_if(
+        is_fault && !cluster.was_not_asked_about(&failing.resource.id) && !seems_unused(cluster, failing),
+    )
+}
+
+/// Products ship objects that are not ready until someone sets them up. Nobody is waiting for one so old.
+pub fn seems_unused(
+    cluster: &ClusterContext<'_>,
+    FailingCondition { resource, condition, hit, .. }: &FailingCondition,
+) -> bool {
+    let broke_later = time::is_apart(resource.created, condition.since, cluster.thresholds.stuck_pending);
+    let last_write = resource.edits.iter().map(|edit| edit.time).chain([condition.since]).max().flatten();
+    let is_unknown = hit.is_none() && kinds::find(&resource.id.kind).is_none();
+    is_unknown
+        && condition.kind == "Ready"
+        && !broke_later
+        && time::is_apart(last_write, Some(cluster.now), UNUSED_AFTER)
 }
 
 pub fn condition_finding(cluster: &ClusterContext<'_>, rule: RuleId, failing: &FailingCondition) -> Finding {
@@ -42,6 +60,10 @@ pub fn condition_finding(cluster: &ClusterContext<'_>, rule: RuleId, failing: &F
         },
     };
     finding.severity = condition_severity(cluster, failing);
+    if seems_unused(cluster, failing) {
+        finding
+            .explain("Nothing shows that it was ever ready, and it has not changed for a week. It may not be in use.");
+    }
     finding.seen(failing.since());
     let health = kinds::behaviour(kind).health;
     for condition in resource.conditions.iter().filter(|condition| health(resource, condition).is_some()) {

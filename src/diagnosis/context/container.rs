@@ -9,7 +9,7 @@ use crate::{
 };
 
 /// An exit has this rule's id for as long as its cause is not known.
-const UNEXPLAINED_EXIT: &str = "crash-loop";
+pub const UNEXPLAINED_EXIT: &str = "crash-loop";
 const MESSAGE_LIMIT: usize = 500;
 
 pub struct ContainerContext<'a> {

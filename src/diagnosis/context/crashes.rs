@@ -13,6 +13,7 @@ use crate::{
     },
     model::{ConnectionState, Container},
     store::{ContainerHistory, Lookup, MatchCounter},
+    time,
 };
 
 /// The kubelet can take this long to report an exit.
@@ -100,7 +101,10 @@ fn was_survived(target: &FindingTarget<'_>, history: &ContainerHistory, report: 
         };
     }
     let is_running = target.status().and_then(Container::running_instance) == Some(&counter.instance);
-    crash.recovered || is_running && is_status_current(target) && target.cluster.now - time > STATUS_LAG
+    let last_logged = history.run(&counter.instance).and_then(|run| run.last_record.as_ref()?.0);
+    let has_logged_on = time::is_apart(Some(time), last_logged, DYING_TIME);
+    let is_still_there = is_status_current(target) && target.cluster.now - time > STATUS_LAG;
+    crash.recovered || is_running && (has_logged_on || is_still_there)
 }
 
 fn is_status_current(target: &FindingTarget<'_>) -> bool {

@@ -9,6 +9,7 @@ mod exit_cause;
 mod exit_severity;
 mod exits;
 mod grace;
+mod journal;
 mod lookup;
 mod object;
 mod pod;
@@ -21,8 +22,8 @@ mod target;
 mod webhook;
 
 pub use cluster::ClusterContext;
-pub use condition::{CONDITION, condition_finding, condition_severity, quote_condition};
-pub use container::ContainerContext;
+pub use condition::{CONDITION, condition_finding, condition_severity, quote_condition, seems_unused};
+pub use container::{ContainerContext, UNEXPLAINED_EXIT};
 pub use control_plane::Component;
 pub use crashes::{CrashGroup, CrashReport};
 pub use exit_cause::{ExitCause, LAST_WORDS};

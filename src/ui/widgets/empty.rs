@@ -133,9 +133,10 @@ impl EmptyState {
 
     /// Nothing is above info. That is only good news if everything was read.
     pub fn no_findings(view: View<'_>) -> Self {
-        let read = report::what_was_read(view.session.store());
-        let gaps = view.session.store().coverage().gaps();
-        let quiet = if view.session.diagnosis().findings.is_empty() { "No findings" } else { "Nothing above info" };
+        let store = view.session.store();
+        let read = report::what_was_read(store);
+        let gaps = store.coverage().gaps();
+        let quiet = report::calm(view.session.diagnosis(), &gaps, store.pods().count() + store.node_count());
         if gaps.is_empty() {
             return Self { headline: format!("✓ {quiet} in {read}."), style: view.theme.good, details: Vec::new() };
         }

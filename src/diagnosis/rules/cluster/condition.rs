@@ -2,7 +2,7 @@
 
 use crate::{
     diagnosis::{
-        context::{ClusterContext, FindingTarget, condition_finding},
+        context::{ClusterContext, FindingTarget, condition_finding, seems_unused},
         finding::{Facts, Finding, RuleId, Severity, Standing},
         rule::{Check, Rule},
     },
@@ -38,7 +38,7 @@ fn standing(cluster: &ClusterContext<'_>, failing: &FailingCondition, severity: 
         Standing::Always
     } else if !cluster.reports_on(id) || is_old_run(cluster, failing) {
         Standing::IfCause
-    } else if severity.is_loud() {
+    } else if severity.is_loud() || seems_unused(cluster, failing) {
         Standing::Always
     } else {
         Standing::IfLinked
@@ -184,5 +184,21 @@ mod tests {
         cluster.resource(&widget, "ns/worn", &conditions(&["Ready=False Worn: it has no cogs"])).expect(&[]);
         cluster.at(301).expect(&["warning worn: Widget has Ready=False: it has no cogs"]);
         assert_eq!(cluster.worst().next, ["oc --context hub get Widget.example.com -n ns worn -o yaml"]);
+    }
+
+    #[test]
+    fn an_object_that_has_never_been_ready_is_quiet_after_a_week_and_one_that_broke_is_not() {
+        let made = |second| {
+            with(
+                conditions(&["Ready=False X: it has no parts"]),
+                &json!({"metadata": {"creationTimestamp": at(second)}}),
+            )
+        };
+        let (widget, loud) =
+            (crate::kinds::parse("Widget.example.com"), ["warning it: Widget has Ready=False: it has no parts"]);
+        let mut cluster = Cluster::fully_read();
+        cluster.resource(&widget, "ns/it", &made(-10)).at(6 * 86_400).expect(&loud).at(8 * 86_400).expect(&[]);
+        assert!(cluster.worst().explanation.contains("may not be in use"));
+        cluster.resource(&widget, "ns/it", &made(-86_400)).expect(&loud);
     }
 }

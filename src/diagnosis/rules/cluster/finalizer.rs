@@ -1,5 +1,9 @@
 //! An object or a namespace whose deletion does not end.
 
+use std::collections::HashMap;
+
+use chrono::TimeDelta;
+
 use crate::{
     diagnosis::{
         context::{ClusterContext, FindingTarget, quote_condition},
@@ -18,13 +22,37 @@ use crate::{
 pub static RULE: Rule = Rule {
     id: RuleId("finalizer"),
     summary: "An object that a finalizer has held for 2 min, a namespace for 5, or one of a fleet for 20",
-    check: Check::Cluster(|cluster| {
-        cluster.state.resources.all_deleting().filter_map(|object| check(cluster, object)).collect()
-    }),
+    check: Check::Cluster(check_all),
 };
 
+const AT_ONCE: TimeDelta = TimeDelta::minutes(1);
 /// A namespace's conditions that name what it still holds. Its others tell of a failure.
 const CONTENT_CONDITIONS: [&str; 2] = ["NamespaceContentRemaining", "NamespaceFinalizersRemaining"];
+
+/// An uninstall leaves many objects behind. Those that were deleted together and are held alike are one row.
+fn check_all(cluster: &ClusterContext<'_>) -> Vec<Finding> {
+    let mut objects: Vec<_> = cluster.state.resources.all_deleting().collect();
+    objects.sort_by_key(|object| (object.deletion, &object.id));
+    let mut findings: Vec<Finding> = Vec::new();
+    let mut firsts = HashMap::new();
+    for object in objects {
+        let Some(mut finding) = check(cluster, object) else { continue };
+        let key = (&object.id.kind, &object.id.namespace, &object.finalizers);
+        match firsts.get(&key) {
+            Some(&(deleted, first)) if !time::is_apart(deleted, object.deletion, AT_ONCE) => {
+                let first: &Finding = &findings[first];
+                finding.former_ids.push(std::mem::replace(&mut finding.id, first.id.clone()));
+                finding.variant_id.clone_from(&first.variant_id);
+            }
+            _ if object.id.namespace.is_empty() => {}
+            _ => {
+                firsts.insert(key, (object.deletion, findings.len()));
+            }
+        }
+        findings.push(finding);
+    }
+    findings
+}
 
 fn check(cluster: &ClusterContext<'_>, object: &Resource) -> Option<Finding> {
     let id = &object.id;
@@ -112,7 +140,7 @@ fn claim_in_use(cluster: &ClusterContext<'_>, claim: &Resource, finding: &mut Fi
     let mut pods: Vec<_> = cluster.pods_in(&claim.id.namespace).filter(mounts_it).map(|pod| &pod.id.name).collect();
     pods.sort();
     let users = if pods.is_empty() { "none that was read does".to_owned() } else { text::listed(pods) };
-    finding.explain(&format!("It is kept for as long as a pod mounts it: {users}."));
+    finding.explain(&format!("{} is kept for as long as a pod mounts it: {users}.", claim.id.name));
     finding.remedy = Some(
         "Delete the pods that mount it. Their workload cannot start new ones until the claim is created again."
             .to_owned(),
@@ -195,5 +223,15 @@ mod tests {
             StatefulSet/vault-operator: StatefulSet is scaled to zero
               Backup/nightly (likely): Backup is stuck deleting: held by finalizer vault.example.io/cleanup
         "#]]);
+    }
+
+    #[test]
+    fn objects_that_were_deleted_together_and_are_held_alike_are_one_row() {
+        let mut cluster = Cluster::fully_read();
+        for (name, second) in [("a", 100), ("b", 102), ("c", 500)] {
+            let held = json!({"metadata": {"deletionTimestamp": at(second), "finalizers": ["example.com/hold"]}});
+            cluster.resource(&CLAIM, &format!("ns/{name}"), &held);
+        }
+        assert_eq!(cluster.findings().iter().map(|row| row.places.join(" ")).collect::<Vec<_>>(), ["c", "a b"]);
     }
 }

@@ -85,6 +85,13 @@ impl NodeContext<'_> {
                 message => format!("is down: {}", title::excerpt(message)),
             };
             let mut finding = self.finding(NodeTrouble::Down, Severity::Critical, &state, since);
+            // A kubelet that still reports knows best what is wrong, unless it or the runtime has exited.
+            let is_silent = self.history.node.ready.as_ref().is_none_or(|ready| &*ready.status == "Unknown");
+            let logged = self.target.cite_journal(&mut finding, since);
+            if let Some(error) = logged.filter(|error| is_silent || error.is_fatal()) {
+                finding.title = format!("node {} is down, and {}", self.target.object.name, error.summary());
+                finding.explain("That error came with the trouble, so it is the likely cause.");
+            }
             if self.is_joining() {
                 finding.severity = Severity::Info;
                 finding.explain("It may only have started, since it waits for its network plugin.");

@@ -37,6 +37,7 @@ fn describe(cluster: &ClusterContext<'_>, node: &Node, problem: &Condition) -> F
     finding.began = problem.since;
     finding.seen(problem.since);
     finding.quote(Source::Status, problem.since, problem.to_string());
+    target.cite_journal(&mut finding, problem.since);
     target.suggest(&mut finding, "oc describe node {name}");
     finding
 }

@@ -6,7 +6,7 @@ use chrono::TimeDelta;
 
 use crate::{
     diagnosis::{
-        context::{ClusterContext, FindingTarget},
+        context::{ClusterContext, FindingTarget, UNEXPLAINED_EXIT},
         finding::{FaultState, Finding, Outcome, RuleId, Severity, Standing, make_id},
         rule::{Check, Gathering, Rule},
     },
@@ -23,6 +23,8 @@ pub static RULE: Rule = Rule {
 
 /// Exits with no longer a pause than this between them may be of one outage.
 const OUTAGE_PAUSE: TimeDelta = TimeDelta::minutes(5);
+/// An exit that gives no reason counts toward an outage if it is this close to it.
+const OUTAGE_MARGIN: TimeDelta = TimeDelta::minutes(1);
 const OUTAGE_SIGNATURES: [&str; 4] =
     ["leader-election-lost", "apiserver-unreachable", "etcd-timeout", "cache-sync-timeout"];
 
@@ -41,17 +43,22 @@ fn check(cluster: &ClusterContext<'_>, roots: &[(usize, &Finding)]) -> Vec<Gathe
 
     let mut occasions = BTreeMap::<Occasion, Vec<_>>::new();
     let mut lost_api = Vec::new();
+    let mut unexplained = Vec::new();
     for (time, root @ (_, finding)) in exits {
         let installation = cluster.installation_at(Some(time), &finding.root.namespace);
         let installation = installation.map(|installation| Occasion::Installation(installation.object.id.by_name()));
         match installation.or_else(|| reboot(cluster, finding, time)) {
             Some(occasion) => occasions.entry(occasion).or_default().push(root),
             None if OUTAGE_SIGNATURES.iter().any(|id| finding.has_signature(id)) => lost_api.push((time, root)),
+            None if says_nothing(finding) => unexplained.push((time, root)),
             None => {}
         }
     }
     for outage in lost_api.chunk_by(|(earlier, _), (later, _)| *later - *earlier <= OUTAGE_PAUSE) {
-        occasions.insert(Occasion::Outage(outage[0].0), outage.iter().map(|(_, root)| *root).collect());
+        let (began, ended) = (outage[0].0, outage[outage.len() - 1].0);
+        let is_during = |time: Time| outage.len() > 1 && began - time <= OUTAGE_MARGIN && time - ended <= OUTAGE_MARGIN;
+        let others = unexplained.iter().filter(|(time, _)| is_during(*time));
+        occasions.insert(Occasion::Outage(began), outage.iter().chain(others).map(|(_, root)| *root).collect());
     }
 
     let mut gatherings = Vec::new();
@@ -68,6 +75,10 @@ fn check(cluster: &ClusterContext<'_>, roots: &[(usize, &Finding)]) -> Vec<Gathe
 fn quiet_exit(finding: &Finding) -> Option<Time> {
     let exit = finding.exit.filter(|exit| exit.outcome == Outcome::CameBack || finding.is_recovered())?;
     exit.finished.filter(|_| !finding.severity.is_loud() && finding.standing == Standing::Always)
+}
+
+fn says_nothing(finding: &Finding) -> bool {
+    finding.rule.0 == UNEXPLAINED_EXIT && finding.variant_id.is_none()
 }
 
 /// The runtime loses every container of a node that reboots, and what starts first then fails for a while.
@@ -147,11 +158,12 @@ mod tests {
         restart(&mut cluster, "d-0", 9000, "leader election lost");
         restart(&mut cluster, "e-0", 9100, "leader election lost");
         restart(&mut cluster, "f-0", 9050, UNKNOWN_ERROR);
+        cluster.pod(&pod("g-0", restarted(1, 255, 0, 9130)));
         assert_eq!(
             rows(&cluster),
             [
                 "boom in explode (0)",
-                "2 containers restarted in what seems an outage of the API server (2)",
+                "3 containers restarted in what seems an outage of the API server (3)",
                 "2 containers restarted during the install of OpenShift 4.17.1 (2)",
                 "exit 1: ledger 41 is out of balance (0)",
             ]

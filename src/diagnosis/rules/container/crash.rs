@@ -148,4 +148,12 @@ mod tests {
             .expect(&["warning web: boom in explode"]);
         cluster.at(60).expect(&["warning web: boom in explode (recovered)"]);
     }
+
+    #[test]
+    fn a_log_that_goes_on_shows_that_a_crash_was_survived_though_the_node_is_down() {
+        let mut cluster = Cluster::new();
+        cluster.node(&node_down(500)).pod(&pod("web-0", running("run", 0))).log("web-0", "run", 100, PANIC);
+        cluster.log("web-0", "run", 400, "I0102 15:04:05.000000 1 a.go:1] still here").at(1000);
+        assert_eq!(cluster.findings()[1].title, "boom in explode (recovered)");
+    }
 }

@@ -3,7 +3,7 @@
 use chrono::TimeDelta;
 
 use crate::{
-    analysis::{LogMatch, call, message, pattern},
+    analysis::{LogMatch, call, log_tail, message, pattern},
     diagnosis::{
         context::{ContainerContext, Exit, ExitCause, FindingTarget, LAST_WORDS},
         finding::{Finding, RuleId, Severity, Source},
@@ -46,8 +46,9 @@ fn describe(container: &ContainerContext<'_>, exit: &Exit<'_>) -> Finding {
     let mut finding = container.target.finding(RULE.id, Severity::Info, title);
     finding.explain(explanation);
     match clue {
-        Clue::LastError(line) => finding.distinguish_by(&pattern::mask(&message::message_of(line))),
-        Clue::Status(message) => finding.distinguish_by(&pattern::mask(message)),
+        Clue::LastError(line) | Clue::Status(line) => {
+            finding.distinguish_by(&pattern::mask(&message::message_of(line)))
+        }
         Clue::EmptyLog if dies_at_once(end) => guess_another_cpu(&container.target, &mut finding),
         // These say too little to tell one fault from another.
         Clue::Killed | Clue::LastLine(_) | Clue::EmptyLog | Clue::LogNotRead => {}
@@ -76,8 +77,8 @@ fn clue<'a>(run: &'a ContainerRun, end: &'a Termination, error: Option<&'a LogMa
         Clue::Killed
     } else if let Some(error) = error {
         Clue::LastError(&error.line)
-    } else if !end.message.is_empty() {
-        Clue::Status(innermost(&end.message))
+    } else if let Some(message) = log_tail::last_words(&end.message).filter(|message| !message.is_empty()) {
+        Clue::Status(innermost(message))
     } else if let Some((_, line)) = &run.last_record {
         Clue::LastLine(line)
     } else if run.fully_read {
@@ -96,9 +97,7 @@ fn wording(clue: &Clue<'_>, end: &Termination) -> (String, &'static str) {
         Clue::LastError(line) => {
             (format!("exit {code}: {}", excerpt(line)), "No signature knows its last error, which is the likely cause.")
         }
-        Clue::Status(message) => {
-            (format!("exit {code}: {}", title::excerpt(message)), "This is the reason in its status.")
-        }
+        Clue::Status(message) => (format!("exit {code}: {}", excerpt(message)), "This is the reason in its status."),
         Clue::LastLine(line) => (
             format!("exit {code}, last line: {}", excerpt(line)),
             "It logged no error, so its last line may have nothing to do with it.",

@@ -62,6 +62,8 @@ fn kind_of_text(name: &str, text: &str) -> Option<&'static str> {
         Some("text, and not the archive that its name promises")
     } else if DOCUMENTS.contains(&extension) || is_structured(text) {
         Some("a document with no Kubernetes objects in it")
+    } else if is_command_output(text) {
+        Some("the output of a command, in a form that is not read")
     } else if extension != "log" && is_prose(text) {
         Some("text in which nothing looks like a log, a table or an object")
     } else {
@@ -84,6 +86,16 @@ fn is_structured(text: &str) -> bool {
     static YAML: LazyLock<Regex> = static_regex!(r"^\s*(?:- |#|---|[\w./-]+:(?: |$))");
     let mut lines = text.lines().filter(|line| !line.trim().is_empty());
     START.is_match(text) || text.contains(":\n  ") && lines.all(|line| YAML.is_match(line))
+}
+
+/// A heading in capitals over columns, the names of `get -o name`, fields with no spaces, or how some commands begin.
+fn is_command_output(text: &str) -> bool {
+    static START: LazyLock<Regex> = static_regex!(
+        r"^\s*(?:[A-Z][A-Z_.-]*(?:(?: {2,}|\t)[A-Z][A-Z_ .()%-]*)+\n|(?:Client|Cluster) [Vv]ersion(?::| is) |Kubernetes \w+ (?:plane )?is running at |= Control Plane =|total \d+\n)"
+    );
+    static RECORD: LazyLock<Regex> = static_regex!(r"^(?:[a-z][\w.]*/[a-z0-9][\w.:-]*|[\w-]+(?::[^:]*){4,})$");
+    let is_record = |line: &str| RECORD.is_match(line) && !line.contains(": ");
+    START.is_match(text) || text.lines().filter(|line| !line.is_empty()).take(20).all(is_record)
 }
 
 /// People write of themselves, and put several sentences on a line.
