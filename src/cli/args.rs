@@ -22,7 +22,7 @@ const EXAMPLES: &str = "Examples:
 pub struct Args {
     #[command(subcommand)]
     pub command: Option<Command>,
-    /// What to open instead of a cluster: must-gathers, inspects, dumps, saved objects, logs, a recording, or - for standard input
+    /// What to open instead of a cluster: must-gathers, support bundles, dumps, saved objects, pasted output, logs, a recording, or - for standard input
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
     #[command(flatten)]
@@ -173,7 +173,7 @@ impl From<When> for ColorChoice {
 
 #[derive(Debug, clap::Args)]
 pub struct ScanArgs {
-    /// What to read instead of a cluster: must-gathers, inspects, dumps, saved objects, logs, a recording, or - for standard input
+    /// What to read instead of a cluster: must-gathers, support bundles, dumps, saved objects, pasted output, logs, a recording, or - for standard input
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
     /// The form of the report
