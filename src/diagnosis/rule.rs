@@ -24,9 +24,12 @@ pub enum Check {
     Cluster(fn(&ClusterContext<'_>) -> Vec<Finding>),
     /// Called for each finding whose cause is not known yet.
     Cause(fn(&SymptomContext<'_>) -> Vec<Clue>),
-    /// Called last, with the findings that have no cause and their positions.
-    Together(fn(&ClusterContext<'_>, &[(usize, &Finding)]) -> Vec<Gathering>),
+    /// Called last, with the findings that have no cause.
+    Together(fn(&ClusterContext<'_>, &[Root<'_>]) -> Vec<Gathering>),
 }
+
+/// A finding with its position in the list.
+pub type Root<'a> = (usize, &'a Finding);
 
 /// A row that stands for several findings, which are a normal part of what it tells of.
 pub struct Gathering {

@@ -280,3 +280,10 @@ fn every_part_of_a_log_that_does_not_fit_in_memory_can_be_reached() {
     terminal.press("g").await_text(&["between", "panic: boom", "line 0 ", "part 1 of 4"]);
     terminal.press(&" ".repeat(70)).await_text(&["part 2 of 4"]);
 }
+
+#[test]
+fn an_empty_file_of_one_object_is_a_gap() {
+    let folder = unpacked(&inspect(""));
+    write(folder.path(), "cluster-scoped-resources/core/nodes/a.yaml", "");
+    assert_eq!(scan(folder.path()).json()["gaps"][0]["why"], "it is empty");
+}

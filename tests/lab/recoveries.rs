@@ -14,7 +14,7 @@ fn a_fault_that_is_fixed_turns_to_recovered_and_is_no_longer_loud() {
     let mut spec = spec("app", "exec workload healthy");
     spec["containers"][0]["envFrom"] = json!([{"configMapRef": {"name": "settings"}}]);
     deploy(&lab, "mended", "app", &spec);
-    let mut terminal = Terminal::run(&lab.ktriage("sre", &["-n", "mended"]), 120, 36);
+    let terminal = Terminal::run(&lab.ktriage("sre", &["-n", "mended"]), 120, 36);
     terminal.await_text(&["1 critical", "settings"]);
 
     lab.apply(

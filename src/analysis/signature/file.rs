@@ -26,6 +26,7 @@ struct Document {
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a separate field of the file format")]
 pub struct Signature {
     pub id: Name,
     #[serde(default, rename = "kind")]

@@ -16,7 +16,7 @@ const LONGEST_UPGRADE: TimeDelta = TimeDelta::hours(12);
 /// The latest install or upgrade of OpenShift, or of an operator.
 #[derive(Clone, Copy)]
 pub struct Installation<'a> {
-    /// The ClusterVersion or the CSV.
+    /// The `ClusterVersion` or the CSV.
     pub object: &'a Resource,
     began: Time,
     ended: Option<Time>,

@@ -106,6 +106,10 @@ mod tests {
                 "layer sha256:… is corrupt",
             ),
             (r#"Node a is reporting: "failed to drain node: a after 1 hour""#, "failed to drain node: a after 1 hour"),
+            (
+                "Modified(1) [Bundle a]; NotReady(2) [Bundle b]; configmap.v1 shop/a missing",
+                "configmap.v1 shop/a missing",
+            ),
             ("cannot log in: password: hunter2-and-more", "cannot log in: password: [REDACTED]"),
         ] {
             assert_eq!(excerpt(message), expected);

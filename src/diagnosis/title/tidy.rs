@@ -9,7 +9,7 @@ use crate::static_regex;
 pub fn tidy(message: &str) -> String {
     static FILLER: LazyLock<Regex> = static_regex!(
         r#"(?xi-u) \(combined\ from\ similar\ events\):\ | rpc\ error:\ code\ =\ \w+\ desc\ =\ | connection\ error:\ desc\ =\x20
-        | internal\ error\ occurred:\x20 | [,;]\ see\ https?://[!-~]*[\w/]
+        | internal\ error\ occurred:\x20 | [,;]\ see\ https?://[!-~]*[\w/] | \b\w+\(\d+\)\ \[[\w\ /.-]+\];\x20
         | [,.]?\ *\(?(?:opc[\ -])?(?:request|correlation|trace|activity)[\ _-]?id"?\ ?[:=]\ ?"?[\w/-]+"?\)?
         | [,.]?\s+(?:http\ )?status\ code:\ \d+\b | :\ unknown$ | [,;]\ (?:requeuing|retrying|reinitializing)(?:\.+|$)"#
     );

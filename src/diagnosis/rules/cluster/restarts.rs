@@ -8,7 +8,7 @@ use crate::{
     diagnosis::{
         context::{ClusterContext, FindingTarget, UNEXPLAINED_EXIT},
         finding::{FaultState, Finding, Outcome, RuleId, Severity, Standing, make_id},
-        rule::{Check, Gathering, Rule},
+        rule::{Check, Gathering, Root, Rule},
     },
     kinds::openshift,
     model::{Kind, ObjectRef, Relation, Resource, Termination, Time},
@@ -30,14 +30,14 @@ const OUTAGE_SIGNATURES: [&str; 4] =
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Occasion {
-    /// Of this ClusterVersion or CSV.
+    /// Of this `ClusterVersion` or CSV.
     Installation(ObjectRef),
     Reboot(ObjectRef),
     /// With the time of its first exit.
     Outage(Time),
 }
 
-fn check(cluster: &ClusterContext<'_>, roots: &[(usize, &Finding)]) -> Vec<Gathering> {
+fn check(cluster: &ClusterContext<'_>, roots: &[Root<'_>]) -> Vec<Gathering> {
     let mut exits: Vec<_> = roots.iter().filter_map(|&root| Some((quiet_exit(root.1)?, root))).collect();
     exits.sort_by_key(|(time, _)| *time);
 

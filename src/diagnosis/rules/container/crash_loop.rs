@@ -47,7 +47,7 @@ fn describe(container: &ContainerContext<'_>, exit: &Exit<'_>) -> Finding {
     finding.explain(explanation);
     match clue {
         Clue::LastError(line) | Clue::Status(line) => {
-            finding.distinguish_by(&pattern::mask(&message::message_of(line)))
+            finding.distinguish_by(&pattern::mask(&message::message_of(line)));
         }
         Clue::EmptyLog if dies_at_once(end) => guess_another_cpu(&container.target, &mut finding),
         // These say too little to tell one fault from another.

@@ -56,7 +56,8 @@ impl Job<'_, '_> {
     ) -> Option<Arc<Pod>> {
         let shared = self.workers.shared;
         let mut pod = None;
-        let mut decoded = Ok(());
+        let lacks_object = file.size == 0 && holds.lists.is_none();
+        let mut decoded = if lacks_object { Err(io::Error::other("it is empty")) } else { Ok(()) };
         // A file that someone saved under such a name may be in a folder that is no namespace.
         let mut is_in_place = file.size > 0;
         let parsed = file.open(&shared.spool).and_then(|input| {
