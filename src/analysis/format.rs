@@ -33,7 +33,7 @@ impl Level {
             b"info" | b"inf" | b"notice" => Self::Info,
             b"debug" | b"dbg" | b"trace" => Self::Debug,
             b"warn" | b"warning" | b"wrn" => Self::Warning,
-            b"error" | b"err" | b"eror" | b"severe" | b"dpanic" => Self::Error,
+            b"error" | b"err" | b"eror" | b"severe" | b"dpanic" | b"emerg" => Self::Error,
             b"fatal" | b"ftl" | b"panic" | b"critical" | b"crit" => Self::Fatal,
             _ => return None,
         })
@@ -134,7 +134,7 @@ fn field_level(bytes: &[u8]) -> Option<Level> {
 fn columns(bytes: &[u8]) -> Option<Header> {
     let has_time = starts_with_time(bytes);
     // After a time, a thread or a logger's name may stand before the level.
-    let word_limit = if has_time { 5 } else { 1 };
+    let word_limit = if has_time { 5 } else { 1 + usize::from(starts_with_program(bytes)) };
     let mut offset = 0;
     let mut after_time = 0;
     let mut words_seen = 0;
@@ -170,6 +170,12 @@ fn column_level(word: &[u8], follows_time: bool) -> Option<Level> {
     // A lower-case "panic:" is the Go runtime's headline, not a log level.
     let is_level = name != b"panic" && (is_marked || (rest.is_empty() && (is_upper_case || follows_time)));
     if is_level { Level::from_word(name) } else { None }
+}
+
+/// `initdb: error: ` and `nginx: [emerg] `. The Go runtime's `panic: ` is no program.
+fn starts_with_program(bytes: &[u8]) -> bool {
+    let length = bytes.iter().take_while(|byte| byte.is_ascii_lowercase() || b"_-".contains(byte)).count();
+    length > 0 && bytes[length..].starts_with(b": ") && !bytes.starts_with(b"panic")
 }
 
 fn starts_with_time(bytes: &[u8]) -> bool {

@@ -4,7 +4,7 @@ use heck::ToSnakeCase;
 use serde_json::Value;
 
 use super::{
-    spec::ConditionSeverity::{self, Failure, Transient, Waiting},
+    spec::ConditionSeverity::{self, Failure, Transient, UnderWay, Waiting},
     wire::{timestamp, word},
 };
 use crate::model::{Condition, Reconciling, Resource};
@@ -105,7 +105,8 @@ fn of_phase(phase: &str) -> Option<ConditionSeverity> {
 fn of_condition(resource: &Resource, condition: &Condition) -> Option<ConditionSeverity> {
     let Condition { kind, status, reason, message, .. } = condition;
     if says_failure(kind) && !ends_with_any(kind, GOOD_ENDINGS) {
-        return if status == "True" { Some(Failure) } else { None };
+        // Argo CD lists only the conditions that hold, and gives them no status.
+        return if matches!(status.as_str(), "True" | "") { Some(Failure) } else { None };
     }
     if status == "Unknown" {
         return None;
@@ -124,7 +125,9 @@ fn of_condition(resource: &Resource, condition: &Condition) -> Option<ConditionS
         Some(Failure)
     } else if says_failure(message) {
         Some(Transient)
-    } else if is_under_way || is_unexplained {
+    } else if is_under_way {
+        Some(UnderWay)
+    } else if is_unexplained {
         Some(Waiting)
     } else {
         Some(Transient)

@@ -71,8 +71,10 @@ pub enum WatchPolicy {
 pub enum ConditionSeverity {
     /// Worth knowing, and no fault.
     Advisory,
-    /// It says that it is on its way, or its status is out of date. That matters only to what waits for it.
+    /// It does not say why it is not ready, is switched off, or its status is out of date. That matters only to what waits for it.
     Waiting,
+    /// It says that it is being made ready, which is a fault only if that never ends.
+    UnderWay,
     /// Normal for as long as a step of an upgrade may take.
     Slow,
     /// Normal for a few minutes.

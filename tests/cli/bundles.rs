@@ -227,3 +227,26 @@ fn the_clock_is_the_captures_own_and_a_few_later_objects_do_not_move_it() {
     assert_eq!(age(&maps(&[old, old, late])), "1m ago");
     assert_eq!(age(&maps(&[late, late, late])), "30d ago");
 }
+
+#[test]
+fn errors_in_a_log_with_no_stamps_age_by_their_own_times_and_a_few_with_none_are_quiet() {
+    let severity_of = |line: &str, count: usize| {
+        let mut pod = pod();
+        let state = json!({"running": {"startedAt": "2023-02-10T11:00:00Z"}});
+        pod["status"]["containerStatuses"] =
+            json!([{"name": "app", "containerID": "run", "ready": true, "state": state}]);
+        let mut node = node();
+        node["status"] =
+            json!({"conditions": [{"type": "Ready", "status": "True", "lastHeartbeatTime": "2023-02-10T12:00:00Z"}]});
+        let log = format!("{line} too many open files\n").repeat(count);
+        let dump = files(&[
+            ("nodes.json", &list("Node", &[node]).to_string()),
+            ("ns/pods.json", &list("Pod", &[pod]).to_string()),
+            ("ns/web-0/logs.txt", &log),
+        ]);
+        scan_bytes(tar(&dump)).json()["findings"][0]["severity"].clone()
+    };
+    assert_eq!(severity_of("E0210 11:10:00.000000 1 a.go:1]", 30), "info");
+    assert_eq!(severity_of("E0210 11:59:00.000000 1 a.go:1]", 3), "warning");
+    assert_eq!([3, 30].map(|count| severity_of("[ERROR]", count)), ["info", "warning"]);
+}

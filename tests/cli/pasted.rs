@@ -223,6 +223,8 @@ fn a_file_that_is_not_understood_is_a_gap_that_says_what_it_is() {
         ("a.txt", b"Client Version: v1.34.1\nServer Version: v1.34.1\n", "the output of a command"),
         ("a", b"pod/web-0\npod/db-0\n", "the output of a command"),
         ("a", b"POD     NODE\nweb-0   a\n", "the output of a command"),
+        ("a", br#"{"conditions": [{"lastTransitionTime": null, "message": "no"}]}"#, "no Kubernetes objects"),
+        ("a", b"[\n  {\n    \"severity\": \"ERROR\"\n  }\n]\n", "a JSON array"),
         ("a", b"image:\n  tag: 3\n", "no Kubernetes objects"),
     ] {
         let path = write(folder.path(), name, contents);
@@ -245,5 +247,19 @@ fn a_log_of_bare_lines_or_one_that_prints_an_object_is_still_a_log() {
     ] {
         let outcome = scan_bytes(&text);
         assert_eq!((outcome.code, &outcome.json()["gaps"]), (0, &json!([])), "{text}");
+    }
+}
+
+#[test]
+fn a_transcript_is_a_paste_and_a_log_that_ends_in_a_fatal_error_is_not_clean() {
+    let transcript = format!("Script started on 2024-03-01 12:00:00+00:00\n{PODS}");
+    assert_eq!(sorted_titles(&report_of(&transcript)), sorted_titles(&report_of(PODS)));
+    for (log, title) in [
+        ("2024-03-01T12:00:01Z FATAL the licence is not valid\n", "last error: the licence is not valid"),
+        ("Error: another upgrade is in progress\n", "last error: another upgrade is in progress"),
+    ] {
+        let outcome = scan_bytes(log);
+        assert_eq!((outcome.code, titles(&outcome.json())), (1, vec![title]));
+        assert_eq!(scan_bytes(format!("{log}2024-03-01T12:00:02Z INFO it went on\n")).code, 0);
     }
 }

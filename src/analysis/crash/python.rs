@@ -243,7 +243,7 @@ impl Trace for PythonTrace {
         }
         let message = self.exception.as_deref().unwrap_or_default();
         let is_replaced = self.verdict == Some(Verdict::WorkerDied)
-            && !self.frames.iter().any(|frame| matches!(&*frame.function, "load_wsgi" | "load_wsgiapp"));
+            && !self.frames.iter().any(|frame| matches!(&*frame.function, "load_wsgi" | "load_wsgiapp" | "<module>"));
         let mut crash = Crash::new(Language::Python, message, vec![thread], 0, is_replaced);
         // `os.environ` and the import machinery are never at fault. They stay in the fingerprint, which is released.
         crash.culprit =

@@ -72,6 +72,7 @@ impl<'a> ClusterContext<'a> {
             None => {
                 nodes.next().is_some_and(|offer| offer.labels.get("node.openshift.io/os_id").is_none())
                     && self.state.resources.all(&openshift::CLUSTER_VERSION).next().is_none()
+                    && self.state.resources.all(&openshift::CLUSTER_OPERATOR).next().is_none()
             }
         }
     }

@@ -18,12 +18,15 @@ use crate::{
 pub const CONDITION: &str = "condition";
 /// With manual approval, an update may be left waiting on purpose.
 const APPROVAL_EXPECTED_WITHIN: TimeDelta = TimeDelta::hours(24);
+/// Even a cloud database or a cluster is made in less.
+const LONGEST_WAIT: TimeDelta = TimeDelta::hours(2);
 const UNUSED_AFTER: TimeDelta = TimeDelta::days(7);
 
 pub fn condition_severity(cluster: &ClusterContext<'_>, failing: &FailingCondition) -> Severity {
     let age = cluster.age(failing.since());
     let is_fault = match failing.severity {
         ConditionSeverity::Advisory | ConditionSeverity::Waiting => false,
+        ConditionSeverity::UnderWay => cluster.age(failing.condition.since) > LONGEST_WAIT,
         ConditionSeverity::Transient => !cluster.is_in_grace(failing.since(), cluster.thresholds.stuck_pending),
         ConditionSeverity::Slow => age > cluster.thresholds.stuck_upgrade,
         ConditionSeverity::Failure => !olm::awaits_approval(&failing.condition) || age <= APPROVAL_EXPECTED_WITHIN,

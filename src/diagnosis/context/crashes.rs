@@ -129,11 +129,11 @@ mod tests {
             .pod(&pod("web-0", running("old", 0)))
             .at(10)
             .log("web-0", "old", 10, "TypeError: boom\n    at load (/app/a.js:1:2)")
-            .expect(&["warning web: TypeError: boom in load"]);
+            .expect(&["warning web: TypeError: boom, in load"]);
         cluster.at(60).expect(&[]);
         cluster
             .log("web-0", "old", 60, "NOTICE: PHP message: PHP Fatal error:  boom in /app/a.php on line 3")
-            .expect(&["warning web: boom in a.php (recovered)"]);
+            .expect(&["warning web: boom, in a.php (recovered)"]);
     }
 
     #[test]
@@ -145,7 +145,7 @@ mod tests {
             gunicorn.errors.HaltServer: <HaltServer 'Worker failed to boot.' 3>";
         let mut cluster = Cluster::new();
         cluster.at(100).pod(&pod("web-0", restarted(4, 1, 90, 100))).last_words("web-0", 100, log);
-        cluster.expect(&["critical web: crash loop: KeyError: 'url' in load"]);
+        cluster.expect(&["critical web: crash loop: KeyError: 'url', in load"]);
         let alone = crate::analysis::tests::crashes(&log[log.rfind("Traceback").unwrap()..]);
         assert!(cluster.findings()[0].former_ids.contains(&format!("crash-{:012x}", alone[0].fingerprint >> 16)));
     }

@@ -30,7 +30,8 @@ impl JournalError<'_> {
         let line = &self.counter.last.line;
         match &self.counter.last.cause {
             Cause::Crash(crash, _) => !crash.recovered,
-            _ => message::level(line) == Some(Level::Fatal) || line.contains("failed to run Kubelet"),
+            Cause::Signature(hit) if hit.includes("kubelet-cannot-start") => true,
+            _ => message::level(line) == Some(Level::Fatal),
         }
     }
 

@@ -16,6 +16,9 @@ use crate::{
 
 /// A run that lasted longer than this says nothing of how long the next one will.
 pub(super) const LONG_RUN: TimeDelta = TimeDelta::hours(1);
+const START_UP: TimeDelta = TimeDelta::minutes(2);
+/// client-go tries a list again within this time.
+const LONGEST_RETRY: TimeDelta = TimeDelta::minutes(1);
 
 impl ClusterContext<'_> {
     /// It is ready. If it has failed more than once, it has also run twice as long as it did the last time.
@@ -72,20 +75,20 @@ impl FindingTarget<'_> {
     pub fn has_halted_on(&self, counter: &MatchCounter) -> bool {
         static HALTS: LazyLock<Regex> =
             static_regex!(r"(?i-u)(?:halt(?:ing|ed)|giving up|gave up|problem running manager)");
-        let Some(run) = self.running_run().filter(|run| run.instance == counter.instance) else { return false };
         let line = &counter.last.line;
+        let Some(run) = self.running_run().filter(|run| run.instance == counter.instance) else {
+            return self.is_end_of_file(counter) && is_fatal(line);
+        };
         match &counter.last.cause {
             Cause::Signature(hit) if hit.primary().halts => true,
             Cause::Signature(hit) if hit.is_noise() => false,
             _ => {
-                // PostgreSQL calls the end of one connection fatal.
-                let is_fatal = message::level(line) == Some(Level::Fatal) && !line.contains(" FATAL:  ");
-                let is_last =
-                    run.last_record.as_ref().is_some_and(|(_, last)| line.starts_with(last.trim_end_matches('…')));
                 // A process that is about to exit is left to the rules for exits.
                 let is_still_there =
                     !self.cluster.is_within(counter.last.time, self.cluster.thresholds.recovered_after);
-                is_last && is_still_there && (is_fatal || HALTS.is_match(line) && !call::is_telemetry(line))
+                ends_with(run, counter)
+                    && is_still_there
+                    && (is_fatal(line) || HALTS.is_match(line) && !call::is_telemetry(line))
             }
         }
     }
@@ -97,6 +100,9 @@ impl FindingTarget<'_> {
         }
         if self.is_deleted() {
             return cluster.is_workload_well(&self.workload.object_for(self.object));
+        }
+        if self.was_only_at_start(counter) {
+            return true;
         }
         let (Some(status), Some(read_until)) = (self.status(), self.log_read_until()) else { return false };
         if status.running_instance() != Some(&counter.instance) {
@@ -115,6 +121,26 @@ impl FindingTarget<'_> {
             && expected_within.is_some_and(|limit| time::is_apart(counter.last.time, Some(read_until), limit))
     }
 
+    /// What starts together fails until the rest is up. This program has got past that, and is ready.
+    fn was_only_at_start(&self, counter: &MatchCounter) -> bool {
+        let Some(Container { ready: true, state: State::Running { started, instance }, .. }) = self.status() else {
+            return false;
+        };
+        let Some(last) = counter.last.time.filter(|_| *instance == counter.instance) else { return false };
+        let has_gone_on = self.running_run().is_some_and(|run| !ends_with(run, counter));
+        let expected_within = counter.longest_pause().map_or(LONGEST_RETRY, |pause| (pause * 5 / 2).max(LONGEST_RETRY));
+        started.is_some_and(|started| last - started <= START_UP)
+            && has_gone_on
+            && !self.cluster.is_within(Some(last), expected_within)
+    }
+
+    /// A log file has no status, so its last line is all that tells how its program ended.
+    pub fn is_end_of_file(&self, counter: &MatchCounter) -> bool {
+        let container = self.container.as_deref().unwrap_or_default();
+        let run = self.history.and_then(|history| history.container(container)?.run(&counter.instance));
+        self.object.kind == Kind::FILE && run.is_some_and(|run| run.fully_read && ends_with(run, counter))
+    }
+
     fn running_run(&self) -> Option<&ContainerRun> {
         let history = self.history.filter(|history| history.present().is_some_and(|pod| pod.deletion.is_none()))?;
         history.container(self.container.as_ref()?)?.run(self.status()?.running_instance()?)
@@ -130,6 +156,15 @@ impl FindingTarget<'_> {
             LogState::Queued | LogState::Unread { .. } => None,
         }
     }
+}
+
+fn ends_with(run: &ContainerRun, counter: &MatchCounter) -> bool {
+    run.last_record.as_ref().is_some_and(|(_, last)| counter.last.line.starts_with(last.trim_end_matches('…')))
+}
+
+/// `PostgreSQL` calls the end of one connection fatal.
+fn is_fatal(line: &str) -> bool {
+    message::level(line) == Some(Level::Fatal) && !line.contains(" FATAL:  ")
 }
 
 /// What attempts at one task share: `installer-7-retry-1-a` and `installer-8-a` differ only in their counters.

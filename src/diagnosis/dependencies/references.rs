@@ -16,7 +16,7 @@ pub fn find(symptom: &SymptomContext<'_>) -> Vec<Clue> {
     let Facts::Condition { .. } = finding.facts else { return Vec::new() };
     let Some(resource) = cluster.state.resources.get(finding.object()) else { return Vec::new() };
     if resource.id.kind == openshift::CLUSTER_OPERATOR {
-        return operands(cluster, resource);
+        return operands(cluster, resource).into_iter().chain(router(symptom, resource)).collect();
     }
     if resource.id.kind == olm::CSV {
         return plans(cluster, resource);
@@ -95,6 +95,14 @@ fn operands(cluster: &ClusterContext<'_>, operator: &Resource) -> Vec<Clue> {
     workloads.filter(|workload| is_short(workload)).map(|workload| dependency(workload).into()).collect()
 }
 
+/// The console and the login check their own routes, so they fail when the router does.
+fn router(symptom: &SymptomContext<'_>, operator: &Resource) -> Option<Clue> {
+    let ingress = symptom.cluster.id(openshift::CLUSTER_OPERATOR, "", "ingress");
+    let blames_route = operator.conditions.iter().any(|condition| condition.reason.contains("Route"));
+    (blames_route && operator.id.name != ingress.name)
+        .then(|| Dependency::likely(&ingress, "it cannot reach its own route").into())
+}
+
 fn is_short(workload: &Resource) -> bool {
     workload.body().is_some_and(Controller::is_short)
 }
@@ -125,6 +133,20 @@ mod tests {
         cluster.resource(&user, "ns/one", &refers("bad")).shows(expect![[r#"
             Store/bad: Store has Ready=False: sealed
               Sync/one (likely): Sync has Ready=False: cannot read
+        "#]]);
+    }
+
+    #[test]
+    fn operators_that_cannot_reach_their_routes_fold_under_the_ingress_operator() {
+        let mut cluster = Cluster::fully_read();
+        for (name, reason) in [("console", "RouteHealth_FailedGet"), ("dns", "NoPods"), ("ingress", "Canary")] {
+            let degraded = conditions(&[&format!("Degraded=True {reason}: it fails")]);
+            cluster.resource(&crate::kinds::openshift::CLUSTER_OPERATOR, name, &degraded);
+        }
+        cluster.shows(expect![[r#"
+            ClusterOperator/ingress: ClusterOperator has Degraded=True: it fails
+              ClusterOperator/console (likely): ClusterOperator has Degraded=True: it fails
+            ClusterOperator/dns: ClusterOperator has Degraded=True: it fails
         "#]]);
     }
 }

@@ -42,7 +42,13 @@ const LEASE_TIME: TimeDelta = TimeDelta::minutes(3);
 
 pub fn find(symptom: &SymptomContext<'_>) -> Vec<Clue> {
     let finders = [dns, control_plane, network_plugin, service_proxy, node_pressure];
-    finders.iter().flat_map(|find| find(symptom)).map(Clue::Needs).chain(slow_etcd(symptom)).collect()
+    finders
+        .iter()
+        .flat_map(|find| find(symptom))
+        .map(Clue::Needs)
+        .chain(slow_etcd(symptom))
+        .chain(upstream_dns(symptom))
+        .collect()
 }
 
 fn dns(symptom: &SymptomContext<'_>) -> Vec<Dependency> {
@@ -61,6 +67,14 @@ fn dns(symptom: &SymptomContext<'_>) -> Vec<Dependency> {
         .iter()
         .filter_map(|(namespace, name)| cluster.look_up(&cluster.id(Kind::SERVICE, namespace, name)).found());
     services.map(|service| Dependency::likely(&service.id, "it looks names up in the cluster's DNS")).collect()
+}
+
+/// The cluster's DNS passes on the names that are not its own.
+fn upstream_dns(symptom: &SymptomContext<'_>) -> Option<Clue> {
+    let is_outside = symptom.calls.iter().any(|call| call.failure == CallFailure::Resolver && call.services.is_empty());
+    let cause = symptom.all.iter().find(|other| other.has_signature("dns-upstream") && other.severity.is_loud())?;
+    (is_outside && cause.root != symptom.finding.root)
+        .then(|| Clue::fault(cause.clone(), Certainty::Likely, "it looks names up in the cluster's DNS"))
 }
 
 fn control_plane(symptom: &SymptomContext<'_>) -> Vec<Dependency> {
@@ -124,7 +138,10 @@ fn service_proxy(symptom: &SymptomContext<'_>) -> Vec<Dependency> {
     let Some(node) = symptom.pod.and_then(|pod| pod.node.as_ref()) else { return Vec::new() };
     let called = symptom.calls.iter().filter(|call| call.is_unanswered()).flat_map(|call| &call.services);
     let mut services = called.filter_map(|(_, service)| cluster.look_up(service).found());
-    if services.any(|service| !Serving::of(cluster, service, true).is_broken()) {
+    // The Service of the API server has no pods. Its own port is 6443, and the Service's is 443.
+    let calls_api_service = reports(symptom, &["apiserver-unreachable"])
+        && symptom.calls.iter().flat_map(|call| &call.addresses).any(|address| address.port == Some("443"));
+    if calls_api_service || services.any(|service| !Serving::of(cluster, service, true).is_broken()) {
         daemons(symptom, &SERVICE_PROXIES, node, "what routes Services")
     } else {
         Vec::new()
@@ -225,6 +242,31 @@ mod tests {
         on("other").shows(expect![[r#"
             DaemonSet/cilium: crash loop: exit 1: no route table
             StatefulSet/web: stuck pending: failed to setup network for sandbox
+        "#]]);
+    }
+
+    #[test]
+    fn the_api_servers_service_leads_to_the_nodes_proxy_and_its_own_port_does_not() {
+        let symptoms_calling = |port: u16| {
+            let owner = json!({"metadata": {"ownerReferences": [{"kind": "DaemonSet", "name": "kube-proxy"}]}});
+            let mut cluster = Cluster::fully_read();
+            cluster.resource(&Kind::DAEMON_SET, "ns/kube-proxy", &json!({}));
+            cluster.dies_as(&with(looping("kube-proxy"), &owner), "no route table");
+            cluster
+                .dies("web", &format!(r#"Get "https://10.96.0.1:{port}/api": dial tcp 10.96.0.1:{port}: i/o timeout"#));
+            cluster.findings().iter().map(|row| row.symptoms.len()).sum::<usize>()
+        };
+        assert_eq!([443, 6443].map(symptoms_calling), [1, 0]);
+    }
+
+    #[test]
+    fn an_outside_name_leads_to_the_upstream_server_that_does_not_answer() {
+        let line = "[ERROR] plugin/errors: 2 example.com. A: read udp 10.244.0.2:41873->192.168.1.1:53: i/o timeout\n";
+        let mut cluster = Cluster::fully_read();
+        cluster.pod(&server("coredns")).log("coredns-0", "run", 890, &line.repeat(20));
+        cluster.dies("web", "lookup example.com on 10.96.0.10:53: server misbehaving").shows(expect![[r#"
+            StatefulSet/coredns: the upstream DNS server 192.168.1.1 does not answer
+              StatefulSet/web (likely): crash loop: DNS lookup of example.com fails
         "#]]);
     }
 }

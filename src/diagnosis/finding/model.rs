@@ -215,7 +215,10 @@ impl Finding {
     pub fn may_be_starting(&self) -> bool {
         let is_unready = match self.facts {
             Facts::Pending { .. } => true,
-            Facts::Condition { severity, .. } => severity == ConditionSeverity::Waiting,
+            Facts::Condition { severity, .. } => {
+                severity == ConditionSeverity::Waiting
+                    || severity == ConditionSeverity::UnderWay && !self.severity.is_loud()
+            }
             _ => false,
         };
         is_unready && !self.severity.is_loud() && !self.muted

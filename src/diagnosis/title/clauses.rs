@@ -12,7 +12,12 @@ const SHORTEST_CUT: usize = 20;
 
 /// The last clause, and as many before it as are needed to understand it and fit in `room`.
 pub fn innermost(error: &str, room: usize) -> String {
+    static ADVICE: LazyLock<Regex> =
+        static_regex!("(?i-u)^(?:please|try|make (?:a|sure)|ensure that|consider|did you) ");
     let mut clauses = clauses(error);
+    if clauses.len() > 1 {
+        clauses.pop_if(|last| ADVICE.is_match(last));
+    }
     let mut kept = shorten(clauses.pop().unwrap_or_default(), room);
     for outer in clauses.into_iter().rev() {
         let is_needed = !says_enough(&kept);
@@ -36,7 +41,7 @@ pub fn without_outer(error: &str, is_outer: impl Fn(&str) -> bool) -> Option<Str
 /// Whether it says only that something failed, took too long or is ending.
 pub fn is_vague(error: &str) -> bool {
     static NO_CAUSE: LazyLock<Regex> = static_regex!(
-        r"(?i-u)^(?:context (?:deadline exceeded|canceled)|timed out waiting for the condition|timed? ?out|exit (?:status|code) \d+|(?:exiting|giving up|shutting down|terminating|aborting)[ \w]*|(?:failed|unable) to (?:start|run|initiali[sz]e)(?: the)?(?: \w+)?|problem running manager)[.! ]*$"
+        r"(?i-u)^(?:\[[\w-]+\] )*(?:context (?:deadline exceeded|canceled)|timed out waiting for the condition|timed? ?out|exit (?:status|code) \d+|(?:exiting|giving up|shutting down|terminating|aborting)[ \w]*|(?:failed|unable) to (?:start|run|initiali[sz]e)(?: \w+){0,3}|[\w ]+ initiali[sz]ation failed|worker failed to boot|problem running manager)[.! ]*$"
     );
     NO_CAUSE.is_match(clauses(error).last().unwrap_or(&""))
 }
@@ -52,7 +57,7 @@ fn is_wrapper(clause: &str) -> bool {
 /// value, as in `failed to drain node: worker-1 after 1 hour`.
 fn says_enough(error: &str) -> bool {
     static BARE: LazyLock<Regex> = static_regex!(
-        r"(?i-u)^(?:no such|no space|no route|permission denied|operation not|read-only file|connect(?:ion)?\b|network is|context |timed out|i/o |net/http|exit status|address already|bind:|too many open|the server |\d{3} |(?:invalid|required|unsupported) value|\x22)"
+        r"(?i-u)^(?:\[errno|no such|no space|no route|permission denied|operation not|read-only file|connect(?:ion)?\b|network is|context |timed out|i/o |net/http|exit status|address already|bind:|too many open|the server |\d{3} |(?:invalid|required|unsupported) value|\x22)"
     );
     static COMPLAINT: LazyLock<Regex> = static_regex!(
         r"(?i-u)\b(?:no|not|cannot|is|are|has|have|was|were|must|too|only|missing|invalid|unable|unknown|error|\w+ed|\w+n't)\b"

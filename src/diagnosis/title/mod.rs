@@ -110,6 +110,16 @@ mod tests {
                 "Modified(1) [Bundle a]; NotReady(2) [Bundle b]; configmap.v1 shop/a missing",
                 "configmap.v1 shop/a missing",
             ),
+            ("Bad file format in a.aof: make a backup of it, then repair it", "Bad file format in a.aof"),
+            (
+                "ConnectionError: HTTPConnectionPool(host='db', port=80): Max retries exceeded with url: / (Caused by \
+                 NewConnectionError('<urllib3.connection.HTTPConnection object at 0x7f>: [Errno 111] Connection refused'))",
+                "ConnectionError: db:80: [Errno 111] Connection refused",
+            ),
+            (
+                "You may not do this. User: arn:aws:sts::1:role/a is not authorized to perform: ec2:CreateVolume on resource: *",
+                "it is not authorized to perform ec2:CreateVolume",
+            ),
             ("cannot log in: password: hunter2-and-more", "cannot log in: password: [REDACTED]"),
         ] {
             assert_eq!(excerpt(message), expected);

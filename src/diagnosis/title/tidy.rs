@@ -9,15 +9,21 @@ use crate::static_regex;
 pub fn tidy(message: &str) -> String {
     static FILLER: LazyLock<Regex> = static_regex!(
         r#"(?xi-u) \(combined\ from\ similar\ events\):\ | rpc\ error:\ code\ =\ \w+\ desc\ =\ | connection\ error:\ desc\ =\x20
-        | internal\ error\ occurred:\x20 | [,;]\ see\ https?://[!-~]*[\w/] | \b\w+\(\d+\)\ \[[\w\ /.-]+\];\x20
+        | ^\d+:[MSCX]\ \d+\ \w+\ \d+\ [\d:.]+\ [\#*.-]\x20 | ^\[MY-\d+\]\ \[\w+\]\x20
+        | \ ?-{10,} | internal\ error\ occurred:\x20 | [,;]\ see\ https?://[!-~]*[\w/] | \b\w+\(\d+\)\ \[[\w\ /.-]+\];\x20
         | [,.]?\ *\(?(?:opc[\ -])?(?:request|correlation|trace|activity)[\ _-]?id"?\ ?[:=]\ ?"?[\w/-]+"?\)?
         | [,.]?\s+(?:http\ )?status\ code:\ \d+\b | :\ unknown$ | [,;]\ (?:requeuing|retrying|reinitializing)(?:\.+|$)"#
     );
     static HASH: LazyLock<Regex> =
         static_regex!(r"(?i-u)\b(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{20,})\b");
     static LONG_URL: LazyLock<Regex> = static_regex!(r#"("https?://[^/" ]+)/[^" ]{21,}""#);
+    // Python's urllib3 puts the cause in brackets, after the name of a class and the address of an object.
+    static POOL_ERROR: LazyLock<Regex> = static_regex!(
+        r#"\w+ConnectionPool\(host='([^']+)', port=([0-9]+)\): Max retries .*? \(Caused by \w+\((?:['"]?<[^>]*>[:,] ['"]?)?(.*?)['"]?\)\)$"#
+    );
 
     let message = message.split_whitespace().collect::<Vec<_>>().join(" ");
+    let message = POOL_ERROR.replace(&message, "$1:$2: $3");
     let message = FILLER.replace_all(&message, |found: &Captures<'_>| {
         // `probe failed with status code: 503` has nothing else to say.
         let is_whole_error = found[0].contains("tatus code") && !message.to_lowercase().contains("request");
@@ -49,7 +55,11 @@ fn main_sentences(message: &str) -> String {
     static FIELD: LazyLock<Regex> = static_regex!(r#"(?:\bMessage(?:: |=")|"message": ?")([^"]{10,})"#);
     static ADVICE: LazyLock<Regex> =
         static_regex!("^(?:Please|Request an? |See |Try |Check |Contact |If you|For (?:more|details)|Learn more)");
+    static AWS_DENIAL: LazyLock<Regex> = static_regex!("is not authorized to perform: ([A-Za-z0-9:-]+)");
 
+    if let Some(denial) = AWS_DENIAL.captures(message) {
+        return format!("it is not authorized to perform {}", &denial[1]);
+    }
     // A cloud's answer has its words in one field, among codes and times.
     if let Some(field) = FIELD.captures(message) {
         return sentences(&field[1]).next().unwrap_or_default().to_owned();

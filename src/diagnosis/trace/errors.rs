@@ -5,8 +5,10 @@ use crate::{
     diagnosis::{
         context::ClusterContext,
         finding::{Facts, Finding, Source},
-        rules::container::oom_kill,
+        rules::container::{oom_kill, probe},
     },
+    thresholds::Thresholds,
+    time,
 };
 
 /// Last words that say only that the program has stopped trying.
@@ -66,6 +68,38 @@ pub fn earlier(cluster: &ClusterContext<'_>, finding: &Finding) -> Option<String
             && cluster.is_within(counter.last.time, cluster.thresholds.silent_after)
     });
     Some(lines(errors.map(|counter| counter.last.line.as_str())))
+}
+
+/// Among the findings `beside` a container that runs and is not ready, the error that it has been logging since.
+pub fn behind_probe(
+    cluster: &ClusterContext<'_>,
+    findings: &[Finding],
+    probe: usize,
+    beside: &[usize],
+) -> Option<usize> {
+    let probe = &findings[probe];
+    if probe.rule != probe::RULE.id
+        || probe.exit.is_some()
+        || matches!(probe.facts, Facts::Probe { is_misaimed: true, .. })
+    {
+        return None;
+    }
+    let Thresholds { signature_count, rate_window, silent_after, .. } = *cluster.thresholds;
+    let place =
+        |finding: &Finding| finding.subjects.first().map(|subject| (subject.object.clone(), subject.container.clone()));
+    let explains = |error: &Finding| {
+        let is_own = matches!(error.facts, Facts::LoggedError) && place(error) == place(probe);
+        let is_current = error.count >= signature_count.into() && cluster.is_within(error.last_seen, rate_window);
+        let is_chronic = time::is_apart(error.first_seen, probe.first_seen, silent_after);
+        is_own
+            && is_current
+            && !is_chronic
+            && !error.is_noise()
+            && !error.is_recovered()
+            && !call::is_telemetry(&own(error))
+    };
+    let errors = beside.iter().copied().filter(|&index| explains(&findings[index]));
+    errors.max_by_key(|&index| (findings[index].severity, findings[index].count))
 }
 
 fn gives_up(last_words: &str) -> bool {

@@ -105,6 +105,12 @@ impl<'a> Tracer<'a> {
                 link.certainty = Certainty::Likely;
             }
         }
+        if self.links.len() == first_link
+            && let Some(beside) = self.by_root.get(&self.findings[symptom].root)
+            && let Some(error) = errors::behind_probe(self.cluster, self.findings, symptom, beside)
+        {
+            self.link(error, symptom, Certainty::Likely, "it keeps logging that, and is not ready".to_owned());
+        }
         let causes: Vec<_> = self.links[first_link..].iter().map(|link| link.cause).collect();
         if causes.is_empty() {
             notes.extend(self.refused_lead(first_lead));

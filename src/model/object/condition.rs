@@ -20,7 +20,7 @@ impl Condition {
 
     /// `Available=False`.
     pub fn state(&self) -> String {
-        format!("{}={}", self.kind, self.status)
+        if self.status.is_empty() { self.kind.clone() } else { format!("{}={}", self.kind, self.status) }
     }
 }
 

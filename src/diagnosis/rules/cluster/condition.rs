@@ -201,4 +201,14 @@ mod tests {
         assert!(cluster.worst().explanation.contains("may not be in use"));
         cluster.resource(&widget, "ns/it", &made(-86_400)).expect(&loud);
     }
+
+    #[test]
+    fn a_condition_with_no_status_holds_and_work_that_never_ends_is_loud() {
+        let widget = crate::kinds::parse("Widget.example.com");
+        let mut cluster = Cluster::fully_read();
+        cluster.resource(&widget, "ns/it", &conditions(&["Ready=False Pending: it waits for its order"]));
+        cluster.at(7100).expect(&[]).at(7300).expect(&["warning it: Widget has Ready=False: it waits for its order"]);
+        let listed = json!({"status": {"conditions": [{"type": "ComparisonError", "message": "no login"}]}});
+        cluster.resource(&widget, "ns/it", &listed).expect(&["warning it: Widget has ComparisonError: no login"]);
+    }
 }

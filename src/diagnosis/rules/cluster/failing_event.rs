@@ -34,8 +34,12 @@ fn check(cluster: &ClusterContext<'_>) -> Vec<Finding> {
     let mut series = BTreeMap::<_, Vec<&Event>>::new();
     for (event, hit) in cluster.state.events.warnings() {
         let object = &event.about.object;
-        let is_failure = ["Fail", "Err", "BackOff"].iter().any(|word| event.reason.contains(word));
-        let is_unjudged = hit.is_none() && !JUDGED_ELSEWHERE.contains(&object.kind);
+        let names_failure = ["Fail", "Err", "BackOff"].iter().any(|word| event.reason.contains(word));
+        let is_failure = names_failure || ["Error", "Failed"].iter().any(|word| event.message.starts_with(word));
+        // The kubelet's reasons name a failure. A program that posts events on its own pod has others.
+        let is_from_program =
+            object.is_pod() && !names_failure && cluster.state.pods.status(object).is_some_and(|pod| pod.is_well());
+        let is_unjudged = hit.is_none() && (is_from_program || !JUDGED_ELSEWHERE.contains(&object.kind));
         if is_failure && is_unjudged && cluster.reports_on(object) {
             series.entry((object, &event.reason)).or_default().push(event);
         }
@@ -53,7 +57,10 @@ fn describe(cluster: &ClusterContext<'_>, events: &[&Event]) -> Option<Finding> 
         return None;
     }
     let target = FindingTarget::of_event(cluster, last);
-    let title = format!("{}: {}", last.reason, title::excerpt(&last.message));
+    let error = title::excerpt(&last.message);
+    // The reason is not worth a cut in the error.
+    let title =
+        if last.reason.len() + error.len() + 2 > title::LIMIT { error } else { format!("{}: {error}", last.reason) };
     let mut finding = target.finding(RULE.id, Severity::Warning, title);
     finding.distinguish_by(&format!("{} {}", object.kind, last.reason));
     finding.explain(&format!("The events of this {} keep saying so, and no later one tells of success.", object.kind));
@@ -71,7 +78,7 @@ fn is_settled(cluster: &ClusterContext<'_>, failure: &Event) -> bool {
             resource.phase() == "Pending" || failure.reason == "ProvisioningFailed"
         }
         Lookup::Found(resource) => resource.is_true("Ready"),
-        Lookup::Missing => object.kind != Kind::NODE,
+        Lookup::Missing => object.kind != Kind::NODE && !object.is_pod(),
         Lookup::NotRead => false,
     };
     // `EnsuredLoadBalancer` and `ProvisioningSucceeded` tell of an end, and `EnsuringLoadBalancer` of another try.
@@ -101,5 +108,16 @@ mod tests {
         let loud = ["warning web: SyncLoadBalancerFailed: the account has too many balancers"];
         cluster.expect(&loud).normal_event("Service/web", "EnsuringLoadBalancer", 150).expect(&loud);
         cluster.normal_event("Service/web", "EnsuredLoadBalancer", 160).expect(&[]);
+    }
+
+    #[test]
+    fn a_program_may_report_a_failure_on_its_own_pod() {
+        let mut cluster = Cluster::fully_read();
+        cluster.pod(&server("proxy"));
+        for second in [700, 800, 890] {
+            cluster.event("Pod/proxy-0", "RELOAD", &format!("Error reloading: line {second} is not valid"), 1, second);
+            cluster.event("Pod/proxy-0", "FailedMount", &format!("Failed at {second}"), 1, second);
+        }
+        cluster.expect(&["warning proxy: RELOAD: line 890 is not valid"]);
     }
 }

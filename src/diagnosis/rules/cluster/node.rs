@@ -70,7 +70,8 @@ impl NodeContext<'_> {
     fn down(&self) -> Finding {
         let cluster = self.target.cluster;
         let since = self.history.ready_changed();
-        let mut finding = if self.history.is_planned() && cluster.age(since) <= cluster.thresholds.planned_reboot {
+        let is_recent = since.is_some() && cluster.age(since) <= cluster.thresholds.planned_reboot;
+        let mut finding = if self.history.is_planned() && is_recent {
             let mut finding = self.finding(
                 NodeTrouble::DownAsPlanned,
                 Severity::Info,

@@ -1,7 +1,10 @@
 //! A crash in a log. One bug is one finding, whichever pod, run or build it shows in.
 
 use crate::{
-    analysis::{crash::Crash, signature::Hit},
+    analysis::{
+        crash::{Crash, Language},
+        signature::Hit,
+    },
     diagnosis::{
         context::{ContainerContext, CrashGroup, CrashReport, ExitCause},
         finding::{Facts, FaultState, Finding, RuleId, Severity, extend_unique},
@@ -81,7 +84,9 @@ fn title_of(crash: &Crash, recovered: bool) -> String {
     let message = crash.message.strip_prefix("runtime error: ").unwrap_or(&crash.message);
     // The function that logged a fatal error did not cause it.
     let culprit = crash.culprit().filter(|_| !crash.is_orderly);
-    let place = culprit.map(|culprit| format!(" in {}", culprit.short_name())).unwrap_or_default();
+    // An exception's message is a sentence of its own, which the function would seem to be a part of.
+    let comma = if matches!(crash.language, Language::Go | Language::Rust) { "" } else { "," };
+    let place = culprit.map(|culprit| format!("{comma} in {}", culprit.short_name())).unwrap_or_default();
     let (error, outcome) = (title::excerpt(message), if recovered { " (recovered)" } else { "" });
     let whole = format!("{error}{place}{outcome}");
     // The function is not worth a cut in the error.

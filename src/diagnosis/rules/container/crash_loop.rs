@@ -245,4 +245,20 @@ mod tests {
         cluster.at(10).pod(&pod("web-0", restarted(3, 1, 0, 9))).last_words("web-0", 9, &errors);
         cluster.expect(&["critical web: crash loop: exit 1: the ledger has no schema"]);
     }
+
+    #[test]
+    fn the_errors_of_programs_with_no_logger_are_told_from_their_advice() {
+        for (log, title) in [
+            ("initdb: error: the directory is not empty\nCreate a subdirectory.", "the directory is not empty"),
+            (
+                "2024-01-02T15:04:05Z 0 [ERROR] [MY-012574] [InnoDB] Unable to lock ./ibdata1\n\
+                 2024-01-02T15:04:05Z 0 [ERROR] [MY-010119] [Server] Aborting",
+                "Unable to lock ./ibdata1",
+            ),
+        ] {
+            let mut cluster = Cluster::new();
+            cluster.at(10).pod(&pod("web-0", restarted(3, 1, 0, 9))).last_words("web-0", 9, log);
+            assert_eq!(cluster.worst().title, format!("crash loop: exit 1: {title}"));
+        }
+    }
 }

@@ -128,4 +128,23 @@ mod tests {
         );
         cluster.expect(&["critical web: crash loop: liveness probe failed: HTTP 500"]);
     }
+
+    #[test]
+    fn the_error_that_an_unready_container_keeps_logging_is_the_cause_unless_it_is_older() {
+        let title_with_errors_from = |first: i64| {
+            let unready = with(running("run", -9000), &json!({"ready": false}));
+            let since =
+                json!({"status": {"conditions": [{"type": "Ready", "status": "False", "lastTransitionTime": at(0)}]}});
+            let mut cluster = Cluster::new();
+            cluster.at(900).pod(&with(pod("web-0", unready), &since));
+            for second in (first..900).step_by(10) {
+                cluster.log("web-0", "run", second, UNKNOWN_ERROR);
+            }
+            cluster.worst().title.clone()
+        };
+        assert_eq!(
+            [0, -3000].map(title_with_errors_from),
+            ["repeated error: ledger 41 is out of balance", "running but not ready"]
+        );
+    }
 }

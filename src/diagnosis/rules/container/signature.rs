@@ -58,11 +58,15 @@ fn in_log(container: &ContainerContext<'_>, counter: &MatchCounter) -> Option<Fi
     Some(finding)
 }
 
-/// The container did its work, or is ready and itself rates a general error as info.
+/// The container did its work. Or it is ready, and a general error is one that it rates as info itself, or one of a few
+/// that have no time and so may be from its start.
 fn is_handled(container: &ContainerContext<'_>, counter: &MatchCounter, hit: &Hit) -> bool {
-    let is_mere_info =
-        hit.primary().category == Category::General && message::level(&counter.last.line) == Some(Level::Info);
-    container.has_finished_well() || is_mere_info && container.target.status().is_some_and(|status| status.ready)
+    let target = &container.target;
+    let is_mere_info = message::level(&counter.last.line) == Some(Level::Info);
+    let may_be_old =
+        counter.last.time.is_none() && counter.count < target.cluster.thresholds.unknown_error_count.into();
+    let is_slight = hit.primary().category == Category::General && (is_mere_info || may_be_old);
+    container.has_finished_well() || is_slight && target.status().is_some_and(|status| status.ready)
 }
 
 fn describe(container: &ContainerContext<'_>, hit: &Hit, message: &str, is_frequent: bool) -> Finding {
@@ -128,5 +132,20 @@ mod tests {
             );
         }
         cluster.expect(&["warning b +3: DNS lookup fails"]);
+    }
+
+    #[test]
+    fn errors_at_the_start_are_over_once_the_program_has_gone_on_for_a_minute() {
+        let mut cluster = Cluster::new();
+        cluster
+            .observe(Observation::Connection("hub".into(), crate::model::ConnectionState::Archive { began: at(200) }));
+        cluster.at(200);
+        for (name, second) in [("early-0", 5), ("late-0", 130)] {
+            cluster.pod(&pod(name, running("run", 0))).log(name, "run", second, &format!("{DENIED}\n").repeat(3));
+            cluster.log(name, "run", second, "I0102 15:04:05.000000 1 a.go:1] Caches are synced");
+        }
+        let loud: Vec<_> =
+            cluster.findings().iter().filter(|row| row.severity.is_loud()).map(super::Finding::place).collect();
+        assert_eq!(loud, ["late"]);
     }
 }

@@ -33,7 +33,15 @@ fn check(container: &ContainerContext<'_>) -> Vec<Finding> {
 fn describe(container: &ContainerContext<'_>, counter: &MatchCounter) -> Option<Finding> {
     let Cause::Pattern(pattern) = &counter.last.cause else { return None };
     let target = &container.target;
-    if !counter.last.is_minor && target.has_halted_on(counter) {
+    if !counter.last.is_minor && counter.frequent_at.is_none() && target.is_end_of_file(counter) {
+        // Command-line programs print this as they exit.
+        let is_verdict = counter.last.line.starts_with("Error: ");
+        let severity = Severity::warning_if(is_verdict || target.has_halted_on(counter));
+        let mut finding = Finding { severity, ..logged(container, counter, pattern, "last error") };
+        finding.explain("The log ends with it. A file does not show whether the program exited.");
+        return Some(finding);
+    }
+    if !counter.last.is_minor && target.status().is_some() && target.has_halted_on(counter) {
         let mut finding =
             Finding { severity: Severity::Warning, ..logged(container, counter, pattern, "seems to have halted") };
         finding.explain("It is still running, and has logged nothing since.");

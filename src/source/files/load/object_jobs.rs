@@ -29,6 +29,9 @@ impl Workers<'_, '_> {
     ) {
         self.count_found(file.size);
         self.spawn_in_order(file.size, move |job| {
+            if file.size == 0 && holds.lists.is_none() {
+                job.report_unread(&cluster, file.name.clone(), &io::Error::other("it is empty"));
+            }
             job.read_objects(&cluster, &file, &holds, |object| layout.restore(object));
         });
     }
@@ -56,8 +59,7 @@ impl Job<'_, '_> {
     ) -> Option<Arc<Pod>> {
         let shared = self.workers.shared;
         let mut pod = None;
-        let lacks_object = file.size == 0 && holds.lists.is_none();
-        let mut decoded = if lacks_object { Err(io::Error::other("it is empty")) } else { Ok(()) };
+        let mut decoded = Ok(());
         // A file that someone saved under such a name may be in a folder that is no namespace.
         let mut is_in_place = file.size > 0;
         let parsed = file.open(&shared.spool).and_then(|input| {

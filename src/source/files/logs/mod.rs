@@ -9,6 +9,7 @@ mod pod_logs;
 mod ranges;
 mod run;
 mod sender;
+mod written_time;
 
 pub use content::{LogContent, LogFile};
 pub use file::read_files;

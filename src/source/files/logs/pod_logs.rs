@@ -2,9 +2,12 @@
 
 use std::ops::ControlFlow;
 
-use super::{ranges::ReadRanges, run::LogRun, sender::LineSender};
+use super::{ranges::ReadRanges, run::LogRun, sender::LineSender, written_time::WrittenTimes};
 use crate::{
-    model::{ContainerRef, Gap, LogEvent, LogState, Name, ObjectRef, Observation, Pod, Role, StreamRef},
+    model::{
+        Container, ContainerRef, Gap, LogEvent, LogState, Name, ObjectRef, Observation, Pod, Role, State, StreamRef,
+        Time,
+    },
     source::{
         files::{shared::SharedState, store::StoredFile},
         splitter::{Splitter, read_chunks},
@@ -48,8 +51,11 @@ impl<'a> PodLogs<'a> {
         }
         let name = Name::from(text::clean(container));
         let instance = self.instance(&name, run);
+        let started = self.pod.and_then(|pod| start_of(pod.container(&name)?, &instance));
         let stream = StreamRef { container: ContainerRef { pod: self.id.clone(), name }, instance };
-        Some(LineSender::new(self.shared, stream, *run == LogRun::Current, ranges))
+        let mut sender = LineSender::new(self.shared, stream, *run == LogRun::Current, ranges);
+        sender.written_times = started.map(WrittenTimes::since);
+        Some(sender)
     }
 
     pub fn instance(&self, container: &str, run: &LogRun) -> Name {
@@ -79,5 +85,12 @@ impl<'a> PodLogs<'a> {
                 self.shared.send(Observation::Log(stream, LogEvent::End));
             }
         }
+    }
+}
+
+fn start_of(container: &Container, run: &Name) -> Option<Time> {
+    match &container.state {
+        State::Running { instance, started } if instance == run => *started,
+        _ => container.terminations().find(|end| end.instance == *run)?.started,
     }
 }

@@ -1,6 +1,9 @@
 //! Sends the lines of one run of a container in batches, without those that an earlier file had.
 
-use super::ranges::{ReadRanges, TimeRange};
+use super::{
+    ranges::{ReadRanges, TimeRange},
+    written_time::WrittenTimes,
+};
 use crate::{
     model::{Lines, LogEvent, Observation, StreamRef, Time},
     source::{
@@ -24,6 +27,8 @@ pub struct LineSender<'a> {
     /// Lines up to this time were in an earlier file.
     duplicates_until: Option<Time>,
     seen: Seen,
+    /// For a log with no stamps.
+    pub(super) written_times: Option<WrittenTimes>,
 }
 
 #[derive(PartialEq, Eq)]
@@ -44,6 +49,7 @@ impl<'a> LineSender<'a> {
             range: None,
             duplicates_until: None,
             seen: Seen::Nothing,
+            written_times: None,
         }
     }
 
@@ -66,6 +72,12 @@ impl<'a> LineSender<'a> {
             if Some(time) <= self.duplicates_until {
                 return;
             }
+        } else if let Some(written) = &mut self.written_times
+            && self.range.is_none()
+            && !line.first().is_some_and(u8::is_ascii_whitespace)
+        {
+            // A panic has no time, and may come hours after the last line that has one.
+            self.joiner.last_time = written.read(line);
         }
         self.joiner.push(time, cri, line);
         if self.joiner.lines.text().len() >= READ_SIZE {

@@ -48,5 +48,7 @@ fn is_log_line(line: &str) -> bool {
     );
     // `lastTimestamp: 2024-03-01T12:00:00Z` is a field, and no line of a log.
     static FIELD: LazyLock<Regex> = static_regex!(r"^(?:- )?[A-Za-z][\w ]*:\s");
-    LOGGED.is_match(line) && !FIELD.is_match(line)
+    // An object on one line has a `message` in each condition.
+    let is_object = line.contains("\"lastTransitionTime\"") && !line.contains("\"level\"");
+    LOGGED.is_match(line) && !FIELD.is_match(line) && !is_object
 }

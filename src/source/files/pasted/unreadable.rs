@@ -43,6 +43,11 @@ pub fn why_it_is_no_log(name: &str, sample: &[u8]) -> Option<String> {
     {
         return Some(error);
     }
+    if text.starts_with("[\n") && is_structured(&text) {
+        return Some(
+            "it is a JSON array; if it holds the records of a log, `jq -c '.[]'` makes lines of them".to_owned(),
+        );
+    }
     let json_lines = text.lines().filter(|line| line.starts_with('{') && line.ends_with('}')).count();
     if text.trim().is_empty() || has_log_lines(&text) || json_lines > 1 {
         return None;
@@ -81,8 +86,7 @@ fn is_binary(sample: &[u8]) -> bool {
 
 /// JSON over several lines, XML, nested YAML, a script, or one long run of base64.
 fn is_structured(text: &str) -> bool {
-    static START: LazyLock<Regex> =
-        static_regex!(r#"^\s*(?:[\[{]\s*\n\s*["{]|<\?xml|#!/|(?:[A-Za-z0-9+/]{60,}\n){2})"#);
+    static START: LazyLock<Regex> = static_regex!(r#"^\s*(?:[\[{]\s*["{]|<\?xml|#!/|(?:[A-Za-z0-9+/]{60,}\n){2})"#);
     static YAML: LazyLock<Regex> = static_regex!(r"^\s*(?:- |#|---|[\w./-]+:(?: |$))");
     let mut lines = text.lines().filter(|line| !line.trim().is_empty());
     START.is_match(text) || text.contains(":\n  ") && lines.all(|line| YAML.is_match(line))

@@ -30,10 +30,10 @@ impl Prompt {
     }
 }
 
-/// A blank line, a comment, a code fence, or a warning of the client.
+/// A blank line, a comment, a code fence, the heading of a transcript, or a warning of the client.
 pub fn is_noise(line: &str) -> bool {
     static NOISE: LazyLock<Regex> = static_regex!(
-        r"^(?:\s*$|\s*```|#|//|---\s*$|\$ |Warning: |Defaulted container |[EWI]\d{4} [\d:. ]+(?:memcache|request|warnings|round_trippers)\.go:)"
+        r"^(?:\s*$|\s*```|#|//|---\s*$|\$ |=~=~=~|Script (?:started|done) on |Last login: |Warning: |Defaulted container |[EWI]\d{4} [\d:. ]+(?:memcache|request|warnings|round_trippers)\.go:)"
     );
     NOISE.is_match(line)
 }
