@@ -120,6 +120,17 @@ pub fn is_near(a: &str, b: &str) -> bool {
     strsim::damerau_levenshtein(a, b) <= (a.len().min(b.len()) / 4).min(2) || extends(a, b) || extends(b, a)
 }
 
+/// Whether two names are of one series: `build-7` and `build-8`, or `ci-x7k2p-test` and `ci-9qcg6-test`.
+pub fn differ_in_one_part(a: &str, b: &str) -> bool {
+    let (a, b): (Vec<_>, Vec<_>) = (a.split('-').collect(), b.split('-').collect());
+    let is_counter =
+        |part: &str| part.len() == 5 && !part.contains(['a', 'e', 'i', 'o', 'u']) || part.parse::<u64>().is_ok();
+    let mut differing = a.iter().zip(&b).filter(|(a, b)| a != b);
+    a.len() == b.len()
+        && differing.next().is_some_and(|(a, b)| is_counter(a) && is_counter(b))
+        && differing.next().is_none()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

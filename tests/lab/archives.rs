@@ -75,9 +75,12 @@ fn a_dump_has_the_causes_that_are_in_current_logs_and_says_what_it_lacks() {
             .current_dir(&folder),
         );
         let report = Outcome::of(ktriage(&["scan", "-o", "json", format]).current_dir(&folder)).json();
+        assert!(matches!(titles(&report)[..], [seen] if seen.contains(FIVE_CAUSES[2])), "{report:#}");
+        // It came back, and without its previous log nothing shows that the exit was a panic.
+        let unseen = &report["findings"][1];
         assert!(
-            matches!(titles(&report)[..], [seen, unseen] if seen.contains(FIVE_CAUSES[2]) && unseen.ends_with("log not read")),
-            "{report:#}"
+            unseen["severity"] == "info" && unseen["title"].as_str().unwrap().ends_with("log not read"),
+            "{unseen}"
         );
         assert_eq!(report["gaps"][0]["what"], "previous logs of 1 container");
     }

@@ -62,7 +62,7 @@ fn a_managed_cluster_is_attached_from_the_fleet() {
     terminal.press("/vm00000\r\r").await_text(&["Attached vm00000"]);
     terminal
         .press("1")
-        .await_screen(|screen| screen.lines().any(|row| row.contains("2 clusters") && row.contains(FIVE_CAUSES[3])));
+        .await_screen(|screen| screen.lines().any(|row| row.contains("2 clusters") && row.contains(FIVE_CAUSES[2])));
     lab.undefine_all();
     lab.delete("/api/v1/nodes/far");
 }

@@ -11,7 +11,7 @@ use crate::{
     model::{ConnectionState, Container, ContainerRef, Kind, LogState, ObjectRef, Pod, Role, State, Time},
     static_regex,
     store::{ContainerRun, MatchCounter},
-    time,
+    text, time,
 };
 
 /// A run that lasted longer than this says nothing of how long the next one will.
@@ -55,7 +55,10 @@ impl FindingTarget<'_> {
             return self.has_succeeded_since(pod.created);
         }
         let is_later_attempt = |other: &&Pod| {
-            other.created > pod.created && (other.owner() == pod.owner() || task_of(other) == task_of(pod))
+            let task @ (_, node) = &task_of(pod);
+            let is_same_task =
+                task_of(other) == *task || node.is_none() && text::differ_in_one_part(&other.id.name, &pod.id.name);
+            other.created > pod.created && (other.owner() == pod.owner() || is_same_task)
         };
         self.cluster.succeeded_pods_in(&pod.id.namespace).any(|other| is_later_attempt(&other))
     }

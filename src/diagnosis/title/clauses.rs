@@ -116,9 +116,10 @@ fn find_outside(text: &str, separator: &str) -> Option<usize> {
 /// At most `limit` characters. Remarks go first and then the middles of long names, so that the sentence stays whole.
 pub fn shorten(text: &str, limit: usize) -> String {
     static SIDE_CLAUSE: LazyLock<Regex> = static_regex!("^(.{30,}?)(?:, (?:or|and|which|so|please) |; ).*");
+    static LAST_PHRASE: LazyLock<Regex> = static_regex!("^(.{60,}?) for the .*");
     static BRACKETS: LazyLock<Regex> = static_regex!(r" \([^()]*\)( .)");
     let mut text = text.to_owned();
-    for (remark, kept) in [(&SIDE_CLAUSE, "$1…"), (&BRACKETS, "$1")] {
+    for (remark, kept) in [(&SIDE_CLAUSE, "$1…"), (&BRACKETS, "$1"), (&LAST_PHRASE, "$1…")] {
         if length(&text) > limit {
             text = remark.replace_all(&text, kept).into_owned();
         }

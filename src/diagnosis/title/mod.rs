@@ -43,7 +43,11 @@ pub fn fit(title: &str, limit: usize) -> String {
     let predicate = [" is ", " has "].iter().find_map(|verb| Some(label.split_once(verb)?.1)).unwrap_or(label);
     let says_more = innermost(error, room_after(predicate)) != innermost(error, room_after(label));
     let label = if says_more { predicate } else { label };
-    let error = innermost(error, room_after(label));
+    let (whole, error) = (error, innermost(error, room_after(label)));
+    // Where both would be cut, the error alone says more.
+    if length(label) + length(&error) + 2 > limit && !whole.ends_with(&error) {
+        return innermost(whole, limit);
+    }
     format!("{}: {error}", clauses::shorten(label, limit.saturating_sub(length(&error) + 2)))
 }
 
@@ -120,6 +124,19 @@ mod tests {
                 "You may not do this. User: arn:aws:sts::1:role/a is not authorized to perform: ec2:CreateVolume on resource: *",
                 "it is not authorized to perform ec2:CreateVolume",
             ),
+            (
+                "pods \"a\" is forbidden: unable to validate against any security context constraint: [provider \"anyuid\": \
+                 Forbidden: not usable by user or serviceaccount, provider restricted-v2: .containers[0].runAsUser: Invalid \
+                 value: 7: must be in the ranges: [1000, 1999], provider \"privileged\": Forbidden: not usable]",
+                "no SCC allows its runAsUser (7 is not in [1000, 1999])",
+            ),
+            ("failed to init controller. Error: the password is not correct.", "the password is not correct"),
+            (
+                "Canary=False (Failures: Checks are failing. Last 1 error messages: error sending it: the proxy has \
+                 refused (x90 over 1h30m0s)), Other=False (Reason: no)",
+                "the proxy has refused",
+            ),
+            (r#"content mismatch for file \"/etc/a\""#, r#"content mismatch for file "/etc/a""#),
             ("cannot log in: password: hunter2-and-more", "cannot log in: password: [REDACTED]"),
         ] {
             assert_eq!(excerpt(message), expected);

@@ -17,13 +17,23 @@ pub fn tidy(message: &str) -> String {
     static HASH: LazyLock<Regex> =
         static_regex!(r"(?i-u)\b(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{20,})\b");
     static LONG_URL: LazyLock<Regex> = static_regex!(r#"("https?://[^/" ]+)/[^" ]{21,}""#);
+    // The first of `Ready=False (Reason: message), Scheduled=False (...)`.
+    static LISTED_CONDITION: LazyLock<Regex> =
+        static_regex!(r"\w+=(?:False|Unknown) \((\w+: )(.*?)(?: \(x\d+ over [\w.]+\))?\)(?:, \w+=.*)?$");
+    static ERROR_SENTENCE: LazyLock<Regex> = static_regex!(r"\. (?:Error|Err|Cause|Last [0-9]+ error messages): ");
     // Python's urllib3 puts the cause in brackets, after the name of a class and the address of an object.
     static POOL_ERROR: LazyLock<Regex> = static_regex!(
         r#"\w+ConnectionPool\(host='([^']+)', port=([0-9]+)\): Max retries .*? \(Caused by \w+\((?:['"]?<[^>]*>[:,] ['"]?)?(.*?)['"]?\)\)$"#
     );
 
     let message = message.split_whitespace().collect::<Vec<_>>().join(" ");
+    let message = message.replace("\\\"", "\"");
+    if let Some(denial) = scc_denial(&message) {
+        return denial;
+    }
     let message = POOL_ERROR.replace(&message, "$1:$2: $3");
+    let message = LISTED_CONDITION.replace(&message, "$1$2");
+    let message = ERROR_SENTENCE.replace_all(&message, ": ");
     let message = FILLER.replace_all(&message, |found: &Captures<'_>| {
         // `probe failed with status code: 503` has nothing else to say.
         let is_whole_error = found[0].contains("tatus code") && !message.to_lowercase().contains("request");
@@ -33,6 +43,22 @@ pub fn tidy(message: &str) -> String {
     let message = LONG_URL.replace_all(&message, "$1/…\"");
     let main = main_sentences(first_report(&message));
     without_unclosed(main)
+}
+
+/// OpenShift lists every constraint. Most are only closed to the account, and one says what is wrong with the pod.
+fn scc_denial(message: &str) -> Option<String> {
+    static INVALID: LazyLock<Regex> = static_regex!(
+        r"(\w+)(?:\[[0-9]+\])?: Invalid value: (?:\[\]\w+\{[^}]*\}: )?(.*?)(?:,? provider |,? \.?spec\.|\]$|$)"
+    );
+    let (_, reasons) = message.split_once("unable to validate against any security context constraint")?;
+    Some(match INVALID.captures(reasons) {
+        Some(found) => format!(
+            "no SCC allows its {} ({})",
+            &found[1],
+            found[2].replace(": must be in the ranges:", " is not in").replace(": ", " ")
+        ),
+        None => "its service account may use no SCC".to_owned(),
+    })
 }
 
 /// A list of errors or a quoted one may have lost its end with the later sentences.

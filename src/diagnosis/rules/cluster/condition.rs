@@ -9,6 +9,7 @@ use crate::{
     kinds::{self, KindSpec, admission, olm},
     model::{ObjectRef, Relation, Resource},
     store::FailingCondition,
+    text,
 };
 
 pub static RULE: Rule = Rule {
@@ -45,10 +46,17 @@ fn standing(cluster: &ClusterContext<'_>, failing: &FailingCondition, severity: 
     }
 }
 
-/// A backup or a pipeline run that failed stays as a record.
-fn is_old_run(cluster: &ClusterContext<'_>, FailingCondition { condition, .. }: &FailingCondition) -> bool {
+/// A backup or a pipeline run that failed stays as a record. It is history after a day, or once a later one succeeds.
+fn is_old_run(cluster: &ClusterContext<'_>, FailingCondition { resource, condition, .. }: &FailingCondition) -> bool {
     let has_ended = condition.kind == Resource::PHASE || condition.kind == "Succeeded";
-    has_ended && !cluster.is_within(condition.since, cluster.thresholds.crash_window)
+    let is_later_success = |other: &Resource| {
+        let has_succeeded =
+            other.is_true("Succeeded") || matches!(other.phase(), "Complete" | "Completed" | "Succeeded");
+        has_succeeded && other.created > resource.created && text::differ_in_one_part(&other.id.name, &resource.id.name)
+    };
+    has_ended
+        && (!cluster.is_within(condition.since, cluster.thresholds.crash_window)
+            || cluster.held(&resource.id.kind, &resource.id.namespace).any(is_later_success))
 }
 
 fn is_superseded_plan(cluster: &ClusterContext<'_>, id: &ObjectRef) -> bool {
@@ -210,5 +218,20 @@ mod tests {
         cluster.at(7100).expect(&[]).at(7300).expect(&["warning it: Widget has Ready=False: it waits for its order"]);
         let listed = json!({"status": {"conditions": [{"type": "ComparisonError", "message": "no login"}]}});
         cluster.resource(&widget, "ns/it", &listed).expect(&["warning it: Widget has ComparisonError: no login"]);
+    }
+
+    #[test]
+    fn a_failed_run_is_history_once_a_later_one_of_its_series_succeeds() {
+        let kind = crate::kinds::parse("Run.example.com");
+        let run = |phase, second| json!({"metadata": {"creationTimestamp": at(second)}, "status": {"phase": phase}});
+        let loud = ["warning web-x7k2p: Run is Failed"];
+        let mut cluster = Cluster::fully_read();
+        cluster.resource(&kind, "ns/web-x7k2p", &run("Failed", 100)).resource(
+            &kind,
+            "ns/web-b2c4d",
+            &run("Complete", 0),
+        );
+        cluster.resource(&kind, "ns/web-other", &run("Complete", 200)).expect(&loud);
+        cluster.resource(&kind, "ns/web-9qcg6", &run("Complete", 200)).expect(&[]);
     }
 }
