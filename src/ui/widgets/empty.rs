@@ -142,7 +142,7 @@ impl EmptyState {
         }
         let details = gaps.iter().take(GAPS_NAMED).map(|gap| format!("Not seen: {gap}")).collect();
         Self {
-            headline: format!("▲ {quiet} in {read}, but with {}.", counted(gaps.len(), "gap")),
+            headline: format!("▲ {quiet} in {read}. Incomplete: {}.", counted(gaps.len(), "gap")),
             style: view.theme.warning,
             details,
         }
@@ -182,7 +182,7 @@ mod tests {
         let mut screen = Screen::with_log(&["hello"]);
         screen.cluster.observe(Observation::Gap("hub".into(), forbidden(openshift::CLUSTER_OPERATOR, None)));
         let text = screen.press("");
-        assert!(text.contains("but with 1 gap") && !text.contains("Forbidden: you may not list"), "{text}");
+        assert!(text.contains("Incomplete: 1 gap") && !text.contains("Forbidden: you may not list"), "{text}");
     }
 
     #[test]
