@@ -54,13 +54,14 @@ impl FindingTarget<'_> {
         if self.workload.is_job() {
             return self.has_succeeded_since(pod.created);
         }
-        let is_later_attempt = |other: &&Pod| {
-            let task @ (_, node) = &task_of(pod);
-            let is_same_task =
-                task_of(other) == *task || node.is_none() && text::differ_in_one_part(&other.id.name, &pod.id.name);
-            other.created > pod.created && (other.owner() == pod.owner() || is_same_task)
+        let task = task_of(pod);
+        let is_for_any_node = task.1.is_none();
+        let is_same_task = |other: &Pod| {
+            task_of(other) == task || is_for_any_node && text::differ_in_one_part(&other.id.name, &pod.id.name)
         };
-        self.cluster.succeeded_pods_in(&pod.id.namespace).any(|other| is_later_attempt(&other))
+        let is_later_attempt =
+            |other: &Pod| other.created > pod.created && (other.owner() == pod.owner() || is_same_task(other));
+        self.cluster.succeeded_pods_in(&pod.id.namespace).any(is_later_attempt)
     }
 
     /// This job has finished well since then. Its pod may have been deleted, which leaves only an event.
@@ -115,9 +116,7 @@ impl FindingTarget<'_> {
         let last_record = self.running_run().and_then(|run| run.last_record.as_ref()?.0);
         let has_gone_on = time::is_apart(counter.last.time, last_record, TimeDelta::seconds(1));
         let was_retrying = time::is_apart(counter.first_time, counter.last.time, cluster.thresholds.recovered_after);
-        // A back-off doubles each pause.
-        let expected_within =
-            counter.longest_pause().map(|pause| (pause * 5 / 2).max(cluster.thresholds.recovered_after));
+        let expected_within = next_pause(counter).map(|pause| pause.max(cluster.thresholds.recovered_after));
         cluster.state.coverage.connection == ConnectionState::Live
             && status.ready
             && (has_gone_on || was_retrying)
@@ -131,7 +130,7 @@ impl FindingTarget<'_> {
         };
         let Some(last) = counter.last.time.filter(|_| *instance == counter.instance) else { return false };
         let has_gone_on = self.running_run().is_some_and(|run| !ends_with(run, counter));
-        let expected_within = counter.longest_pause().map_or(LONGEST_RETRY, |pause| (pause * 5 / 2).max(LONGEST_RETRY));
+        let expected_within = next_pause(counter).unwrap_or_default().max(LONGEST_RETRY);
         started.is_some_and(|started| last - started <= START_UP)
             && has_gone_on
             && !self.cluster.is_within(Some(last), expected_within)
@@ -159,6 +158,11 @@ impl FindingTarget<'_> {
             LogState::Queued | LogState::Unread { .. } => None,
         }
     }
+}
+
+/// The longest that the next match may take, since a back-off doubles each pause.
+fn next_pause(counter: &MatchCounter) -> Option<TimeDelta> {
+    counter.longest_pause().map(|pause| pause * 5 / 2)
 }
 
 fn ends_with(run: &ContainerRun, counter: &MatchCounter) -> bool {

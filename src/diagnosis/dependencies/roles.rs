@@ -35,6 +35,7 @@ const NETWORK_PLUGINS: [&str; 12] = [
     "cni",
 ];
 const SERVICE_PROXIES: [&str; 4] = ["kube-proxy", "ovnkube-node", "cilium", "kube-router"];
+const USES_DNS: &str = "it looks names up in the cluster's DNS";
 const WAITS_FOR_ETCD: &str = "its leases and other requests wait for etcd";
 const FEWEST_SLOW_REQUESTS: u64 = 10;
 /// No common leader lease outlasts this once it cannot be renewed.
@@ -66,15 +67,16 @@ fn dns(symptom: &SymptomContext<'_>) -> Vec<Dependency> {
     let services = DNS_SERVICES
         .iter()
         .filter_map(|(namespace, name)| cluster.look_up(&cluster.id(Kind::SERVICE, namespace, name)).found());
-    services.map(|service| Dependency::likely(&service.id, "it looks names up in the cluster's DNS")).collect()
+    services.map(|service| Dependency::likely(&service.id, USES_DNS)).collect()
 }
 
 /// The cluster's DNS passes on the names that are not its own.
 fn upstream_dns(symptom: &SymptomContext<'_>) -> Option<Clue> {
-    let is_outside = symptom.calls.iter().any(|call| call.failure == CallFailure::Resolver && call.services.is_empty());
+    if !symptom.calls.iter().any(|call| call.failure == CallFailure::Resolver && call.services.is_empty()) {
+        return None;
+    }
     let cause = symptom.all.iter().find(|other| other.has_signature("dns-upstream") && other.severity.is_loud())?;
-    (is_outside && cause.root != symptom.finding.root)
-        .then(|| Clue::fault(cause.clone(), Certainty::Likely, "it looks names up in the cluster's DNS"))
+    (cause.root != symptom.finding.root).then(|| Clue::fault(cause.clone(), Certainty::Likely, USES_DNS))
 }
 
 fn control_plane(symptom: &SymptomContext<'_>) -> Vec<Dependency> {
