@@ -53,6 +53,7 @@ rules:
   - {apiGroups: ["admissionregistration.k8s.io"], resources: [validatingadmissionpolicies], verbs: *read}
   - {apiGroups: ["apiregistration.k8s.io"], resources: [apiservices], verbs: *read}
   - {apiGroups: ["apiextensions.k8s.io"], resources: [customresourcedefinitions], verbs: *read}
+  - {apiGroups: ["certificates.k8s.io"], resources: [certificatesigningrequests], verbs: *read}
   - {apiGroups: [""], resources: [resourcequotas], verbs: *read}
   - {apiGroups: [""], resources: [limitranges], verbs: *read}
   - {apiGroups: [""], resources: [serviceaccounts], verbs: *read}
@@ -69,6 +70,7 @@ rules:
   - {apiGroups: ["config.openshift.io"], resources: [clusteroperators], verbs: *read}
   - {apiGroups: ["machineconfiguration.openshift.io"], resources: [machineconfigpools], verbs: *read}
   - {apiGroups: ["updateservice.operator.openshift.io"], resources: [updateservices], verbs: *read}
+  - {apiGroups: ["apiserver.openshift.io"], resources: [apirequestcounts], verbs: *read}
   - {apiGroups: ["operator.open-cluster-management.io"], resources: [multiclusterhubs], verbs: *read}
   - {apiGroups: ["multicluster.openshift.io"], resources: [multiclusterengines], verbs: *read}
   - {apiGroups: ["operator.open-cluster-management.io"], resources: [klusterlets], verbs: *read}

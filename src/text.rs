@@ -106,6 +106,15 @@ pub fn listed<T: std::fmt::Display>(items: impl IntoIterator<Item = T>) -> Strin
     }
 }
 
+/// `a`, or `a +3`.
+pub fn first_of<T: std::fmt::Display>(items: &[T]) -> String {
+    match items {
+        [] => String::new(),
+        [only] => only.to_string(),
+        [first, others @ ..] => format!("{first} +{}", others.len()),
+    }
+}
+
 /// Whether `text` has this name, and not only as a part of a longer one.
 pub fn has_name(text: &str, name: &str) -> bool {
     let is_part = |c: char| c.is_alphanumeric() || c == '-' || c == '_';

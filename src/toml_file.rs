@@ -106,7 +106,7 @@ impl TomlFile {
 }
 
 /// Removes what copying from a web page or a chat adds. Line numbers stay the same.
-fn repair_paste(pasted: &str) -> String {
+pub fn repair_paste(pasted: &str) -> String {
     let text = pasted.replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " ");
     let is_fenced = text.trim_start().starts_with("```");
     text.split_inclusive('\n').map(|line| if is_fenced && line.starts_with("```") { "\n" } else { line }).collect()

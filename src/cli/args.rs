@@ -14,6 +14,8 @@ const EXAMPLES: &str = "Examples:
   ktriage must-gather.tar.gz         the same screens from an archive
   ktriage scan -o markdown           a report for the ticket
   ktriage why deploy/web -n shop     one object: its cause, what it breaks, and what changed
+  ktriage preflight                  whether it is safe to start an upgrade
+  ktriage scan --baseline old.json   what is new, worse or fixed since an earlier scan
   ktriage --record FILE --share      while a colleague runs: ktriage FILE --follow";
 
 /// Says what is broken on a Kubernetes, OpenShift or ACM cluster, and why. It only reads.
@@ -25,6 +27,9 @@ pub struct Args {
     /// What to open instead of a cluster: must-gathers, support bundles, dumps, saved objects, pasted output, logs, a recording, or - for standard input
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
+    /// Compare the findings with an earlier scan's JSON or a recording
+    #[arg(long, value_name = "FILE")]
+    pub baseline: Option<PathBuf>,
     #[command(flatten)]
     pub cluster: ClusterArgs,
     #[command(flatten)]
@@ -42,6 +47,11 @@ pub enum Command {
         after_help = "Exit codes: 0 all read and nothing found, 1 findings, 2 could not run, 3 nothing found but some was not read"
     )]
     Scan(ScanArgs),
+    /// Say whether it is safe to start an upgrade
+    #[command(
+        after_help = "Exit codes: 0 every check passed, 1 hazards, 2 could not run, 3 no hazard found but some was not checked"
+    )]
+    Preflight(ReportArgs),
     /// Say why one object fails, what it breaks and what changed
     #[command(
         after_help = "Exit codes: 0 it looks healthy, 1 findings, 2 could not run, 3 nothing found but some was not read"
@@ -173,6 +183,18 @@ impl From<When> for ColorChoice {
 
 #[derive(Debug, clap::Args)]
 pub struct ScanArgs {
+    #[command(flatten)]
+    pub report: ReportArgs,
+    /// Wait until an upgrade is complete with nothing critical open, and exit with 1 if the time runs out first
+    #[arg(long)]
+    pub until_upgraded: bool,
+    /// Compare with an earlier scan's JSON or a recording. Only new or worse findings then give exit code 1
+    #[arg(long, value_name = "FILE")]
+    pub baseline: Option<PathBuf>,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct ReportArgs {
     /// What to read instead of a cluster: must-gathers, support bundles, dumps, saved objects, pasted output, logs, a recording, or - for standard input
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
@@ -185,9 +207,6 @@ pub struct ScanArgs {
     /// Watch for this long before reporting
     #[arg(long = "for", value_name = "DURATION", value_parser = parse_duration)]
     pub duration: Option<Duration>,
-    /// Wait until an upgrade is complete with nothing critical open, and exit with 1 if the time runs out first
-    #[arg(long)]
-    pub until_upgraded: bool,
     /// Exit with 0, and not 3, when there are only gaps
     #[arg(long)]
     pub allow_gaps: bool,

@@ -10,11 +10,12 @@ use std::{
 
 use color_eyre::{
     Result,
-    eyre::{ensure, eyre},
+    eyre::{bail, ensure, eyre},
 };
 
 use super::{args::Args, config::Config};
 use crate::{
+    diagnosis::Diagnosis,
     model::{ConnectionState, Lead, Name, Note, Observation, Request},
     recording::{self, Notebook, Recorder},
     redact::Redaction,
@@ -56,9 +57,23 @@ pub struct Intake {
     awaits_leads: bool,
     /// Followed whatever the findings point to.
     own_lead: Option<Lead>,
+    has_checked_baseline: bool,
+}
+
+pub fn refuse_other_cluster(diagnosis: &Diagnosis) -> Result<()> {
+    match diagnosis.comparison.as_ref().and_then(|comparison| comparison.mismatch.as_ref()) {
+        Some(mismatch) => Err(eyre!("{mismatch}")),
+        None => Ok(()),
+    }
 }
 
 impl Intake {
+    /// For one cluster of a sweep. The baseline need only fit one of them.
+    #[must_use]
+    pub fn among_others(self) -> Self {
+        Self { has_checked_baseline: true, ..self }
+    }
+
     pub fn new(feed: Feed, session: Session) -> Self {
         Self {
             session,
@@ -70,6 +85,7 @@ impl Intake {
             followed: BTreeMap::new(),
             awaits_leads: false,
             own_lead: None,
+            has_checked_baseline: false,
         }
     }
 
@@ -153,10 +169,15 @@ impl Intake {
             self.record(&Observation::FindingsChanged { opened: counts.opened > self.recorded_counts.opened });
             self.recorded_counts = counts;
         }
-        match self.session.store().coverage().refusal() {
-            Some(why) => Err(eyre!("{why}")),
-            None => Ok(()),
+        let coverage = self.session.store().coverage();
+        if let Some(why) = coverage.refusal() {
+            bail!("{why}");
         }
+        // Later the user may switch to another cluster, and the screen then says that the baseline does not fit.
+        if coverage.is_read() && !std::mem::replace(&mut self.has_checked_baseline, true) {
+            refuse_other_cluster(self.session.diagnosis())?;
+        }
+        Ok(())
     }
 
     pub fn also_follow(&mut self, lead: Lead) {

@@ -1,6 +1,7 @@
 //! Flags, configuration, and the loops that wire the other modules together.
 
 mod args;
+mod baseline;
 mod clusters;
 mod config;
 mod dashboard;
@@ -21,7 +22,7 @@ use std::{
 
 use args::{Args, Command};
 use clap::{CommandFactory, FromArgMatches};
-use color_eyre::{Report, Result, config::HookBuilder};
+use color_eyre::{Report, Result, config::HookBuilder, eyre::ensure};
 use config::Config;
 use stderr::warn;
 use tokio::signal::unix::{SignalKind, signal};
@@ -77,8 +78,9 @@ fn fixed_text(command: Option<&Command>) -> io::Result<Option<Vec<u8>>> {
 fn write_manual(text: &mut Vec<u8>) -> io::Result<()> {
     let command = Args::command();
     clap_mangen::Man::new(command.clone()).render(text)?;
-    for subcommand in
-        command.get_subcommands().filter(|subcommand| matches!(subcommand.get_name(), "scan" | "why" | "tail"))
+    for subcommand in command
+        .get_subcommands()
+        .filter(|subcommand| matches!(subcommand.get_name(), "scan" | "preflight" | "why" | "tail"))
     {
         let mut options = Vec::new();
         clap_mangen::Man::new(subcommand.clone()).render_options_section(&mut options)?;
@@ -98,6 +100,8 @@ fn run(args: &Args) -> Result<ExitCode> {
     if let Some(text) = fixed_text(args.command.as_ref())? {
         return print(&text);
     }
+    let takes_baseline = matches!(args.command, None | Some(Command::Demo | Command::Scan(_)));
+    ensure!(args.baseline.is_none() || takes_baseline, "--baseline is for scan and the dashboard");
     let config = Config::load(args)?;
     // Streams are read on one thread, and analysed and drawn on this one.
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
@@ -107,6 +111,7 @@ fn run(args: &Args) -> Result<ExitCode> {
         match &args.command {
             None | Some(Command::Demo) => dashboard::run(args, &config).await,
             Some(Command::Scan(scan)) => scan::run(args, scan, &config).await,
+            Some(Command::Preflight(report)) => scan::preflight(args, report, &config).await,
             Some(Command::Why(why)) => scan::why(args, why, &config).await,
             Some(Command::Tail(tail)) => tail::run(args, tail, &config).await,
             Some(Command::Signatures(command)) => signatures::run(command, &config),

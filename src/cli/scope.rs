@@ -30,7 +30,12 @@ impl ClusterArgs {
             self.selector.is_none() && self.scope.is_none(),
             "-l and --scope need a cluster\nIn an archive, choose with -n and -c"
         );
-        Ok(files::Options { namespaces: self.namespace.clone(), containers: self.containers(), is_browsed })
+        Ok(files::Options {
+            namespaces: self.namespace.clone(),
+            containers: self.containers(),
+            is_browsed,
+            is_for_preflight: false,
+        })
     }
 
     /// Flags override a named scope. The default scope in config.toml applies only if no flag says what to read.
@@ -99,7 +104,7 @@ mod tests {
     use clap::Parser;
 
     use super::*;
-    use crate::cli::args::{Args, Command, ScanArgs, ScanFormat};
+    use crate::cli::args::{Args, Command, ScanFormat};
 
     #[test]
     fn flags_go_before_or_after_the_command() {
@@ -108,7 +113,7 @@ mod tests {
             let options = args.cluster.clusters(&Config::default()).unwrap().options;
             assert_eq!(options.namespaces, Namespaces::Named(["a", "b*", "c"].map(String::from).to_vec()));
             assert_eq!(options.window.tail, None);
-            assert!(matches!(args.command, Some(Command::Scan(ScanArgs { output: ScanFormat::Json, .. }))));
+            assert!(matches!(args.command, Some(Command::Scan(scan)) if scan.report.output == ScanFormat::Json));
         }
     }
 }

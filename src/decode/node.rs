@@ -3,10 +3,10 @@
 use serde::Deserialize;
 
 use crate::{
-    kinds::wire::{Metadata, Text, WireCondition, or_default},
+    kinds::wire::{Annotations, Metadata, Text, WireCondition, or_default},
     model::{
         Kind, Name, Node, Time,
-        api::{List, Map, NodeOffer, Taint},
+        api::{List, Map, NodeOffer, NodeSoftware, Taint},
     },
 };
 
@@ -56,6 +56,8 @@ struct Info {
     #[serde(rename = "bootID")]
     boot_id: Text,
     architecture: Text,
+    #[serde(rename = "kubeletVersion")]
+    kubelet_version: Text,
 }
 
 pub fn node(cluster: &Name, json: &str) -> serde_json::Result<Node> {
@@ -69,7 +71,8 @@ pub fn node(cluster: &Name, json: &str) -> serde_json::Result<Node> {
             .iter()
             .find(|wire| wire.taint.key == "node.kubernetes.io/unschedulable")
             .and_then(|wire| wire.time_added),
-        updating: &*metadata.annotations.machine_config_state == "Working",
+        updating: is_updating(&metadata.annotations),
+        software: software(&metadata.annotations, status.node_info.kubelet_version),
         config: metadata.annotations.machine_config.name(),
         boot_id: status.node_info.boot_id.name(),
         architecture: status.node_info.architecture.name(),
@@ -86,6 +89,25 @@ pub fn node(cluster: &Name, json: &str) -> serde_json::Result<Node> {
             addresses: Some(status.addresses.iter().map(|entry| entry.address.clone()).collect()).into(),
         }),
     })
+}
+
+/// The daemon still says `Done` for a moment after the node is given a new config, and `Degraded` while it retries.
+fn is_updating(annotations: &Annotations) -> bool {
+    let Annotations { machine_config_state: state, machine_config: desired, current_machine_config: current, .. } =
+        annotations;
+    *state == "Working" || *state == "Rebooting" || !current.is_empty() && !desired.is_empty() && current != desired
+}
+
+fn software(annotations: &Annotations, kubelet: Text) -> NodeSoftware {
+    let Annotations { desired_drain, last_applied_drain, .. } = annotations;
+    NodeSoftware {
+        kubelet,
+        current_config: annotations.current_machine_config.clone(),
+        state: annotations.machine_config_state.clone(),
+        reason: annotations.machine_config_reason.clone(),
+        is_drained: desired_drain.starts_with("drain-") && desired_drain == last_applied_drain,
+        is_never_drained: annotations.control_plane_topology == "SingleReplica",
+    }
 }
 
 /// The kubelet's own conditions, and those of the node problem detector. Other programs add some that are good when true.

@@ -203,7 +203,11 @@ mod tests {
 
     fn sweep(clusters: &[&Cluster]) -> Vec<(String, String)> {
         let all: Vec<ClusterDiagnosis> = clusters.iter().flat_map(|cluster| cluster.0.diagnose_clusters()).collect();
-        Diagnosis::combine(all).findings.into_iter().map(|finding| (finding.title, finding.id)).collect()
+        Diagnosis::combine(all, &crate::diagnosis::Questions::default())
+            .findings
+            .into_iter()
+            .map(|finding| (finding.title, finding.id))
+            .collect()
     }
 
     #[test]

@@ -2,6 +2,7 @@
 
 mod absence;
 mod annotate;
+mod baseline;
 mod changes;
 mod commands;
 mod context;
@@ -11,11 +12,13 @@ mod finding;
 mod fleet;
 mod fold;
 mod group;
+mod identity;
 mod link;
 mod links;
 mod mutes;
 mod order;
 mod passes;
+mod preflight;
 mod recoveries;
 mod rule;
 mod rules;
@@ -23,13 +26,16 @@ mod title;
 mod trace;
 mod upgrade;
 
+pub use baseline::{Baseline, Compared, Comparison};
 pub use commands::spell as spell_command;
 #[cfg(test)]
 pub use finding::{CausedBy, Certainty};
-pub use finding::{Finding, ObjectChange, Severity, Source, Subject, Symptom, extend_unique};
+pub use finding::{Finding, ObjectChange, Severity, Source, Subject, Symptom, Trend, extend_unique};
 pub use fleet::{Facet, Fleet, FleetCounts, Group, Health, ManagedClusterRow};
+pub use identity::ClusterIdentity;
 pub use mutes::Mutes;
-pub use passes::{ClusterDiagnosis, Diagnosis, DiagnosisBuilder};
+pub use passes::{ClusterDiagnosis, Diagnosis, DiagnosisBuilder, Questions, rule_summary};
+pub use preflight::{CheckResult, Outcome, Preflight};
 pub use recoveries::Recoveries;
-pub use rules::{summaries_for as rules_for, summary_of as rule_summary};
-pub use upgrade::{Progress, Step, Upgrade, UpgradeState};
+pub use rules::summaries_for as rules_for;
+pub use upgrade::{Part, Progress, Step, Upgrade, UpgradeState};

@@ -14,7 +14,16 @@ pub fn sort(findings: &mut [Finding]) {
         let harm = (Reverse(finding.severity), Reverse(finding.blocks_upgrade), Reverse(finding.breaks()));
         let onset = finding.onset().map(|onset| onset.timestamp() / SAME_TIME);
         // An error whose cause was not found says less than a fault that was.
-        (urgency, finding.state, harm, finding.is_only_logged(), Reverse(onset), finding.place(), finding.id.clone())
+        (
+            urgency,
+            finding.state,
+            Reverse(finding.has_regressed()),
+            harm,
+            finding.is_only_logged(),
+            Reverse(onset),
+            finding.place(),
+            finding.id.clone(),
+        )
     });
 }
 

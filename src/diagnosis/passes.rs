@@ -1,17 +1,25 @@
 //! The passes, in order. A link holds within one cluster, and a row may span several.
 
-use std::collections::{BTreeMap, HashSet};
+use std::{
+    collections::{BTreeMap, HashSet},
+    sync::Arc,
+};
 
 use super::{
-    annotate, changes,
+    annotate,
+    baseline::{Baseline, Comparison, Sight},
+    changes,
     context::ClusterContext,
     detect,
-    finding::{Finding, Severity, Standing},
+    finding::{Finding, RuleId, Severity, Standing},
     fold,
     group::{self, Groups},
+    identity::ClusterIdentity,
     links,
     mutes::Mutes,
-    trace,
+    order,
+    preflight::{self, Preflight},
+    rules, trace,
     upgrade::{self, Upgrade},
 };
 use crate::{
@@ -19,20 +27,33 @@ use crate::{
     store::Store,
 };
 
+/// What the user wants to know besides the findings.
+#[derive(Clone, Default)]
+pub struct Questions {
+    /// It is examined even if nothing fails that depends on it.
+    pub object: Option<ObjectRef>,
+    pub preflight: bool,
+    pub baseline: Option<Arc<Baseline>>,
+}
+
 /// What was found on one cluster, before it is grouped with what was found on others.
 pub struct ClusterDiagnosis {
-    cluster: Name,
+    identity: ClusterIdentity,
     roots: Vec<Finding>,
     upgrades: Vec<Upgrade>,
     leads: Vec<Lead>,
+    preflight: Option<Preflight>,
+    sight: Option<Sight>,
 }
 
 /// Adds up the diagnoses of clusters. The first to have a fault words its row, so they are added in order of name.
 #[derive(Default)]
 pub struct DiagnosisBuilder {
     groups: Groups,
-    upgrades: Vec<Upgrade>,
-    leads: BTreeMap<Name, Vec<Lead>>,
+    hazards: Groups,
+    sights: Vec<Sight>,
+    /// All but what the groups will give.
+    diagnosis: Diagnosis,
 }
 
 #[derive(Clone, Default)]
@@ -43,18 +64,20 @@ pub struct Diagnosis {
     pub upgrades: Vec<Upgrade>,
     /// For each cluster, what should be read to find the causes, the nearest to a symptom first.
     pub leads: BTreeMap<Name, Vec<Lead>>,
+    pub clusters: Vec<ClusterIdentity>,
+    /// These two are there if they were asked for.
+    pub preflight: Option<Preflight>,
+    pub comparison: Option<Comparison>,
 }
 
 impl ClusterDiagnosis {
-    /// The object that the user `asked` about is examined even if nothing fails that depends on it.
-    pub fn of_all(store: &Store, mutes: &Mutes, asked: Option<&ObjectRef>) -> Vec<Self> {
+    pub fn of_all(store: &Store, mutes: &Mutes, questions: &Questions) -> Vec<Self> {
         let clusters = store.clusters().filter_map(|state| ClusterContext::new(store, state));
-        clusters
-            .map(|cluster| Self::of(&cluster, mutes, asked.filter(|asked| asked.cluster == cluster.state.name)))
-            .collect()
+        clusters.map(|cluster| Self::of(&cluster, mutes, questions)).collect()
     }
 
-    fn of(cluster: &ClusterContext<'_>, mutes: &Mutes, asked: Option<&ObjectRef>) -> Self {
+    fn of(cluster: &ClusterContext<'_>, mutes: &Mutes, questions: &Questions) -> Self {
+        let asked = questions.object.as_ref().filter(|asked| asked.cluster == cluster.state.name);
         let mut findings = detect::all(cluster);
         let mut links = links::all(cluster, &findings);
         let mut unexplained = fold::roots(&findings, &links);
@@ -72,49 +95,76 @@ impl ClusterDiagnosis {
                 root.changes = changes::before(cluster, root);
             }
         }
-        Self { cluster: cluster.state.name.clone(), roots, upgrades, leads: cluster.leads_since(0) }
+        let identity = ClusterIdentity::of(cluster, &upgrades);
+        let lead_count = cluster.lead_count();
+        let preflight = questions.preflight.then(|| preflight::run(cluster, &upgrades, &roots, mutes));
+        let sight = questions.baseline.as_ref().and_then(|baseline| Sight::of(baseline, cluster, &identity));
+        // Only so many leads are followed, and what was asked for matters most.
+        cluster.put_leads_first(lead_count);
+        Self { identity, roots, upgrades, leads: cluster.leads_since(0), preflight, sight }
     }
 
     /// A sweep holds thousands of these. It reports no steps, and has followed the leads.
     pub fn shrink(&mut self) {
         self.leads = Vec::new();
         for upgrade in &mut self.upgrades {
-            upgrade.steps = Vec::new();
+            (upgrade.steps, upgrade.agents) = Default::default();
         }
     }
 }
 
 impl DiagnosisBuilder {
     pub fn add(&mut self, cluster: ClusterDiagnosis) {
-        self.groups.add_roots(cluster.roots);
-        self.upgrades.extend(cluster.upgrades);
-        if !cluster.leads.is_empty() {
-            self.leads.insert(cluster.cluster, cluster.leads);
+        let ClusterDiagnosis { identity, roots, upgrades, leads, preflight, sight } = cluster;
+        self.groups.add_roots(roots);
+        self.sights.extend(sight);
+        self.diagnosis.upgrades.extend(upgrades);
+        if !leads.is_empty() {
+            self.diagnosis.leads.insert(identity.name.clone(), leads);
         }
+        if let Some(mut preflight) = preflight {
+            self.hazards.add_roots(std::mem::take(&mut preflight.hazards));
+            self.diagnosis.preflight.get_or_insert_default().add_results(preflight);
+        }
+        self.diagnosis.clusters.push(identity);
     }
 
-    pub fn build(mut self) -> Diagnosis {
-        self.upgrades.sort_by_key(Upgrade::rank);
-        let mut diagnosis = Diagnosis { findings: self.groups.into_rows(), upgrades: self.upgrades, leads: self.leads };
+    pub fn build(self, questions: &Questions) -> Diagnosis {
+        let mut diagnosis = Diagnosis { findings: self.groups.into_rows(), ..self.diagnosis };
+        diagnosis.upgrades.sort_by_key(Upgrade::rank);
         diagnosis.name_blockers();
+        if questions.preflight {
+            diagnosis.preflight.get_or_insert_default().hazards = self.hazards.into_rows();
+        }
+        if let Some(baseline) = &questions.baseline {
+            diagnosis.comparison =
+                Some(Comparison::new(baseline, &diagnosis.clusters, self.sights, &mut diagnosis.findings));
+            order::sort(&mut diagnosis.findings);
+        }
         diagnosis
     }
 }
 
+/// What a rule or a check before an upgrade looks for.
+pub fn rule_summary(id: RuleId) -> &'static str {
+    rules::summary_of(id).or_else(|| preflight::summary_of(id)).unwrap_or_default()
+}
+
 impl Diagnosis {
     /// The result does not depend on the order of the clusters.
-    pub fn combine(mut clusters: Vec<ClusterDiagnosis>) -> Self {
-        clusters.sort_by(|a, b| a.cluster.cmp(&b.cluster));
+    pub fn combine(mut clusters: Vec<ClusterDiagnosis>, questions: &Questions) -> Self {
+        clusters.sort_by(|a, b| a.identity.name.cmp(&b.identity.name));
         let mut builder = DiagnosisBuilder::default();
         for cluster in clusters {
             builder.add(cluster);
         }
-        builder.build()
+        builder.build(questions)
     }
 
     /// The row with this id, or else the one that it became a part of.
     pub fn finding(&self, id: &str) -> Option<&Finding> {
-        self.findings.get(position(&self.findings, id)?)
+        let hazards = self.preflight.as_ref().map_or(&[][..], |preflight| &preflight.hazards);
+        [&self.findings[..], hazards].into_iter().find_map(|rows| rows.get(position(rows, id)?))
     }
 
     pub fn count(&self, severity: Severity) -> usize {

@@ -45,7 +45,8 @@ fn decode(raw: &RawObject, resource: &mut Resource) {
     resource.conditions.extend(conventions::phase(&raw.status));
     resource.references.extend(references::in_spec(&resource.id, &raw.spec));
     if let Some(not_after) = timestamp(&raw.status["notAfter"]) {
-        resource.body = Expiry { not_after: Some(not_after) }.into();
+        let renewal_time = timestamp(&raw.status["renewalTime"]);
+        resource.body = Expiry { not_after: Some(not_after), renewal_time }.into();
     }
 }
 
@@ -54,7 +55,7 @@ pub fn decode_built_in(raw: &RawObject, resource: &mut Resource) {
     set_phase(resource, word(&raw.status["phase"]), &raw.status, None);
 }
 
-fn add_owners(RawObject { metadata, .. }: &RawObject, resource: &mut Resource) {
+pub fn add_owners(RawObject { metadata, .. }: &RawObject, resource: &mut Resource) {
     for owner in &metadata.owner_references {
         let kind = Kind::new(Kind::group_of(&owner.api_version), &owner.kind);
         add_reference(resource, Relation::OwnedBy, kind, &metadata.namespace, owner.name.non_empty());

@@ -67,10 +67,9 @@ pub fn unambiguous_name(kind: &Kind) -> &str {
 /// Whether a kind that is not in the table is read all the same. These groups hold credentials, or very many objects
 /// that have no health.
 pub fn is_custom(kind: &Kind) -> bool {
-    const NEVER_READ: [&str; 8] = [
+    const NEVER_READ: [&str; 7] = [
         "oauth.openshift.io",
         "image.openshift.io",
-        "apiserver.openshift.io",
         "project.openshift.io",
         "machineconfiguration.openshift.io",
         "packages.operators.coreos.com",

@@ -65,6 +65,20 @@ pub struct Annotations {
     pub machine_config_state: Text,
     #[serde(rename = "machineconfiguration.openshift.io/desiredConfig")]
     pub machine_config: Text,
+    #[serde(rename = "machineconfiguration.openshift.io/currentConfig")]
+    pub current_machine_config: Text,
+    #[serde(rename = "machineconfiguration.openshift.io/reason")]
+    pub machine_config_reason: Text,
+    #[serde(rename = "machineconfiguration.openshift.io/desiredDrain")]
+    pub desired_drain: Text,
+    #[serde(rename = "machineconfiguration.openshift.io/lastAppliedDrain")]
+    pub last_applied_drain: Text,
+    #[serde(rename = "machineconfiguration.openshift.io/controlPlaneTopology")]
+    pub control_plane_topology: Text,
+    #[serde(rename = "installer.open-cluster-management.io/release-version")]
+    pub hub_release: Text,
+    #[serde(rename = "installer.multicluster.openshift.io/release-version")]
+    pub engine_release: Text,
     #[serde(rename = "olm.operatorNamespace")]
     pub operator_namespace: Text,
     #[serde(rename = "deployment.kubernetes.io/revision")]
@@ -110,6 +124,11 @@ pub fn items(value: &Value) -> impl Iterator<Item = &Value> {
 /// A string that is not empty.
 pub fn word(value: &Value) -> Option<Name> {
     Text::from(value.as_str()?).non_empty()
+}
+
+/// Empty unless it is a string.
+pub fn text(value: &Value) -> Text {
+    value.as_str().unwrap_or_default().into()
 }
 
 pub fn timestamp(value: &Value) -> Option<Time> {

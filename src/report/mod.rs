@@ -8,4 +8,4 @@ mod summary;
 pub mod text;
 pub mod tree;
 
-pub use summary::{calm, change, stack, what_was_read};
+pub use summary::{calm, change, check_counts, check_detail, stack, version_changes, what_was_read};

@@ -1,8 +1,10 @@
 //! The sentences that reports and screens share.
 
+use std::collections::BTreeMap;
+
 use crate::{
     analysis::crash::Crash,
-    diagnosis::{Diagnosis, ObjectChange, Severity},
+    diagnosis::{CheckResult, Comparison, Diagnosis, ObjectChange, Outcome, Preflight, Severity},
     model::{Gap, GapSubject, Time},
     session::{Answer, ScanResult, Verdict},
     store::{LogCounts, Store},
@@ -34,11 +36,53 @@ pub fn stack(crash: &Crash) -> String {
 /// `2 critical, 3 warning`.
 pub fn conclusion(scan: &ScanResult) -> String {
     if !scan.diagnosis.findings.iter().any(|finding| finding.severity > Severity::Info) {
+        if scan.diagnosis.preflight.is_some() {
+            return "No hazards".to_owned();
+        }
         return calm(&scan.diagnosis, &scan.gaps, scan.pods.len() + scan.nodes).to_owned();
     }
     [Severity::Critical, Severity::Warning]
         .map(|severity| format!("{} {}", scan.diagnosis.count(severity), severity.word()))
         .join(", ")
+}
+
+/// The answer to `preflight` or `--baseline`, as a sentence.
+pub fn outcome(scan: &ScanResult) -> Option<String> {
+    match (&scan.diagnosis.preflight, &scan.diagnosis.comparison) {
+        (Some(preflight), _) => Some(format!("Checks: {}.", check_counts(preflight))),
+        (_, Some(comparison)) => Some(format!("Since {}: {}.", comparison.name, comparison.counts())),
+        _ => None,
+    }
+}
+
+/// `2 failed, 9 passed, 4 skipped`.
+pub fn check_counts(preflight: &Preflight) -> String {
+    let outcomes = [Outcome::Failed, Outcome::NotChecked, Outcome::Passed, Outcome::Skipped];
+    let counts = outcomes.map(|outcome| (preflight.count(outcome), outcome.word()));
+    let counts = counts.iter().filter(|(count, _)| *count > 0).map(|(count, word)| format!("{count} {word}"));
+    counts.collect::<Vec<_>>().join(", ")
+}
+
+/// Among several clusters, it names those that have this result.
+pub fn check_detail(result: &CheckResult, clusters: usize) -> String {
+    if clusters < 2 {
+        return result.detail.clone();
+    }
+    let place =
+        if result.clusters.len() == clusters { "every cluster".to_owned() } else { text::listed(&result.clusters) };
+    format!("on {place}: {}", result.detail).trim_end_matches(": ").to_owned()
+}
+
+/// `OpenShift 4.16.9 → 4.17.5`. The same change on several clusters is one line.
+pub fn version_changes(comparison: &Comparison, clusters: usize) -> Vec<String> {
+    let mut changes = BTreeMap::<_, Vec<_>>::new();
+    for change in &comparison.versions {
+        changes.entry(format!("{} {} → {}", change.name, change.from, change.to)).or_default().push(&change.cluster);
+    }
+    let line = |(change, names): (String, Vec<_>)| {
+        if clusters < 2 { change } else { format!("{change} on {}", text::listed(names)) }
+    };
+    changes.into_iter().map(line).collect()
 }
 
 /// What is said when nothing is loud. A file that was not understood is no good news.

@@ -7,7 +7,7 @@ use anstyle::{AnsiColor, Style};
 use super::{summary, tree};
 use crate::{
     analysis::message,
-    diagnosis::{Finding, Severity, Source, Symptom, UpgradeState},
+    diagnosis::{Compared, Finding, Outcome, Severity, Source, Symptom, Trend, UpgradeState},
     redact::Redaction,
     session::ScanResult,
     text::{counted, grouped, listed, shorten},
@@ -30,8 +30,21 @@ pub fn write(out: &mut impl Write, scan: &ScanResult, redaction: Redaction) -> i
     if let Some(verdict) = summary::verdict(scan) {
         writeln!(out, "{BOLD}{verdict}{BOLD:#}\n")?;
     }
+    // What was there before is not what was asked about, so it takes a line.
+    let (unchanged, loud): (Vec<_>, Vec<_>) =
+        loud.into_iter().partition(|finding| finding.trend == Some(Trend::Unchanged));
     for finding in &loud {
         write_finding(out, scan, finding, redaction)?;
+    }
+    for finding in &unchanged {
+        writeln!(
+            out,
+            "{:<8}  {}  {}  {DIM}{}{DIM:#}",
+            finding.severity.word(),
+            finding.place(),
+            finding.marked_title(),
+            finding.id
+        )?;
     }
     for finding in &quiet {
         let label = finding.mark().unwrap_or("info");
@@ -45,6 +58,8 @@ pub fn write(out: &mut impl Write, scan: &ScanResult, redaction: Redaction) -> i
         )?;
     }
     let mut summaries = summaries(scan);
+    summaries.extend(checks(scan));
+    summaries.extend(since_baseline(scan));
     if let Some(answer) = scan.answer.as_ref().filter(|_| loud.is_empty()) {
         summaries.extend(answer.checked.iter().map(|check| format!("{DIM}checked{DIM:#}   {check}")));
     }
@@ -56,10 +71,11 @@ pub fn write(out: &mut impl Write, scan: &ScanResult, redaction: Redaction) -> i
     }
     let gaps = &scan.gaps;
     let style = AnsiColor::Yellow.on_default();
-    for gap in gaps {
+    // The checks before an upgrade have said what each of them lacked.
+    for gap in gaps.iter().filter(|gap| scan.diagnosis.preflight.is_none() || gap.may_hide_any_kind()) {
         writeln!(out, "{style}not seen{style:#}  {gap}")?;
     }
-    if !summaries.is_empty() || !quiet.is_empty() || !gaps.is_empty() {
+    if !summaries.is_empty() || !unchanged.is_empty() || !quiet.is_empty() || !gaps.is_empty() {
         writeln!(out)?;
     }
 
@@ -70,7 +86,41 @@ pub fn write(out: &mut impl Write, scan: &ScanResult, redaction: Redaction) -> i
         // What does not concern the object was left out, so a count would mislead.
         return writeln!(out, "Read {read}.{caveat}");
     }
-    writeln!(out, "{BOLD}{conclusion}{BOLD:#} in {read}.{caveat}")
+    writeln!(out, "{BOLD}{conclusion}{BOLD:#} in {read}.{caveat}")?;
+    match summary::outcome(scan) {
+        Some(outcome) => writeln!(out, "{BOLD}{outcome}{BOLD:#}"),
+        None => Ok(()),
+    }
+}
+
+fn checks(scan: &ScanResult) -> impl Iterator<Item = String> {
+    scan.diagnosis.preflight.iter().flat_map(|preflight| &preflight.results).map(|result| {
+        let style = match result.outcome {
+            Outcome::Failed => AnsiColor::Red.on_default(),
+            Outcome::NotChecked => AnsiColor::Yellow.on_default(),
+            Outcome::Passed => AnsiColor::Green.on_default(),
+            Outcome::Skipped => DIM,
+        };
+        let detail = summary::check_detail(result, scan.scopes.len());
+        format!("{style}{:<11}{style:#}  {:<19}  {detail}", result.outcome.word(), result.name)
+    })
+}
+
+/// What is no longer among the findings, and the versions that changed.
+fn since_baseline(scan: &ScanResult) -> Vec<String> {
+    let Some(comparison) = &scan.diagnosis.comparison else { return Vec::new() };
+    let mut lines = Vec::new();
+    for (trend, colour) in [(Trend::Fixed, AnsiColor::Green), (Trend::Unknown, AnsiColor::Yellow)] {
+        let style = colour.on_default();
+        for Compared { id, place, title, why, .. } in comparison.with(trend) {
+            let why = why.as_ref().map(|why| format!(" ({why})")).unwrap_or_default();
+            lines.push(format!("{style}{:<8}{style:#}  {place}  {title}{why}  {DIM}{id}{DIM:#}", trend.word()));
+        }
+    }
+    let versions = summary::version_changes(comparison, scan.scopes.len());
+    lines.extend(versions.iter().map(|change| format!("{BOLD}version{BOLD:#}   {change}")));
+    lines.extend(comparison.caveats.iter().map(|caveat| format!("{DIM}note{DIM:#}      {caveat}")));
+    lines
 }
 
 /// A line for each upgrade, and one for the fleet.
@@ -85,11 +135,17 @@ fn summaries(scan: &ScanResult) -> Vec<String> {
             format!(" by {}", upgrade.blocked_by.join(", "))
         };
         let state = upgrade.state.word();
+        let completion = upgrade.completion.filter(|_| upgrade.state.is_under_way());
+        let completion = completion.map(|completion| format!(", {completion}")).unwrap_or_default();
         lines.push(format!(
-            "{BOLD}upgrade{BOLD:#}   {} {}{cluster}: {state}{blockers}",
+            "{BOLD}upgrade{BOLD:#}   {} {}{cluster}: {state}{blockers}{completion}",
             upgrade.name,
             upgrade.versions()
         ));
+        for part in upgrade.parts.iter().filter(|_| scan.scopes.len() == 1) {
+            let line = format!("          {:<24} {:<10} {}", part.name, part.count(), part.remarks());
+            lines.push(line.trim_end().to_owned());
+        }
     }
     if active.len() > UPGRADES_SHOWN {
         lines.push(format!("          and {} more", active.len() - UPGRADES_SHOWN));

@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, sync::Arc};
 
 use super::{answer::Answer, state::Session};
 use crate::{
-    diagnosis::{Diagnosis, FleetCounts},
+    diagnosis::{Diagnosis, FleetCounts, Severity},
     kinds,
     model::{Gap, Pod, Scope, Time},
     store::{LogCounts, Store},
@@ -37,7 +37,30 @@ impl ScanResult {
         result.is_timeless = store.coverage().is_offline();
         result.add_what_was_read(store);
         result.pods.sort_by(|a, b| a.id.cmp(&b.id));
+        result.keep_to_preflight();
         result
+    }
+
+    /// If the checks before an upgrade have run, their hazards become the findings and their gaps the gaps. Any other
+    /// loud finding is kept as info.
+    pub(super) fn keep_to_preflight(&mut self) {
+        let Some(preflight) = &mut self.diagnosis.preflight else { return };
+        let hazards = std::mem::take(&mut preflight.hazards);
+        let mut others = std::mem::take(&mut self.diagnosis.findings);
+        others.retain(|row| row.severity.is_loud() && !hazards.iter().any(|hazard| row.touches(&hazard.root)));
+        for other in &mut others {
+            other.severity = Severity::Info;
+            other.explain("No check takes this for a hazard of an upgrade. `ktriage scan` reports it.");
+        }
+        self.diagnosis.findings = hazards.into_iter().chain(others).collect();
+        for upgrade in &mut self.diagnosis.upgrades {
+            upgrade.blocked_by.clear();
+        }
+        self.unchecked.clear();
+        self.gaps.retain(Gap::may_hide_any_kind);
+        let has_several = self.scopes.len() > 1;
+        self.gaps
+            .extend(preflight.gaps.drain(..).map(|gap| if has_several { gap } else { Gap { cluster: None, ..gap } }));
     }
 
     pub(super) fn add_what_was_read(&mut self, store: &Store) {

@@ -8,7 +8,9 @@ use super::{
 };
 use crate::{
     analysis::signature::Catalogue,
-    diagnosis::{ClusterDiagnosis, Diagnosis, Finding, Mutes, Recoveries, Severity, extend_unique},
+    diagnosis::{
+        Baseline, ClusterDiagnosis, Diagnosis, Finding, Mutes, Questions, Recoveries, Severity, extend_unique,
+    },
     model::{LogEvent, Note, ObjectRef, Observation, Playback},
     store::{self, Store},
     thresholds::Thresholds,
@@ -21,8 +23,7 @@ pub struct Session {
     mutes: Mutes,
     recoveries: Recoveries,
     notes: Vec<Arc<Note>>,
-    /// The object that `why` is about.
-    asked: Option<ObjectRef>,
+    questions: Questions,
     /// The worst loud finding of each object that has one.
     severities: HashMap<ObjectRef, Severity>,
     /// The store's revision at the last diagnosis. `None` after a mute has changed.
@@ -39,7 +40,7 @@ impl Session {
             mutes,
             recoveries: Recoveries::default(),
             notes: Vec::new(),
-            asked: None,
+            questions: Questions::default(),
             severities: HashMap::new(),
             diagnosed_at: None,
             diagnoses: 0,
@@ -49,7 +50,8 @@ impl Session {
     /// A session with the same settings that has seen nothing.
     #[must_use]
     pub fn fresh(&self) -> Self {
-        Self::new(self.store.catalogue.clone(), self.store.thresholds.clone(), self.mutes.clone())
+        let fresh = Self::new(self.store.catalogue.clone(), self.store.thresholds.clone(), self.mutes.clone());
+        Self { questions: self.questions.clone(), ..fresh }
     }
 
     #[must_use]
@@ -100,7 +102,7 @@ impl Session {
         }
         self.diagnosed_at = revision;
         self.diagnoses += 1;
-        let diagnosis = Diagnosis::combine(self.diagnose_clusters());
+        let diagnosis = Diagnosis::combine(self.diagnose_clusters(), &self.questions);
         let before = std::mem::replace(&mut self.diagnosis, diagnosis);
         if self.store.coverage().is_settled() {
             self.recoveries.update(&self.store, before.findings, &mut self.diagnosis.findings);
@@ -115,13 +117,29 @@ impl Session {
 
     /// What is found on each cluster, for grouping with the clusters of other sessions.
     pub fn diagnose_clusters(&self) -> Vec<ClusterDiagnosis> {
-        ClusterDiagnosis::of_all(&self.store, &self.mutes, self.asked.as_ref())
+        ClusterDiagnosis::of_all(&self.store, &self.mutes, &self.questions)
     }
 
     /// Has this object examined, even if nothing fails that depends on it.
     pub fn ask_about(&mut self, object: ObjectRef) {
-        self.asked = Some(object);
+        self.questions.object = Some(object);
         self.diagnosed_at = None;
+    }
+
+    /// The checks before an upgrade read kinds that nothing else needs, so they run only while they are wanted.
+    pub fn set_preflight(&mut self, is_wanted: bool) {
+        if std::mem::replace(&mut self.questions.preflight, is_wanted) != is_wanted {
+            self.diagnosed_at = None;
+        }
+    }
+
+    pub fn compare_with(&mut self, baseline: Baseline) {
+        self.questions.baseline = Some(baseline.into());
+        self.diagnosed_at = None;
+    }
+
+    pub fn questions(&self) -> &Questions {
+        &self.questions
     }
 
     pub fn toggle_mute(&mut self, id: &str) {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{scan_result::ScanResult, state::Session};
 use crate::{
-    diagnosis::{ClusterDiagnosis, DiagnosisBuilder},
+    diagnosis::{ClusterDiagnosis, DiagnosisBuilder, Questions},
     model::{Gap, GapSubject, Name, Scope},
     text,
 };
@@ -57,8 +57,9 @@ impl Sweep {
     }
 
     /// Every cluster must have been added, one way or the other.
-    pub fn finish(self) -> ScanResult {
-        let mut result = ScanResult { diagnosis: self.diagnosis.build(), ..self.result };
+    pub fn finish(self, questions: &Questions) -> ScanResult {
+        let mut result = ScanResult { diagnosis: self.diagnosis.build(questions), ..self.result };
+        result.keep_to_preflight();
         let all = text::counted(result.scopes.len(), "cluster");
         for finding in &mut result.diagnosis.findings {
             finding.subjects.sort_by(|a, b| a.object.cluster.cmp(&b.object.cluster));
@@ -91,7 +92,13 @@ mod tests {
             for name in order {
                 answer(&mut sweep, name);
             }
-            let titles: Vec<_> = sweep.finish().diagnosis.findings.into_iter().map(|finding| finding.title).collect();
+            let titles: Vec<_> = sweep
+                .finish(&Questions::default())
+                .diagnosis
+                .findings
+                .into_iter()
+                .map(|finding| finding.title)
+                .collect();
             assert_eq!(titles, ["exit 1: cannot open ledger 1: 2 of 3 clusters"]);
         }
     }

@@ -15,7 +15,7 @@ use crate::{
     kinds::workloads,
     model::{
         Detail, Event, EvictablePod, Kind, Lead, Manifest, Name, Node, ObjectRef, Pod, Relation, Resource, Revision,
-        Time,
+        Time, api::Budget,
     },
     thresholds::Thresholds,
 };
@@ -118,6 +118,9 @@ impl ClusterState {
     pub fn drain_blockers(&self, node: &str) -> impl Iterator<Item = (&Resource, &ObjectRef)> {
         self.resources.all(&workloads::DISRUPTION_BUDGET).filter_map(move |budget| {
             let Detail::Budget { allowed: 0, selector } = &budget.detail else { return None };
+            if budget.body().is_some_and(Budget::protects_no_pod) {
+                return None;
+            }
             let protected = self.evictable.values().find(|pod| {
                 &*pod.node == node
                     && pod.id.namespace == budget.id.namespace

@@ -34,7 +34,20 @@ impl ClusterCoverage {
     }
 
     pub fn has_gap_about(&self, kind: &Kind) -> bool {
-        self.reported_gaps().any(|gap| gap.is_about(kind))
+        self.gap_about(kind).is_some()
+    }
+
+    pub fn listing(&self, kind: &Kind) -> Option<Listing> {
+        self.listings.get(kind).copied()
+    }
+
+    /// Some of its objects are held, or some list of them, even an empty one.
+    pub fn has_looked_at(&self, kind: &Kind) -> bool {
+        self.listing(kind) == Some(Listing::Known) || self.extents.contains_key(kind)
+    }
+
+    pub fn gap_about(&self, kind: &Kind) -> Option<Gap> {
+        self.reported_gaps().find(|gap| gap.is_about(kind))
     }
 
     pub fn log_state(&self, container: &ContainerRef) -> Option<&LogState> {

@@ -126,11 +126,12 @@ fn key(id: &ObjectRef) -> (Name, Name) {
     (id.namespace.clone(), id.name.clone())
 }
 
-/// A fleet has tens of thousands of objects, so each keeps only its availability and what is failing.
+/// A fleet has tens of thousands of objects, so each keeps only its availability, its rollout and what is failing.
 fn without_idle_conditions(resource: &Arc<Resource>) -> Arc<Resource> {
     let behaviour = kinds::behaviour(&resource.id.kind);
     let matters = |condition: &Condition| {
-        (behaviour.health)(resource, condition).is_some() || acm::availability(resource) == Some(condition)
+        (behaviour.health)(resource, condition).is_some()
+            || [acm::availability(resource), acm::rollout(resource)].contains(&Some(condition))
     };
     if !behaviour.is_fleet || acm::has_not_joined(resource) || resource.conditions.iter().all(matters) {
         return resource.clone();

@@ -1,18 +1,20 @@
 //! What unit tests share: observations in, findings out. Times are seconds from the start of the test's own clock.
 
 mod causes;
+mod upgrades;
 
 use std::{path::Path, sync::Arc};
 
 pub use causes::*;
 pub use expect_test::expect;
 pub use serde_json::{Value, json};
+pub use upgrades::*;
 
 use crate::{
     analysis::tests::CATALOGUE,
     decode,
-    diagnosis::{Finding, Mutes, Step, Upgrade},
-    kinds::{self, acm, olm},
+    diagnosis::{Finding, Mutes},
+    kinds::{self, acm},
     model::{ConnectionState, ContainerRef, Line, LogEvent, Name, ObjectRef, Scope, StreamRef, Time},
     session::Session,
     store::ClusterState,
@@ -322,67 +324,4 @@ pub fn fleet(size: usize, lost: usize) -> Cluster {
         }
     }
     cluster
-}
-
-pub const OLD_CSV: &str = "advanced-cluster-management.v2.6.3";
-pub const NEW_CSV: &str = "advanced-cluster-management.v2.7.0";
-/// The title of what `operator_loops` stages.
-pub const LOOP: &str = "crash loop: boom in explode";
-
-/// Staging an upgrade.
-impl Cluster {
-    pub fn subscription(&mut self, installed: &str, patch: &Value) -> &mut Self {
-        let spec = json!({"name": "advanced-cluster-management", "source": "catalog"});
-        let status = json!({"installedCSV": installed, "currentCSV": NEW_CSV, "installPlanRef": {"name": "plan"}});
-        self.resource(&olm::SUBSCRIPTION, "ns/acm", &with(json!({"spec": spec, "status": status}), patch))
-    }
-
-    pub fn csv(&mut self, phase: &str, reason: &str, message: &str) -> &mut Self {
-        let spec = json!({"version": "2.7.0", "replaces": OLD_CSV, "install": {"spec": {"deployments": [{"name": "operator"}]}}});
-        let csv = json!({"spec": spec, "status": {"phase": phase, "reason": reason, "message": message}});
-        self.subscription(NEW_CSV, &json!({})).plan("Complete").resource(&olm::CSV, &format!("ns/{NEW_CSV}"), &csv)
-    }
-
-    pub fn plan(&mut self, phase: &str) -> &mut Self {
-        self.resource(&olm::INSTALL_PLAN, "ns/plan", &json!({"status": {"phase": phase}}))
-    }
-
-    pub fn hub(&mut self, phase: &str, current: &str, desired: &str) -> &mut Self {
-        self.resource(
-            &acm::HUB,
-            "ns/hub",
-            &json!({"status": {"phase": phase, "currentVersion": current, "desiredVersion": desired}}),
-        )
-    }
-
-    pub fn operator_loops(&mut self) -> &mut Self {
-        self.pod(&pod("operator-0", restarted(4, 2, 0, 1))).last_words("operator-0", 1, PANIC)
-    }
-
-    /// The state and versions, then the titles of what blocks it.
-    #[track_caller]
-    pub fn upgrade(&mut self, expected: &str, blockers: &[&str]) -> &mut Self {
-        let upgrade = Upgrade::headline(&self.0.diagnosis().upgrades).unwrap();
-        let titles: Vec<_> =
-            upgrade.blocked_by.iter().map(|id| self.0.diagnosis().finding(id).unwrap().title.as_str()).collect();
-        assert_eq!(
-            (format!("{} {}", upgrade.state.word(), upgrade.versions()).trim_end(), titles.as_slice()),
-            (expected, blockers)
-        );
-        self
-    }
-
-    pub fn steps(&self) -> Vec<String> {
-        fn list(steps: &[Step], depth: usize) -> Vec<String> {
-            let lines = |step: &Step| {
-                [
-                    vec![format!("{:depth$}{} {}", "", step.object.name, step.progress.word())],
-                    list(&step.children, depth + 1),
-                ]
-                .concat()
-            };
-            steps.iter().flat_map(lines).collect()
-        }
-        list(&self.0.diagnosis().upgrades[0].steps, 0)
-    }
 }

@@ -1,6 +1,6 @@
 //! Builds an `oc adm inspect` folder, object by object.
 
-use std::{fs, path::Path};
+use std::{fs, path::Path, process::Command};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -27,7 +27,13 @@ pub fn log_file(text: &str) -> Input {
 impl Input {
     /// The folder is the last argument.
     pub fn run(&self, arguments: &[&str]) -> Outcome {
-        Outcome::of(ktriage(arguments).arg(self.0.path()))
+        Outcome::of(&mut self.command(arguments))
+    }
+
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = ktriage(arguments);
+        command.arg(self.0.path());
+        command
     }
 
     #[track_caller]

@@ -4,6 +4,7 @@
 mod api_server;
 mod architecture;
 mod archives;
+mod baseline;
 mod bundles;
 mod files;
 mod gather;
@@ -12,6 +13,7 @@ mod leads;
 mod login;
 mod multi_cluster;
 mod pasted;
+mod preflight;
 mod recordings;
 mod streams;
 #[path = "../support/mod.rs"]

@@ -9,6 +9,7 @@ mod faults;
 mod fleet;
 mod incidents;
 mod outages;
+mod preflight;
 mod recoveries;
 mod rights;
 mod scenes;

@@ -1,5 +1,7 @@
 //! Upgrades, staged as custom resources.
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 
 use crate::{
@@ -14,7 +16,7 @@ fn a_stalled_upgrade_that_is_installed_later_is_blocked_by_the_cache_sync_findin
     let lab = Lab::connect();
     scenes::incidents(&lab);
     let mut terminal = Terminal::run(&lab.ktriage("sre", &[]), 120, 36);
-    terminal.press("5").await_text(&["Nothing of OLM, ACM or OpenShift"]);
+    terminal.press("5").await_text(&["Before an upgrade", "no hub was seen"]);
 
     // None of these may get in the way. The first two are faults of their own.
     let broken = json!({"group": "broken.example.com", "version": "v1", "groupPriorityMinimum": 1, "versionPriority": 1, "service": {"namespace": "none", "name": "none"}});
@@ -52,22 +54,83 @@ fn a_stalled_upgrade_that_is_installed_later_is_blocked_by_the_cache_sync_findin
     assert_eq!((cause["root"]["kind"].as_str(), cause["rule"].as_str()), (Some("Deployment"), Some("signature")));
     assert_five_causes_and(&report, &["its Service none/none does not exist", "Subscription is Failed"]);
     assert_eq!(report["gaps"], json!([]));
-    terminal.press("q").await_text(&["Nothing of OLM, ACM or OpenShift"]);
+    terminal.press("q").await_text(&["Before an upgrade", "no hub was seen"]);
+}
+
+/// The hub's statuses, in the order in which OLM and its operator write them.
+struct Rollout<'a>(&'a Lab);
+
+impl Rollout<'_> {
+    const CSVS: [&'static str; 2] = ["advanced-cluster-management.v2.13.1", "advanced-cluster-management.v2.13.2"];
+
+    fn subscription(&self, state: &str, installed: usize, wanted: usize) {
+        let status = json!({"state": state, "installedCSV": Self::CSVS[installed], "currentCSV": Self::CSVS[wanted]});
+        let body = json!({"spec": {"name": "advanced-cluster-management"}, "status": status});
+        self.0.custom(scenes::OLM_API, "Subscription", &format!("{HUB}/acm"), body);
+    }
+
+    fn csv(&self, phase: &str) {
+        let body = json!({"spec": {"version": "2.13.2", "replaces": Self::CSVS[0]}, "status": {"phase": phase, "lastTransitionTime": scenes::now()}});
+        self.0.custom(scenes::OLM_API, "ClusterServiceVersion", &format!("{HUB}/{}", Self::CSVS[1]), body);
+    }
+
+    fn hub(&self, phase: &str, current: &str, desired: &str) {
+        let ready = if phase == "Pending" { "False" } else { "True" };
+        let status = json!({
+            "phase": phase, "currentVersion": current, "desiredVersion": desired, "conditions": [condition("Complete", ready, "")],
+            "components": {"grc": condition("Available", "True", ""), "search-api": condition("Available", ready, "")},
+        });
+        let name = format!("{HUB}/multiclusterhub");
+        self.0.custom("operator.open-cluster-management.io/v1", "MultiClusterHub", &name, json!({"status": status}));
+    }
 }
 
 #[test]
-fn the_gate_waits_for_an_upgrade_to_begin_and_to_end() {
+fn the_gate_waits_through_a_hub_upgrade_and_a_restart_of_the_api_server() {
     let lab = Lab::connect();
+    let rollout = Rollout(&lab);
     lab.apply(&scenes::namespace(HUB));
+    rollout.subscription("AtLatestKnown", 0, 0);
+    rollout.hub("Running", "2.13.1", "2.13.1");
     let gate = |limit| lab.ktriage("sre", &["scan", "-n", HUB, "-l", "app=none", "--until-upgraded", "--for", limit]);
     let mut waiting = Running::start(&mut gate("5m"));
-    waiting.await_complaint("waiting for an upgrade to begin");
-    scenes::upgrade(&lab, "Installing");
-    waiting.await_complaint("2.6.3 → 2.7.0: progressing");
+    let await_last = |text: &str| {
+        eventually(|| {
+            let said = waiting.stderr.lock().unwrap();
+            if said.last().is_some_and(|last| last.contains(text)) {
+                Ok(())
+            } else {
+                Err(format!("no {text}: {said:?}"))
+            }
+        });
+    };
+    await_last("waiting for an upgrade to begin");
+    rollout.subscription("UpgradePending", 0, 1);
+    await_last("2.13.1 → 2.13.2: progressing");
+    rollout.csv("Installing");
+    rollout.subscription("AtLatestKnown", 1, 1);
+    rollout.csv("Succeeded");
+    rollout.hub("Updating", "2.13.1", "2.13.2");
     assert_eq!(Outcome::of(&mut gate("1s")).code, 1);
-    scenes::upgrade(&lab, "Succeeded");
-    waiting.await_output("2.6.3 → 2.7.0: complete");
+
+    // The old Deployments are healthy, so the new operator says that it is done before it replaces them.
+    rollout.hub("Running", "2.13.2", "2.13.2");
+    await_last("complete");
+    rollout.hub("Pending", "2.13.2", "2.13.2");
+    await_last("2.13.1 → 2.13.2: progressing, 75%");
+
+    lab.control("signal apiserver KILL");
+    await_last("waiting for the API server");
+    lab.control("start apiserver");
+    await_last("progressing");
+    // Longer than the gate takes to confirm an end.
+    std::thread::sleep(Duration::from_secs(20));
+    assert_eq!(waiting.child.try_wait().unwrap(), None);
+
+    rollout.hub("Running", "2.13.2", "2.13.2");
+    waiting.await_output("2.13.1 → 2.13.2: complete");
     assert_eq!(waiting.await_exit(), Some(0));
+    assert_eq!(Outcome::of(&mut gate("1s")).code, 0);
     lab.undefine_all();
 }
 

@@ -15,6 +15,7 @@ use tokio::{
 
 use super::{
     args::{Args, Command},
+    baseline,
     config::Config,
     intake::{Intake, Taken},
     terminal::{Capabilities, ColourDepth, Screen, TerminalEvent},
@@ -62,7 +63,10 @@ pub async fn run(args: &Args, config: &Config) -> Result<ExitCode> {
         !args.recording.follow || can_follow(&args.paths),
         "--follow needs a recording\nTo follow a log file: tail -f FILE | ktriage -"
     );
-    let session = config.session()?.keeping_logs();
+    let mut session = config.session()?.keeping_logs();
+    if let Some(path) = &args.baseline {
+        session.compare_with(baseline::read(path, &session).await?);
+    }
     let (intake, clusters) = match args.paths.as_slice() {
         _ if matches!(args.command, Some(Command::Demo)) => (Intake::new(demo::read(), session), None),
         [] => {
@@ -195,6 +199,7 @@ impl Dashboard<'_> {
     }
 
     fn draw(&mut self, screen: &mut Screen) -> Result<()> {
+        self.intake.session.set_preflight(self.app.wants_preflight(&self.intake.session));
         self.intake.diagnose()?;
         let session = &self.intake.session;
         let is_live = session.store().coverage().playback().is_none_or(|playback| playback.motion == Motion::Following);

@@ -9,108 +9,122 @@ use tokio::{
 };
 
 use crate::{
-    cli::{args::ScanArgs, intake::Intake, warn},
-    diagnosis::{Severity, Upgrade, UpgradeState},
+    cli::{intake::Intake, warn},
+    diagnosis::{Finding, Severity, Trend, Upgrade, UpgradeState},
     model::{ConnectionState, Gap, GapSubject, Name, Observation},
     session::Session,
 };
 
-/// How long gaps may take to close once the upgrade has passed. New pods' logs are a gap until they have been read,
-/// which is not worth failing a pipeline for.
-const GAP_GRACE_PERIOD: Duration = Duration::from_secs(15);
+/// How long an upgrade must stay complete. A hub says so for a moment before it replaces its Deployments, and watches
+/// take a while to catch up after an outage. New pods' logs are read in this time too.
+const TIME_TO_CONFIRM: Duration = Duration::from_secs(15);
 
-/// An interrupt ends the wait as time running out does.
-pub async fn watch(intake: &mut Intake, scan: &ScanArgs) -> Result<()> {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Ending {
+    Upgraded,
+    /// The time ran out, or the wait was interrupted.
+    Stopped,
+}
+
+pub async fn watch(intake: &mut Intake, duration: Option<Duration>, until_upgraded: bool) -> Result<Ending> {
     let mut interrupt = signal(SignalKind::interrupt())?;
     let mut terminate = signal(SignalKind::terminate())?;
-    let time_up = sleep(scan.duration.unwrap_or(Duration::MAX));
+    let time_up = sleep(duration.unwrap_or(Duration::MAX));
     tokio::pin!(time_up);
     let mut ticks = interval(Duration::from_millis(500));
     let mut upgrade = UpgradeWait::default();
-    loop {
+    let ending = loop {
+        let is_settled = intake.session.store().coverage().is_settled();
+        // However short the time, everything is read once, and an upgrade that looks complete is confirmed.
+        let may_end = is_settled && (!until_upgraded || upgrade.is_waiting());
         tokio::select! {
             biased;
-            _ = interrupt.recv() => break,
-            _ = terminate.recv() => break,
-            // However short the time, everything is read once.
-            () = &mut time_up, if intake.session.store().coverage().is_settled() => break,
+            _ = interrupt.recv() => break Ending::Stopped,
+            _ = terminate.recv() => break Ending::Stopped,
+            () = &mut time_up, if may_end => break Ending::Stopped,
             _ = ticks.tick() => {
                 intake.diagnose()?;
-                let session = &intake.session;
-                if scan.until_upgraded && session.store().coverage().is_settled() {
-                    upgrade.update(session);
-                    if upgrade.is_over(session) {
-                        break;
-                    }
+                if until_upgraded && is_settled && upgrade.update(&intake.session) == Some(Ending::Upgraded) {
+                    break Ending::Upgraded;
                 }
             }
             Some(observation) = intake.next() => {
                 intake.take(observation);
             }
         }
-    }
+    };
     intake.diagnose()?;
     let session = &mut intake.session;
     if !session.store().coverage().is_settled() {
         session
             .observe(Observation::Gap(Name::default(), Gap::new(GapSubject::StillLoading, "the scan was interrupted")));
     }
-    Ok(())
+    Ok(ending)
 }
 
 #[derive(Default)]
 struct UpgradeWait {
     passing_since: Option<Instant>,
-    last_printed: String,
+    /// `None` until it has been looked at.
+    last_printed: Option<String>,
 }
 
 impl UpgradeWait {
-    fn update(&mut self, session: &Session) {
-        let status = describe(session);
-        if status != self.last_printed {
-            warn(&status);
-            self.last_printed = status;
-        }
-        if has_upgrade_passed(session) {
-            self.passing_since.get_or_insert_with(Instant::now);
-        } else {
-            self.passing_since = None;
-        }
+    fn is_waiting(&self) -> bool {
+        self.last_printed.is_some() && self.passing_since.is_none()
     }
 
-    fn is_over(&self, session: &Session) -> bool {
-        self.passing_since
-            .is_some_and(|since| session.store().coverage().gaps().is_empty() || since.elapsed() > GAP_GRACE_PERIOD)
+    fn update(&mut self, session: &Session) -> Option<Ending> {
+        let status = describe(session);
+        if self.last_printed.as_ref() != Some(&status) {
+            warn(&status);
+            self.last_printed = Some(status);
+        }
+        if !has_upgrade_passed(session) {
+            self.passing_since = None;
+            return None;
+        }
+        let since = self.passing_since.get_or_insert_with(Instant::now);
+        if since.elapsed() >= TIME_TO_CONFIRM { Some(Ending::Upgraded) } else { None }
     }
 }
 
 /// Every upgrade is complete, and nothing is critical.
-pub fn has_upgrade_passed(session: &Session) -> bool {
-    let states = || {
-        session.store().coverage().clusters().filter_map(|(scope, _)| {
-            Upgrade::headline(session.diagnosis().upgrades.iter().filter(|upgrade| upgrade.cluster == scope.cluster))
-                .map(|upgrade| upgrade.state)
-        })
-    };
-    // What is known of a cluster that is disconnected may be stale.
-    let is_current = session.store().coverage().clusters().all(|(scope, connection)| {
-        *connection == ConnectionState::Live
-            || session.diagnosis().upgrades.iter().all(|upgrade| upgrade.cluster != scope.cluster)
-    });
-    is_current
-        && states().max() == Some(UpgradeState::Complete)
-        && session.diagnosis().findings.iter().all(|finding| finding.severity < Severity::Critical)
+fn has_upgrade_passed(session: &Session) -> bool {
+    let mut states = Vec::new();
+    for (scope, connection) in session.store().coverage().clusters() {
+        let own = session.diagnosis().upgrades.iter().filter(|upgrade| upgrade.cluster == scope.cluster);
+        let Some(upgrade) = Upgrade::headline(own) else { continue };
+        // What is known of a cluster that is disconnected may be stale.
+        if *connection != ConnectionState::Live || upgrade.state != UpgradeState::None && upgrade.is_partly_read {
+            return false;
+        }
+        states.push(upgrade.state);
+    }
+    states.into_iter().max() == Some(UpgradeState::Complete) && critical(session).is_none()
+}
+
+/// One that the baseline had too is not the upgrade's doing.
+fn critical(session: &Session) -> Option<&Finding> {
+    let mut findings = session.diagnosis().findings.iter();
+    findings.find(|finding| finding.severity == Severity::Critical && finding.trend != Some(Trend::Unchanged))
 }
 
 /// A pipeline's log should show what it was waiting for.
 fn describe(session: &Session) -> String {
+    if session.store().coverage().clusters().all(|(_, connection)| connection.is_down()) {
+        return "waiting for the API server to come back".to_owned();
+    }
     let Some(upgrade) =
         Upgrade::headline(&session.diagnosis().upgrades).filter(|upgrade| upgrade.state != UpgradeState::None)
     else {
         return "waiting for an upgrade to begin".to_owned();
     };
-    let critical = session.diagnosis().findings.iter().find(|finding| finding.severity == Severity::Critical);
-    let blocker = upgrade.blocked_by.first().and_then(|id| session.diagnosis().finding(id)).or(critical);
-    let blocker = blocker.map(|finding| format!("; see {} in {}", finding.id, finding.place())).unwrap_or_default();
-    format!("{} {}: {}{blocker}", upgrade.name, upgrade.versions(), upgrade.state.word())
+    let blocker = upgrade.blocked_by.first().and_then(|id| session.diagnosis().finding(id)).or(critical(session));
+    let remark = match blocker {
+        Some(finding) => format!("; see {} in {}", finding.id, finding.place()),
+        None if upgrade.is_partly_read => "; its last steps cannot be read, so its end cannot be told".to_owned(),
+        None => String::new(),
+    };
+    format!("{} {}: {}{remark}", upgrade.name, upgrade.versions(), upgrade.status())
 }

@@ -1,4 +1,4 @@
-//! `ktriage scan`: read everything once, or for a while, and report.
+//! `ktriage scan` and `ktriage preflight`: read everything once, or for a while, and report.
 
 mod gate;
 mod once;
@@ -17,60 +17,114 @@ use color_eyre::{Result, eyre::ensure};
 
 pub use why::run as why;
 
+use self::gate::Ending;
 use super::{
-    args::{Args, ScanArgs, ScanFormat},
+    args::{Args, ReportArgs, ScanArgs, ScanFormat},
+    baseline,
     config::Config,
-    intake::Intake,
+    intake::{Intake, refuse_other_cluster},
     terminal::Capabilities,
     warn,
 };
 use crate::{
+    diagnosis::{Finding, Trend},
     report::{self, markdown::ReportInput},
     session::{ScanResult, Session},
-    source::live::Prompting,
+    source::{files, live::Prompting},
 };
 
 const EXIT_FINDINGS: u8 = 1;
 const EXIT_GAPS: u8 = 3;
 
 pub async fn run(args: &Args, scan: &ScanArgs, config: &Config) -> Result<ExitCode> {
-    let session = session_for(scan.output, config)?;
-    let paths = [&args.paths[..], &scan.paths].concat();
-    args.cluster.refuse_with(&paths)?;
-    ensure!(!args.recording.follow, "--follow is for the dashboard\nTo watch a cluster for a while, use --for");
-    let is_watching = scan.duration.is_some() || scan.until_upgraded;
-    let mut intake = if paths.is_empty() {
-        let mut clusters = args.cluster.clusters(config)?;
-        clusters.options.follow = is_watching;
-        if clusters.logins.len() > 1 && !is_watching {
-            ensure!(
-                args.recording.record.is_none(),
-                "a sweep of several clusters cannot be recorded\nAdd --for to watch them together"
-            );
-            let result = sweep::run(&clusters, &session).await;
-            print_report(args, config, scan.output, &result, &session)?;
-            return Ok(exit_code(scan, &result, &session));
-        }
-        Intake::new(clusters.read(Prompting::Allowed, Duration::MAX).await?, session)
-    } else {
-        ensure!(!is_watching, "--for and --until-upgraded watch a cluster, and a file does not change");
-        Intake::of_paths(args, paths, session, || args.cluster.file_options(false))?
-    };
-    intake.record_if_asked(args, config)?;
-    if is_watching {
-        gate::watch(&mut intake, scan).await?;
-    } else {
-        once::read(&mut intake, progress::bar("reading")).await?;
+    let mut session = session_for(scan.report.output, config)?;
+    if let Some(path) = scan.baseline.as_ref().or(args.baseline.as_ref()) {
+        session.compare_with(baseline::read(path, &session).await?);
     }
-    if let Some(recorder) = &mut intake.recorder {
-        recorder.close();
-        if let Some(why) = recorder.stopped() {
-            warn(format_args!("the recording stopped early: {why}"));
+    Scan { args, config, report: &scan.report, until_upgraded: scan.until_upgraded }.run(session).await
+}
+
+pub async fn preflight(args: &Args, report: &ReportArgs, config: &Config) -> Result<ExitCode> {
+    let mut session = session_for(report.output, config)?;
+    session.set_preflight(true);
+    Scan { args, config, report, until_upgraded: false }.run(session).await
+}
+
+#[derive(Clone, Copy)]
+struct Scan<'a> {
+    args: &'a Args,
+    config: &'a Config,
+    report: &'a ReportArgs,
+    until_upgraded: bool,
+}
+
+impl Scan<'_> {
+    async fn run(self, session: Session) -> Result<ExitCode> {
+        let Self { args, config, report, until_upgraded } = self;
+        let paths = [&args.paths[..], &report.paths].concat();
+        args.cluster.refuse_with(&paths)?;
+        ensure!(!args.recording.follow, "--follow is for the dashboard\nTo watch a cluster for a while, use --for");
+        let is_watching = report.duration.is_some() || until_upgraded;
+        let mut intake = if paths.is_empty() {
+            let mut clusters = args.cluster.clusters(config)?;
+            clusters.options.follow = is_watching;
+            if clusters.logins.len() > 1 && !is_watching {
+                ensure!(
+                    args.recording.record.is_none(),
+                    "a sweep of several clusters cannot be recorded\nAdd --for to watch them together"
+                );
+                let result = sweep::run(&clusters, &session).await;
+                refuse_other_cluster(&result.diagnosis)?;
+                return self.conclude(&result, &session, Ending::Stopped);
+            }
+            Intake::new(clusters.read(Prompting::Allowed, Duration::MAX).await?, session)
+        } else {
+            ensure!(!is_watching, "--for and --until-upgraded watch a cluster, and a file does not change");
+            let is_for_preflight = session.questions().preflight;
+            Intake::of_paths(args, paths, session, || {
+                let options = args.cluster.file_options(false)?;
+                // A hazard in any namespace matters.
+                let namespaces = if is_for_preflight { Vec::new() } else { options.namespaces };
+                Ok(files::Options { namespaces, is_for_preflight, ..options })
+            })?
+        };
+        intake.record_if_asked(args, config)?;
+        let ending = if is_watching {
+            gate::watch(&mut intake, report.duration, until_upgraded).await?
+        } else {
+            once::read(&mut intake, progress::bar("reading")).await?;
+            Ending::Stopped
+        };
+        if let Some(recorder) = &mut intake.recorder {
+            recorder.close();
+            if let Some(why) = recorder.stopped() {
+                warn(format_args!("the recording stopped early: {why}"));
+            }
         }
+        self.conclude(&ScanResult::of(&intake.session), &intake.session, ending)
     }
-    let result = ScanResult::of(&intake.session);
-    print_report(args, config, scan.output, &result, &intake.session)?;
-    Ok(exit_code(scan, &result, &intake.session))
+
+    fn conclude(self, result: &ScanResult, session: &Session, ending: Ending) -> Result<ExitCode> {
+        print_report(self.args, self.config, self.report.output, result, session)?;
+        let comparison = result.diagnosis.comparison.as_ref();
+        let mut found = result
+            .diagnosis
+            .findings
+            .iter()
+            .filter(|finding| finding.severity >= self.report.fail_on && !finding.muted);
+        let has_findings = match comparison {
+            Some(_) => found.any(Finding::has_regressed),
+            None => !self.until_upgraded && found.next().is_some(),
+        };
+        let has_unknown = comparison.is_some_and(|comparison| comparison.with(Trend::Unknown).next().is_some());
+        Ok(if has_findings || self.until_upgraded && ending != Ending::Upgraded {
+            ExitCode::from(EXIT_FINDINGS)
+        } else if (has_unknown || !result.gaps.is_empty()) && !self.report.allow_gaps {
+            ExitCode::from(EXIT_GAPS)
+        } else {
+            ExitCode::SUCCESS
+        })
+    }
 }
 
 fn session_for(format: ScanFormat, config: &Config) -> Result<Session> {
@@ -99,21 +153,6 @@ fn print_report(
         // The exit code stands even if nobody read all of the report.
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(()),
-    }
-}
-
-fn exit_code(scan: &ScanArgs, result: &ScanResult, session: &Session) -> ExitCode {
-    let has_failed = if scan.until_upgraded {
-        !gate::has_upgrade_passed(session)
-    } else {
-        result.diagnosis.findings.iter().any(|finding| finding.severity >= scan.fail_on && !finding.muted)
-    };
-    if has_failed {
-        ExitCode::from(EXIT_FINDINGS)
-    } else if !result.gaps.is_empty() && !scan.allow_gaps {
-        ExitCode::from(EXIT_GAPS)
-    } else {
-        ExitCode::SUCCESS
     }
 }
 

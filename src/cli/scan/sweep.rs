@@ -39,7 +39,7 @@ pub async fn run(clusters: &Clusters, template: &Session) -> ScanResult {
         progress.inc(1);
     }
     progress.finish_and_clear();
-    sweep.finish()
+    sweep.finish(template.questions())
 }
 
 /// The error says why the cluster could not be read.
@@ -51,7 +51,7 @@ async fn read(login: Login, options: &Options, template: &Session) -> Result<Ses
     };
     let connected = timeout(options.limits.first_pass, connect).await.map_err(|_| "no answer in time")?;
     let cluster = connected.map_err(|error: ConnectError| error.why)?;
-    let mut intake = Intake::new(cluster.read(options.clone()), template.fresh());
+    let mut intake = Intake::new(cluster.read(options.clone()), template.fresh()).among_others();
     once::read(&mut intake, ProgressBar::hidden()).await.map_err(|error| error.to_string())?;
     Ok(intake.session)
 }

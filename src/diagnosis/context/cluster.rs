@@ -66,15 +66,30 @@ impl<'a> ClusterContext<'a> {
 
     /// It is known not to be OpenShift.
     pub fn is_plain_kubernetes(&self) -> bool {
-        let mut nodes = self.state.nodes.values().filter_map(|history| history.node.offer.as_ref());
         match self.scope.command.first() {
             Some(client) => client == "kubectl",
             None => {
-                nodes.next().is_some_and(|offer| offer.labels.get("node.openshift.io/os_id").is_none())
+                self.state.nodes.values().any(|history| history.node.offer.is_some())
+                    && !self.has_openshift_nodes()
                     && self.state.resources.all(&openshift::CLUSTER_VERSION).next().is_none()
                     && self.state.resources.all(&openshift::CLUSTER_OPERATOR).next().is_none()
             }
         }
+    }
+
+    pub fn has_openshift_nodes(&self) -> bool {
+        let mut nodes = self.state.nodes.values().filter_map(|history| history.node.offer.as_ref());
+        nodes.next().is_some_and(|offer| offer.labels.contains_key("node.openshift.io/os_id"))
+    }
+
+    /// Single-node OpenShift reboots without a drain.
+    pub fn is_never_drained(&self) -> bool {
+        self.state.nodes.values().any(|history| history.node.software.is_never_drained)
+    }
+
+    /// It is read from its API server, or was when it was recorded.
+    pub fn is_live(&self) -> bool {
+        !matches!(self.state.coverage.connection, ConnectionState::Archive { .. } | ConnectionState::Offline)
     }
 
     /// A log file does not age, and neither does anything with no time.

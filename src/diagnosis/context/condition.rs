@@ -8,7 +8,7 @@ use crate::{
         finding::{Finding, RuleId, Severity, Source},
         title,
     },
-    kinds::{self, ConditionSeverity, olm},
+    kinds::{self, ConditionSeverity, acm, olm},
     model::{Condition, Kind, Resource},
     store::FailingCondition,
     time,
@@ -28,7 +28,9 @@ pub fn condition_severity(cluster: &ClusterContext<'_>, failing: &FailingConditi
         ConditionSeverity::Advisory | ConditionSeverity::Waiting => false,
         ConditionSeverity::UnderWay => cluster.age(failing.condition.since) > LONGEST_WAIT,
         ConditionSeverity::Transient => !cluster.is_in_grace(failing.since(), cluster.thresholds.stuck_pending),
-        ConditionSeverity::Slow => age > cluster.thresholds.stuck_upgrade,
+        ConditionSeverity::Slow => {
+            cluster.age(failing.since().max(acm::last_progress(&failing.resource))) > cluster.thresholds.stuck_upgrade
+        }
         ConditionSeverity::Failure => !olm::awaits_approval(&failing.condition) || age <= APPROVAL_EXPECTED_WITHIN,
     };
     Severity::warning_if(

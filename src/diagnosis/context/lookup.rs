@@ -6,7 +6,7 @@ use super::cluster::{ClusterContext, PodIndex};
 use crate::{
     kinds,
     model::{
-        Kind, Lead, Name, ObjectRef, Pod, Resource,
+        GapReason, Kind, Lead, LeadState, Listing, Name, ObjectRef, Pod, Resource,
         api::{Controller, Map},
     },
     store::Lookup,
@@ -34,8 +34,35 @@ impl<'a> ClusterContext<'a> {
         if self.follow(Lead::all(kind.clone(), namespace)) { Some(self.held(kind, namespace).collect()) } else { None }
     }
 
+    /// Whether the cluster has this kind. Files do not tell, and a recording only of the kinds in the table.
+    pub fn serves(&self, kind: &Kind) -> Option<bool> {
+        let coverage = &self.state.coverage;
+        match coverage.listing(kind) {
+            _ if !self.is_live() => None,
+            Some(listing @ (Listing::Known | Listing::Refused | Listing::Absent)) => Some(listing != Listing::Absent),
+            _ if coverage.served.is_empty() => None,
+            _ => Some(kind.group().is_empty() || coverage.served.iter().any(|served| served.kind == *kind)),
+        }
+    }
+
+    /// For a lead that has been asked for, and is not read.
+    pub fn why_unread(&self, lead: &Lead) -> GapReason {
+        let coverage = &self.state.coverage;
+        match (coverage.leads.get(lead), coverage.gap_about(&lead.kind)) {
+            (Some(LeadState::Unread(reason)), _) => reason.clone(),
+            (_, Some(gap)) => gap.reason,
+            _ if !self.is_live() => GapReason::NotCollected,
+            _ => "not read".into(),
+        }
+    }
+
     pub fn lead_count(&self) -> usize {
         self.leads.borrow().len()
+    }
+
+    /// Moves those asked for after the first `count` to the front.
+    pub fn put_leads_first(&self, count: usize) {
+        self.leads.borrow_mut().rotate_left(count);
     }
 
     /// Those asked for after the first `count`, without repeats.

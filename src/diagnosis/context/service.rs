@@ -3,6 +3,7 @@
 use super::cluster::ClusterContext;
 use crate::{
     analysis::call,
+    kinds::network::{ENDPOINT_SLICE, SERVICE_LABEL},
     model::{
         Kind, Lead, ObjectRef, Pod, Relation, Resource,
         api::{ContainerSpec, Controller, Endpoints, PodSpec, Probe, Service, ServicePort, ServiceSpec},
@@ -65,6 +66,34 @@ impl<'a> Serving<'a> {
             Self::SelectsNothing
         } else {
             Self::Down { pods, workloads }
+        }
+    }
+
+    /// How many can answer. The workloads' own counts spare reading their pods. `None` if it cannot be told.
+    pub fn replicas(cluster: &'a ClusterContext<'a>, service: &'a Resource) -> Option<usize> {
+        let Service { spec } = service.body()?;
+        let namespace = &service.id.namespace;
+        if spec.selector.is_empty() {
+            let slices = Lead::labelled(ENDPOINT_SLICE, namespace, &format!("{SERVICE_LABEL}={}", service.id.name));
+            let is_read = cluster.follow(slices);
+            // One address may stand for any number of servers, as the API server's own and an external name do.
+            let is_indirect =
+                !spec.external_name.is_empty() || (&**namespace, &*service.id.name) == ("default", "kubernetes");
+            return if is_indirect {
+                Some(usize::MAX)
+            } else {
+                ready_endpoints(cluster, service).or(is_read.then_some(0))
+            };
+        }
+        let workloads = cluster.workloads_with(namespace, &spec.selector);
+        let ready: u32 = workloads.iter().filter_map(|workload| workload.body().map(Controller::ready_pods)).sum();
+        if ready > 0 {
+            return Some(ready as usize);
+        }
+        match Self::of(cluster, service, true) {
+            Self::Unknown => ready_endpoints(cluster, service),
+            Self::Ready(pods) => Some(pods.len()),
+            Self::Down { .. } | Self::SelectsNothing | Self::WrongPort { .. } => Some(0),
         }
     }
 

@@ -47,6 +47,28 @@ impl FindingTarget<'_> {
         }
     }
 
+    /// One that `oc` has under `adm`, and kubectl at the top.
+    pub fn admin_command(&self, template: &str) -> Option<String> {
+        let prefix = if self.cluster.is_plain_kubernetes() { "oc" } else { "oc adm" };
+        self.command(&format!("{prefix} {template}"), None)
+    }
+
+    /// The remedy for a paused object.
+    pub fn resuming(&self) -> Option<String> {
+        let command =
+            self.command(r#"oc patch {resource} {name} --type merge -p '{"spec":{"paused":false}}'"#, None)?;
+        Some(format!("Unless it is to stay paused, resume it. This changes the cluster: {command}"))
+    }
+
+    /// The remedy for an install plan that awaits approval.
+    pub fn approving(&self) -> Option<String> {
+        let template = r#"oc patch {resource} -n {namespace} {name} --type merge -p '{"spec":{"approved":true}}'"#;
+        Some(format!(
+            "If the upgrade is intended, approve it. This changes the cluster: {}",
+            self.command(template, None)?
+        ))
+    }
+
     pub(super) fn suggest_for(&self, finding: &mut Finding, hit: &Hit) {
         let signature = hit.primary();
         extend_unique(&mut finding.next, can_i(hit).and_then(|words| self.spell(&words)));

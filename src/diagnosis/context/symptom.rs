@@ -42,6 +42,11 @@ pub enum Clue {
         via: String,
         certainty: Certainty,
     },
+    /// The finding at this position is likely its cause.
+    Found {
+        cause: usize,
+        via: String,
+    },
     /// It needs this object, which does not exist.
     Lacks(ObjectRef),
     /// A sentence for its explanation, if no cause is found.

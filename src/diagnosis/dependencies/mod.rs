@@ -5,6 +5,7 @@ mod calls;
 mod controllers;
 mod missing;
 mod names;
+mod operators;
 mod references;
 mod roles;
 mod signature;
@@ -18,8 +19,16 @@ use super::context::{Clue, SymptomContext};
 type FindDependencies = fn(&SymptomContext<'_>) -> Vec<Clue>;
 
 /// Between dependencies that are equally certain, the earlier one wins.
-const FINDERS: &[FindDependencies] =
-    &[signature::find, names::find, calls::find, volumes::find, missing::find, references::find, roles::find];
+const FINDERS: &[FindDependencies] = &[
+    signature::find,
+    names::find,
+    calls::find,
+    volumes::find,
+    missing::find,
+    references::find,
+    operators::find,
+    roles::find,
+];
 
 pub fn all(symptom: &SymptomContext<'_>) -> Vec<Clue> {
     FINDERS.iter().flat_map(|find| find(symptom)).collect()

@@ -5,7 +5,7 @@ use crate::{
         context::{Clue, ClusterContext, SymptomContext},
         finding::{Dependency, Facts},
     },
-    kinds::{self, olm, openshift},
+    kinds::{self, acm, olm, openshift},
     model::{Kind, ObjectRef, Relation, Resource, api::Controller},
     store::Lookup,
     text,
@@ -13,7 +13,7 @@ use crate::{
 
 pub fn find(symptom: &SymptomContext<'_>) -> Vec<Clue> {
     let SymptomContext { cluster, finding, .. } = *symptom;
-    let Facts::Condition { .. } = finding.facts else { return Vec::new() };
+    let (Facts::Condition { .. } | Facts::OverdueStep) = finding.facts else { return Vec::new() };
     let Some(resource) = cluster.state.resources.get(finding.object()) else { return Vec::new() };
     if resource.id.kind == openshift::CLUSTER_OPERATOR {
         return operands(cluster, resource).into_iter().chain(router(symptom, resource)).collect();
@@ -21,7 +21,8 @@ pub fn find(symptom: &SymptomContext<'_>) -> Vec<Clue> {
     if resource.id.kind == olm::CSV {
         return plans(cluster, resource);
     }
-    let mut clues = Vec::new();
+    let unready = acm::unready_components(resource);
+    let mut clues: Vec<_> = unready.map(|id| Dependency::likely(&id, format!("it waits for {id}")).into()).collect();
     for target in resource.targets(Relation::Uses).map(|target| cluster.resolve(target)) {
         clues.extend(used(symptom, resource, &target));
     }

@@ -66,6 +66,8 @@ pub enum NodeTrouble {
     /// It was cordoned or updating first, and has not been down for long.
     DownAsPlanned,
     Draining,
+    /// The machine config daemon cannot apply its config.
+    UpdateFailed,
     Rebooted,
 }
 
@@ -97,6 +99,7 @@ impl NodeTrouble {
             Self::Down => "down",
             Self::DownAsPlanned => "down as planned",
             Self::Draining => "draining",
+            Self::UpdateFailed => "update failed",
             Self::Rebooted => "rebooted",
         }
     }

@@ -12,4 +12,4 @@ pub use evidence::{ObjectChange, Source, Subject};
 pub use facts::{ExitFacts, Facts, NodeTrouble, Outcome};
 pub use id::{RuleId, make_id};
 pub use model::{CausedBy, Finding, Symptom, extend_unique};
-pub use severity::{FaultState, Severity};
+pub use severity::{FaultState, Severity, Trend};

@@ -9,7 +9,7 @@ use super::{
     evidence::{Evidence, ObjectChange, Source, Subject},
     facts::{ExitFacts, Facts},
     id::RuleId,
-    severity::{FaultState, Severity},
+    severity::{FaultState, Severity, Trend},
 };
 use crate::{
     analysis::{
@@ -20,7 +20,7 @@ use crate::{
     kinds::ConditionSeverity,
     model::{Name, ObjectRef, Time},
     store::ImageChange,
-    time,
+    text, time,
 };
 
 const EVIDENCE_LIMIT: usize = 12;
@@ -45,6 +45,8 @@ pub struct Finding {
     /// Set for a while on a row that was seen to be loud, and then to recover.
     pub recovered_at: Option<Time>,
     pub blocks_upgrade: bool,
+    /// Set on a row where there is a baseline.
+    pub trend: Option<Trend>,
 
     /// The object to fix. For a pod's fault, that is the workload that owns the pod.
     pub root: ObjectRef,
@@ -154,6 +156,12 @@ impl Finding {
         self.former_ids.iter().chain(folded).filter(|id| seen.insert(id)).map(String::as_str).collect()
     }
 
+    /// Whether this object is its root, or has it or one of its symptoms.
+    pub fn touches(&self, object: &ObjectRef) -> bool {
+        let object = object.by_name();
+        self.root == object || self.affected().any(|subject| subject.object.by_name() == object)
+    }
+
     /// Whether this is one of the ids of the fault itself.
     pub fn is_named(&self, id: &str) -> bool {
         self.id == id || self.exact_id() == id || self.former_ids.iter().any(|former| former == id)
@@ -186,6 +194,11 @@ impl Finding {
         self.state == FaultState::Recovered
     }
 
+    /// It is new or worse since the baseline.
+    pub fn has_regressed(&self) -> bool {
+        matches!(self.trend, Some(Trend::New | Trend::Worse))
+    }
+
     /// What stands before its title in a list.
     pub fn mark(&self) -> Option<&'static str> {
         if self.muted {
@@ -193,7 +206,7 @@ impl Finding {
         } else if self.is_recovered() && self.is_prominent() {
             Some(self.state.word())
         } else {
-            None
+            self.trend.filter(|_| self.severity.is_loud()).map(Trend::word)
         }
     }
 
@@ -226,11 +239,7 @@ impl Finding {
 
     /// `olm-operator`, or `olm-operator +3`.
     pub fn place(&self) -> String {
-        match self.places.as_slice() {
-            [] => String::new(),
-            [only] => only.clone(),
-            [first, others @ ..] => format!("{first} +{}", others.len()),
-        }
+        text::first_of(&self.places)
     }
 
     /// The worst affected of the objects in which it was seen.

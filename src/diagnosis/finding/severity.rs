@@ -1,6 +1,7 @@
 //! How urgent a finding is, and whether its fault goes on.
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Severity {
     #[default]
     Info,
@@ -15,6 +16,31 @@ pub enum FaultState {
     Active,
     /// Its cause is well again, and its symptoms have stopped.
     Recovered,
+}
+
+/// How a finding compares with a baseline.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Trend {
+    New,
+    Worse,
+    /// It was in the baseline, and could not be looked at this time.
+    Unknown,
+    Fixed,
+    Unchanged,
+}
+
+impl Trend {
+    pub const ALL: [Self; 5] = [Self::New, Self::Worse, Self::Unknown, Self::Fixed, Self::Unchanged];
+
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::New => "new",
+            Self::Worse => "worse",
+            Self::Unknown => "unknown",
+            Self::Fixed => "fixed",
+            Self::Unchanged => "unchanged",
+        }
+    }
 }
 
 impl FaultState {

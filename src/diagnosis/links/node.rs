@@ -40,7 +40,7 @@ pub fn links(cluster: &ClusterContext<'_>, findings: &[Finding]) -> Vec<Link> {
                 links.push(Link::likely(cause, effect, symptom, format!("its pod is on node {name}")));
             }
         } else if let Some((name, &(cause, _))) = last_cordoned
-            && waits_for_cordon(finding)
+            && waits_for_cordon(finding, &findings[cause])
         {
             links.push(Link::likely(
                 cause,
@@ -60,7 +60,7 @@ fn explains(cluster: &ClusterContext<'_>, node: &Finding, trouble: NodeTrouble, 
             !matches!(finding.facts, Facts::Crash { .. } | Facts::LoggedError)
                 && !is_from(&[&oom_kill::RULE, &event::RULE])
         }
-        NodeTrouble::Draining => is_from(&[&stuck_terminating::RULE]),
+        NodeTrouble::Draining | NodeTrouble::UpdateFailed => is_from(&[&stuck_terminating::RULE]),
         NodeTrouble::Rebooted => {
             // A shared signature is about something that every pod needs, such as the API server.
             let lacks_dependency = matches!(finding.facts, Facts::LoggedError)
@@ -75,9 +75,11 @@ fn explains(cluster: &ClusterContext<'_>, node: &Finding, trouble: NodeTrouble, 
     }
 }
 
-/// A pod that a drain pushed off may have nowhere else to go until the node is back. A long wait gets its own row.
-fn waits_for_cordon(finding: &Finding) -> bool {
-    matches!(finding.facts, Facts::Unschedulable { only_for_cordon: true }) && finding.severity < Severity::Critical
+/// A pod that a drain pushed off may have nowhere else to go until the node is back. A long wait gets its own row,
+/// unless the node has a loud one.
+fn waits_for_cordon(finding: &Finding, node: &Finding) -> bool {
+    matches!(finding.facts, Facts::Unschedulable { only_for_cordon: true })
+        && (finding.severity < Severity::Critical || node.severity.is_loud())
 }
 
 #[cfg(test)]

@@ -29,6 +29,7 @@ pub static RULES: &[&Rule] = &[
     &pod::stuck_terminating::RULE,
     &pod::pasted_status::RULE,
     &cluster::node::RULE,
+    &cluster::reported_node::RULE,
     &workload::cannot_create::RULE,
     &workload::job_failed::RULE,
     &workload::rollout::RULE,
@@ -55,11 +56,12 @@ pub static RULES: &[&Rule] = &[
     &cluster::fleet::RULE,
     &cluster::agent_certificate::RULE,
     &cluster::upgrade_stuck::RULE,
+    &cluster::paused_pool::RULE,
     &cluster::restarts::RULE,
 ];
 
-pub fn summary_of(id: RuleId) -> &'static str {
-    RULES.iter().find(|rule| rule.id == id).map_or("", |rule| rule.summary)
+pub fn summary_of(id: RuleId) -> Option<&'static str> {
+    RULES.iter().find(|rule| rule.id == id).map(|rule| rule.summary)
 }
 
 /// What the rules for this kind of object look for.

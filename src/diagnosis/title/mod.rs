@@ -51,6 +51,13 @@ pub fn fit(title: &str, limit: usize) -> String {
     format!("{}: {error}", clauses::shorten(label, limit.saturating_sub(length(&error) + 2)))
 }
 
+/// `label: error`, in which the label is kept whole if that leaves room to tell the error.
+pub fn starting_with(label: &str, message: &str) -> String {
+    let error = innermost(&excerpt(message), LIMIT.saturating_sub(length(label) + 2).max(LIMIT / 3));
+    let label = clauses::shorten(label, LIMIT.saturating_sub(length(&error) + 2));
+    if error.is_empty() { label } else { format!("{label}: {error}") }
+}
+
 /// The title with these words after it, which are kept whole.
 pub fn ending_with(title: &str, end: &str) -> String {
     fit(title, LIMIT.saturating_sub(length(end)).max(LIMIT / 2)) + end

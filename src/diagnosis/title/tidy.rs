@@ -74,7 +74,9 @@ fn without_unclosed(mut text: String) -> String {
 fn first_report(message: &str) -> &str {
     static CONDITION: LazyLock<Regex> =
         static_regex!(r"(?-u)(?:^| )[A-Z]\w+(?:Degraded|Available|Progressing|Upgradeable): ");
-    CONDITION.split(message).find(|report| !report.trim().is_empty()).unwrap_or(message)
+    let reports = CONDITION.split(message).filter(|report| !report.trim().is_empty());
+    // One that dumps a Go struct is passed over for one in words.
+    reports.min_by_key(|report| report.contains("[{")).unwrap_or(message)
 }
 
 fn main_sentences(message: &str) -> String {

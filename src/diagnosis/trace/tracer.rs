@@ -141,6 +141,7 @@ impl<'a> Tracer<'a> {
                     let cause = self.add(*cause);
                     self.link(cause, symptom, certainty, via);
                 }
+                Clue::Found { cause, via } => self.link(cause, symptom, Certainty::Likely, via),
                 Clue::Lacks(_) if self.links.len() > first_link => {}
                 Clue::Lacks(object) => {
                     let via = format!("both lack {object}");

@@ -1,16 +1,18 @@
 //! Finds the upgrades of one cluster, and concludes what state each is in.
 
 use super::{
+    agents,
     blame::Blame,
+    completion::Completion,
     draft::{Draft, RECENT},
     hub,
-    model::{Progress, Step, Upgrade, UpgradeState},
+    model::{Progress, Step, Upgrade, UpgradeKind, UpgradeState},
     operator, platform,
 };
 use crate::{
     diagnosis::{context::ClusterContext, finding::Finding, link::Link},
-    kinds::olm,
-    model::Time,
+    kinds::{acm, olm, openshift},
+    model::{Kind, Time},
 };
 
 /// The upgrades, and the links from the finding under each step to the findings of the steps that wait for it.
@@ -18,9 +20,10 @@ use crate::{
 pub fn assess(cluster: &ClusterContext<'_>, findings: &[Finding], roots: &[usize]) -> (Vec<Upgrade>, Vec<Link>) {
     let roots: Vec<_> = roots.iter().map(|&index| (index, &findings[index])).collect();
     let unexplained: Vec<_> = roots.iter().map(|(_, finding)| *finding).collect();
-    let mut blame = Blame { roots: &roots, links: Vec::new() };
+    let mut blame = Blame { roots: &roots, links: Vec::new(), is_under_way: false };
     let mut upgrades = Vec::new();
     for mut draft in drafts(cluster, &unexplained) {
+        blame.is_under_way = draft.is_under_way;
         let blockers = blame.follow_steps(&mut draft.steps).blockers;
         upgrades.push(conclude(cluster, draft, blockers));
     }
@@ -48,7 +51,8 @@ fn drafts(cluster: &ClusterContext<'_>, findings: &[&Finding]) -> Vec<Draft> {
 fn conclude(cluster: &ClusterContext<'_>, draft: Draft, blockers: Vec<String>) -> Upgrade {
     let state = state(cluster, &draft, &blockers);
     let began = began(cluster, &draft.steps);
-    let Draft { name, kind, from, to, ended, steps, .. } = draft;
+    let is_partly_read = is_partly_read(cluster, &draft);
+    let Draft { name, kind, from, to, ended, steps, completion, parts, .. } = draft;
     let at_rest = Upgrade {
         cluster: cluster.state.name.clone(),
         name,
@@ -60,14 +64,30 @@ fn conclude(cluster: &ClusterContext<'_>, draft: Draft, blockers: Vec<String>) -
         ended,
         blocked_by: Vec::new(),
         steps,
+        completion: None,
+        parts: Vec::new(),
+        agents: Vec::new(),
+        is_partly_read,
     };
-    match state {
-        UpgradeState::None => at_rest,
-        UpgradeState::Complete => Upgrade { from, began, ..at_rest },
+    let mut upgrade = match state {
+        UpgradeState::None => return at_rest,
+        UpgradeState::Complete => Upgrade { from, began, completion: Some(Completion::COMPLETE), parts, ..at_rest },
         UpgradeState::Progressing | UpgradeState::Blocked => {
-            Upgrade { from, began, ended: None, blocked_by: blockers, ..at_rest }
+            Upgrade { from, began, ended: None, blocked_by: blockers, completion, parts, ..at_rest }
         }
+    };
+    if state == UpgradeState::Blocked {
+        // Nothing tells when it will go on.
+        upgrade.completion = completion.map(|completion| Completion { remaining: None, ..completion });
+        upgrade.parts.iter_mut().for_each(|part| part.remaining = None);
     }
+    if kind == UpgradeKind::Hub
+        && let Some((part, agents)) = agents::across_fleet(cluster)
+    {
+        upgrade.parts.push(part);
+        upgrade.agents = agents;
+    }
+    upgrade
 }
 
 fn state(cluster: &ClusterContext<'_>, draft: &Draft, blockers: &[String]) -> UpgradeState {
@@ -78,6 +98,16 @@ fn state(cluster: &ClusterContext<'_>, draft: &Draft, blockers: &[String]) -> Up
     }
     let ended_lately = draft.ended.is_some_and(|ended| cluster.now - ended <= cluster.thresholds.recent_upgrade);
     if ended_lately && draft.from.is_some() { UpgradeState::Complete } else { UpgradeState::None }
+}
+
+fn is_partly_read(cluster: &ClusterContext<'_>, draft: &Draft) -> bool {
+    let is_unread =
+        |kind: &Kind| cluster.state.coverage.has_gap_about(kind) && cluster.state.resources.all(kind).next().is_none();
+    match draft.kind {
+        UpgradeKind::Platform => is_unread(&openshift::MACHINE_CONFIG_POOL),
+        UpgradeKind::Hub => is_unread(&acm::HUB),
+        UpgradeKind::Operator => hub::is_hub_package(&draft.name) && (is_unread(&acm::HUB) || is_unread(&acm::ENGINE)),
+    }
 }
 
 /// The earliest of the steps that began lately, or else the latest of them all.

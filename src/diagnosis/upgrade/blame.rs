@@ -14,6 +14,8 @@ pub struct Blame<'a> {
     /// The findings that nothing else has explained, with their positions.
     pub roots: &'a [(usize, &'a Finding)],
     pub links: Vec<Link>,
+    /// Objects wait for each other in the same way when nothing is being upgraded.
+    pub is_under_way: bool,
 }
 
 /// What holds some steps up.
@@ -51,16 +53,15 @@ impl<'a> Blame<'a> {
             holdup = earlier.clone();
         }
 
-        if let Some((index, own)) = self.find(|finding| is_own_fault(finding, step)) {
-            let is_in_the_way = step.progress == Progress::Failed || own.severity.is_loud();
-            if is_in_the_way || !holdup.blockers.is_empty() {
-                self.add_finding(&mut holdup, index, own, Effect::Breaks);
-            }
-        }
-        let is_its_delay =
-            |finding: &Finding| matches!(finding.facts, Facts::OverdueStep) && *finding.object() == step.object;
-        if let Some((index, delay)) = self.find(is_its_delay) {
-            self.add_finding(&mut holdup, index, delay, Effect::Repeats);
+        let own = self.find(|finding| is_own_fault(finding, step)).filter(|(_, own)| {
+            step.progress == Progress::Failed || own.severity.is_loud() || !holdup.blockers.is_empty()
+        });
+        let delay =
+            self.find(|finding| matches!(finding.facts, Facts::OverdueStep) && *finding.object() == step.object);
+        // The delay names what the step waits for, which says more than that it is not ready.
+        let in_order = if own.is_some_and(|(_, own)| is_only_slow(own)) { [delay, own] } else { [own, delay] };
+        for (index, finding) in in_order.into_iter().flatten() {
+            self.add_finding(&mut holdup, index, finding);
         }
 
         if step.progress == Progress::Running && !holdup.blockers.is_empty() {
@@ -71,7 +72,7 @@ impl<'a> Blame<'a> {
     }
 
     /// The finding is the blocker if the step has none yet, and otherwise a symptom.
-    fn add_finding(&mut self, holdup: &mut Holdup, index: usize, finding: &Finding, effect: Effect) {
+    fn add_finding(&mut self, holdup: &mut Holdup, index: usize, finding: &Finding) {
         if holdup.blockers.iter().any(|id| id == finding.exact_id()) {
             return;
         }
@@ -80,7 +81,12 @@ impl<'a> Blame<'a> {
             holdup.last_broken = Some(index);
             return;
         };
-        self.links.push(Link::likely(cause, effect, index, "that step of the upgrade waits for it"));
+        // A cause that is harmless in itself, such as a drain, becomes loud by the delay.
+        let is_cause_loud = self.roots.iter().any(|(position, root)| *position == cause && root.severity.is_loud());
+        let says_no_more = matches!(finding.facts, Facts::OverdueStep) && is_cause_loud;
+        let effect = if says_no_more { Effect::Repeats } else { Effect::Breaks };
+        let via = if self.is_under_way { "that step of the upgrade waits for it" } else { "it waits for that object" };
+        self.links.push(Link::likely(cause, effect, index, via));
         if effect == Effect::Breaks {
             holdup.last_broken = Some(index);
         }
@@ -89,6 +95,10 @@ impl<'a> Blame<'a> {
     fn find(&self, test: impl Fn(&Finding) -> bool) -> Option<(usize, &'a Finding)> {
         self.roots.iter().copied().find(|(_, finding)| test(finding))
     }
+}
+
+fn is_only_slow(finding: &Finding) -> bool {
+    matches!(finding.facts, Facts::Condition { severity: ConditionSeverity::Slow, .. })
 }
 
 /// What a custom resource says of itself, or an event says of it.

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use chrono::TimeDelta;
 
+use super::completion::{Completion, Part};
 use crate::model::{Name, ObjectRef, Time};
 
 #[derive(Clone, Debug)]
@@ -20,6 +21,13 @@ pub struct Upgrade {
     /// Ids of findings.
     pub blocked_by: Vec<String>,
     pub steps: Vec<Step>,
+    /// `None` where it cannot be told.
+    pub completion: Option<Completion>,
+    pub parts: Vec<Part>,
+    /// For a hub, some of the managed clusters whose agents are not ready. It does not wait for them.
+    pub agents: Vec<Step>,
+    /// The objects that would tell of its last steps could not be read.
+    pub is_partly_read: bool,
 }
 
 /// What is being upgraded, the most important first.
@@ -61,6 +69,7 @@ pub struct Step {
     pub(super) dates_upgrade: bool,
     /// It cannot finish before the steps listed before it. OpenShift's operators and a hub's components can.
     pub(super) needs_earlier: bool,
+    pub(super) awaits_approval: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -73,6 +82,10 @@ pub enum Progress {
 }
 
 impl UpgradeState {
+    pub fn is_under_way(self) -> bool {
+        self >= Self::Progressing
+    }
+
     pub fn word(self) -> &'static str {
         match self {
             Self::None => "none",
@@ -110,6 +123,19 @@ impl Upgrade {
         (self.state == UpgradeState::None, self.kind == UpgradeKind::Operator, Reverse(self.state), self.kind)
     }
 
+    /// It is under way, and is more than a plan that awaits approval.
+    pub fn has_begun(&self) -> bool {
+        self.state.is_under_way() && !self.steps.iter().any(|step| step.awaits_approval)
+    }
+
+    /// `progressing, control plane 91%, about 25m left`.
+    pub fn status(&self) -> String {
+        match self.completion.filter(|_| self.state.is_under_way()) {
+            Some(completion) => format!("{}, {completion}", self.state.word()),
+            None => self.state.word().to_owned(),
+        }
+    }
+
     /// `2.6.3 → 2.7.0`.
     pub fn versions(&self) -> String {
         versions(self.from.as_deref(), self.to.as_deref())
@@ -133,6 +159,7 @@ impl Step {
             last_progress: None,
             dates_upgrade: false,
             needs_earlier: false,
+            awaits_approval: false,
         }
     }
 
@@ -145,6 +172,15 @@ impl Step {
 
     pub fn versions(&self) -> String {
         versions(self.from.as_deref(), self.to.as_deref())
+    }
+
+    /// In a word that can follow a count.
+    pub(super) fn activity(&self) -> &str {
+        match self.progress {
+            Progress::Running => "updating",
+            Progress::Failed => "failing",
+            progress => progress.word(),
+        }
     }
 
     pub fn time_spent(&self, now: Time) -> Option<TimeDelta> {

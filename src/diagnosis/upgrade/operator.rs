@@ -94,7 +94,7 @@ impl Operator<'_> {
         }
         in_sequence(&mut steps);
         let (_, ended) = self.install_times();
-        Draft { name: self.package().to_owned(), kind: UpgradeKind::Operator, from, to, is_under_way, ended, steps }
+        Draft { from, to, is_under_way, ended, steps, ..Draft::at_rest(self.package(), UpgradeKind::Operator) }
     }
 
     pub fn deployments(&self, cluster: &ClusterContext<'_>, findings: &[&Finding]) -> Vec<Step> {
@@ -199,6 +199,7 @@ fn plan_step(cluster: &ClusterContext<'_>, plan: &Resource) -> Step {
     if step.progress == Progress::Done {
         step.until = plan.condition("Installed").and_then(|installed| installed.since);
     }
+    step.awaits_approval = plan.conditions.iter().any(olm::awaits_approval);
     Step { since: time::earliest(plan.created, step.since), dates_upgrade: true, ..step }
 }
 
@@ -220,12 +221,11 @@ pub fn extension(cluster: &ClusterContext<'_>, extension: &Resource) -> Draft {
         ..resource_step(cluster, extension, is_done)
     };
     Draft {
-        name: extension.id.name.to_string(),
-        kind: UpgradeKind::Operator,
         from: step.from.clone(),
         to: step.to.clone(),
         is_under_way: !is_done,
         ended: change.map(|change| change.time),
         steps: vec![step],
+        ..Draft::at_rest(&extension.id.name, UpgradeKind::Operator)
     }
 }

@@ -1,62 +1,71 @@
-//! OpenShift itself: its operators, then each pool of machines, down to the budget that blocks a drain.
+//! OpenShift itself: its operators, the last of which waits for each pool of machines.
 
 use std::cmp::Reverse;
 
+use chrono::TimeDelta;
+
 use super::{
-    draft::{Draft, RECENT, resource_step},
+    completion::{Completion, Part},
+    draft::{self, Draft, RECENT, platform_step},
+    estimate,
     model::{Progress, Step, UpgradeKind},
     pods::failing_pods,
+    pools::{self, PoolDraft},
+    update::Update,
 };
 use crate::{
-    diagnosis::{
-        context::ClusterContext,
-        finding::{Facts, Finding},
+    diagnosis::{context::ClusterContext, finding::Finding},
+    kinds::openshift::{self, MACHINE_CONFIG_OPERATOR},
+    model::{
+        Relation, Resource, Time,
+        api::{ClusterOperator, Release},
     },
-    kinds::openshift::{self, is_updating},
-    model::{Detail, Node, Relation, Resource},
-    store::NodeHistory,
 };
 
 pub fn draft(cluster: &ClusterContext<'_>, findings: &[&Finding]) -> Option<Draft> {
-    let resources = &cluster.state.resources;
-    let pools = || resources.all(&openshift::MACHINE_CONFIG_POOL);
-    let pool_steps: Vec<_> = pools().map(|pool| pool_step(cluster, pool, findings)).collect();
-    let mut draft = Draft::at_rest("OpenShift", UpgradeKind::Platform);
-    draft.is_under_way = pools().any(|pool| is_updating(pool));
-    let Some(version) = resources.all(&openshift::CLUSTER_VERSION).next() else {
+    let pools = pools::drafts(cluster, findings);
+    let mut draft = Draft {
+        is_under_way: pools.iter().any(|pool| pool.is_open),
+        completion: completion_of_pools(&pools),
+        parts: pools.iter().map(|pool| pool.part.clone()).filter(|part| part.total > 0).collect(),
+        ..Draft::at_rest("OpenShift", UpgradeKind::Platform)
+    };
+    let pools_ended = pools.iter().filter_map(|pool| pool.step.until).max();
+    let is_of_update = pools.iter().any(|pool| pool.is_open && pool.is_of_update);
+    let pool_steps: Vec<_> = pools.into_iter().map(|pool| pool.step).collect();
+    let Some(update) = Update::latest(cluster) else {
         return if pool_steps.is_empty() { None } else { Some(Draft { steps: pool_steps, ..draft }) };
     };
 
-    let (began, ended, is_unfinished) = match version.detail {
-        Detail::Install { began, ended } => (began, ended, began.is_some() && ended.is_none()),
-        // The update has been asked for, and is not in the history yet.
-        _ => (None, None, version.current.is_some()),
-    };
-    let is_under_way = is_unfinished || version.is_true("Progressing");
-    // A refused release is neither in the history nor desired.
-    let is_refused = version.condition("ReleaseAccepted").is_some_and(|accepted| accepted.status == "False");
-    draft.is_under_way |= is_under_way || is_refused;
+    draft.is_under_way |= update.is_under_way;
     // Pools also update when their configuration changes, long after any upgrade.
-    if is_under_way || cluster.age(ended) <= RECENT {
-        draft.from = version.current.as_deref().map(str::to_owned);
+    if update.is_under_way || is_of_update || cluster.age(update.ended) <= RECENT {
+        draft.from = update.from.map(str::to_owned);
     }
-    draft.to = version.desired.as_deref().map(str::to_owned);
-    draft.ended = ended.max(pools().filter_map(|pool| pool.condition("Updated")?.since).max());
+    draft.to = update.to.map(str::to_owned);
+    draft.ended = update.ended.max(pools_ended);
 
-    let operators = resources.all(&openshift::CLUSTER_OPERATOR);
-    let mut children: Vec<_> = operators.map(|operator| operator_step(cluster, operator, version, findings)).collect();
-    match children.iter_mut().find(|operator| &*operator.object.name == "machine-config") {
+    let mut children = operator_steps(cluster, &update, findings);
+    let (operators, completion) = measure_operators(cluster, &update, &children);
+    if update.is_under_way {
+        draft.completion = completion;
+    }
+    if operators.total > 0 {
+        draft.parts.insert(0, operators);
+    }
+    match children.iter_mut().find(|operator| &*operator.object.name == MACHINE_CONFIG_OPERATOR) {
         Some(operator) => set_children(operator, pool_steps),
         None => children.extend(pool_steps),
     }
-    children.sort_by_key(|child| Reverse(child.progress));
+    // The operators that OpenShift says it waits for are the first to be blamed.
+    children.sort_by_key(|child| Reverse((child.progress, update.waits_for(&child.object.name))));
     let mut own = Step {
         from: draft.from.clone(),
         to: draft.to.clone(),
-        since: began,
-        until: ended,
+        since: update.began,
+        until: update.ended,
         dates_upgrade: true,
-        ..platform_step(cluster, version, !is_under_way)
+        ..platform_step(cluster, update.version, !update.is_under_way)
     };
     set_children(&mut own, children);
     Some(Draft { steps: vec![own], ..draft })
@@ -71,91 +80,77 @@ fn set_children(parent: &mut Step, children: Vec<Step>) {
     parent.children.extend(children);
 }
 
-/// These have no phase, so their status comes from their conditions.
-fn platform_step(cluster: &ClusterContext<'_>, resource: &Resource, is_done: bool) -> Step {
-    let mut step =
-        Step { time_limit: Some(cluster.thresholds.stuck_platform), ..resource_step(cluster, resource, is_done) };
-    let activity = resource.condition("Progressing").or(resource.condition("Updating"));
-    step.since = if step.progress == Progress::Done { None } else { activity.and_then(|activity| activity.since) };
-    if step.progress == Progress::Failed {
-        step.status =
-            cluster.state.resources.failing(&resource.id).map(|failing| failing.condition.state()).unwrap_or_default();
-    } else if let Some(activity) = activity {
-        step.status = if activity.is_true() { activity.kind.clone() } else { String::new() };
-        step.note.clone_from(&activity.message);
-    }
-    step
+/// Those of the release. Where none is marked as such, all are taken to be.
+fn operators<'a>(cluster: &ClusterContext<'a>) -> Vec<&'a Resource> {
+    let is_marked = |operator: &Resource| operator.body::<ClusterOperator>().is_some_and(|own| own.is_in_release);
+    let all = || cluster.held(&openshift::CLUSTER_OPERATOR, "");
+    let has_marks = all().any(is_marked);
+    all().filter(|operator| !has_marks || is_marked(operator)).collect()
 }
 
-fn operator_step(cluster: &ClusterContext<'_>, operator: &Resource, version: &Resource, findings: &[&Finding]) -> Step {
-    let is_behind = operator.current != version.desired;
-    let mut step = platform_step(cluster, operator, !is_behind);
-    step.to = version.desired.as_deref().map(str::to_owned);
-    if is_behind {
-        step.from = operator.current.as_deref().map(str::to_owned);
-    }
-    if step.progress == Progress::Running && !operator.is_true("Progressing") {
-        step.hold();
-    } else if step.progress != Progress::Done {
-        for namespace in operator.targets(Relation::RunsIn) {
-            step.children.extend(failing_pods(cluster, &namespace.name, None, findings));
+fn operator_steps(cluster: &ClusterContext<'_>, update: &Update<'_>, findings: &[&Finding]) -> Vec<Step> {
+    let operators = operators(cluster);
+    let last_finished = operators.iter().filter_map(|operator| finished(cluster, update, operator)).max();
+    let step = |operator: &&Resource| {
+        let is_behind = !update.has_reached(operator);
+        let mut step = platform_step(cluster, operator, !is_behind);
+        step.to = update.to.map(str::to_owned);
+        step.until = finished(cluster, update, operator);
+        if is_behind {
+            step.from = operator.current.as_deref().map(str::to_owned);
         }
-    }
-    step
-}
-
-fn pool_step(cluster: &ClusterContext<'_>, pool: &Resource, findings: &[&Finding]) -> Step {
-    let mut step = platform_step(cluster, pool, !is_updating(pool));
-    if let Detail::Machines { updated, total } = pool.detail {
-        step.status = format!("{updated} of {total} updated{}", if pool.is_true("Paused") { ", paused" } else { "" });
-    }
-    if step.progress == Progress::Done {
-        return step;
-    }
-    for history in cluster.state.nodes.values().filter(|history| is_in(&history.node, pool)) {
-        // Between two nodes, the last one's end is the latest progress.
-        step.last_progress = step.last_progress.max(history.last_planned).max(history.ready_changed());
-        if history.is_planned() {
-            step.children.push(node_step(cluster, history, step.progress == Progress::Failed, findings));
+        // Some operators never say that they are progressing.
+        let has_turn = update.is_accepted && (operator.is_true("Progressing") || update.waits_for(&operator.id.name));
+        if step.progress == Progress::Running && !has_turn {
+            step.hold();
+        } else if step.progress != Progress::Done {
+            step.since = step.since.or(last_finished).max(update.began);
+            step.last_progress = last_finished;
+            if step.status.is_empty() {
+                "at the old version".clone_into(&mut step.status);
+            }
+            for namespace in operator.targets(Relation::RunsIn) {
+                step.children.extend(failing_pods(cluster, &namespace.name, None, findings));
+            }
         }
-    }
-    step
-}
-
-/// A rendered config is named `rendered-POOL-HASH`. A node that names none could be in any pool.
-fn is_in(node: &Node, pool: &Resource) -> bool {
-    let named = node.config.strip_prefix("rendered-").and_then(|rest| rest.rsplit_once('-'));
-    named.is_none_or(|(name, _)| name == &*pool.id.name)
-}
-
-fn node_step(
-    cluster: &ClusterContext<'_>,
-    history: &NodeHistory,
-    pool_has_failed: bool,
-    findings: &[&Finding],
-) -> Step {
-    let node = &history.node;
-    let mut step = Step {
-        since: history.cordoned_since,
-        time_limit: Some(cluster.thresholds.stuck_platform),
-        ..Step::new(node.id.clone())
+        step
     };
-    if node.is_down() {
-        "not ready".clone_into(&mut step.status);
-    } else {
-        step.status = String::from(if node.cordoned { "draining" } else { "updating" });
-        step.children.extend(cluster.state.drain_blockers(&node.id.name).map(|(budget, pod)| Step {
-            status: "allows no eviction".to_owned(),
-            note: format!("It protects the pod {}/{}.", pod.namespace, pod.name),
-            ..Step::new(budget.id.clone())
-        }));
+    operators.iter().map(step).collect()
+}
+
+/// When it reached the new version. Unless that was seen, it is taken to be when it last stopped progressing.
+fn finished(cluster: &ClusterContext<'_>, update: &Update<'_>, operator: &Resource) -> Option<Time> {
+    let seen = cluster.state.resources.version_change(&operator.id).map(|change| change.time);
+    let stopped = operator.condition("Progressing").filter(|progressing| !progressing.is_true());
+    seen.or_else(|| stopped?.since).filter(|&time| update.has_reached(operator) && Some(time) >= update.began)
+}
+
+/// As `oc adm upgrade status` counts: an operator is done once it has the new version, even if it is degraded.
+fn measure_operators(cluster: &ClusterContext<'_>, update: &Update<'_>, steps: &[Step]) -> (Part, Option<Completion>) {
+    let mut part = draft::part("control plane operators", steps, Step::activity);
+    part.done = operators(cluster).into_iter().filter(|operator| update.has_reached(operator)).count();
+    let Some(completion) = Completion::of(Some("control plane"), part.done, part.total) else { return (part, None) };
+    if let Some(began) = update.began.filter(|_| update.is_under_way && update.is_accepted) {
+        let former = update.version.body::<Release>().and_then(|release| release.former_update_seconds);
+        let last_finished = steps.iter().filter_map(|step| step.until).max();
+        let former = former.and_then(TimeDelta::try_seconds);
+        part.remaining = estimate::control_plane(completion.percent, began, last_finished, former, cluster.now);
     }
-    // A drain that is still only info is the cause all the same, once its pool has given up on it.
-    let is_drain_blocked = pool_has_failed && !step.children.is_empty();
-    let about_it =
-        findings.iter().filter(|finding| *finding.object() == node.id && !matches!(finding.facts, Facts::OverdueStep));
-    let causes = about_it.filter(|finding| finding.severity.is_loud() || is_drain_blocked);
-    Step { causes: causes.map(|finding| finding.exact_id().to_owned()).collect(), ..step }
+    let remaining = part.remaining;
+    (part, Some(Completion { remaining, ..completion }))
+}
+
+/// The control plane's pool counts only where it is being given a new config with no update of OpenShift.
+fn completion_of_pools(pools: &[PoolDraft]) -> Option<Completion> {
+    let has_control_plane = pools.iter().any(|pool| pool.is_control_plane && pool.is_open);
+    let counted = || pools.iter().filter(move |pool| has_control_plane || !pool.is_control_plane);
+    let done = counted().map(|pool| pool.part.done).sum();
+    let total = counted().map(|pool| pool.part.total).sum();
+    // Pools go side by side, so the slowest decides.
+    let estimates: Option<Vec<_>> = counted().filter(|pool| pool.is_open).map(|pool| pool.part.remaining).collect();
+    let remaining = estimates.and_then(|all| all.into_iter().max());
+    let stage = if has_control_plane { "nodes" } else { "workers" };
+    Some(Completion { remaining, ..Completion::of(Some(stage), done, total)? })
 }
 
 #[cfg(test)]
@@ -242,5 +237,57 @@ mod tests {
             .at(3000);
         cluster.switch_to("spoke").at(3000).node(&ready_since(2990));
         cluster.expect(&["warning worker: upgrade seems stuck: MachineConfigPool has been 0 of 0 updated for 50m"]);
+    }
+
+    #[test]
+    fn operators_count_by_their_version_and_each_that_finishes_is_progress() {
+        let marked =
+            |body| with(body, &json!({"metadata": {"annotations": {"include.release.openshift.io/any": "true"}}}));
+        let mut cluster = Cluster::new();
+        cluster
+            .at(50 * 60)
+            .openshift(None, &conditions(&["Progressing=True X: Working towards 4.17.5, waiting on dns"]));
+        cluster.cluster_operator("etcd", "4.17.5", &marked(conditions_since(49 * 60, &["Progressing=False"])));
+        cluster.cluster_operator("dns", "4.16.9", &marked(json!({})));
+        cluster.cluster_operator("machine-config", "4.16.9", &marked(json!({})));
+        cluster.cluster_operator("vendor", "1.0", &json!({})).pool("worker", 3, 3, &json!({}));
+        cluster.expect(&[]).has_come(expect![[r#"
+            progressing, control plane 33%, about 73m left
+            control plane operators 1 of 3 1 updating, 1 waiting; about 73m left
+            pool worker 0 of 3
+        "#]]);
+        cluster.at(95 * 60).shows(expect![[r#"
+            ClusterOperator/dns: upgrade seems stuck: ClusterOperator has been at the old version for 46m
+        "#]]);
+    }
+
+    #[test]
+    fn the_version_may_blink_with_an_operator() {
+        let failing = conditions_since(
+            600,
+            &["Progressing=True", "Failing=True ClusterOperatorNotAvailable: Cluster operator dns is not available"],
+        );
+        let mut cluster = Cluster::new();
+        cluster.at(600).openshift(None, &failing).cluster_operator(
+            "dns",
+            "4.17.5",
+            &conditions_since(600, &["Available=False X: no pods"]),
+        );
+        cluster.at(660).expect(&[]).upgrade("progressing 4.16.9 → 4.17.5", &[]);
+        cluster.at(1600).upgrade("blocked 4.16.9 → 4.17.5", &["ClusterOperator has Available=False: no pods"]);
+    }
+
+    #[test]
+    fn an_update_that_is_only_asked_for_is_under_way_and_the_last_one_is_not_taken_for_it() {
+        let asked = |version: &str| json!({"spec": {"desiredUpdate": {"version": version}}});
+        let mut cluster = Cluster::new();
+        cluster.at(700).cluster_operator("dns", "4.17.5", &json!({}));
+        cluster.openshift(Some(600), &asked("4.17.5")).upgrade("complete 4.16.9 → 4.17.5", &[]);
+        cluster.openshift(Some(600), &asked("4.18.1")).upgrade("progressing 4.17.5 → 4.18.1", &[]).has_come(expect![[
+            r#"
+                progressing, control plane 0%
+                control plane operators 0 of 1 1 waiting
+            "#
+        ]]);
     }
 }

@@ -6,7 +6,7 @@ use crate::{
         context::ClusterContext,
         finding::{Finding, Severity},
     },
-    model::{ObjectRef, Workload},
+    model::{Kind, ObjectRef, Workload},
 };
 
 const PODS_SHOWN: usize = 3;
@@ -37,7 +37,7 @@ fn pod_step(cluster: &ClusterContext<'_>, workload: Option<&str>, finding: &Find
     // A pod that is well again holds nothing up, unless it is between two crashes.
     let is_failing = match finding.severity {
         Severity::Critical => true,
-        Severity::Warning => pod.is_some_and(|pod| !pod.is_well()),
+        Severity::Warning => pod.map_or(Kind::CONTROLLERS.contains(&object.kind), |pod| !pod.is_well()),
         Severity::Info => false,
     };
     if !is_failing

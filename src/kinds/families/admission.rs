@@ -17,7 +17,7 @@ use crate::{
     },
     model::{
         Condition, Kind, Resource,
-        api::{Backend, Body, Quota},
+        api::{Backend, Body, Quota, SigningRequest},
     },
 };
 
@@ -26,6 +26,7 @@ pub const MUTATING_WEBHOOKS: Kind = Kind::from_static("MutatingWebhookConfigurat
 pub const ADMISSION_POLICY: Kind = Kind::from_static("ValidatingAdmissionPolicy.admissionregistration.k8s.io");
 pub const API_SERVICE: Kind = Kind::from_static("APIService.apiregistration.k8s.io");
 pub const CRD: Kind = Kind::from_static("CustomResourceDefinition.apiextensions.k8s.io");
+pub const SIGNING_REQUEST: Kind = Kind::from_static("CertificateSigningRequest.certificates.k8s.io");
 pub const QUOTA: Kind = Kind::from_static("ResourceQuota");
 pub const LIMIT_RANGE: Kind = Kind::from_static("LimitRange");
 
@@ -41,6 +42,9 @@ pub fn kinds() -> Vec<KindSpec> {
         spec(CRD, "customresourcedefinitions", Cluster, OnRequest, custom(decode_definition, definition_health))
             .abbreviated("CRD")
             .known_as(&["crd", "crds"]),
+        spec(SIGNING_REQUEST, "certificatesigningrequests", Cluster, OnRequest, with_body::<SigningRequest>())
+            .abbreviated("CSR")
+            .known_as(&["csr"]),
         spec(QUOTA, "resourcequotas", Namespace, OnRequest, with_body::<Quota>()).known_as(&["quota"]),
         spec(LIMIT_RANGE, "limitranges", Namespace, OnRequest, NEVER_AT_FAULT).known_as(&["limits"]),
     ]

@@ -1,5 +1,11 @@
 //! The Operator Lifecycle Manager, in both of its generations.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde::Deserialize;
+use serde_json::Value;
+
 use crate::{
     kinds::{
         generic::{add_namespace, add_reference, custom, failed_phase, set_phase, state},
@@ -11,8 +17,11 @@ use crate::{
         },
         wire::{RawObject, items, timestamp, word},
     },
-    model::{Condition, Detail, Kind, ObjectRef, Relation, Resource},
-    time,
+    model::{
+        Condition, Detail, Kind, ObjectRef, Relation, Resource,
+        api::{Body, Bundle},
+    },
+    static_regex, time,
 };
 
 pub const CATALOG_SOURCE: Kind = Kind::from_static("CatalogSource.operators.coreos.com");
@@ -23,7 +32,7 @@ pub const CLUSTER_EXTENSION: Kind = Kind::from_static("ClusterExtension.olm.oper
 
 pub fn kinds() -> Vec<KindSpec> {
     let classic = |kind, plural, behaviour| KindSpec::new(kind, "v1alpha1", plural, Namespace, behaviour);
-    let csv = Behaviour { is_ignored: is_copy, ..custom(decode_csv, csv_health) };
+    let csv = Behaviour { is_ignored: is_copy, body: read_bundle, ..custom(decode_csv, csv_health) };
     vec![
         classic(CATALOG_SOURCE, "catalogsources", custom(decode_catalog, catalog_health)).known_as(&["catsrc"]),
         classic(SUBSCRIPTION, "subscriptions", custom(decode_subscription, subscription_health))
@@ -116,6 +125,21 @@ fn is_copy(RawObject { metadata, status, .. }: &RawObject) -> bool {
     metadata.labels.contains_key("olm.copiedFrom")
         || status["reason"] == "Copied"
         || (!home.is_empty() && *home != metadata.namespace)
+}
+
+/// The properties are JSON inside an annotation. The version is taken as text, since the number 4.10 is not 4.1.
+fn read_bundle(json: &str) -> serde_json::Result<Body> {
+    static MAXIMUM: LazyLock<Regex> = static_regex!(r#"\{[^{}]*"olm\.maxOpenShiftVersion"[^{}]*\}"#);
+    static VERSION: LazyLock<Regex> = static_regex!(r"[0-9]+\.[0-9]+");
+    #[derive(Deserialize)]
+    struct Annotated {
+        metadata: Value,
+    }
+
+    let Annotated { metadata } = serde_json::from_str(json)?;
+    let properties = ["operatorframework.io/properties", "olm.properties"].map(|key| &metadata["annotations"][key]);
+    let maximum = properties.iter().find_map(|list| VERSION.find(MAXIMUM.find(list.as_str()?)?.as_str()));
+    Ok(maximum.map_or(Body::None, |version| Bundle { max_openshift: version.as_str().into() }.into()))
 }
 
 fn decode_csv(RawObject { metadata, spec, status }: &RawObject, csv: &mut Resource) {

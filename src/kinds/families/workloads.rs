@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::{
     kinds::{
-        generic::{GENERIC, NEVER_AT_FAULT, add_reference, state, with_body},
+        generic::{GENERIC, NEVER_AT_FAULT, add_owners, add_reference, decode_built_in, state, with_body},
         spec::{
             Behaviour, ConditionSeverity,
             KindScope::Namespace,
@@ -15,7 +15,7 @@ use crate::{
     },
     model::{
         Condition, Detail, Kind, Name, Relation, Requirement, Resource,
-        api::{ConfigMap, Controller, ControllerRevision, Lease},
+        api::{Budget, ConfigMap, Controller, ControllerRevision, Lease},
     },
 };
 
@@ -32,9 +32,10 @@ pub fn kinds() -> Vec<KindSpec> {
     let controller = with_body::<Controller>();
     let replica_set = Behaviour { decode: decode_replica_set, ..controller };
     let lease = Behaviour { decode: decode_lease, ..with_body::<Lease>() };
-    let budget = Behaviour { decode: decode_budget, ..NEVER_AT_FAULT };
+    let budget = Behaviour { decode: decode_budget, ..with_body::<Budget>() };
+    let deployment = Behaviour { decode: decode_deployment, ..controller };
     vec![
-        spec(Kind::DEPLOYMENT, "deployments", InScope, controller).known_as(&["deploy"]),
+        spec(Kind::DEPLOYMENT, "deployments", InScope, deployment).known_as(&["deploy"]),
         spec(Kind::STATEFUL_SET, "statefulsets", InScope, controller).known_as(&["sts"]),
         spec(Kind::DAEMON_SET, "daemonsets", InScope, controller).known_as(&["ds"]),
         spec(Kind::JOB, "jobs", OnRequest, NEVER_AT_FAULT),
@@ -68,6 +69,13 @@ fn autoscaler_health(_: &Resource, condition: &Condition) -> Option<ConditionSev
     }
 }
 
+/// A hub and an engine mark each Deployment with the release that last wrote it.
+fn decode_deployment(raw: &RawObject, deployment: &mut Resource) {
+    decode_built_in(raw, deployment);
+    let annotations = &raw.metadata.annotations;
+    deployment.current = annotations.hub_release.non_empty().or_else(|| annotations.engine_release.non_empty());
+}
+
 fn decode_replica_set(RawObject { metadata, spec, .. }: &RawObject, set: &mut Resource) {
     let owner = metadata.owner_references.iter().find(|owner| &*owner.kind == "Deployment");
     add_reference(set, Relation::OwnedBy, Kind::DEPLOYMENT, &metadata.namespace, owner.map(|owner| owner.name.name()));
@@ -85,7 +93,8 @@ fn decode_lease(RawObject { metadata, spec, .. }: &RawObject, lease: &mut Resour
     add_reference(lease, Relation::HeldBy, Kind::POD, &metadata.namespace, holder);
 }
 
-fn decode_budget(RawObject { spec, status, .. }: &RawObject, budget: &mut Resource) {
+fn decode_budget(raw @ RawObject { spec, status, .. }: &RawObject, budget: &mut Resource) {
+    add_owners(raw, budget);
     // With no selector it protects no pod, and with an empty one all of them.
     if spec["selector"].is_object() {
         budget.detail =

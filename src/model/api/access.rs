@@ -43,5 +43,6 @@ api_structs! {
     /// Any custom resource that says when its certificate ends.
     pub struct Expiry {
         pub not_after: Option<Time>,
+        pub renewal_time: Option<Time>,
     }
 }

@@ -6,6 +6,7 @@ use super::{
     access::{Binding, Expiry, Quota, Rights},
     labels::Labelled,
     network::{Backends, Endpoints, NetworkPolicy, Service},
+    platform::{ApiUsage, Budget, Bundle, ClusterOperator, Pool, Release, SigningRequest},
     storage::{Claim, StorageClass, Volume},
     workload::{ConfigMap, Controller, ControllerRevision, Lease},
 };
@@ -41,9 +42,13 @@ macro_rules! bodies {
 }
 
 bodies!(
+    ApiUsage,
     Backends,
     Binding,
+    Budget,
+    Bundle,
     Claim,
+    ClusterOperator,
     ConfigMap,
     Controller,
     ControllerRevision,
@@ -52,9 +57,12 @@ bodies!(
     Labelled,
     Lease,
     NetworkPolicy,
+    Pool,
     Quota,
+    Release,
     Rights,
     Service,
+    SigningRequest,
     StorageClass,
     Volume
 );

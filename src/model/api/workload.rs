@@ -63,6 +63,13 @@ impl Controller {
         self.status.ready_replicas < self.spec.replicas.unwrap_or(0) || self.status.number_unavailable > 0
     }
 
+    pub fn ready_pods(&self) -> u32 {
+        match self.status.desired_number_scheduled {
+            Some(desired) => desired.saturating_sub(self.status.number_unavailable),
+            None => self.status.ready_replicas,
+        }
+    }
+
     pub fn wants_no_pods(&self) -> bool {
         self.spec.replicas.or(self.status.desired_number_scheduled) == Some(0)
     }

@@ -89,6 +89,12 @@ impl Gap {
         matches!(&self.subject, GapSubject::Objects { kind, .. } if kind == wanted)
     }
 
+    /// It is not known which objects are behind it, as with a cluster that is down or a file that is cut short.
+    pub fn may_hide_any_kind(&self) -> bool {
+        use GapSubject::{AfterRecording, Cluster, File, PartOfRecording, StillLoading};
+        matches!(self.subject, Cluster(_) | File(_) | StillLoading | PartOfRecording | AfterRecording)
+    }
+
     /// Equal, apart from the number of containers.
     pub fn is_like(&self, other: &Self) -> bool {
         let same_subject = match (&self.subject, &other.subject) {

@@ -4,7 +4,10 @@ use super::{
     condition::Condition,
     id::{Name, ObjectRef},
 };
-use crate::{model::api::NodeOffer, time::Time};
+use crate::{
+    model::api::{NodeOffer, NodeSoftware},
+    time::Time,
+};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Node {
@@ -23,9 +26,19 @@ pub struct Node {
     pub problems: Vec<Condition>,
     /// `None` in a recording that does not have it.
     pub offer: Option<NodeOffer>,
+    pub software: NodeSoftware,
 }
 
 impl Node {
+    pub fn is_control_plane(&self) -> bool {
+        self.offer.as_ref().is_some_and(NodeOffer::is_control_plane)
+    }
+
+    /// It is cordoned, and may still have pods to evict.
+    pub fn is_being_drained(&self) -> bool {
+        self.cordoned && !self.is_down() && !self.software.is_drained
+    }
+
     pub fn is_down(&self) -> bool {
         self.ready.as_ref().is_some_and(|ready| ready.status != "True")
     }

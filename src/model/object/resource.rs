@@ -122,6 +122,10 @@ impl Resource {
         self.condition(kind).is_some_and(Condition::is_true)
     }
 
+    pub fn is_paused(&self) -> bool {
+        self.reconciling == Reconciling::Paused
+    }
+
     pub fn phase(&self) -> &str {
         self.condition(Self::PHASE).map_or("", |phase| &phase.status)
     }

@@ -33,6 +33,7 @@ impl From<Node> for model::Node {
             architecture: stored.architecture.into(),
             problems: Vec::new(),
             offer: None,
+            software: model::api::NodeSoftware::default(),
         }
     }
 }

@@ -41,6 +41,8 @@ pub enum Record {
         #[serde(default)]
         problems: Vec<Condition>,
         offer: Option<Box<api::NodeOffer>>,
+        #[serde(default)]
+        software: Box<api::NodeSoftware>,
     },
     Event {
         event: Box<Event>,
@@ -138,6 +140,7 @@ impl Record {
                 node: model::Node::clone(&node).into(),
                 problems: each(node.problems.clone()),
                 offer: node.offer.clone().map(Box::new),
+                software: node.software.clone().into(),
             },
             Observation::Event(event) => Self::Event { event: Box::new(model::Event::clone(&event).into()) },
             Observation::Resource(resource) => {
@@ -209,9 +212,9 @@ impl Record {
             Self::Pod { pod, ip, template } => {
                 Observation::Pod(model::Pod { ip: maybe(ip), template, ..(*pod).into() }.into())
             }
-            Self::Node { node, problems, offer } => {
-                let offer = offer.map(|offer| *offer);
-                Observation::Node(model::Node { problems: each(problems), offer, ..node.into() }.into())
+            Self::Node { node, problems, offer, software } => {
+                let (offer, software) = (offer.map(|offer| *offer), *software);
+                Observation::Node(model::Node { problems: each(problems), offer, software, ..node.into() }.into())
             }
             Self::Event { event } => Observation::Event(model::Event::from(*event).into()),
             Self::Resource { resource } => {

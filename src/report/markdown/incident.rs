@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, sync::Arc};
 
 use super::{
-    input::{ReportInput, stamp},
+    input::{ROWS, ReportInput, stamp},
     page::Page,
 };
 use crate::{
@@ -14,7 +14,6 @@ use crate::{
     text::{counted, grouped},
 };
 
-const ROWS: usize = 50;
 /// Any further findings are only in the summary.
 const FINDINGS_IN_FULL: usize = 25;
 
@@ -28,7 +27,8 @@ impl ReportInput<'_> {
             [only] => only.cluster.to_string(),
             several => counted(several.len(), "cluster"),
         };
-        page.heading(1, &format!("Incident on {subject}"));
+        let occasion = if scan.diagnosis.preflight.is_some() { "Checks before an upgrade of" } else { "Incident on" };
+        page.heading(1, &format!("{occasion} {subject}"));
         self.summary(&mut page, &summary::conclusion(scan));
         let row = |finding: &Finding| {
             let severity = if finding.muted { "muted" } else { finding.severity.word() };
@@ -41,6 +41,8 @@ impl ReportInput<'_> {
             scan.diagnosis.findings.iter().map(row).collect(),
             ROWS,
         );
+        self.checks(&mut page);
+        self.comparison(&mut page);
         Self::notes(&mut page, self.session.notes());
         self.versions(&mut page, &loud);
         for finding in loud.iter().take(FINDINGS_IN_FULL) {
@@ -89,7 +91,7 @@ impl ReportInput<'_> {
             let state = if upgrade.state == UpgradeState::None {
                 String::new()
             } else {
-                format!(", upgrade {}", upgrade.state.word())
+                format!(", upgrade {}", upgrade.status())
             };
             [self.among_clusters(&upgrade.cluster, &upgrade.name), format!("{}{state}", upgrade.versions())]
         });

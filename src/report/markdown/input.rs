@@ -6,6 +6,9 @@ use crate::{
     session::{ScanResult, Session},
 };
 
+/// The most rows in a table.
+pub const ROWS: usize = 50;
+
 #[derive(Clone, Copy)]
 pub struct ReportInput<'a> {
     pub scan: &'a ScanResult,

@@ -5,5 +5,6 @@ mod finding;
 mod incident;
 mod input;
 mod page;
+mod upgrade;
 
 pub use input::ReportInput;

@@ -2,7 +2,7 @@
 
 use wildmatch::WildMatch;
 
-use crate::source::NameFilter;
+use crate::{kinds::openshift, model::Kind, source::NameFilter};
 
 #[derive(Clone, Default)]
 pub struct Options {
@@ -11,6 +11,7 @@ pub struct Options {
     pub containers: NameFilter,
     /// A dashboard will ask for lines and objects afterwards, so they must be kept.
     pub is_browsed: bool,
+    pub is_for_preflight: bool,
 }
 
 impl Options {
@@ -18,6 +19,11 @@ impl Options {
         self.namespaces.is_empty()
             || namespace.is_empty()
             || self.namespaces.iter().any(|glob| WildMatch::new(glob).matches(namespace))
+    }
+
+    /// The counts of API requests are large, and only the checks before an upgrade read them.
+    pub(super) fn includes_kind(&self, kind: &Kind) -> bool {
+        *kind != openshift::API_REQUEST_COUNT || self.is_browsed || self.is_for_preflight
     }
 
     pub(super) fn includes_container(&self, name: &str) -> bool {

@@ -9,8 +9,8 @@ use crate::{
     ui::{
         effect::{Effect, SaveTask, Task},
         input::{Action, Command, Handled},
-        pages::{CoveragePage, HelpPage, ObjectPage, Page},
-        pane::{Pane, PromptKind, View, baseline},
+        pages::{BaselinePage, CoveragePage, HelpPage, ObjectPage, Page},
+        pane::{Pane, PromptKind, View, mark},
         tabs::{LogPane, LogSource, TimelinePane},
     },
 };
@@ -22,7 +22,8 @@ impl AppState {
         match command {
             Command::Action(action) => self.handle(action, view),
             Command::Task(task) => self.out.send(task),
-            Command::Mark(text) => self.baseline.set(&text, view.session)?,
+            Command::Baseline => self.out.open = Some(Page::boxed(BaselinePage)),
+            Command::Mark(text) => self.mark.set(&text, view.session)?,
             Command::Seek(text) => self.control_playback(Control::Seek(seek_time(&text, view.session)?), view.session),
         }
         Ok(())
@@ -47,8 +48,8 @@ impl AppState {
             Action::Suspend => self.out.effects.push(Effect::Suspend),
             Action::Redraw => self.out.effects.push(Effect::Redraw),
             Action::Command => self.out.prompt = Some((PromptKind::Command, String::new())),
-            Action::OnlyNew if view.baseline.time(session).is_some() => {
-                self.baseline.hides_older = !self.baseline.hides_older;
+            Action::OnlyNew if view.mark.time(session).is_some() => {
+                self.mark.hides_older = !self.mark.hides_older;
             }
             Action::Mark | Action::OnlyNew => self.out.prompt = Some((PromptKind::Mark, String::new())),
             Action::Help => self.out.open = Some(Page::boxed(HelpPage)),
@@ -104,7 +105,7 @@ fn seek_time(text: &str, session: &Session) -> Result<Time, String> {
     let time = match text {
         "start" => from,
         "end" => to,
-        typed => baseline::parse_time(typed, to).ok_or("try start, end, 14:05, or 10m before the end")?,
+        typed => mark::parse_time(typed, to).ok_or("try start, end, 14:05, or 10m before the end")?,
     };
     if !(from.timestamp()..=to.timestamp()).contains(&time.timestamp()) {
         return Err(format!("the recording is from {} to {}", from.format("%T"), to.format("%T")));

@@ -106,7 +106,7 @@ impl AppState {
                 prompt.set_text(&command::complete(&text, &candidates, view.keymap));
                 Ok(())
             }
-            (EditEvent::Submitted, PromptKind::Mark) => self.baseline.set(&text, view.session),
+            (EditEvent::Submitted, PromptKind::Mark) => self.mark.set(&text, view.session),
             (_, PromptKind::Command | PromptKind::Mark) => Ok(()),
             (EditEvent::Submitted, PromptKind::FileName) if prompt.content.is_some() => {
                 out.send(Task::SaveTask(SaveTask::Text {

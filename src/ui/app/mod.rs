@@ -58,6 +58,10 @@ impl App {
         self.setup.theme.finish(buffer);
     }
 
+    pub fn wants_preflight(&self, session: &Session) -> bool {
+        self.state.tab().wants_preflight(session)
+    }
+
     pub fn take_effects(&mut self) -> Vec<Effect> {
         std::mem::take(&mut self.state.out.effects)
     }
@@ -85,8 +89,8 @@ impl App {
 
     fn split<'a>(&'a mut self, session: &'a Session) -> (&'a mut AppState, View<'a>) {
         let Setup { theme, keymap, choices, can_attach, redaction } = &self.setup;
-        let baseline = self.state.baseline;
-        let since = baseline.cutoff(session);
+        let mark = self.state.mark;
+        let since = mark.cutoff(session);
         let recording = self.recording.as_ref();
         (
             &mut self.state,
@@ -95,7 +99,7 @@ impl App {
                 theme,
                 keymap,
                 choices,
-                baseline,
+                mark,
                 since,
                 can_attach: *can_attach,
                 redaction: *redaction,

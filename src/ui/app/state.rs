@@ -5,7 +5,7 @@ use crate::{
     ui::{
         dialogs::{Dialog, Prompt, PromptHistory},
         effect::Effect,
-        pane::{Baseline, Pane, PaneOutput, View},
+        pane::{Mark, Pane, PaneOutput, View},
         tabs::TABS,
     },
 };
@@ -23,7 +23,7 @@ pub struct AppState {
     pub pages: Vec<Box<dyn Pane>>,
     /// While there is one, it gets the keys.
     pub dialog: Option<Dialog>,
-    pub baseline: Baseline,
+    pub mark: Mark,
     pub history: PromptHistory,
     /// A note that was left unfinished.
     pub draft: Option<(Anchor, String)>,
@@ -42,7 +42,7 @@ impl AppState {
             width: 0,
             pages: Vec::new(),
             dialog: None,
-            baseline: Baseline::default(),
+            mark: Mark::default(),
             history: PromptHistory::default(),
             draft: None,
             notice: None,
@@ -56,6 +56,11 @@ impl AppState {
         self.pages.clear();
         self.watching.clear();
         self.notice = None;
+    }
+
+    /// The one under any pages.
+    pub fn tab(&self) -> &dyn Pane {
+        self.tabs[self.current_tab].as_ref()
     }
 
     /// The pane on top.

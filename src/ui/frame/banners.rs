@@ -1,8 +1,9 @@
-//! The rows below the tab bar that appear during a replay, an outage or a failed recording.
+//! The rows below the tab bar that appear during a replay, an outage or a failed recording, or with a baseline.
 
 use ratatui::text::{Line, Span};
 
 use crate::{
+    diagnosis::Trend,
     model::{ConnectionState, Ending, Motion, Playback, Time},
     time,
     ui::{
@@ -23,7 +24,24 @@ pub fn lines(view: View<'_>, width: u16) -> Vec<Line<'static>> {
     if let Some(Recording::Stopped(why)) = view.recording {
         lines.push(Line::styled(format!(" The recording has stopped: {why}"), view.theme.warning));
     }
+    lines.extend(since_baseline(view));
     lines
+}
+
+fn since_baseline(view: View<'_>) -> Option<Line<'static>> {
+    let theme = view.theme;
+    let comparison =
+        view.session.diagnosis().comparison.as_ref().filter(|_| view.session.store().coverage().is_settled())?;
+    if let Some(mismatch) = &comparison.mismatch {
+        return Some(Line::styled(format!(" Not compared: {mismatch}"), theme.warning));
+    }
+    let has_regressed = comparison.with(Trend::New).chain(comparison.with(Trend::Worse)).next().is_some();
+    let counts = Span::styled(comparison.counts(), if has_regressed { theme.warning } else { theme.text });
+    Some(Line::from(vec![
+        Span::styled(" Since the baseline: ", theme.dim),
+        counts,
+        Span::styled("  :baseline", theme.dim),
+    ]))
 }
 
 /// Why the data on screen is stale, while a cluster is down.

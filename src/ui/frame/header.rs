@@ -8,7 +8,7 @@ use ratatui::{
 use unicode_width::UnicodeWidthStr;
 
 use crate::{
-    diagnosis::Severity,
+    diagnosis::{Severity, Upgrade, UpgradeState},
     model::{ConnectionState, Motion, Scope},
     text::counted,
     time,
@@ -45,6 +45,7 @@ fn counts(view: View<'_>, width: u16) -> Line<'static> {
         let size = if *size < 1 << 20 || width < 100 { String::new() } else { format!(" {} MiB", size >> 20) };
         counts.push(Span::styled(format!("● rec{size}  "), theme.accent));
     }
+    counts.extend(upgrade(view, width));
     for severity in [Severity::Critical, Severity::Warning] {
         let count = session.diagnosis().findings.iter().filter(|finding| finding.severity == severity).count();
         if count > 0 {
@@ -64,6 +65,22 @@ fn counts(view: View<'_>, width: u16) -> Line<'static> {
         last.content.to_mut().pop();
     }
     Line::from(counts)
+}
+
+/// `control plane 91%, about 25m left`, or on a narrow screen `91% ~25m`.
+fn upgrade(view: View<'_>, width: u16) -> Option<Span<'static>> {
+    let upgrade = Upgrade::headline(&view.session.diagnosis().upgrades).filter(|upgrade| upgrade.has_begun())?;
+    let completion = upgrade.completion?;
+    let estimate = completion.remaining.map(|remaining| format!(" ~{}", time::brief(remaining))).unwrap_or_default();
+    let text = match width {
+        ..70 => format!("→ {}%  ", completion.percent),
+        70..110 => format!("→ {}%{estimate}  ", completion.percent),
+        _ => format!("upgrade: {completion}  "),
+    };
+    Some(Span::styled(
+        text,
+        if upgrade.state == UpgradeState::Blocked { view.theme.warning } else { view.theme.accent },
+    ))
 }
 
 /// Cuts the name and the label to share `room`. The label is left out if too little of it would show.

@@ -11,6 +11,7 @@ use crate::{
 pub enum Command {
     Action(Action),
     Task(Task),
+    Baseline,
     Mark(String),
     Seek(String),
 }
@@ -72,6 +73,7 @@ const BEFORE_TABS: &[CommandSpec] = &[
 #[rustfmt::skip]
 const AFTER_TABS: &[CommandSpec] = &[
     alias(&["coverage", "gaps"], "What is being read, and what is not", Action::Coverage),
+    define(&["baseline"], "", "What is new, worse and fixed since the scan that --baseline names", |_| Command::Baseline),
     define(&["mark"], "TIME", "Show only what is new since now, 10m, 14:05 or upgrade", Command::Mark),
     alias(&["report"], "Write a report of the whole incident", Action::Report),
     define(&["record"], "FILE", "Start a recording", |path| save(SaveTask::Record(path))),

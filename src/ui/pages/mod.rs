@@ -1,5 +1,6 @@
 //! Pages of text that scroll and can be searched. Each kind of content has a file of its own.
 
+mod baseline;
 mod content;
 mod coverage;
 mod describe;
@@ -10,6 +11,7 @@ mod page;
 mod stack;
 mod yaml;
 
+pub use baseline::BaselinePage;
 pub use content::{Content, PageWriter};
 pub use coverage::CoveragePage;
 pub use finding::FindingPage;

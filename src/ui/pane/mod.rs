@@ -1,11 +1,11 @@
 //! The interface between the app and its tabs and pages: what a pane is given, and what it may ask for.
 
-pub mod baseline;
 mod export;
+pub mod mark;
 mod view;
 
-pub use baseline::Baseline;
 pub use export::{CopyItem, file_name};
+pub use mark::Mark;
 pub use view::{Recording, Revision, View};
 
 use ratatui::{
@@ -100,6 +100,11 @@ pub trait Pane {
     /// The containers whose logs are on screen.
     fn watching(&self, _triage: &Session) -> Vec<ContainerRef> {
         Vec::new()
+    }
+
+    /// Whether it shows the checks before an upgrade, which run only while they are shown.
+    fn wants_preflight(&self, _session: &Session) -> bool {
+        false
     }
 
     fn is_full_screen(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use ratatui::style::Style;
 
-use super::baseline::Baseline;
+use super::mark::Mark;
 use crate::{
     model::Time,
     redact::Redaction,
@@ -18,8 +18,8 @@ pub struct View<'a> {
     pub session: &'a Session,
     pub theme: &'a Theme,
     pub keymap: &'a Keymap,
-    pub baseline: Baseline,
-    /// The baseline's time, while only what is new is shown.
+    pub mark: Mark,
+    /// The mark's time, while only what is new is shown.
     pub since: Option<Time>,
     pub can_attach: bool,
     pub choices: &'a Choices,
@@ -33,7 +33,7 @@ impl View<'_> {
         self.since.is_none_or(|since| time.is_some_and(|time| time.timestamp() >= since.timestamp()))
     }
 
-    /// Combines one of the session's revision counters with the baseline.
+    /// Combines one of the session's revision counters with the mark.
     pub fn revision(&self, counter: u64) -> Revision {
         Revision { counter, since: self.since }
     }

@@ -12,7 +12,7 @@ use crate::{
         app::{App, Setup},
         effect::{Effect, Task},
         input::{Choices, Keymap},
-        pane::{Baseline, View},
+        pane::{Mark, View},
         theme::Theme,
     },
 };
@@ -77,6 +77,7 @@ impl Screen {
 
     pub fn draw(&mut self) -> String {
         let mut buffer = Buffer::empty(self.area);
+        self.cluster.0.set_preflight(self.app.wants_preflight(&self.cluster.0));
         self.cluster.0.diagnose();
         self.app.draw(&mut buffer, &self.cluster.0);
         for effect in self.app.take_effects() {
@@ -113,7 +114,7 @@ pub fn with_view(draw: impl FnOnce(View<'_>)) {
         session: &Cluster::new().0,
         theme: &Theme::load(&[]).unwrap(),
         keymap: &Keymap::load(&[]).unwrap(),
-        baseline: Baseline::default(),
+        mark: Mark::default(),
         since: None,
         can_attach: false,
         choices: &Choices::default(),

@@ -226,7 +226,7 @@ mod tests {
             for spec in kinds::all() {
                 screen.cluster.0.observe(Observation::Listing("hub".into(), spec.kind.clone(), listing));
             }
-            assert!(screen.press("5").contains(upgrade) && screen.press("6").contains(fleet), "{listing:?}");
+            assert!(screen.press("5\t").contains(upgrade) && screen.press("6").contains(fleet), "{listing:?}");
         }
     }
 }

@@ -50,6 +50,9 @@ const ALLOWED: &[(&str, &str)] = &[
     ("diagnosis/trace", "context dependencies detect finding link rule rules"),
     ("diagnosis/context", "commands finding title"),
     ("diagnosis/upgrade", "context finding link"),
+    ("diagnosis/baseline", "context finding identity"),
+    ("diagnosis/preflight", "context finding mutes title upgrade"),
+    ("diagnosis/preflight/checks", "inspection"),
     ("diagnosis/rules", "absence context dependencies finding rule title upgrade"),
     ("diagnosis/links", "context finding link rule rules title"),
     ("session", "analysis diagnosis kinds model store text thresholds time"),
@@ -76,8 +79,8 @@ const ALLOWED: &[(&str, &str)] = &[
         "analysis diagnosis kinds model private_file recording redact report session source store text thresholds time toml_file ui",
     ),
     ("cli/terminal", "args"),
-    ("cli/scan", "args clusters config intake stderr terminal"),
-    ("cli/dashboard", "args clusters config intake stderr terminal"),
+    ("cli/scan", "args baseline clusters config intake stderr terminal"),
+    ("cli/dashboard", "args baseline clusters config intake stderr terminal"),
 ];
 
 /// A part of the outside world, the names that reach it, and the only modules that use them.

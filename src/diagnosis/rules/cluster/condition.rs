@@ -75,11 +75,8 @@ fn describe(cluster: &ClusterContext<'_>, failing: &FailingCondition) -> Finding
         && matches!(condition.kind.as_str(), "InstallPlanFailed" | Resource::PHASE);
     finding.facts = Facts::Condition { severity: *severity, is_passed_on };
     if olm::awaits_approval(condition) {
-        let template = r#"oc patch {resource} -n {namespace} {name} --type merge -p '{"spec":{"approved":true}}'"#;
-        let approval = FindingTarget::of_object(cluster, &resource.id).command(template, None);
         finding.title = format!("InstallPlan {} awaits approval", resource.id.name);
-        finding.remedy = approval
-            .map(|command| format!("If the upgrade is intended, approve it. This changes the cluster: {command}"));
+        finding.remedy = FindingTarget::of_object(cluster, &resource.id).approving();
     }
     finding
 }

@@ -9,10 +9,7 @@ use crate::{
         rule::{Check, Rule},
     },
     kinds::workloads::LEASE,
-    model::{
-        Kind, ObjectRef, Pod,
-        api::{Lease, NodeOffer},
-    },
+    model::{Kind, ObjectRef, Pod, api::Lease},
     text, time,
 };
 
@@ -97,7 +94,7 @@ fn silent(cluster: &ClusterContext<'_>, component: Component, label: &str, via: 
 
 fn control_plane_nodes<'a>(cluster: &ClusterContext<'a>) -> Vec<&'a ObjectRef> {
     let nodes = cluster.state.nodes.values().map(|history| &history.node);
-    nodes.filter(|node| node.offer.as_ref().is_some_and(NodeOffer::is_control_plane)).map(|node| &node.id).collect()
+    nodes.filter(|node| node.is_control_plane()).map(|node| &node.id).collect()
 }
 
 #[cfg(test)]

@@ -9,5 +9,8 @@ pub mod finalizer;
 pub mod fleet;
 pub mod node;
 pub mod node_pressure;
+mod node_update;
+pub mod paused_pool;
+pub mod reported_node;
 pub mod restarts;
 pub mod upgrade_stuck;

@@ -1,9 +1,10 @@
-//! A node that is down, draining or just rebooted.
+//! A node that is down, draining or just rebooted, or that cannot be updated.
 
 use std::sync::Arc;
 
 use chrono::TimeDelta;
 
+use super::node_update;
 use crate::{
     diagnosis::{
         context::{ClusterContext, FindingTarget},
@@ -11,15 +12,15 @@ use crate::{
         rule::{Check, Rule},
         title,
     },
-    model::{Container, ObjectRef, Pod, Time},
+    model::{Container, Pod, Time},
     store::NodeHistory,
     text, time,
 };
 
 pub static RULE: Rule = Rule {
     id: RuleId("node"),
-    summary: "A node that is down, draining or just rebooted",
-    check: Check::Cluster(|cluster| cluster.state.nodes.values().filter_map(|node| check(cluster, node)).collect()),
+    summary: "A node that is down, draining or just rebooted, or that OpenShift cannot update",
+    check: Check::Cluster(check_all),
 };
 
 const TIME_TO_JOIN: TimeDelta = TimeDelta::minutes(2);
@@ -31,9 +32,16 @@ struct NodeContext<'a> {
     pods: Vec<&'a Arc<Pod>>,
 }
 
+fn check_all(cluster: &ClusterContext<'_>) -> Vec<Finding> {
+    let mut findings: Vec<_> = cluster.state.nodes.values().filter_map(|node| check(cluster, node)).collect();
+    node_update::join_alike(cluster, &mut findings);
+    findings
+}
+
 fn check<'a>(cluster: &'a ClusterContext<'a>, history: &'a NodeHistory) -> Option<Finding> {
     let target = FindingTarget::of_object(cluster, &history.node.id);
-    if !history.node.is_down() && !history.is_planned() && !has_changed_lately(&target, history) {
+    let has_failed = history.node.software.has_failed();
+    if !history.node.is_down() && !history.is_planned() && !has_failed && !has_changed_lately(&target, history) {
         return None;
     }
     let pods = cluster
@@ -44,6 +52,8 @@ fn check<'a>(cluster: &'a ClusterContext<'a>, history: &'a NodeHistory) -> Optio
     let node = NodeContext { target, history, pods };
     let mut finding = if history.node.is_down() {
         node.down()
+    } else if has_failed {
+        node.not_updated()
     } else if let Some(time) = node.reboot_time() {
         node.rebooted(time)
     } else if history.is_planned() {
@@ -160,20 +170,47 @@ impl NodeContext<'_> {
         finding.began = announced.or(self.history.node.cordoned_at);
         finding.explain(&format!("It takes no new pods, and still has {} in scope.", self.hosted()));
 
-        if let Some((budget, pod)) = cluster.state.drain_blockers(&self.target.object.name).next() {
-            let ObjectRef { namespace, name, .. } = &budget.id;
-            let (node, state) = (&self.target.object.name, if is_under_way { "draining" } else { "cordoned" });
-            finding.title =
-                format!("node {node} is {state}: PodDisruptionBudget {namespace}/{name} allows no eviction");
-            finding.root = budget.id.by_name();
-            finding.explain(&format!("No drain can finish while that budget protects the pod {}.", pod.name));
+        self.blame_budget(&mut finding, if is_under_way { "is draining" } else { "is cordoned" });
+        finding
+    }
+
+    fn not_updated(&self) -> Finding {
+        let node = &self.history.node;
+        // Halfway through an update it is out of service, and keeps the rest of its pool waiting.
+        let severity = if node.updating { Severity::Critical } else { Severity::Warning };
+        let mut finding = self.finding(NodeTrouble::UpdateFailed, severity, &node_update::failure(node), None);
+        finding.explain("Its machine config daemon says so, and keeps trying.");
+        finding.evidence.clear();
+        finding.quote(Source::Status, None, format!("{}: {}", node.software.state, node.software.reason));
+        if node.software.has_failed_to_drain() {
+            self.target.suggest(
+                &mut finding,
+                "oc logs -n openshift-machine-config-operator deployment/machine-config-controller",
+            );
+            self.target.suggest(&mut finding, "oc get poddisruptionbudgets -A");
             finding.remedy = Some(
-                "Bring the budget's other pods back to ready or add a replica. Failing that, relax the budget."
+                "The controller's log names the pod that it cannot evict. Most often a disruption budget protects it."
                     .to_owned(),
             );
-            FindingTarget::of_object(cluster, &budget.id).suggest_yaml(&mut finding);
+            self.blame_budget(&mut finding, "failed to drain");
         }
         finding
+    }
+
+    fn blame_budget(&self, finding: &mut Finding, state: &str) {
+        let (cluster, node) = (self.target.cluster, &self.history.node);
+        let Some((budget, pod)) =
+            cluster.state.drain_blockers(&node.id.name).next().filter(|_| node.is_being_drained())
+        else {
+            return;
+        };
+        finding.title = format!("node {} {state}: {}", node.id.name, node_update::allows_no_eviction(&budget.id));
+        finding.root = budget.id.by_name();
+        finding.explain(&format!("No drain can finish while that budget protects the pod {}.", pod.name));
+        finding.remedy = Some(
+            "Bring the budget's other pods back to ready or add a replica. Failing that, relax the budget.".to_owned(),
+        );
+        FindingTarget::of_object(cluster, &budget.id).suggest_yaml(finding);
     }
 
     fn finding(&self, trouble: NodeTrouble, severity: Severity, state: &str, since: Option<Time>) -> Finding {

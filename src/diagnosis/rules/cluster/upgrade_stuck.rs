@@ -3,12 +3,13 @@
 use crate::{
     diagnosis::{
         context::{ClusterContext, FindingTarget},
-        finding::{Facts, Finding, RuleId, Severity, Source},
+        finding::{Dependency, Facts, Finding, RuleId, Severity, Source},
         rule::{Check, Rule},
+        title,
         upgrade::{self, Progress, Step},
     },
     model::Kind,
-    time,
+    text, time,
 };
 
 pub static RULE: Rule = Rule {
@@ -16,8 +17,6 @@ pub static RULE: Rule = Rule {
     summary: "A step of an upgrade that has made no progress for 20 min, or 45 for OpenShift",
     check: Check::Cluster(check),
 };
-
-const AWAITED_NAMED: usize = 5;
 
 fn check(cluster: &ClusterContext<'_>) -> Vec<Finding> {
     let mut findings = Vec::new();
@@ -50,16 +49,30 @@ fn describe(cluster: &ClusterContext<'_>, step: &Step) -> Finding {
     let target = FindingTarget::of_object(cluster, &step.object);
     let kind = &step.object.kind;
     let status = if step.status.is_empty() { "unfinished" } else { &step.status };
-    let title = format!("upgrade seems stuck: {kind} has been {status} for {}", time::brief(cluster.age(step.since)));
+    let awaited: Vec<_> = step.children.iter().filter(|child| child.progress == Progress::Running).collect();
+    let age = time::brief(cluster.age(step.since));
+    let title = match awaited.as_slice() {
+        [] => format!("upgrade seems stuck: {kind} has been {status} for {age}: {}", title::excerpt(&step.note)),
+        [only] => {
+            let state = if only.note.is_empty() { &only.status } else { &only.note };
+            format!("upgrade has waited {age} for {} {}: {}", only.object.kind, only.object.name, title::excerpt(state))
+        }
+        several => {
+            format!("upgrade has waited {age} for {}", text::listed(several.iter().map(|child| &child.object.name)))
+        }
+    };
     let mut finding = target.finding(RULE.id, Severity::warning_if(!cluster.was_not_asked_about(&step.object)), title);
     finding.distinguish_by(kind.name());
     finding.facts = Facts::OverdueStep;
     finding.explain("Nothing reports a failure, so this goes only by how long the step has taken.");
-    let running = step.children.iter().filter(|child| child.progress == Progress::Running);
-    let awaited: Vec<_> = running.map(|child| child.object.to_string()).take(AWAITED_NAMED).collect();
     if !awaited.is_empty() {
-        finding.explain(&format!("It waits for {}.", awaited.join(", ")));
+        finding.explain(&format!("It waits for {}.", text::listed(awaited.iter().map(|child| &child.object))));
     }
+    if let [only] = awaited.as_slice() {
+        FindingTarget::of_object(cluster, &only.object).suggest_yaml(&mut finding);
+        finding.root = only.object.by_name();
+    }
+    finding.needs.extend(awaited.iter().map(|child| Dependency::likely(&child.object, "the upgrade waits for it")));
     finding.seen(step.since);
     finding.quote(Source::Status, step.since, format!("{}: {status}. {}", step.object, step.note).trim_end());
     if *kind == Kind::NODE {
@@ -83,10 +96,9 @@ mod tests {
         ]}});
         cluster.hub("Updating", "2.6.3", "2.7.0").csv("Succeeded", "", "").resource(&acm::ENGINE, "engine", &engine);
         cluster.at(19 * 60).upgrade("progressing 2.6.3 → 2.7.0", &[]);
-        cluster.at(21 * 60).upgrade(
-            "blocked 2.6.3 → 2.7.0",
-            &["upgrade seems stuck: MultiClusterEngine has been Progressing for 21m"],
-        );
+        cluster
+            .at(21 * 60)
+            .upgrade("blocked 2.6.3 → 2.7.0", &["upgrade has waited 21m for Deployment ocm-webhook: is progressing"]);
         assert!(cluster.worst().explanation.contains("It waits for deployment multicluster-engine/ocm-webhook."));
         assert_eq!(cluster.findings().len(), 1);
     }

@@ -107,8 +107,8 @@ mod tests {
             .toggle_mute(&second)
             .expect(&["critical web/app: cannot pull image app:9: the registry has no such image"]);
         let configured = std::iter::once(first).collect();
-        let roots = ClusterDiagnosis::of_all(cluster.0.store(), &configured, None);
-        assert!(Diagnosis::combine(roots).findings.iter().all(|finding| finding.muted));
+        let roots = ClusterDiagnosis::of_all(cluster.0.store(), &configured, cluster.0.questions());
+        assert!(Diagnosis::combine(roots, cluster.0.questions()).findings.iter().all(|finding| finding.muted));
     }
 
     #[test]

@@ -45,6 +45,11 @@ pub fn is_available(resource: &Resource) -> bool {
     availability(resource).is_some_and(Condition::is_true)
 }
 
+/// The condition that says that an add-on's agent is being installed or upgraded.
+pub fn rollout(add_on: &Resource) -> Option<&Condition> {
+    add_on.condition("Progressing").filter(|progressing| progressing.is_true() && add_on.id.kind == ADD_ON)
+}
+
 /// The hub marks any cluster that it has accepted as silent after five minutes, even one whose agent never ran.
 pub fn has_not_joined(cluster: &Resource) -> bool {
     cluster.condition("HubAcceptedManagedCluster").is_some() && !cluster.is_true("ManagedClusterJoined")

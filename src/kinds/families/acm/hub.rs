@@ -12,13 +12,13 @@ use crate::{
         },
         wire::{RawObject, condition, items, word},
     },
-    model::{Component, Condition, Detail, Kind, Name, Resource},
+    model::{Component, Condition, Detail, Kind, Name, ObjectRef, Relation, Resource, Time},
 };
 
 pub const HUB: Kind = Kind::from_static("MultiClusterHub.operator.open-cluster-management.io");
 pub const ENGINE: Kind = Kind::from_static("MultiClusterEngine.multicluster.openshift.io");
 const KLUSTERLET: Kind = Kind::from_static("Klusterlet.operator.open-cluster-management.io");
-const BACKUP_SCHEDULE: Kind = Kind::from_static("BackupSchedule.cluster.open-cluster-management.io");
+pub const BACKUP_SCHEDULE: Kind = Kind::from_static("BackupSchedule.cluster.open-cluster-management.io");
 
 pub fn kinds() -> Vec<KindSpec> {
     vec![
@@ -32,6 +32,40 @@ pub fn kinds() -> Vec<KindSpec> {
             .widening_scope(),
         KindSpec::new(BACKUP_SCHEDULE, "v1beta1", "backupschedules", Namespace, custom(decode_backup, backup_health)),
     ]
+}
+
+/// The phase in which a hub or an engine has rolled all of its components out.
+pub fn is_running(product: &Resource) -> bool {
+    matches!(product.phase(), "Running" | "Available")
+}
+
+/// It mirrors one of its Deployment's conditions, so `Progressing=True` is ready or not by its message.
+pub fn is_ready(Component { condition, .. }: &Component) -> bool {
+    let is_rolling_out =
+        condition.kind == "Progressing" && !matches!(condition.message.as_str(), "" | "Deployment is available");
+    // A cluster with no console cannot have the hub's either, and the hub does not wait for it.
+    condition.is_true() && !is_rolling_out || condition.reason == "OCP Console missing"
+}
+
+/// The components of a hub or an engine, each with its object. What a hub says of its engine is unreliable, and is left out.
+pub fn components_of(product: &Resource) -> impl Iterator<Item = (ObjectRef, &Component)> {
+    let namespace = product.targets(Relation::RunsIn).next().map_or("", |namespace| &namespace.name);
+    let all = if let Detail::Components(all) = &product.detail { all.as_slice() } else { &[] };
+    let own = all.iter().filter(|component| !component.name.starts_with("multicluster-engine"));
+    own.map(move |component| {
+        let kind = if &*component.kind == "Deployment" { Kind::DEPLOYMENT } else { Kind::new("", &component.kind) };
+        (product.id.neighbour(kind, namespace, &component.name), component)
+    })
+}
+
+pub fn unready_components(product: &Resource) -> impl Iterator<Item = ObjectRef> {
+    components_of(product).filter(|(_, component)| !is_ready(component)).map(|(id, _)| id)
+}
+
+/// When one of its components last became ready.
+pub fn last_progress(product: &Resource) -> Option<Time> {
+    let ready = components_of(product).filter(|(_, component)| is_ready(component));
+    ready.filter_map(|(_, component)| component.condition.since).max()
 }
 
 /// A hub or an engine.
@@ -69,7 +103,7 @@ fn hub_health(hub: &Resource, condition: &Condition) -> Option<ConditionSeverity
 }
 
 fn product_health(product: &Resource, condition: &Condition) -> Option<ConditionSeverity> {
-    let is_at_rest = matches!(product.phase(), "Running" | "Available") && condition.reason != "RequirementsNotMet";
+    let is_at_rest = is_running(product) && condition.reason != "RequirementsNotMet";
     match state(condition) {
         ("Progressing", "False") if !is_at_rest => Some(Failure),
         ("Progressing", "Unknown") if condition.reason.starts_with("Failed") => Some(Failure),

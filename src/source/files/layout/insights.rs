@@ -44,7 +44,9 @@ impl Layout for Insights {
     fn classify_inside(&self, path: &[&str]) -> Option<FileRole> {
         let is_json = path.last().is_some_and(|file| file.strip_suffix(".json").is_some());
         Some(match *path {
-            ["config", "secrets" | "configmaps", ..] | ["aggregated" | "insights-operator", ..] => FileRole::Ignored,
+            // Its certificate requests are summaries, and not objects.
+            ["config", "secrets" | "configmaps" | "certificatesigningrequests", ..]
+            | ["aggregated" | "insights-operator", ..] => FileRole::Ignored,
             ["config", "node", "logs", file] => {
                 let node = file.strip_suffix(".log").map(str::to_owned);
                 FileRole::Journal(Journal { unit: Some(Unit::Kubelet), node })

@@ -99,6 +99,7 @@ impl Sorter<'_, '_> {
             FileRole::Ignored => false,
             FileRole::Pod { namespace, .. } => options.includes_namespace(namespace),
             FileRole::NamedLog(name) => options.includes_namespace(name.namespace.as_deref().unwrap_or_default()),
+            FileRole::Objects(holds) => holds.spec.is_none_or(|spec| options.includes_kind(&spec.kind)),
             _ => true,
         }
     }

@@ -51,16 +51,16 @@ impl TimeScale {
 pub fn draw(buffer: &mut Buffer, area: Rect, view: View<'_>, exits: &[Time]) {
     let View { session, theme, .. } = view;
     let width = usize::from(area.width).saturating_sub(LABEL_WIDTH + TOTAL_WIDTH).max(1);
-    let baseline = view.baseline.time(session);
+    let mark = view.mark.time(session);
     let seconds_since = |time: Option<Time>| time.map_or(0, |time| (session.store().now() - time).num_seconds());
     let oldest = session.store().errors().take(1).map(|(time, _)| time).chain(exits.iter().copied()).min();
-    // It reaches back to the baseline, or to the oldest point within the hour of logs that is read at first.
-    let seconds = seconds_since(oldest).min(HOUR).max(seconds_since(baseline));
+    // It reaches back to the mark, or to the oldest point within the hour of logs that is read at first.
+    let seconds = seconds_since(oldest).min(HOUR).max(seconds_since(mark));
     let scale = TimeScale::covering(seconds, session.store().now(), width);
     let rows = [
         bars(view, &scale, "errors", session.store().errors(), theme.error),
         bars(view, &scale, "exits", exits.iter().map(|&time| (time, 1)), theme.warning),
-        Line::styled(format!("{:LABEL_WIDTH$}{}", "", axis(&scale, baseline)), theme.dim),
+        Line::styled(format!("{:LABEL_WIDTH$}{}", "", axis(&scale, mark)), theme.dim),
     ];
     cells::paint(buffer, area, rows);
 }
@@ -88,7 +88,7 @@ fn bars(
 }
 
 /// `-10m ··········mark ▲···· now`
-fn axis(scale: &TimeScale, baseline: Option<Time>) -> String {
+fn axis(scale: &TimeScale, mark: Option<Time>) -> String {
     let mut axis = vec!['·'; scale.width];
     let mut write = |at: usize, text: &str| {
         for (cell, letter) in axis.iter_mut().skip(at).zip(text.chars()) {
@@ -96,11 +96,11 @@ fn axis(scale: &TimeScale, baseline: Option<Time>) -> String {
         }
     };
     write(0, &format!("-{} ", time::brief(scale.duration())));
-    let baseline = baseline.and_then(|time| scale.cell_of(time));
-    if baseline.is_none_or(|cell| cell + 4 < scale.width) {
+    let mark = mark.and_then(|time| scale.cell_of(time));
+    if mark.is_none_or(|cell| cell + 4 < scale.width) {
         write(scale.width.saturating_sub(4), " now");
     }
-    match baseline {
+    match mark {
         Some(cell) if cell >= 12 => write(cell - 5, "mark ▲"),
         Some(cell) => write(cell, "▲ mark"),
         None => {}

@@ -1,27 +1,25 @@
-//! Each upgrade as a tree of steps, and below it what the selected one is waiting for.
+//! The Upgrade tab. It shows the steps of an upgrade, or while there is none the checks before one.
 
+mod checks;
+mod detail;
+mod parts;
 mod row;
-
-use std::collections::HashSet;
+mod steps;
 
 use ratatui::{
     buffer::Buffer,
-    layout::{Constraint, Layout, Margin, Position, Rect},
-    text::{Line, Span},
+    layout::{Position, Rect},
+    text::Span,
 };
 
-use self::row::{RowKind, UpgradeKey, UpgradeRow};
+use self::{checks::ChecksPane, steps::StepsPane};
 use super::tab::Tab;
 use crate::{
-    diagnosis::{Finding, Progress, Step, Subject, Upgrade, UpgradeState},
-    kinds::{acm, olm, openshift},
-    model::Kind,
+    diagnosis::{Finding, Subject, Upgrade, UpgradeState},
     session::Session,
     ui::{
         input::{Action, Handled, KeyContext, TabNames},
-        pages::{FindingPage, ObjectPage, Page},
         pane::{Pane, PaneOutput, PromptKind, View},
-        widgets::{EmptyState, Title, cells, labels, table::Table, title},
     },
 };
 
@@ -29,7 +27,7 @@ pub static TAB: Tab = Tab {
     names: TabNames {
         title: "Upgrade",
         action: "tab-upgrade",
-        action_help: "Go to the upgrade, step by step",
+        action_help: "Go to the upgrade, or to the checks before one",
         commands: &["upgrade"],
         command_help: "Go to the upgrade",
     },
@@ -37,15 +35,13 @@ pub static TAB: Tab = Tab {
     badge: Some(badge),
 };
 
-/// More finished or waiting steps than this under one step are folded into a row.
-const IDLE_SHOWN: usize = 5;
-
 #[derive(Default)]
 pub struct UpgradeTab {
-    /// A row is selected by its upgrade and its label.
-    table: Table<UpgradeRow, (UpgradeKey, String)>,
-    /// The upgrades that show every step.
-    expanded: HashSet<UpgradeKey>,
+    steps: StepsPane,
+    checks: ChecksPane,
+    shows_checks: bool,
+    /// Whether the cluster was at rest when the user switched panes. The switch holds until that changes.
+    switched_at_rest: Option<bool>,
 }
 
 /// Shows from every tab how the upgrade is going.
@@ -58,114 +54,18 @@ fn badge(View { session, theme, .. }: View<'_>) -> Option<Span<'static>> {
     }
 }
 
-impl UpgradeTab {
-    fn upgrade_rows(&self, view: View<'_>, upgrade: &Upgrade) -> Vec<UpgradeRow> {
-        let filter = self.table.filter();
-        let head = UpgradeRow::of_upgrade(upgrade, view);
-        let is_expanded = self.expanded.contains(&head.upgrade) || !filter.is_empty();
-        let is_active = upgrade.state != UpgradeState::None || head.progress != Progress::Done;
-        let mut rows = if is_expanded || is_active {
-            self.step_rows(view, upgrade, &upgrade.steps, 1, is_expanded)
-        } else {
-            Vec::new()
-        };
-        if !rows.is_empty() || view.is_new(upgrade.ended) && filter.matches(&[&head.label]) {
-            rows.insert(0, head);
-        }
-        rows
-    }
-
-    fn step_rows(
-        &self,
-        view: View<'_>,
-        upgrade: &Upgrade,
-        steps: &[Step],
-        depth: usize,
-        is_expanded: bool,
-    ) -> Vec<UpgradeRow> {
-        let is_idle = |step: &&Step| step.progress <= Progress::Queued && step.children.is_empty();
-        let folds_idle = !is_expanded && depth > 1 && steps.iter().filter(is_idle).count() > IDLE_SHOWN;
-        let mut rows = Vec::new();
-        for step in steps.iter().filter(|step| !folds_idle || !is_idle(step)) {
-            let is_new = step.progress > Progress::Queued || view.is_new(step.until.or(step.since));
-            if is_new && self.table.filter().matches(&[&row::step_name(step), &step.status, &step.note]) {
-                rows.push(UpgradeRow::of_step(step, upgrade, depth, view));
-            }
-            rows.extend(self.step_rows(view, upgrade, &step.children, depth + 1, is_expanded));
-        }
-        if folds_idle {
-            for progress in [Progress::Queued, Progress::Done] {
-                let count = steps.iter().filter(is_idle).filter(|step| step.progress == progress).count();
-                if count > 0 {
-                    rows.push(UpgradeRow::folded(count, progress, upgrade, depth));
-                }
-            }
-        }
-        rows
-    }
-
-    /// Opens the row's finding or its object. A row with neither expands or collapses its upgrade.
-    fn open_selected(&mut self, session: &Session, out: &mut PaneOutput) {
-        let Some(row) = self.table.selected() else { return };
-        let opens_finding = matches!(row.kind, RowKind::Step | RowKind::Upgrade(UpgradeState::Blocked));
-        if opens_finding && let Some(finding) = row.finding(session) {
-            out.open = Some(Page::boxed(FindingPage::new(finding)));
-        } else if let Some(object) = &row.object {
-            out.open = Some(Page::boxed(ObjectPage::describe(object.clone(), session)));
-        } else {
-            if !self.expanded.remove(&row.upgrade) {
-                self.expanded.insert(row.upgrade.clone());
-            }
-            self.table.invalidate();
-        }
-    }
-
-    fn empty_state(&self, view: View<'_>) -> EmptyState {
-        const KINDS: [Kind; 6] =
-            [olm::SUBSCRIPTION, olm::CSV, olm::CLUSTER_EXTENSION, acm::HUB, acm::ENGINE, openshift::CLUSTER_VERSION];
-        match self.table.filter().text() {
-            "" if !view.session.diagnosis().upgrades.is_empty() => EmptyState::nothing_new(view, "upgrades"),
-            "" => EmptyState::none_of(view, &KINDS, "Nothing of OLM, ACM or OpenShift", "upgrade to follow"),
-            text => EmptyState::no_match(view, "steps", text),
-        }
-    }
+fn is_at_rest(session: &Session) -> bool {
+    !session.diagnosis().upgrades.iter().any(|upgrade| upgrade.has_begun() || upgrade.state == UpgradeState::Complete)
 }
 
-fn draw_detail(buffer: &mut Buffer, area: Rect, view: View<'_>, row: &UpgradeRow) {
-    let theme = view.theme;
-    let finding = row.finding(view.session);
-    let name = if row.progress > Progress::Queued { "Waiting for" } else { "Step" };
-    let detail = row.object.as_ref().map(ToString::to_string).unwrap_or_default();
-    let area = title::draw(buffer, area, view, &Title { name: name.into(), detail, ..Title::default() })
-        .inner(Margin::new(1, 0));
-    let width = usize::from(area.width);
-    let mut lines = Vec::new();
-    if !row.waiting_for.is_empty() {
-        lines.extend(cells::wrap(&Line::styled(row.waiting_for.join(" → "), theme.accent), width, 2, 2));
+impl UpgradeTab {
+    fn pane(&self) -> &dyn Pane {
+        if self.shows_checks { &self.checks } else { &self.steps }
     }
-    if !row.note.is_empty() && finding.is_none_or(|finding| finding.title != row.note) {
-        lines.extend(cells::wrap(
-            &Line::raw(&row.note),
-            width,
-            2,
-            if finding.is_some() { 1 } else { area.height.into() },
-        ));
+
+    fn pane_mut(&mut self) -> &mut dyn Pane {
+        if self.shows_checks { &mut self.checks } else { &mut self.steps }
     }
-    if let Some(finding) = finding {
-        lines.extend(cells::wrap(
-            &Line::from(vec![theme.badge(finding.severity), Span::styled(format!(" {}", finding.title), theme.strong)]),
-            width,
-            2,
-            2,
-        ));
-        if let Some(remedy) = &finding.remedy {
-            lines.extend(labels::labelled(view, "Remedy", remedy.clone(), theme.text, width, 4));
-        }
-        if let Some(next) = finding.next.first() {
-            lines.extend(labels::labelled(view, "Next", next.clone(), theme.text, width, 2));
-        }
-    }
-    cells::paint(buffer, area, lines);
 }
 
 impl Pane for UpgradeTab {
@@ -174,76 +74,58 @@ impl Pane for UpgradeTab {
     }
 
     fn hints(&self) -> Vec<Action> {
-        use Action::{Command, Describe, Events, Logs, OnlyNew, Open, Search, Yaml};
-        vec![Open, Describe, Yaml, Events, Logs, Search, OnlyNew, Command]
+        self.pane().hints()
     }
 
-    fn refresh(&mut self, view: View<'_>, _: &mut PaneOutput) {
-        // Upgrades are assessed together with the findings, which includes every tick of the clock.
-        let revision = view.revision(view.session.diagnosis_revision());
-        if self.table.is_stale(revision) {
-            let rows =
-                view.session.diagnosis().upgrades.iter().flat_map(|upgrade| self.upgrade_rows(view, upgrade)).collect();
-            self.table.set_rows(revision, rows, |row, (upgrade, label)| row.upgrade == *upgrade && row.label == *label);
-        }
+    fn wants_preflight(&self, session: &Session) -> bool {
+        let is_at_rest = is_at_rest(session);
+        if self.switched_at_rest == Some(is_at_rest) { !is_at_rest } else { is_at_rest }
+    }
+
+    fn refresh(&mut self, view: View<'_>, out: &mut PaneOutput) {
+        self.switched_at_rest.take_if(|was_at_rest| *was_at_rest != is_at_rest(view.session));
+        self.shows_checks = self.wants_preflight(view.session);
+        self.pane_mut().refresh(view, out);
     }
 
     fn handle(&mut self, action: Action, view: View<'_>, out: &mut PaneOutput) -> Handled {
-        if action == Action::Open {
-            self.open_selected(view.session, out);
+        if action == Action::SwitchPane {
+            self.switched_at_rest = self.switched_at_rest.xor(Some(is_at_rest(view.session)));
             return Handled::Yes;
         }
-        self.table.handle(action, out, |row| (row.upgrade.clone(), row.label.clone()))
+        self.pane_mut().handle(action, view, out)
     }
 
-    fn accept_text(&mut self, _: PromptKind, text: &str, _: View<'_>, _: &mut PaneOutput) -> Result<(), String> {
-        self.table.set_filter(text)
+    fn accept_text(
+        &mut self,
+        kind: PromptKind,
+        text: &str,
+        view: View<'_>,
+        out: &mut PaneOutput,
+    ) -> Result<(), String> {
+        self.pane_mut().accept_text(kind, text, view, out)
     }
 
     fn subject(&self, session: &Session) -> Option<Subject> {
-        let row = self.table.selected()?;
-        let of_finding = row.finding(session).and_then(|finding| finding.subjects.first());
-        of_finding
-            .filter(|subject| row.object.as_ref().is_none_or(|object| *object == subject.object))
-            .cloned()
-            .or_else(|| row.object.clone().map(Subject::whole))
+        self.pane().subject(session)
     }
 
     fn finding<'a>(&'a self, session: &'a Session) -> Option<&'a Finding> {
-        self.table.selected()?.finding(session)
+        self.pane().finding(session)
     }
 
     fn click(&mut self, at: Position) -> Option<isize> {
-        self.table.click(at)
+        self.pane_mut().click(at)
     }
 
     fn draw(&mut self, buffer: &mut Buffer, area: Rect, view: View<'_>) {
-        let headline = Upgrade::headline(&view.session.diagnosis().upgrades);
-        let detail = match headline {
-            _ if !self.table.filter().is_empty() => format!("/{}", self.table.filter().text()),
-            Some(upgrade) if upgrade.state != UpgradeState::None => {
-                format!("{}, {}", upgrade.versions(), upgrade.state.word())
-            }
-            Some(_) => "none under way".to_owned(),
-            None => String::new(),
-        };
-        let status = headline
-            .and_then(|upgrade| upgrade.began)
-            .map(|began| began.format("began %H:%M:%SZ").to_string())
-            .unwrap_or_default();
-        let area = title::draw(buffer, area, view, &Title { name: "Upgrade".into(), detail, status, is_focused: true });
-        let Some(selected) = self.table.selected() else { return self.empty_state(view).draw(buffer, area, view) };
-        let height = cells::length(self.table.rows().len() + 2).min(area.height.saturating_sub(8)).max(area.height / 2);
-        let [list, below] = Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(area);
-        draw_detail(buffer, below, view, selected);
-        let columns = row::columns(self.table.rows(), area.width.into());
-        self.table.draw(buffer, list, view, &columns, |row, state| row.render(view, &columns, state.is_selected));
+        self.pane_mut().draw(buffer, area, view);
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use crate::{model::Observation, testing::at, ui::tests::harness::Screen};
+    use crate::{testing::*, ui::tests::harness::Screen};
 
     #[test]
     fn a_blocked_upgrade_opens_the_finding_that_blocks_it() {
@@ -258,5 +140,20 @@ mod tests {
         assert!(screen.press("").contains("blocked      49s"));
         assert!(!screen.press("/InstallPlan\r").contains("CatalogSource"));
         assert!(screen.press("\x1b").contains("CatalogSource"));
+    }
+
+    #[test]
+    fn the_checks_show_while_no_upgrade_is_under_way_and_give_way_to_its_steps() {
+        let mut cluster = Cluster::fully_read();
+        cluster.node(&json!({"spec": {"unschedulable": true}})).pool("worker", 1, 1, &json!({}));
+        let mut screen = Screen::of(cluster);
+        let checks = screen.press("5");
+        assert!(screen.press("\r").contains("─ Finding worker"));
+        assert!(screen.press("\x1b\t").contains("none under way") && screen.press("\t") == checks);
+
+        screen.cluster.openshift(None, &json!({})).cluster_operator("etcd", "4.17.5", &json!({}));
+        screen.cluster.cluster_operator("machine-config", "4.16.9", &conditions(&["Progressing=True"]));
+        screen.cluster.pool("master", 0, 1, &json!({})).node(&machine("m1", "master", ["Working", "old", "new"], ""));
+        insta::assert_snapshot!([checks, screen.press("")].join("\n===\n"));
     }
 }

@@ -7,7 +7,7 @@ use unicode_width::UnicodeWidthStr;
 use crate::{
     diagnosis::{Finding, Progress, Step, Upgrade, UpgradeState},
     kinds,
-    model::{Name, ObjectRef},
+    model::{Kind, Name, ObjectRef},
     session::Session,
     time,
     ui::{
@@ -85,6 +85,13 @@ impl UpgradeRow {
         Self::new(upgrade, RowKind::Folded, format!("{count} more"), progress, depth)
     }
 
+    /// The heading of the managed clusters whose agents are not ready.
+    pub fn agents(upgrade: &Upgrade) -> Self {
+        let progress = upgrade.agents.iter().map(|cluster| cluster.progress).max().unwrap_or(Progress::Done);
+        let note = "The hub updates them once it is done itself, and does not wait for them.".to_owned();
+        Self { note, ..Self::new(upgrade, RowKind::Folded, "Agents across the fleet".to_owned(), progress, 1) }
+    }
+
     fn new(upgrade: &Upgrade, kind: RowKind, label: String, progress: Progress, depth: usize) -> Self {
         Self {
             upgrade: (upgrade.cluster.clone(), upgrade.name.clone()),
@@ -106,8 +113,10 @@ impl UpgradeRow {
         self.causes.iter().find_map(|id| session.diagnosis().finding(id))
     }
 
-    fn state_word(&self) -> &'static str {
+    fn state_word(&self) -> &str {
         match self.kind {
+            // A narrow screen has no column for the status, which for a node is its phase.
+            RowKind::Step if self.object.as_ref().is_some_and(|object| object.kind == Kind::NODE) => &self.status,
             RowKind::Upgrade(UpgradeState::None) if self.progress > Progress::Running => "failing",
             RowKind::Upgrade(UpgradeState::None) => "at rest",
             RowKind::Upgrade(state) => state.word(),
@@ -141,7 +150,7 @@ impl UpgradeRow {
         Row::new(vec![
             label.with_prefix(Span::styled(format!("{:indent$}{glyph} ", ""), style)),
             Cell::new(self.versions.clone(), plain),
-            Cell::new(self.state_word(), if is_idle { theme.dim } else { style }),
+            Cell::new(self.state_word().to_owned(), if is_idle { theme.dim } else { style }),
             Cell::new(self.time_spent.map(time::brief).unwrap_or_default(), theme.dim),
             Cell::new(status, theme.dim),
         ])

@@ -1,17 +1,17 @@
-//! The baseline: the time that separates what is new from what was there before. The screen calls it the mark.
+//! The mark: the time that separates what is new from what was there before.
 
 use chrono::{NaiveDateTime, NaiveTime, TimeDelta};
 
 use crate::{diagnosis::Upgrade, model::Time, session::Session, toml_file::parse_duration};
 
 #[derive(Clone, Copy, Default)]
-pub struct Baseline {
+pub struct Mark {
     /// `None` means the start of the upgrade.
     chosen: Option<Time>,
     pub hides_older: bool,
 }
 
-impl Baseline {
+impl Mark {
     pub fn time(self, session: &Session) -> Option<Time> {
         self.chosen.or_else(|| Upgrade::headline(&session.diagnosis().upgrades)?.began)
     }
