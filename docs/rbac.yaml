@@ -25,6 +25,8 @@ rules:
     verbs: [get]
   # A ManifestWork can hold a Secret that it delivers; leaving that rule out costs one gap.
   # Other custom resources are judged only if you may list them: add their groups, or bind the role `view` too.
+  - {apiGroups: [velero.io], resources: [backups, schedules, backupstoragelocations], verbs: *read}
+  - {apiGroups: [cert-manager.io], resources: [certificates], verbs: *read}
   # ConfigMaps are read one by one, and only those of a failing pod.
   # Begin generated from src/kinds
   - {apiGroups: ["apps"], resources: [deployments], verbs: *read}
@@ -66,6 +68,7 @@ rules:
   - {apiGroups: ["operators.coreos.com"], resources: [installplans], verbs: *read}
   - {apiGroups: ["operators.coreos.com"], resources: [clusterserviceversions], verbs: *read}
   - {apiGroups: ["olm.operatorframework.io"], resources: [clusterextensions], verbs: *read}
+  - {apiGroups: ["operators.coreos.com"], resources: [operatorconditions], verbs: *read}
   - {apiGroups: ["config.openshift.io"], resources: [clusterversions], verbs: *read}
   - {apiGroups: ["config.openshift.io"], resources: [clusteroperators], verbs: *read}
   - {apiGroups: ["machineconfiguration.openshift.io"], resources: [machineconfigpools], verbs: *read}

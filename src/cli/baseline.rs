@@ -10,7 +10,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::Deserializer;
 
-use super::intake::Intake;
+use super::{args::Args, intake::Intake};
 use crate::{
     diagnosis::Baseline,
     recording, report,
@@ -22,6 +22,8 @@ use crate::{
 
 /// A sweep of 3,500 clusters writes about a quarter of this.
 const SIZE_LIMIT: u64 = 512 << 20;
+/// With fewer lines of each log, an error that goes on could be missed.
+const FEWEST_LINES: i32 = 100;
 const ADVICE: &str = "Write one with: ktriage scan -o json > before.json";
 
 /// Enough of any JSON to tell what wrote it.
@@ -33,8 +35,18 @@ struct Outline {
     preflight: Option<IgnoredAny>,
 }
 
+/// Has the session compare its findings with those in this file.
+pub async fn apply(path: &Path, args: &Args, session: &mut Session) -> Result<()> {
+    let mut baseline = read(path, session).await?;
+    let shortest = session.store().thresholds.rate_window.to_std().unwrap_or_default();
+    baseline.are_logs_cut_short = args.cluster.tail.is_some_and(|lines| (0..FEWEST_LINES).contains(&lines))
+        || args.cluster.since.is_some_and(|since| since < shortest);
+    session.compare_with(baseline);
+    Ok(())
+}
+
 /// A recording is diagnosed with the settings of `session`, as of its end.
-pub async fn read(path: &Path, session: &Session) -> Result<Baseline> {
+async fn read(path: &Path, session: &Session) -> Result<Baseline> {
     let name = text::clean(&path.display().to_string()).into_owned();
     let unreadable = |error| eyre!("cannot read the baseline {name}: {}", text::reason(&error));
     if recording::is_recording(path) {

@@ -41,6 +41,11 @@ impl ClusterCoverage {
         self.listings.get(kind).copied()
     }
 
+    /// Listing it was refused, or has failed.
+    pub fn is_unread(&self, kind: &Kind) -> bool {
+        self.listing(kind) == Some(Listing::Refused) || self.has_gap_about(kind)
+    }
+
     /// Some of its objects are held, or some list of them, even an empty one.
     pub fn has_looked_at(&self, kind: &Kind) -> bool {
         self.listing(kind) == Some(Listing::Known) || self.extents.contains_key(kind)

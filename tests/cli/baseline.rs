@@ -91,7 +91,9 @@ fn only_what_is_new_or_worse_fails_and_another_crash_of_one_workload_is_new() {
     let baseline = file(scanned(&before));
     assert_eq!(before.run(&["scan", "--allow-gaps", "--baseline", baseline.path().to_str().unwrap()]).code, 0);
     let after = shop("4.17.5").pod("web", looping(2, "Error")).previous_log("web", &PANIC.replace("explode", "burst"));
-    assert_eq!(trends(&against(scanned(&before), &after, "json").json())[0], "new web");
+    for after in [after, shop("4.17.5").dying("web", "no ledger")] {
+        assert_eq!(trends(&against(scanned(&before), &after, "json").json())[0], "new web");
+    }
 }
 
 #[test]
@@ -110,6 +112,47 @@ fn what_could_not_be_looked_at_is_unknown_and_never_fixed() {
     }
     let gone = against(&before, &shop("4.17.5"), "json");
     assert_eq!((gone.code, trends(&gone.json())), (0, vec!["fixed mail".to_owned()]));
+}
+
+#[test]
+fn a_fault_that_spreads_is_worse_and_one_that_shrinks_is_not() {
+    let silent =
+        reporting(&condition("ManagedClusterConditionAvailable=Unknown", "ManagedClusterLeaseUpdateStopped", ""));
+    let fleet = |names: &[&str]| {
+        let kind = "cluster.open-cluster-management.io/v1 ManagedCluster";
+        names.iter().fold(shop("4.16.9"), |input, name| input.object(kind, name, silent.clone()))
+    };
+    let before = scanned(&fleet(&["vm1", "vm2"]));
+    assert_eq!(
+        against(&before, &fleet(&["vm2", "vm3"]), "json").json()["baseline"]["worse"][0]["why"],
+        "it now affects vm3 too"
+    );
+    assert_eq!(against(&before, &fleet(&["vm2"]), "json").code, 0);
+
+    let api = || {
+        shop("4.16.9").complete(&["core Service"]).dying("api", "no ledger").service("api", "api").dying("web", REFUSED)
+    };
+    let report = against(scanned(&api()), &api().dying("cart", REFUSED), "json").json();
+    assert_eq!(report["baseline"]["worse"][0]["why"], "it now affects cart too");
+}
+
+#[test]
+fn an_object_that_fails_in_a_further_way_is_worse_and_a_cause_that_is_only_found_now_is_not_new() {
+    let operator = |states: &[&str]| {
+        let conditions: Vec<_> = states.iter().map(|state| condition(state, "X", "no pods")).collect();
+        shop("4.16.9").object(
+            "config.openshift.io/v1 ClusterOperator",
+            "dns",
+            json!({"status": {"conditions": conditions}}),
+        )
+    };
+    let outcome =
+        against(scanned(&operator(&["Degraded=True"])), &operator(&["Available=False", "Degraded=True"]), "json");
+    assert_eq!(trends(&outcome.json()), ["worse dns"]);
+
+    let caller = || shop("4.16.9").dying("web", REFUSED);
+    let outcome = against(scanned(&caller()), &caller().complete(&["core Service"]).service("api", "gone"), "json");
+    assert_eq!((outcome.code, trends(&outcome.json())), (0, vec!["unchanged api".to_owned()]));
 }
 
 #[test]

@@ -123,7 +123,10 @@ impl Lab {
     /// Removes every custom resource, so that the next test starts on plain Kubernetes.
     pub fn undefine_all(&self) {
         let all = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
-        self.delete(all);
+        // Deleting the collection would leave their objects stored, to come back when a kind is defined again.
+        for definition in self.get(all)["items"].as_array().unwrap() {
+            self.delete(&format!("{all}/{}", definition["metadata"]["name"].as_str().unwrap()));
+        }
         eventually(|| if self.get(all)["items"] == json!([]) { Ok(()) } else { Err("some are left".to_owned()) });
     }
 

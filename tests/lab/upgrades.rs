@@ -135,6 +135,31 @@ fn the_gate_waits_through_a_hub_upgrade_and_a_restart_of_the_api_server() {
 }
 
 #[test]
+fn the_gate_does_not_pass_an_update_whose_pools_it_may_not_read() {
+    let lab = Lab::connect();
+    let history = json!([{"state": "Completed", "version": "4.17.5", "completionTime": scenes::now()}, {"state": "Completed", "version": "4.16.9"}]);
+    let version = json!({"status": {"desired": {"version": "4.17.5"}, "history": history}});
+    lab.custom("config.openshift.io/v1", "ClusterVersion", "version", version);
+    lab.custom(
+        "machineconfiguration.openshift.io/v1",
+        "MachineConfigPool",
+        "worker",
+        json!({"status": {"machineCount": 2}}),
+    );
+    let rbac = "rbac.authorization.k8s.io";
+    let rules = json!([{"apiGroups": ["config.openshift.io"], "resources": ["*"], "verbs": ["get", "list", "watch"]}]);
+    lab.apply(&json!({"apiVersion": format!("{rbac}/v1"), "kind": "ClusterRole", "metadata": {"name": "versions"}, "rules": rules}));
+    lab.apply(&json!({
+        "apiVersion": format!("{rbac}/v1"), "kind": "ClusterRoleBinding", "metadata": {"name": "versions"},
+        "roleRef": {"apiGroup": rbac, "kind": "ClusterRole", "name": "versions"}, "subjects": [{"kind": "User", "name": "tenant"}],
+    }));
+    let outcome = Outcome::of(&mut lab.ktriage("tenant", &["scan", "--until-upgraded", "--allow-gaps", "--for", "2s"]));
+    lab.delete(&format!("/apis/{rbac}/v1/clusterrolebindings/versions"));
+    lab.undefine_all();
+    assert!(outcome.code == 1 && outcome.stderr.contains("its last steps cannot be read"), "{}", outcome.stderr);
+}
+
+#[test]
 fn a_drain_is_traced_to_its_budget_in_a_namespace_out_of_scope() {
     let lab = Lab::connect();
     scenes::incidents(&lab);

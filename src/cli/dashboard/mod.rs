@@ -65,7 +65,7 @@ pub async fn run(args: &Args, config: &Config) -> Result<ExitCode> {
     );
     let mut session = config.session()?.keeping_logs();
     if let Some(path) = &args.baseline {
-        session.compare_with(baseline::read(path, &session).await?);
+        baseline::apply(path, args, &mut session).await?;
     }
     let (intake, clusters) = match args.paths.as_slice() {
         _ if matches!(args.command, Some(Command::Demo)) => (Intake::new(demo::read(), session), None),

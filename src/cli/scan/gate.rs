@@ -1,6 +1,6 @@
 //! `scan --for` and `scan --until-upgraded`: watches until the time is up, or the upgrade is over.
 
-use std::time::Duration;
+use std::{collections::HashSet, time::Duration};
 
 use color_eyre::Result;
 use tokio::{
@@ -65,6 +65,8 @@ pub async fn watch(intake: &mut Intake, duration: Option<Duration>, until_upgrad
 #[derive(Default)]
 struct UpgradeWait {
     passing_since: Option<Instant>,
+    /// The cluster, name and new version of each upgrade that was seen under way.
+    watched: HashSet<(Name, String, Option<String>)>,
     /// `None` until it has been looked at.
     last_printed: Option<String>,
 }
@@ -80,28 +82,39 @@ impl UpgradeWait {
             warn(&status);
             self.last_printed = Some(status);
         }
-        if !has_upgrade_passed(session) {
+        let under_way = session.diagnosis().upgrades.iter().filter(|upgrade| upgrade.has_begun());
+        self.watched
+            .extend(under_way.map(|upgrade| (upgrade.cluster.clone(), upgrade.name.clone(), upgrade.to.clone())));
+        if !self.has_passed(session) {
             self.passing_since = None;
             return None;
         }
         let since = self.passing_since.get_or_insert_with(Instant::now);
         if since.elapsed() >= TIME_TO_CONFIRM { Some(Ending::Upgraded) } else { None }
     }
-}
 
-/// Every upgrade is complete, and nothing is critical.
-fn has_upgrade_passed(session: &Session) -> bool {
-    let mut states = Vec::new();
-    for (scope, connection) in session.store().coverage().clusters() {
-        let own = session.diagnosis().upgrades.iter().filter(|upgrade| upgrade.cluster == scope.cluster);
-        let Some(upgrade) = Upgrade::headline(own) else { continue };
-        // What is known of a cluster that is disconnected may be stale.
-        if *connection != ConnectionState::Live || upgrade.state != UpgradeState::None && upgrade.is_partly_read {
-            return false;
+    /// Every upgrade is complete, and nothing is critical.
+    fn has_passed(&self, session: &Session) -> bool {
+        let mut states = Vec::new();
+        for (scope, connection) in session.store().coverage().clusters() {
+            let own = session.diagnosis().upgrades.iter().filter(|upgrade| upgrade.cluster == scope.cluster);
+            let own = own.map(|upgrade| (upgrade, self.state_of(upgrade)));
+            let Some((upgrade, state)) = own.min_by_key(|(upgrade, state)| upgrade.rank_in(*state)) else { continue };
+            // What is known of a cluster that is disconnected may be stale.
+            if *connection != ConnectionState::Live || state != UpgradeState::None && upgrade.is_partly_read {
+                return false;
+            }
+            states.push(state);
         }
-        states.push(upgrade.state);
+        states.into_iter().max() == Some(UpgradeState::Complete) && critical(session).is_none()
     }
-    states.into_iter().max() == Some(UpgradeState::Complete) && critical(session).is_none()
+
+    /// With manual approval, the end of one upgrade may at once be followed by a plan for the next.
+    fn state_of(&self, upgrade: &Upgrade) -> UpgradeState {
+        let follows_watched =
+            self.watched.contains(&(upgrade.cluster.clone(), upgrade.name.clone(), upgrade.from.clone()));
+        if upgrade.awaits_approval() && follows_watched { UpgradeState::Complete } else { upgrade.state }
+    }
 }
 
 /// One that the baseline had too is not the upgrade's doing.

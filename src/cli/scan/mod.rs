@@ -39,7 +39,7 @@ const EXIT_GAPS: u8 = 3;
 pub async fn run(args: &Args, scan: &ScanArgs, config: &Config) -> Result<ExitCode> {
     let mut session = session_for(scan.report.output, config)?;
     if let Some(path) = scan.baseline.as_ref().or(args.baseline.as_ref()) {
-        session.compare_with(baseline::read(path, &session).await?);
+        baseline::apply(path, args, &mut session).await?;
     }
     Scan { args, config, report: &scan.report, until_upgraded: scan.until_upgraded }.run(session).await
 }

@@ -15,6 +15,8 @@ pub struct Baseline {
     pub time: Option<Time>,
     /// The release that wrote it had other rules, so a finding may differ though the cluster does not.
     pub is_of_first_release: bool,
+    /// Too little of each log is read this time to tell that an error has stopped.
+    pub are_logs_cut_short: bool,
     pub(super) clusters: Vec<EarlierCluster>,
     pub(super) findings: Vec<EarlierFinding>,
 }
@@ -45,6 +47,7 @@ pub(super) struct EarlierFinding {
     pub places: Vec<Text>,
     #[serde(default)]
     pub evidence: Vec<Evidence>,
+    pub last_seen: Option<Time>,
     pub root: Option<Object>,
     #[serde(default)]
     pub symptoms: Vec<Symptom>,
@@ -107,7 +110,14 @@ impl Baseline {
                 clusters[index].pods.insert((pod.namespace.clone(), pod.name.clone()));
             }
         }
-        Ok(Self { name, time: report.time, is_of_first_release, clusters, findings: report.findings })
+        Ok(Self {
+            name,
+            time: report.time,
+            is_of_first_release,
+            are_logs_cut_short: false,
+            clusters,
+            findings: report.findings,
+        })
     }
 }
 
@@ -137,6 +147,12 @@ impl EarlierFinding {
     /// Where it and its symptoms were seen.
     pub fn objects(&self) -> impl Iterator<Item = &Object> {
         self.subjects.iter().chain(self.symptoms.iter().map(|symptom| &symptom.subject))
+    }
+
+    /// A symptom's own evidence is not in the JSON, so any in a pod may have come from its log.
+    pub fn may_rest_on_logs(&self) -> bool {
+        self.rests_on(|source| source.ends_with("log"))
+            || self.symptoms.iter().any(|symptom| symptom.subject.kind == "Pod")
     }
 
     pub fn rests_on(&self, is_source: fn(&str) -> bool) -> bool {

@@ -2,9 +2,11 @@
 
 mod compare;
 mod earlier;
+mod matcher;
 mod pairing;
 mod sight;
 
-pub use compare::{Compared, Comparison};
+pub use compare::Comparison;
 pub use earlier::Baseline;
+pub use matcher::Compared;
 pub use sight::Sight;

@@ -14,7 +14,8 @@ pub enum Sameness {
     Different,
     /// Nothing tells, as between two folders of objects.
     Possible,
-    Likely,
+    SameName,
+    /// An id or a pod shows it.
     Certain,
 }
 
@@ -31,9 +32,11 @@ pub fn sameness(earlier: &EarlierCluster, cluster: &ClusterContext<'_>, identity
     }
     let pods = || cluster.state.pods.histories().filter_map(|(_, history)| history.present());
     let was_there = |pod: &Pod| earlier.pods.contains(&((*pod.id.namespace).into(), (*pod.id.name).into()));
-    if server_of(&earlier.name) == server_of(&identity.name) || pods().any(|pod| has_unique_name(pod) && was_there(pod))
-    {
-        return Sameness::Likely;
+    if pods().any(|pod| has_unique_name(pod) && was_there(pod)) {
+        return Sameness::Certain;
+    }
+    if server_of(&earlier.name) == server_of(&identity.name) {
+        return Sameness::SameName;
     }
     // An upgrade replaces every pod, but keeps their namespaces, and the names of those that are named after a node.
     let is_api_server =

@@ -9,7 +9,7 @@ use super::{
 use crate::{
     diagnosis::{context::ClusterContext, identity::ClusterIdentity},
     kinds::{self, KindSpec},
-    model::{Kind, Lead, LogState, Name, ObjectRef, Pod, Workload, api::Controller},
+    model::{Container, Kind, Lead, LogState, Name, ObjectRef, Pod, Workload, api::Controller},
     store::Lookup,
 };
 
@@ -34,13 +34,15 @@ impl Sight {
         let (sameness, _, earlier) = all.max().filter(|(sameness, ..)| *sameness != Sameness::Different)?;
         let name = &baseline.clusters[earlier].name;
         let loud = baseline.findings.iter().enumerate().filter(|(_, finding)| finding.was_loud());
-        let unseen = loud.filter_map(|(index, finding)| Some((index, Look { cluster, finding }.why_unseen(name)?)));
+        let unseen =
+            loud.filter_map(|(index, finding)| Some((index, Look { cluster, baseline, finding }.why_unseen(name)?)));
         Some(Self { cluster: cluster.state.name.clone(), earlier, sameness, unseen: unseen.collect() })
     }
 }
 
 struct Look<'a> {
     cluster: &'a ClusterContext<'a>,
+    baseline: &'a Baseline,
     finding: &'a EarlierFinding,
 }
 
@@ -118,17 +120,31 @@ impl Look<'_> {
             let reason = cluster.why_unread(&Lead::all(Kind::POD, &id.namespace));
             return Some(format!("the pods of {workload} in {}: {reason}", id.namespace));
         }
-        let has_unread_log = |pod: &&Pod| {
-            let mut own = pod.containers.iter().filter(|own| container.is_empty() || *own.name == *container);
-            own.any(|own| {
-                let state = cluster.state.coverage.log_state(&pod.container_ref(own));
-                state.is_none_or(|state| matches!(state, LogState::Queued | LogState::Unread { .. }))
-            })
+        if !self.finding.may_rest_on_logs() {
+            return None;
+        }
+        let mut containers = pods.into_iter().flat_map(|pod| pod.containers.iter().map(move |own| (pod, own)));
+        let (pod, _) = containers
+            .find(|(pod, own)| (container.is_empty() || *own.name == *container) && !self.has_read_log(pod, own))?;
+        Some(format!(
+            "the log of {} was not read{}",
+            pod.id,
+            if self.baseline.are_logs_cut_short { " far enough back" } else { "" }
+        ))
+    }
+
+    fn has_read_log(&self, pod: &Pod, container: &Container) -> bool {
+        let state = self.cluster.state;
+        let is_read = state
+            .coverage
+            .log_state(&pod.container_ref(container))
+            .is_some_and(|own| !matches!(own, LogState::Queued | LogState::Unread { .. }));
+        let has_read_run = |instance: &str| {
+            let history = state.pods.get(&pod.id).and_then(|history| history.container(&container.name));
+            history.and_then(|history| history.run(instance)).is_some_and(|run| run.fully_read)
         };
-        let unread = pods
-            .into_iter()
-            .find(has_unread_log)
-            .filter(|_| self.finding.rests_on(|source| source.ends_with("log")))?;
-        Some(format!("the log of {} was not read", unread.id))
+        let lacks_last_run = self.finding.rests_on(|source| source == "previous-log")
+            && container.last.as_ref().is_some_and(|last| !has_read_run(&last.instance));
+        is_read && !lacks_last_run && !self.baseline.are_logs_cut_short
     }
 }

@@ -27,7 +27,7 @@ pub fn condition_severity(cluster: &ClusterContext<'_>, failing: &FailingConditi
     let is_fault = match failing.severity {
         ConditionSeverity::Advisory | ConditionSeverity::Waiting => false,
         ConditionSeverity::UnderWay => cluster.age(failing.condition.since) > LONGEST_WAIT,
-        ConditionSeverity::Transient => !cluster.is_in_grace(failing.since(), cluster.thresholds.stuck_pending),
+        ConditionSeverity::Transient => !cluster.may_pass(failing),
         ConditionSeverity::Slow => {
             cluster.age(failing.since().max(acm::last_progress(&failing.resource))) > cluster.thresholds.stuck_upgrade
         }

@@ -5,13 +5,17 @@ use chrono::TimeDelta;
 use super::cluster::ClusterContext;
 use crate::{
     kinds::{acm, olm, openshift},
-    model::{Detail, Resource, Time},
+    model::{Detail, Node, Resource, Time},
+    store::FailingCondition,
 };
 
 /// Operators go on rolling their operands out for a while after an install or upgrade says that it is done.
 const AFTERMATH: TimeDelta = TimeDelta::minutes(10);
 /// One that has been under way for longer than this is stuck, and excuses nothing.
 const LONGEST_UPGRADE: TimeDelta = TimeDelta::hours(12);
+
+/// How long OpenShift itself waits for an operator that is degraded, as most are while a master is away.
+const DEGRADED_ALLOWED: TimeDelta = TimeDelta::minutes(40);
 
 /// The latest install or upgrade of OpenShift, or of an operator.
 #[derive(Clone, Copy)]
@@ -49,6 +53,16 @@ impl<'a> ClusterContext<'a> {
         let sets_clock = self.state.coverage.connection.is_archive() && age.is_zero();
         let factor = if age > period && self.is_upgrading() { self.thresholds.upgrade_grace.into() } else { 1 };
         !sets_clock && period.checked_mul(factor).is_none_or(|period| age <= period)
+    }
+
+    /// Whether a condition that is normal for a few minutes may still pass.
+    pub fn may_pass(&self, failing: &FailingCondition) -> bool {
+        let is_rebooting = |node: &Node| node.is_control_plane() && node.updating && !node.software.has_failed();
+        let awaits_master = failing.resource.id.kind.group() == openshift::CLUSTER_OPERATOR.group()
+            && failing.condition.kind != "Available"
+            && self.age(failing.since()) <= DEGRADED_ALLOWED
+            && self.state.nodes.values().any(|history| is_rebooting(&history.node));
+        awaits_master || self.is_in_grace(failing.since(), self.thresholds.stuck_pending)
     }
 
     fn is_upgrading(&self) -> bool {

@@ -1,4 +1,4 @@
-//! The node behind an OpenShift operator that lacks one of its pods, members or machines.
+//! What OpenShift's operators and its version depend on: the nodes, and whatever refuses a part of the release.
 
 use std::sync::LazyLock;
 
@@ -9,16 +9,37 @@ use crate::{
         context::{Clue, SymptomContext},
         finding::{Facts, Finding, NodeTrouble, Standing},
     },
-    kinds::openshift::{CLUSTER_OPERATOR, MACHINE_CONFIG_OPERATOR},
+    kinds::openshift::{CLUSTER_OPERATOR, CLUSTER_VERSION, MACHINE_CONFIG_OPERATOR},
     static_regex, text,
 };
 
 pub fn find(symptom: &SymptomContext<'_>) -> Vec<Clue> {
+    nodes(symptom).into_iter().chain(refusal(symptom)).collect()
+}
+
+/// The version says only which part it could not apply, as in `(212 of 873)`. Its operator logs why.
+fn refusal(symptom: &SymptomContext<'_>) -> Option<Clue> {
+    static PART: LazyLock<Regex> = static_regex!(r"\([0-9]+ of [0-9]+\)");
+    let part = PART.find(symptom.text).filter(|_| symptom.finding.object().kind == CLUSTER_VERSION)?.as_str();
+    let tells_why = |other: &Finding| {
+        matches!(other.facts, Facts::LoggedError)
+            && !other.is_recovered()
+            && !other.is_noise()
+            && other.evidence.iter().any(|evidence| evidence.text.contains(part))
+    };
+    Some(Clue::Found {
+        cause: symptom.all.iter().position(tells_why)?,
+        via: "its operator logs why it cannot apply that part".to_owned(),
+    })
+}
+
+/// For an operator that lacks one of its pods, members or machines.
+fn nodes(symptom: &SymptomContext<'_>) -> Vec<Clue> {
     static LACKS_MASTER: LazyLock<Regex> = static_regex!(
         r"requested instances are unavailable|Missing [0-9]+ available replica|members are available|Missing operand on node"
     );
     static LACKS_ANY: LazyLock<Regex> = static_regex!(
-        r"(?i)awaiting [0-9]+ nodes|daemonset.* (?:not ready|unavailable|not making progress)|available [\w-]+ pods, want|to deploy pods"
+        r"(?i)awaiting [0-9]+ nodes|daemonset.* (?:not ready|unavailable|not making progress)|available [\w-]+ pods, want|to deploy pods|ready pods for .* daemonset"
     );
     static BLAMES_PODS: LazyLock<Regex> = static_regex!("(?i)crashloop|imagepull");
     let SymptomContext { cluster, finding, .. } = *symptom;
@@ -94,5 +115,18 @@ mod tests {
         let rows = |state: &str, pool| with_operators(&[("authentication", state)]).node(&down(pool)).findings().len();
         let crashing = format!("{SHORT} (crashlooping container is waiting in apiserver-1 pod)");
         assert_eq!([rows(SHORT, "master"), rows(SHORT, "worker"), rows(&crashing, "master")], [1, 2, 2]);
+    }
+
+    #[test]
+    fn the_version_leads_to_the_error_that_its_operator_logs_for_that_part() {
+        let failing = conditions(&["Failing=True UpdatePayloadFailed: Could not update route \"a/b\" (212 of 873)"]);
+        let mut cluster = Cluster::new();
+        cluster.at(1000).openshift(None, &failing).pod(&old_pod("cvo-0"));
+        let error =
+            r#"E0102 15:04:05.000000 1 a.go:1] error running apply for route "a/b" (212 of 873): host is taken"#;
+        cluster.log("cvo-0", "run", 990, &format!("{error}\n").repeat(30)).shows(expect![[r#"
+            StatefulSet/cvo: repeated error: host is taken
+              ClusterVersion/version (likely): ClusterVersion has Failing=True: Could not update route "a/b" (212 of 873)
+        "#]]);
     }
 }

@@ -40,7 +40,7 @@ pub fn links(cluster: &ClusterContext<'_>, findings: &[Finding]) -> Vec<Link> {
                 links.push(Link::likely(cause, effect, symptom, format!("its pod is on node {name}")));
             }
         } else if let Some((name, &(cause, _))) = last_cordoned
-            && waits_for_cordon(finding, &findings[cause])
+            && waits_for_cordon(finding, is_updating(name) || findings[cause].severity.is_loud())
         {
             links.push(Link::likely(
                 cause,
@@ -76,10 +76,10 @@ fn explains(cluster: &ClusterContext<'_>, node: &Finding, trouble: NodeTrouble, 
 }
 
 /// A pod that a drain pushed off may have nowhere else to go until the node is back. A long wait gets its own row,
-/// unless the node has a loud one.
-fn waits_for_cordon(finding: &Finding, node: &Finding) -> bool {
+/// unless the node is judged by how long it takes.
+fn waits_for_cordon(finding: &Finding, is_node_timed: bool) -> bool {
     matches!(finding.facts, Facts::Unschedulable { only_for_cordon: true })
-        && (finding.severity < Severity::Critical || node.severity.is_loud())
+        && (finding.severity < Severity::Critical || is_node_timed)
 }
 
 #[cfg(test)]

@@ -57,6 +57,7 @@ pub static RULES: &[&Rule] = &[
     &cluster::agent_certificate::RULE,
     &cluster::upgrade_stuck::RULE,
     &cluster::paused_pool::RULE,
+    &cluster::refused_eviction::RULE,
     &cluster::restarts::RULE,
 ];
 

@@ -102,7 +102,7 @@ fn state(cluster: &ClusterContext<'_>, draft: &Draft, blockers: &[String]) -> Up
 
 fn is_partly_read(cluster: &ClusterContext<'_>, draft: &Draft) -> bool {
     let is_unread =
-        |kind: &Kind| cluster.state.coverage.has_gap_about(kind) && cluster.state.resources.all(kind).next().is_none();
+        |kind: &Kind| cluster.state.coverage.is_unread(kind) && cluster.state.resources.all(kind).next().is_none();
     match draft.kind {
         UpgradeKind::Platform => is_unread(&openshift::MACHINE_CONFIG_POOL),
         UpgradeKind::Hub => is_unread(&acm::HUB),

@@ -18,6 +18,7 @@ use crate::{
 /// A time further back than this is from an earlier upgrade, or from the installation.
 pub const RECENT: TimeDelta = TimeDelta::hours(24);
 
+#[derive(Clone)]
 pub struct Draft {
     pub name: String,
     pub kind: UpgradeKind,
@@ -56,7 +57,7 @@ pub fn resource_step(cluster: &ClusterContext<'_>, resource: &Resource, is_done:
         // These have no condition for a failure that is final.
         Some(failing)
             if [openshift::CLUSTER_OPERATOR, openshift::CLUSTER_VERSION].contains(&resource.id.kind)
-                && !cluster.is_in_grace(failing.since(), cluster.thresholds.stuck_pending) =>
+                && !cluster.may_pass(failing) =>
         {
             Progress::Failed
         }

@@ -6,8 +6,9 @@ use crate::model::Time;
 
 /// What OpenShift's documentation allows for the operators.
 const USUAL_CONTROL_PLANE: TimeDelta = TimeDelta::hours(1);
-/// Less than this says too little of the pace.
+/// Less than these say too little of the pace. The first operators are the slowest by far.
 const LEAST_TO_GO_BY: TimeDelta = TimeDelta::minutes(5);
+const LEAST_PERCENT: usize = 20;
 /// The percentage of operators that are done, and the percentage of the time that has usually passed by then. The
 /// first few go one at a time, most go together, and the last one reboots the nodes of the control plane.
 const CONTROL_PLANE_PACE: [(i32, i32); 5] = [(0, 0), (25, 39), (90, 50), (97, 67), (100, 100)];
@@ -20,7 +21,9 @@ pub fn control_plane(
     former: Option<TimeDelta>,
     now: Time,
 ) -> Option<TimeDelta> {
-    let measured = last_finished.map(|finished| finished - began).filter(|span| *span >= LEAST_TO_GO_BY);
+    let measured = last_finished
+        .map(|finished| finished - began)
+        .filter(|span| *span >= LEAST_TO_GO_BY && percent >= LEAST_PERCENT);
     let by_pace = measured.and_then(|span| span.checked_mul(100)?.checked_div(share_of_time(percent)?));
     in_minutes(by_pace.or(former).unwrap_or(USUAL_CONTROL_PLANE) - (now - began))
 }
@@ -58,7 +61,7 @@ mod tests {
         assert_eq!(minutes(6, Some(2), Some(90), 3), Some(87));
         assert_eq!(minutes(90, Some(30), Some(90), 35), Some(25));
         assert_eq!(minutes(90, Some(30), Some(90), 61), None);
-        assert_eq!(minutes(0, Some(30), None, 35), Some(25));
+        assert_eq!(minutes(6, Some(30), None, 35), Some(25));
     }
 
     #[test]

@@ -40,13 +40,22 @@ pub fn is_hub_package(package: &str) -> bool {
 }
 
 /// Takes the hub's own two operators out of the list. An engine can also run with no hub.
-pub fn draft(cluster: &ClusterContext<'_>, operators: &mut Vec<Operator<'_>>, findings: &[&Finding]) -> Option<Draft> {
+pub fn draft<'a>(
+    cluster: &ClusterContext<'a>,
+    operators: &mut Vec<Operator<'a>>,
+    findings: &[&Finding],
+) -> Option<Draft> {
     let mut inner = None;
     for product in [&ENGINE, &HUB] {
         let Some(resource) = cluster.state.resources.all(&product.kind).next() else { continue };
         let position = operators.iter().position(|operator| product.packages.contains(&operator.package()));
         let operator = position.map(|index| operators.remove(index));
-        inner = Some(Installation { cluster, product, resource, operator, findings }.draft(inner));
+        let draft = |operator, engine| Installation { cluster, product, resource, operator, findings }.draft(engine);
+        // OLM plans the next version as soon as this one's operator runs, which is before the hub is done with it.
+        let installed = operator.as_ref().and_then(|operator| operator.before_approval(cluster));
+        let unfinished =
+            installed.map(|installed| draft(Some(installed), inner.clone())).filter(|own| own.is_under_way);
+        inner = unfinished.or_else(|| Some(draft(operator, inner.take())));
     }
     inner
 }
@@ -298,5 +307,15 @@ mod tests {
             hub components 2 of 2
             fleet agents ready 2 of 4 1 rolling out, 1 not available
         "#]]);
+    }
+
+    #[test]
+    fn a_plan_for_the_next_version_blocks_nothing_until_this_one_is_rolled_out() {
+        let mut cluster = Cluster::new();
+        cluster.csv("Succeeded", "", "").resource(&acm::HUB, "ns/hub", &hub("Pending", 0, &rolling()));
+        let next = json!({"status": {"currentCSV": "advanced-cluster-management.v2.7.1"}});
+        cluster.subscription(NEW_CSV, &next).plan("RequiresApproval").upgrade("progressing 2.6.3 → 2.7.0", &[]);
+        cluster.resource(&acm::HUB, "ns/hub", &hub("Running", 0, &ready()));
+        cluster.upgrade("blocked 2.7.0 → 2.7.1", &["InstallPlan plan awaits approval"]);
     }
 }

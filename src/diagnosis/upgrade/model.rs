@@ -120,12 +120,21 @@ impl Upgrade {
     }
 
     pub fn rank(&self) -> impl Ord + use<> {
-        (self.state == UpgradeState::None, self.kind == UpgradeKind::Operator, Reverse(self.state), self.kind)
+        self.rank_in(self.state)
     }
 
-    /// It is under way, and is more than a plan that awaits approval.
+    pub fn rank_in(&self, state: UpgradeState) -> impl Ord + use<> {
+        (state == UpgradeState::None, self.kind == UpgradeKind::Operator, Reverse(state), self.kind)
+    }
+
+    /// It is under way, and is more than a plan that awaits approval or the first install of an operator.
     pub fn has_begun(&self) -> bool {
-        self.state.is_under_way() && !self.steps.iter().any(|step| step.awaits_approval)
+        let is_install = self.kind == UpgradeKind::Operator && self.from.is_none();
+        self.state.is_under_way() && !is_install && !self.awaits_approval()
+    }
+
+    pub fn awaits_approval(&self) -> bool {
+        self.steps.iter().any(|step| step.awaits_approval)
     }
 
     /// `progressing, control plane 91%, about 25m left`.

@@ -56,7 +56,15 @@ fn version_of(csv: &str) -> String {
     split_name(csv).1.to_owned()
 }
 
-impl Operator<'_> {
+impl<'a> Operator<'a> {
+    /// The version that is installed, where the next one only awaits approval.
+    pub fn before_approval(&self, cluster: &ClusterContext<'a>) -> Option<Self> {
+        let (resources, subscription) = (&cluster.state.resources, self.subscription()?);
+        let plan = resources.get(subscription.targets(Relation::InstallsWith).next()?)?;
+        let csv = resources.get(&olm::csv_of(subscription, subscription.current.as_ref()?))?;
+        plan.conditions.iter().any(olm::awaits_approval).then_some(Self { anchor: csv, csv: Some(csv) })
+    }
+
     pub fn id(&self) -> &ObjectRef {
         &self.anchor.id
     }

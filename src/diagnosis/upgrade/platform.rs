@@ -22,6 +22,10 @@ use crate::{
     },
 };
 
+/// These two replace a pod on every node, a tenth of them at a time, so a large cluster gives them longer.
+const ON_EVERY_NODE: [&str; 2] = ["dns", "network"];
+const TIME_PER_NODE: TimeDelta = TimeDelta::seconds(20);
+
 pub fn draft(cluster: &ClusterContext<'_>, findings: &[&Finding]) -> Option<Draft> {
     let pools = pools::drafts(cluster, findings);
     let mut draft = Draft {
@@ -106,6 +110,10 @@ fn operator_steps(cluster: &ClusterContext<'_>, update: &Update<'_>, findings: &
         } else if step.progress != Progress::Done {
             step.since = step.since.or(last_finished).max(update.began);
             step.last_progress = last_finished;
+            if ON_EVERY_NODE.contains(&&*operator.id.name) {
+                let nodes = u16::try_from(cluster.state.nodes.len()).unwrap_or(u16::MAX);
+                step.time_limit = Some(cluster.thresholds.stuck_platform + TIME_PER_NODE * nodes.into());
+            }
             if step.status.is_empty() {
                 "at the old version".clone_into(&mut step.status);
             }

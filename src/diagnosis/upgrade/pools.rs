@@ -2,7 +2,7 @@
 
 use super::{
     completion::Part,
-    draft::{self, platform_step},
+    draft::{self, RECENT, platform_step},
     estimate,
     model::{Progress, Step},
     nodes::{PoolNodes, has_config},
@@ -53,7 +53,7 @@ pub fn pause(cluster: &ClusterContext<'_>, pool: &Resource) -> Option<Pause> {
     let is_all_that_is_left = if is_under_way {
         is_control_plane(pool) && openshift::is_behind(pool)
     } else {
-        update.is_some_and(|update| is_of_update(&update, pool))
+        update.is_some_and(|update| is_of_update(cluster, &update, pool))
             && !cluster.held(&MACHINE_CONFIG_POOL, "").any(openshift::is_updating)
     };
     Some(if is_all_that_is_left {
@@ -102,7 +102,7 @@ fn draft(cluster: &ClusterContext<'_>, pool: &Resource, all: &[&Resource], findi
         part,
         is_control_plane: is_control_plane(pool),
         is_open: holds_update || openshift::is_updating(pool),
-        is_of_update: update.is_some_and(|update| is_of_update(&update, pool)),
+        is_of_update: update.is_some_and(|update| is_of_update(cluster, &update, pool)),
     }
 }
 
@@ -119,9 +119,10 @@ fn updated_at(pool: &Resource) -> Option<Time> {
     pool.condition("Updated").filter(|updated| updated.is_true())?.since
 }
 
-fn is_of_update(update: &Update<'_>, pool: &Resource) -> bool {
+fn is_of_update(cluster: &ClusterContext<'_>, update: &Update<'_>, pool: &Resource) -> bool {
     let behind_since = pool.condition("Updated").and_then(|updated| updated.since);
-    openshift::is_behind(pool) && update.from.is_some() && behind_since <= update.ended
+    let may_be_of_it = behind_since <= update.ended || cluster.age(update.ended) <= RECENT;
+    openshift::is_behind(pool) && update.from.is_some() && may_be_of_it
 }
 
 /// Until the last operator has its turn, a pool says that all of its nodes are updated.
@@ -217,7 +218,7 @@ mod tests {
             .shows(expect![[r#"
                 Node/a: 2 nodes failed to drain within 1 hour
                   MachineConfigPool/worker (likely): MachineConfigPool has NodeDegraded=True: some nodes are reporting errors
-                Node/c: node c cannot be updated: unexpected on-disk state: content mismatch for file "/etc/hosts"
+                Node/c: node c failed validation: content mismatch for file "/etc/hosts"
             "#]]);
         let budget = json!({"spec": {"selector": {}}, "status": {"disruptionsAllowed": 0}});
         cluster.resource(&workloads::DISRUPTION_BUDGET, "db/quorum", &budget).evictable("db/db-0", &json!({}));
@@ -265,6 +266,46 @@ mod tests {
     fn a_pool_whose_nodes_were_not_read_is_given_time_for_each_that_is_done() {
         with_workers(20, 50).at(4 * 3600).expect(&[]).at(6 * 3600).shows(expect![[r#"
             MachineConfigPool/worker: upgrade seems stuck: MachineConfigPool has been 20 of 50 updated for 6h
+        "#]]);
+    }
+
+    #[test]
+    fn a_master_that_reboots_leaves_pods_pending_and_operators_degraded_for_a_while() {
+        let reasons = "1 node(s) were unschedulable, 2 node(s) didn't match pod anti-affinity rules";
+        let degraded = conditions(&["Degraded=True X: 1 of 3 requested instances are unavailable"]);
+        let rebooting = with(machine("m1", "master", ["Working", "old", "new"], ""), &node_down(900));
+        let mut cluster = Cluster::new();
+        cluster.openshift(None, &json!({})).pool("master", 0, 3, &json!({})).node(&machine("m2", "master", OLD, ""));
+        cluster.node(&rebooting).pod(&unschedulable("apiserver", reasons, &json!({})));
+        cluster
+            .cluster_operator("authentication", "4.17.5", &degraded)
+            .at(1500)
+            .expect(&[])
+            .upgrade("progressing 4.16.9 → 4.17.5", &[]);
+        cluster.at(2500).shows(expect![[r#"
+            Node/m1: node m1 is down: Kubelet stopped posting node status
+              StatefulSet/apiserver (likely): unschedulable: 1 node(s) were unschedulable, 2 node(s) didn't match pod anti-affinity rules
+              ClusterOperator/authentication (likely): ClusterOperator has Degraded=True: 1 of 3 requested instances are unavailable
+        "#]]);
+    }
+
+    #[test]
+    fn a_crash_that_uses_up_a_budget_is_the_cause_of_the_drain_that_it_blocks() {
+        let status = json!({"disruptionsAllowed": 0, "currentHealthy": 1, "expectedPods": 2});
+        let budget = json!({"spec": {"selector": {"matchLabels": {"app": "db"}}}, "status": status});
+        let mut cluster = with_workers(0, 1);
+        cluster.node(&machine(
+            "worker",
+            "worker",
+            ["Degraded", "old", "new"],
+            "failed to drain node: worker after 1 hour",
+        ));
+        cluster
+            .resource(&workloads::DISRUPTION_BUDGET, "ns/quorum", &budget)
+            .evictable("ns/db-1", &json!({"app": "db"}));
+        cluster.dies("db", "the ledger is lost").shows(expect![[r#"
+            StatefulSet/db: crash loop: exit 1: the ledger is lost
+              PodDisruptionBudget/quorum (likely): node worker failed to drain: PodDisruptionBudget ns/quorum allows no eviction
         "#]]);
     }
 }

@@ -50,7 +50,10 @@ impl<'a> Update<'a> {
     }
 
     pub fn has_reached(&self, operator: &Resource) -> bool {
-        self.is_accepted && operator.current == self.version.desired
+        // A move to another architecture keeps the version, and its last operator is done when the update is.
+        let keeps_version =
+            self.is_under_way && self.from == self.to && &*operator.id.name == openshift::MACHINE_CONFIG_OPERATOR;
+        self.is_accepted && !keeps_version && operator.current == self.version.desired
     }
 
     /// Whether it names this operator, as in `waiting on etcd, kube-apiserver`.

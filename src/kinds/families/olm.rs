@@ -13,9 +13,9 @@ use crate::{
             Behaviour,
             ConditionSeverity::{self, Advisory, Failure, Transient},
             KindScope::{Cluster, Namespace},
-            KindSpec,
+            KindSpec, WatchPolicy,
         },
-        wire::{RawObject, items, timestamp, word},
+        wire::{RawObject, condition, items, timestamp, word},
     },
     model::{
         Condition, Detail, Kind, ObjectRef, Relation, Resource,
@@ -28,6 +28,7 @@ pub const CATALOG_SOURCE: Kind = Kind::from_static("CatalogSource.operators.core
 pub const SUBSCRIPTION: Kind = Kind::from_static("Subscription.operators.coreos.com");
 pub const INSTALL_PLAN: Kind = Kind::from_static("InstallPlan.operators.coreos.com");
 pub const CSV: Kind = Kind::from_static("ClusterServiceVersion.operators.coreos.com");
+pub const OPERATOR_CONDITION: Kind = Kind::from_static("OperatorCondition.operators.coreos.com");
 pub const CLUSTER_EXTENSION: Kind = Kind::from_static("ClusterExtension.olm.operatorframework.io");
 
 pub fn kinds() -> Vec<KindSpec> {
@@ -51,6 +52,14 @@ pub fn kinds() -> Vec<KindSpec> {
             custom(decode_extension, extension_health),
         )
         .widening_scope(),
+        KindSpec::new(
+            OPERATOR_CONDITION,
+            "v2",
+            "operatorconditions",
+            Namespace,
+            custom(decode_operator_condition, |_, _| None),
+        )
+        .watched(WatchPolicy::OnRequest),
     ]
 }
 
@@ -163,6 +172,12 @@ fn csv_health(csv: &Resource, condition: &Condition) -> Option<ConditionSeverity
         (Resource::PHASE, "Unknown") => Some(Failure),
         _ => failed_phase(csv, condition),
     }
+}
+
+/// An administrator's override comes before what the operator says, and its status is only a copy of that.
+fn decode_operator_condition(RawObject { spec, .. }: &RawObject, operator: &mut Resource) {
+    let stated = items(&spec["overrides"]).chain(items(&spec["conditions"])).filter_map(condition);
+    operator.conditions.splice(..0, stated);
 }
 
 fn decode_extension(RawObject { spec, status, .. }: &RawObject, extension: &mut Resource) {

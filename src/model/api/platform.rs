@@ -51,6 +51,7 @@ api_structs! {
     }
 
     pub struct BudgetSpec {
+        pub selector: Option<Selector>,
         pub unhealthy_pod_eviction_policy: Text,
     }
 

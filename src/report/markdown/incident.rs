@@ -31,8 +31,10 @@ impl ReportInput<'_> {
         page.heading(1, &format!("{occasion} {subject}"));
         self.summary(&mut page, &summary::conclusion(scan));
         let row = |finding: &Finding| {
+            let title =
+                if finding.trend.is_some() && !finding.muted { finding.marked_title() } else { finding.title.clone() };
             let severity = if finding.muted { "muted" } else { finding.severity.word() };
-            [severity.to_owned(), finding.place(), finding.title.clone(), finding.count.to_string(), finding.id.clone()]
+            [severity.to_owned(), finding.place(), title, finding.count.to_string(), finding.id.clone()]
         };
         page.table(
             3,

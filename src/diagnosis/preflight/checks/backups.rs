@@ -49,8 +49,8 @@ fn is_failure(phase: &str) -> bool {
 /// Of those that have ended. A schedule's backups are named after it and their time, and all others are one series.
 fn latest_of_each_series(mut backups: Vec<&Resource>) -> impl Iterator<Item = &Resource> {
     backups.retain(|backup| backup.phase() == "Completed" || is_failure(backup.phase()));
-    backups.sort_by_key(|backup| backup.created);
-    let is_time = |end: &str| end.len() == "20260101120000".len() && end.bytes().all(|byte| byte.is_ascii_digit());
+    backups.sort_by_key(|backup| backup.last_change());
+    let is_time = |end: &str| end.bytes().all(|byte| byte.is_ascii_digit());
     let mut latest = BTreeMap::new();
     for backup in backups {
         let schedule = backup.id.name.rsplit_once('-').filter(|(_, end)| is_time(end)).map(|(schedule, _)| schedule);

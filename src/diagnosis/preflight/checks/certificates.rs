@@ -57,9 +57,12 @@ fn pending(inspection: &mut Inspection<'_>, signer: &str, requests: &[&Resource]
     let why =
         format!("Whoever asked {signer} has no new certificate. A node that reboots without one does not come back.");
     let command = target.admin_command("certificate approve {name}").unwrap_or_default();
-    let remedy = format!("Check who asked, and approve or deny each. This changes the cluster: {command}");
+    let remedy = format!(
+        "Check who asked for each, and approve or deny it. For the oldest, this changes the cluster: {command}"
+    );
     let finding = inspection.hazard(&oldest.id, &state, &why, &remedy);
     finding.id = id;
+    target.suggest(finding, "oc get {resource}");
     finding.count = requests.len() as u64;
     finding
         .subjects

@@ -7,7 +7,7 @@ use crate::{
         preflight::inspection::{Check, Inspection},
     },
     kinds::{ConditionSeverity, olm},
-    model::{Kind, Relation, Resource},
+    model::{Relation, Resource},
 };
 
 pub static CATALOGS: Check = Check {
@@ -36,8 +36,6 @@ pub static PLANS: Check = Check {
     skipped: "no OLM was seen",
     run: plans,
 };
-
-const OPERATOR_CONDITION: Kind = Kind::from_static("OperatorCondition.operators.coreos.com");
 
 fn catalogs(inspection: &mut Inspection<'_>) {
     for catalog in inspection.all(&olm::CATALOG_SOURCE) {
@@ -83,7 +81,7 @@ fn operators(inspection: &mut Inspection<'_>) {
             inspection.check_controller(deployment, "It is an operator, and cannot carry out its part of an upgrade.");
         }
     }
-    for operator in resources.all(&OPERATOR_CONDITION) {
+    for operator in inspection.all(&olm::OPERATOR_CONDITION) {
         if let Some(refusal) = operator.condition("Upgradeable").filter(|upgradeable| upgradeable.status == "False") {
             let why = "The operator asks OLM not to upgrade it now.";
             inspection.reported(operator, refusal, "has Upgradeable=False", why, "Do what its message asks for.");
@@ -152,5 +150,16 @@ mod tests {
         cluster.resource(&olm::INSTALL_PLAN, "ns/old", &json!({"status": {"phase": "RequiresApproval"}}));
         cluster.preflight("install-plan", &["InstallPlan old awaits approval"]);
         cluster.subscription(OLD_CSV, &json!({})).plan("Complete").preflight("install-plan", &["passed"]);
+    }
+
+    #[test]
+    fn an_operator_may_ask_not_to_be_upgraded_unless_that_is_overridden() {
+        let refusal = conditions(&["Upgradeable=False X: it is migrating"]);
+        let overridden =
+            with(refusal.clone(), &json!({"spec": {"overrides": [{"type": "Upgradeable", "status": "True"}]}}));
+        let mut cluster = Cluster::fully_read();
+        cluster.resource(&olm::OPERATOR_CONDITION, "ns/db.v1", &refusal);
+        cluster.preflight("operator", &["OperatorCondition db.v1 has Upgradeable=False: it is migrating"]);
+        cluster.resource(&olm::OPERATOR_CONDITION, "ns/db.v1", &overridden).preflight("operator", &["passed"]);
     }
 }

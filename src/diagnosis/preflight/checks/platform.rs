@@ -5,10 +5,13 @@ use crate::{
         context::FindingTarget,
         finding::RuleId,
         preflight::inspection::{Check, Inspection},
-        upgrade::{self, UpgradeKind},
+        upgrade::{self, UpgradeKind, UpgradeState},
     },
-    kinds::openshift::{CLUSTER_OPERATOR, CLUSTER_VERSION, MACHINE_CONFIG_POOL},
-    model::{Condition, Resource},
+    kinds::{
+        acm,
+        openshift::{CLUSTER_OPERATOR, CLUSTER_VERSION, MACHINE_CONFIG_POOL},
+    },
+    model::Condition,
 };
 
 pub static EARLIER_UPGRADE: Check = Check {
@@ -42,20 +45,25 @@ const REFUSES_UPDATE: &str =
     "OpenShift refuses an update to the next minor version until this clears. A patch update may go ahead.";
 
 fn earlier_upgrade(inspection: &mut Inspection<'_>) {
+    for kind in [CLUSTER_VERSION, acm::HUB] {
+        inspection.all(&kind);
+    }
     for upgrade in inspection.upgrades.iter().filter(|upgrade| upgrade.kind != UpgradeKind::Operator) {
         inspection.applies = true;
-        if let Some(step) = upgrade.steps.last().filter(|_| upgrade.has_begun()) {
-            let why = "An upgrade that begins before the last one has ended leaves parts more than one version apart.";
-            let finding = inspection.hazard(
-                &step.object,
-                "",
-                why,
-                "Let it finish first. The Upgrade tab shows what it waits for.",
-            );
-            finding.title =
-                format!("the upgrade of {} {} is still {}", upgrade.name, upgrade.versions(), upgrade.state.word());
-            finding.seen(upgrade.began);
-        }
+        let Some(step) = upgrade.steps.last().filter(|_| upgrade.has_begun()) else { continue };
+        let title = match upgrade.state {
+            state if upgrade.from.is_some() => {
+                format!("the upgrade of {} {} is still {}", upgrade.name, upgrade.versions(), state.word())
+            }
+            UpgradeState::Progressing => format!("{} is still rolling out a change", upgrade.name),
+            // It is no new version that is held up, and another check names the fault.
+            _ => continue,
+        };
+        let why = "An upgrade that begins before the last change has ended may leave parts too far apart.";
+        let finding =
+            inspection.hazard(&step.object, "", why, "Let it finish first. The Upgrade tab shows what it waits for.");
+        finding.title = title;
+        finding.seen(upgrade.began);
     }
 }
 
@@ -64,12 +72,12 @@ fn operators(inspection: &mut Inspection<'_>) {
     for operator in &operators {
         let why = "An update waits for each operator to be available and not degraded, so it would stop at this one.";
         let remedy = "Follow the message in its conditions, and wait until it is available and not degraded.";
-        if let Some(unavailable) = denied(operator, "Available") {
+        if let Some(unavailable) = operator.condition("Available").filter(|available| !available.is_true()) {
             inspection.reported(operator, unavailable, "is not available", why, remedy);
         } else if let Some(degraded) = operator.condition("Degraded").filter(|degraded| degraded.is_true()) {
             inspection.reported(operator, degraded, "is degraded", why, remedy);
         }
-        if let Some(refusal) = denied(operator, "Upgradeable") {
+        if let Some(refusal) = operator.condition("Upgradeable").filter(|upgradeable| upgradeable.status == "False") {
             inspection.reported(
                 operator,
                 refusal,
@@ -100,10 +108,6 @@ fn operators(inspection: &mut Inspection<'_>) {
             inspection.reported(version, failing, "is failing", why, "Follow the message in its conditions.");
         }
     }
-}
-
-fn denied<'a>(resource: &'a Resource, kind: &str) -> Option<&'a Condition> {
-    resource.condition(kind).filter(|condition| condition.status == "False")
 }
 
 fn pools(inspection: &mut Inspection<'_>) {

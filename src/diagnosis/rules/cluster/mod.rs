@@ -11,6 +11,7 @@ pub mod node;
 pub mod node_pressure;
 mod node_update;
 pub mod paused_pool;
+pub mod refused_eviction;
 pub mod reported_node;
 pub mod restarts;
 pub mod upgrade_stuck;

@@ -116,6 +116,10 @@ impl NodeContext<'_> {
             ));
             finding
         };
+        if self.history.node.updating {
+            // Its pods were evicted before it went down.
+            finding.began = since.and_then(|since| since.checked_sub_signed(cluster.thresholds.stuck_platform));
+        }
         finding.count = self.pods.len().max(1) as u64;
         finding.subjects.extend(self.pods.iter().map(|pod| Subject::whole(pod.id.clone())));
         finding
@@ -178,7 +182,8 @@ impl NodeContext<'_> {
         let node = &self.history.node;
         // Halfway through an update it is out of service, and keeps the rest of its pool waiting.
         let severity = if node.updating { Severity::Critical } else { Severity::Warning };
-        let mut finding = self.finding(NodeTrouble::UpdateFailed, severity, &node_update::failure(node), None);
+        let mut finding = self.finding(NodeTrouble::UpdateFailed, severity, "", None);
+        finding.title = node_update::title(&format!("node {}", node.id.name), node);
         finding.explain("Its machine config daemon says so, and keeps trying.");
         finding.evidence.clear();
         finding.quote(Source::Status, None, format!("{}: {}", node.software.state, node.software.reason));
@@ -206,10 +211,9 @@ impl NodeContext<'_> {
         };
         finding.title = format!("node {} {state}: {}", node.id.name, node_update::allows_no_eviction(&budget.id));
         finding.root = budget.id.by_name();
+        finding.needs.extend(node_update::workloads_that_use_up(cluster, budget));
         finding.explain(&format!("No drain can finish while that budget protects the pod {}.", pod.name));
-        finding.remedy = Some(
-            "Bring the budget's other pods back to ready or add a replica. Failing that, relax the budget.".to_owned(),
-        );
+        finding.remedy = Some(node_update::BUDGET_REMEDY.to_owned());
         FindingTarget::of_object(cluster, &budget.id).suggest_yaml(finding);
     }
 

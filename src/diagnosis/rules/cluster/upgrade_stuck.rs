@@ -37,7 +37,7 @@ fn check_steps(cluster: &ClusterContext<'_>, steps: &[Step], findings: &mut Vec<
 
 /// A step that waits for one with a time limit of its own is judged by that one.
 fn is_overdue(cluster: &ClusterContext<'_>, step: &Step) -> bool {
-    if step.children.iter().any(|child| child.progress == Progress::Running && child.time_limit.is_some()) {
+    if step.children.iter().any(|child| child.progress.is_active() && child.time_limit.is_some()) {
         return false;
     }
     let last_moved =

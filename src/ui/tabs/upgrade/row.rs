@@ -113,10 +113,14 @@ impl UpgradeRow {
         self.causes.iter().find_map(|id| session.diagnosis().finding(id))
     }
 
+    fn is_node(&self) -> bool {
+        self.object.as_ref().is_some_and(|object| object.kind == Kind::NODE)
+    }
+
     fn state_word(&self) -> &str {
         match self.kind {
             // A narrow screen has no column for the status, which for a node is its phase.
-            RowKind::Step if self.object.as_ref().is_some_and(|object| object.kind == Kind::NODE) => &self.status,
+            RowKind::Step if self.is_node() => &self.status,
             RowKind::Upgrade(UpgradeState::None) if self.progress > Progress::Running => "failing",
             RowKind::Upgrade(UpgradeState::None) => "at rest",
             RowKind::Upgrade(state) => state.word(),
@@ -143,6 +147,7 @@ impl UpgradeRow {
         let label = Cell::new(self.label.clone(), if is_selected { plain.patch(theme.selection) } else { plain });
 
         let status = match (self.status.as_str(), self.note.as_str()) {
+            (_, note) if self.is_node() => note.to_owned(),
             (status, note) if note.is_empty() || is_idle => status.to_owned(),
             ("", note) => note.to_owned(),
             (status, note) => format!("{status}: {note}"),
