@@ -137,6 +137,20 @@ fn a_fault_that_spreads_is_worse_and_one_that_shrinks_is_not() {
 }
 
 #[test]
+fn a_pod_that_has_only_been_pending_for_longer_is_not_worse() {
+    let mut pending =
+        reporting(&condition("PodScheduled=False", "Unschedulable", "0/3 nodes are available: 3 Insufficient cpu."));
+    pending["status"]["phase"] = json!("Pending");
+    let cluster = shop("4.16.9").pod("web", pending);
+    let earlier = scanned(&cluster).replace(r#""severity": "critical""#, r#""severity": "warning""#);
+    let report = against(earlier, &cluster, "json").json();
+    assert_eq!(
+        (trends(&report), &report["findings"][0]["severity"]),
+        (vec!["unchanged web".to_owned()], &json!("critical"))
+    );
+}
+
+#[test]
 fn an_object_that_fails_in_a_further_way_is_worse_and_a_cause_that_is_only_found_now_is_not_new() {
     let operator = |states: &[&str]| {
         let conditions: Vec<_> = states.iter().map(|state| condition(state, "X", "no pods")).collect();

@@ -125,27 +125,36 @@ impl<'a> Matcher<'a> {
     }
 
     fn find(&self, row: &Finding) -> Option<(Basis, BTreeSet<usize>)> {
+        let same = self.same_as(row);
+        if !same.is_empty() {
+            return Some((Basis::Id, same));
+        }
+        let is_of_object = row.severity.is_loud() && row.object().by_name() == row.root && !row.root.is_pod();
+        let of_object = if is_of_object { self.unmatched_in(&row.root) } else { Vec::new() };
         let is_younger =
             row.standing == Standing::Always && self.baseline.time.is_some_and(|time| row.first_seen > Some(time));
-        let explained =
-            active_symptoms(row).filter(|_| !is_younger).filter_map(|symptom| self.by_id.get(symptom.id.as_str()));
-        let root = self.owner(&row.root);
-        let has_same_root = |(index, earlier): &(usize, &EarlierFinding)| {
-            let object = earlier.root.as_ref().or(earlier.subjects.first());
-            earlier.was_loud()
-                && !self.still_there.contains(index)
-                && object.is_some_and(|object| {
-                    *object.kind == *kinds::unambiguous_name(&row.root.kind) && owner_of(object) == root
-                })
+        let mut explained = BTreeSet::new();
+        for symptom in active_symptoms(row).filter(|_| !is_younger) {
+            explained.extend(self.by_id.get(symptom.id.as_str()));
+            // It took some errors for other ones, and so gave them other ids.
+            if self.baseline.is_of_first_release && symptom.root != row.root {
+                explained.extend(self.unmatched_in(symptom.object()));
+            }
+        }
+        let basis = if explained.is_empty() { Basis::Object } else { Basis::Symptoms };
+        explained.extend(of_object);
+        if explained.is_empty() { None } else { Some((basis, explained)) }
+    }
+
+    /// The loud findings of the baseline in this object or its workload, of those that no id has matched.
+    fn unmatched_in(&self, object: &ObjectRef) -> Vec<usize> {
+        let (kind, owner) = (kinds::unambiguous_name(&object.kind), self.owner(object));
+        let is_in_it = |earlier: &EarlierFinding| {
+            earlier.subjects.first().is_some_and(|subject| *subject.kind == *kind && owner_of(subject) == owner)
         };
-        let is_of_object = row.severity.is_loud() && row.object().by_name() == row.root && !row.root.is_pod();
-        let of_object = self.baseline.findings.iter().enumerate().filter(|_| is_of_object).filter(has_same_root);
-        let matches = [
-            (Basis::Id, self.same_as(row)),
-            (Basis::Symptoms, explained.copied().collect()),
-            (Basis::Object, of_object.map(|(index, _)| index).collect()),
-        ];
-        matches.into_iter().find(|(_, positions)| !positions.is_empty())
+        let unmatched =
+            self.baseline.findings.iter().enumerate().filter(|(index, _)| !self.still_there.contains(index));
+        unmatched.filter(|(_, earlier)| earlier.was_loud() && is_in_it(earlier)).map(|(index, _)| index).collect()
     }
 
     fn compare_row(&mut self, row: &mut Finding) -> Option<Compared> {
@@ -192,7 +201,7 @@ impl<'a> Matcher<'a> {
         };
         let severity = earlier.iter().map(severity_of).max()?;
         let is_rated_alike = basis != Basis::Symptoms || !self.baseline.is_of_first_release;
-        if row.severity > severity && is_rated_alike {
+        if row.severity > severity && is_rated_alike && !(severity.is_loud() && self.has_only_waited(row)) {
             return Some(format!("it has gone from {} to {}", severity.word(), row.severity.word()));
         }
         if basis == Basis::Object && matches!(row.facts, Facts::Condition { .. }) {
@@ -204,6 +213,21 @@ impl<'a> Matcher<'a> {
         } else {
             Some(format!("it now affects {} too", text::listed(spread)))
         }
+    }
+
+    /// It is critical only for pods that were pending then too, which turn so with time.
+    fn has_only_waited(&self, row: &Finding) -> bool {
+        let was_pending = |finding: &Finding| {
+            matches!(finding.facts, Facts::Pending { .. } | Facts::Unschedulable { .. })
+                && !self.same_as(finding).is_empty()
+        };
+        // A cause takes the severity of its symptoms, but an exit or a node can be critical by itself.
+        let mut critical: Vec<_> =
+            active_symptoms(row).filter(|symptom| symptom.severity == Severity::Critical).collect();
+        if critical.is_empty() || row.exit.is_some() || matches!(row.facts, Facts::Node(_)) {
+            critical.push(row);
+        }
+        critical.into_iter().all(was_pending)
     }
 
     /// The names of the workloads and other objects that it affects, and did not.

@@ -203,7 +203,7 @@ impl Finding {
     pub fn mark(&self) -> Option<&'static str> {
         if self.muted {
             Some("muted")
-        } else if self.is_recovered() && self.is_prominent() {
+        } else if self.is_recovered() && self.is_prominent() && !self.has_regressed() {
             Some(self.state.word())
         } else {
             self.trend.filter(|_| self.severity.is_loud()).map(Trend::word)

@@ -39,6 +39,13 @@ pub struct Inspection<'a> {
 impl<'a> Inspection<'a> {
     /// Every object of this kind that could be read, in any namespace.
     pub fn all(&mut self, kind: &Kind) -> Vec<&'a Resource> {
+        let all = self.need(kind);
+        self.examined += all.len();
+        all
+    }
+
+    /// The same for a kind that the check goes by, and does not examine.
+    pub fn need(&mut self, kind: &Kind) -> Vec<&'a Resource> {
         let cluster = self.cluster;
         let held: Vec<_> = cluster.state.resources.all(kind).map(AsRef::as_ref).collect();
         let lead = Lead::all(kind.clone(), "");
@@ -46,7 +53,6 @@ impl<'a> Inspection<'a> {
             return held;
         }
         self.applies = true;
-        self.examined += held.len();
         // A capture of a few namespaces is all that there is to go by.
         let was_collected = !cluster.is_live() && (!held.is_empty() || cluster.state.coverage.has_looked_at(kind));
         if !cluster.follow(lead.clone()) && !was_collected {

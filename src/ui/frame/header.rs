@@ -67,14 +67,15 @@ fn counts(view: View<'_>, width: u16) -> Line<'static> {
     Line::from(counts)
 }
 
-/// `control plane 91%, about 25m left`, or on a narrow screen `91% ~25m`.
+/// `control plane 91%, about 25m left`, or on a narrower screen `control plane 91% ~25m`.
 fn upgrade(view: View<'_>, width: u16) -> Option<Span<'static>> {
     let upgrade = Upgrade::headline(&view.session.diagnosis().upgrades).filter(|upgrade| upgrade.has_begun())?;
     let completion = upgrade.completion?;
     let estimate = completion.remaining.map(|remaining| format!(" ~{}", time::brief(remaining))).unwrap_or_default();
+    let stage = completion.stage.map(|stage| format!("{stage} ")).unwrap_or_default();
     let text = match width {
-        ..70 => format!("→ {}%  ", completion.percent),
-        70..110 => format!("→ {}%{estimate}  ", completion.percent),
+        ..80 => format!("→ {}%  ", completion.percent),
+        80..110 => format!("→ {stage}{}%{estimate}  ", completion.percent),
         _ => format!("upgrade: {completion}  "),
     };
     Some(Span::styled(

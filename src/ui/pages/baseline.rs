@@ -8,7 +8,6 @@ use crate::{
     diagnosis::{Compared, Trend},
     report,
     session::Session,
-    time,
     ui::pane::View,
 };
 
@@ -17,7 +16,7 @@ pub struct BaselinePage;
 impl Content for BaselinePage {
     fn title(&self, session: &Session) -> (&'static str, String) {
         let name = session.diagnosis().comparison.as_ref().map(|comparison| match comparison.time {
-            Some(time) => format!("{}, of {}", comparison.name, time::rfc3339(time)),
+            Some(time) => format!("{}, of {}", comparison.name, time.format("%F %TZ")),
             None => comparison.name.clone(),
         });
         ("Baseline", name.unwrap_or_default())

@@ -46,7 +46,7 @@ const REFUSES_UPDATE: &str =
 
 fn earlier_upgrade(inspection: &mut Inspection<'_>) {
     for kind in [CLUSTER_VERSION, acm::HUB] {
-        inspection.all(&kind);
+        inspection.need(&kind);
     }
     for upgrade in inspection.upgrades.iter().filter(|upgrade| upgrade.kind != UpgradeKind::Operator) {
         inspection.applies = true;

@@ -61,7 +61,9 @@ fn openshift_version(version: &Resource) -> Option<(u32, u32)> {
 }
 
 fn maximum_versions(inspection: &mut Inspection<'_>) {
-    let Some((major, minor)) = inspection.all(&CLUSTER_VERSION).into_iter().find_map(openshift_version) else { return };
+    let Some((major, minor)) = inspection.need(&CLUSTER_VERSION).into_iter().find_map(openshift_version) else {
+        return;
+    };
     for csv in inspection.all(&olm::CSV) {
         let Some(Bundle { max_openshift }) = csv.body() else { continue };
         if minor_version(max_openshift).is_some_and(|maximum| maximum <= (major, minor)) {

@@ -209,7 +209,7 @@ impl Pane for StepsPane {
         let area = title::draw(buffer, area, view, &Title { name: "Upgrade".into(), detail, status, is_focused: true });
         let Some(selected) = self.table.selected() else { return self.empty_state(view).draw(buffer, area, view) };
         let area = parts::draw(buffer, area, view, headline.map_or(&[], |upgrade| &upgrade.parts));
-        let height = cells::length(self.table.rows().len() + 2).min(area.height.saturating_sub(7)).max(area.height / 2);
+        let height = cells::length(self.table.rows().len() + 2).min(area.height.saturating_sub(8)).max(area.height / 2);
         let [list, below] = Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(area);
         draw_detail(buffer, below, view, selected);
         let columns = row::columns(self.table.rows(), area.width.into());
