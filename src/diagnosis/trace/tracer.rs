@@ -10,7 +10,7 @@ use crate::{
     diagnosis::{
         context::{Clue, ClusterContext, SymptomContext},
         dependencies, detect,
-        finding::{Certainty, Dependency, Finding, Need, Severity, Standing},
+        finding::{Certainty, Dependency, Facts, Finding, Need, NodeTrouble, Severity, Standing},
         link::{Effect, Link},
         rule::Check,
         rules::RULES,
@@ -221,7 +221,11 @@ impl<'a> Tracer<'a> {
         // What a workload says of its own pods' fault is that fault again.
         let is_echo = self.findings[symptom].needs.iter().any(|need| need.object == self.findings[symptom].root)
             && self.findings[cause].root == self.findings[symptom].root;
-        let effect = if is_echo { Effect::Repeats } else { Effect::Breaks };
+        let effect = match self.findings[cause].facts {
+            _ if is_echo => Effect::Repeats,
+            Facts::Node(NodeTrouble::DownAsPlanned) => Effect::Expected,
+            _ => Effect::Breaks,
+        };
         if cause != symptom {
             self.links.push(Link { cause, symptom, effect, certainty, via, remark: None });
         }

@@ -282,6 +282,9 @@ mod tests {
             .at(1500)
             .expect(&[])
             .upgrade("progressing 4.16.9 → 4.17.5", &[]);
+        // The pod waits for this node, whichever was cordoned last.
+        cluster.node(&machine("w1", "worker", ["Working", "old", "new"], "")).expect(&[]);
+        cluster.node(&machine("w1", "worker", NEW, ""));
         cluster.at(2500).shows(expect![[r#"
             Node/m1: node m1 is down: Kubelet stopped posting node status
               StatefulSet/apiserver (likely): unschedulable: 1 node(s) were unschedulable, 2 node(s) didn't match pod anti-affinity rules
