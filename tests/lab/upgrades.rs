@@ -69,6 +69,19 @@ impl Rollout<'_> {
         self.0.custom(scenes::OLM_API, "Subscription", &format!("{HUB}/acm"), body);
     }
 
+    fn plan_next_version(&self) {
+        let next = "advanced-cluster-management.v2.13.3";
+        let spec = json!({"approval": "Manual", "approved": false, "clusterServiceVersionNames": [next]});
+        let plan = json!({"spec": spec, "status": {"phase": "RequiresApproval"}});
+        self.0.custom(scenes::OLM_API, "InstallPlan", &format!("{HUB}/next"), plan);
+        let status = json!({
+            "state": "UpgradePending", "installedCSV": Self::CSVS[1], "currentCSV": next,
+            "installPlanRef": {"namespace": HUB, "name": "next"},
+        });
+        let body = json!({"spec": {"name": "advanced-cluster-management"}, "status": status});
+        self.0.custom(scenes::OLM_API, "Subscription", &format!("{HUB}/acm"), body);
+    }
+
     fn csv(&self, phase: &str) {
         let body = json!({"spec": {"version": "2.13.2", "replaces": Self::CSVS[0]}, "status": {"phase": phase, "lastTransitionTime": scenes::now()}});
         self.0.custom(scenes::OLM_API, "ClusterServiceVersion", &format!("{HUB}/{}", Self::CSVS[1]), body);
@@ -132,6 +145,29 @@ fn the_gate_waits_through_a_hub_upgrade_and_a_restart_of_the_api_server() {
     assert_eq!(waiting.await_exit(), Some(0));
     assert_eq!(Outcome::of(&mut gate("1s")).code, 0);
     lab.undefine_all();
+}
+
+#[test]
+fn a_plan_for_the_next_version_holds_only_a_gate_that_saw_no_upgrade_end() {
+    let lab = Lab::connect();
+    let rollout = Rollout(&lab);
+    lab.apply(&scenes::namespace(HUB));
+    rollout.csv("Succeeded");
+    rollout.hub("Updating", "2.13.1", "2.13.2");
+    rollout.plan_next_version();
+    let gate = |limit| lab.ktriage("sre", &["scan", "-n", HUB, "-l", "app=none", "--until-upgraded", "--for", limit]);
+    let mut waiting = Running::start(&mut gate("1m"));
+    eventually(|| {
+        let said = waiting.stderr.lock().unwrap().concat();
+        if said.contains("2.13.1 → 2.13.2: progressing") { Ok(()) } else { Err(said) }
+    });
+
+    rollout.hub("Running", "2.13.2", "2.13.2");
+    waiting.await_output("2.13.2 → 2.13.3");
+    assert_eq!(waiting.await_exit(), Some(0));
+    let late = Outcome::of(&mut gate("1s"));
+    lab.undefine_all();
+    assert!(late.code == 1 && late.stderr.contains("2.13.2 → 2.13.3: blocked"), "{}", late.stderr);
 }
 
 #[test]
