@@ -73,7 +73,7 @@ impl Open {
     fn of(rows: &[Finding]) -> Self {
         let mut open = Self::default();
         for row in rows.iter().filter(|row| is_active(row) || row.muted) {
-            for finding in row.all_symptoms().into_iter().map(|symptom| symptom.finding).chain([row]) {
+            for finding in row.and_symptoms() {
                 open.ids.extend(finding.former_ids.iter().chain([&finding.id]).cloned());
                 if !finding.is_only_logged() {
                     open.roots.insert(finding.root.clone());

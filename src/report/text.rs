@@ -135,7 +135,7 @@ fn summaries(scan: &ScanResult) -> Vec<String> {
             format!(" by {}", upgrade.blocked_by.join(", "))
         };
         let state = upgrade.state.word();
-        let completion = upgrade.completion.filter(|_| upgrade.state.is_under_way());
+        let completion = upgrade.completion_so_far();
         let completion = completion.map(|completion| format!(", {completion}")).unwrap_or_default();
         lines.push(format!(
             "{BOLD}upgrade{BOLD:#}   {} {}{cluster}: {state}{blockers}{completion}",

@@ -44,7 +44,7 @@ pub async fn watch(intake: &mut Intake, duration: Option<Duration>, until_upgrad
             () = &mut time_up, if may_end => break Ending::Stopped,
             _ = ticks.tick() => {
                 intake.diagnose()?;
-                if until_upgraded && is_settled && upgrade.update(&intake.session) == Some(Ending::Upgraded) {
+                if until_upgraded && is_settled && upgrade.update(&intake.session) {
                     break Ending::Upgraded;
                 }
             }
@@ -76,7 +76,8 @@ impl UpgradeWait {
         self.last_printed.is_some() && self.passing_since.is_none()
     }
 
-    fn update(&mut self, session: &Session) -> Option<Ending> {
+    /// Returns whether the end of the upgrade is confirmed.
+    fn update(&mut self, session: &Session) -> bool {
         let status = describe(session);
         if self.last_printed.as_ref() != Some(&status) {
             warn(&status);
@@ -87,10 +88,10 @@ impl UpgradeWait {
             .extend(under_way.map(|upgrade| (upgrade.cluster.clone(), upgrade.name.clone(), upgrade.to.clone())));
         if !self.has_passed(session) {
             self.passing_since = None;
-            return None;
+            return false;
         }
         let since = self.passing_since.get_or_insert_with(Instant::now);
-        if since.elapsed() >= TIME_TO_CONFIRM { Some(Ending::Upgraded) } else { None }
+        since.elapsed() >= TIME_TO_CONFIRM
     }
 
     /// Every upgrade is complete, and nothing is critical.

@@ -69,8 +69,7 @@ impl<'a> Matcher<'a> {
 
     /// Sets the trend of each row, and returns those that are loud or were.
     pub fn compare(&mut self, rows: &mut [Finding]) -> Vec<Compared> {
-        let all =
-            rows.iter().flat_map(|row| row.all_symptoms().into_iter().map(|symptom| symptom.finding).chain([row]));
+        let all = rows.iter().flat_map(Finding::and_symptoms);
         self.still_there =
             all.filter(|finding| !self.is_fixed(finding)).flat_map(|finding| self.same_as(finding)).collect();
         rows.iter_mut().filter_map(|row| self.compare_row(row)).collect()

@@ -156,6 +156,11 @@ impl Finding {
         self.former_ids.iter().chain(folded).filter(|id| seen.insert(id)).map(String::as_str).collect()
     }
 
+    /// Its symptoms at any depth, and then itself.
+    pub fn and_symptoms(&self) -> impl Iterator<Item = &Self> {
+        self.all_symptoms().into_iter().map(|symptom| symptom.finding).chain([self])
+    }
+
     /// Whether this object is its root, or has it or one of its symptoms.
     pub fn touches(&self, object: &ObjectRef) -> bool {
         let object = object.by_name();

@@ -112,8 +112,7 @@ impl<'a> Inspection<'a> {
 
     /// A hazard if this controller cannot run. The status that it writes then says nothing of the present.
     pub fn check_controller(&mut self, deployment: &ObjectRef, why: &str) {
-        let all =
-            self.rows.iter().flat_map(|row| row.all_symptoms().into_iter().map(|symptom| symptom.finding).chain([row]));
+        let all = self.rows.iter().flat_map(Finding::and_symptoms);
         if let Some(fault) = all.filter(|own| own.root == *deployment).find(|own| own.severity == Severity::Critical) {
             let remedy = fault.remedy.as_deref().unwrap_or("Repair it first. `ktriage scan` has the evidence.");
             let finding = self.hazard(deployment, "is failing", why, remedy);

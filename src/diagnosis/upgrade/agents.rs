@@ -15,7 +15,9 @@ const CLUSTERS_LISTED: usize = 50;
 pub fn across_fleet(cluster: &ClusterContext<'_>) -> Option<(Part, Vec<Step>)> {
     let managed = cluster.state.resources.all(&acm::MANAGED_CLUSTER);
     let mut steps: Vec<_> = managed.map(|managed| cluster_step(cluster, managed)).collect();
-    steps.first()?;
+    if steps.is_empty() {
+        return None;
+    }
     let part = draft::part("fleet agents ready", &steps, |step| &step.status);
     steps.retain(|step| step.progress != Progress::Done);
     steps.sort_by_key(|step| std::cmp::Reverse(step.progress));

@@ -137,9 +137,14 @@ impl Upgrade {
         self.steps.iter().any(|step| step.awaits_approval)
     }
 
+    /// `None` unless it is under way.
+    pub fn completion_so_far(&self) -> Option<Completion> {
+        self.completion.filter(|_| self.state.is_under_way())
+    }
+
     /// `progressing, control plane 91%, about 25m left`.
     pub fn status(&self) -> String {
-        match self.completion.filter(|_| self.state.is_under_way()) {
+        match self.completion_so_far() {
             Some(completion) => format!("{}, {completion}", self.state.word()),
             None => self.state.word().to_owned(),
         }

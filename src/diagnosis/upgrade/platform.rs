@@ -27,7 +27,8 @@ const ON_EVERY_NODE: [&str; 2] = ["dns", "network"];
 const TIME_PER_NODE: TimeDelta = TimeDelta::seconds(20);
 
 pub fn draft(cluster: &ClusterContext<'_>, findings: &[&Finding]) -> Option<Draft> {
-    let pools = pools::drafts(cluster, findings);
+    let update = Update::latest(cluster);
+    let pools = pools::drafts(cluster, update.as_ref(), findings);
     let mut draft = Draft {
         is_under_way: pools.iter().any(|pool| pool.is_open),
         completion: completion_of_pools(&pools),
@@ -37,7 +38,7 @@ pub fn draft(cluster: &ClusterContext<'_>, findings: &[&Finding]) -> Option<Draf
     let pools_ended = pools.iter().filter_map(|pool| pool.step.until).max();
     let is_of_update = pools.iter().any(|pool| pool.is_open && pool.is_of_update);
     let pool_steps: Vec<_> = pools.into_iter().map(|pool| pool.step).collect();
-    let Some(update) = Update::latest(cluster) else {
+    let Some(update) = update else {
         return if pool_steps.is_empty() { None } else { Some(Draft { steps: pool_steps, ..draft }) };
     };
 

@@ -36,9 +36,9 @@ pub enum Pause {
     HoldsUpdate,
 }
 
-pub fn drafts(cluster: &ClusterContext<'_>, findings: &[&Finding]) -> Vec<PoolDraft> {
+pub fn drafts(cluster: &ClusterContext<'_>, update: Option<&Update<'_>>, findings: &[&Finding]) -> Vec<PoolDraft> {
     let pools: Vec<_> = cluster.held(&MACHINE_CONFIG_POOL, "").collect();
-    let mut drafts: Vec<_> = pools.iter().map(|pool| draft(cluster, pool, &pools, findings)).collect();
+    let mut drafts: Vec<_> = pools.iter().map(|pool| draft(cluster, update, pool, &pools, findings)).collect();
     drafts.sort_by_key(|pool| !pool.is_control_plane);
     drafts
 }
@@ -65,10 +65,15 @@ pub fn pause(cluster: &ClusterContext<'_>, pool: &Resource) -> Option<Pause> {
     })
 }
 
-fn draft(cluster: &ClusterContext<'_>, pool: &Resource, all: &[&Resource], findings: &[&Finding]) -> PoolDraft {
-    let update = Update::latest(cluster);
+fn draft(
+    cluster: &ClusterContext<'_>,
+    update: Option<&Update<'_>>,
+    pool: &Resource,
+    all: &[&Resource],
+    findings: &[&Finding],
+) -> PoolDraft {
     let (mut updated, total) = counts(pool);
-    let awaits_config = total > 0 && update.as_ref().is_some_and(|update| awaits_config(cluster, update, pool));
+    let awaits_config = total > 0 && update.is_some_and(|update| awaits_config(cluster, update, pool));
     let holds_update = pause(cluster, pool) == Some(Pause::HoldsUpdate);
     let is_done = !awaits_config && !openshift::is_behind(pool);
     let mut step = platform_step(cluster, pool, is_done);
@@ -102,7 +107,7 @@ fn draft(cluster: &ClusterContext<'_>, pool: &Resource, all: &[&Resource], findi
         part,
         is_control_plane: is_control_plane(pool),
         is_open: holds_update || openshift::is_updating(pool),
-        is_of_update: update.is_some_and(|update| is_of_update(cluster, &update, pool)),
+        is_of_update: update.is_some_and(|update| is_of_update(cluster, update, pool)),
     }
 }
 

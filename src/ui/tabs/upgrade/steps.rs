@@ -116,7 +116,7 @@ impl StepsPane {
 
 /// How far it has come, and where there is room when it began.
 fn timing(upgrade: &Upgrade, width: u16) -> String {
-    let completion = upgrade.completion.filter(|_| upgrade.state.is_under_way());
+    let completion = upgrade.completion_so_far();
     let began = upgrade.began.filter(|_| width >= 110 || completion.is_none());
     let parts = [completion.map(|own| own.to_string()), began.map(|began| began.format("began %H:%M:%SZ").to_string())];
     parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
