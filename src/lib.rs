@@ -6,6 +6,8 @@ mod analysis;
 mod cli;
 mod decode;
 mod diagnosis;
+mod difference;
+mod grep;
 mod kinds;
 mod model;
 mod private_file;

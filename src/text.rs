@@ -43,6 +43,11 @@ pub fn reason(error: &dyn std::fmt::Display) -> String {
     }
 }
 
+/// The last line of the message. The others repeat the pattern.
+pub fn regex_problem(error: &regex::Error) -> String {
+    error.to_string().lines().last().unwrap_or_default().trim_start_matches("error: ").to_owned()
+}
+
 /// Whether it is all printable ASCII or tabs. It has no early exit, so that it compiles to vector instructions.
 pub fn is_plain(bytes: &[u8]) -> bool {
     bytes.iter().fold(true, |plain, &byte| plain & matches!(byte, b' '..=b'~' | b'\t'))

@@ -6,7 +6,13 @@ use anstream::ColorChoice;
 use clap::{Parser, Subcommand, ValueEnum};
 use regex::Regex;
 
-use crate::{diagnosis::Severity, model::SpokePattern, redact::Redaction, report::lines, toml_file::parse_duration};
+use crate::{
+    diagnosis::Severity,
+    model::SpokePattern,
+    redact::Redaction,
+    report::{lines, matches},
+    toml_file::parse_duration,
+};
 
 const EXAMPLES: &str = "Examples:
   ktriage                            the agent and operator namespaces of the current context
@@ -14,9 +20,17 @@ const EXAMPLES: &str = "Examples:
   ktriage must-gather.tar.gz         the same screens from an archive
   ktriage scan -o markdown           a report for the ticket
   ktriage why deploy/web -n shop     one object: its cause, what it breaks, and what changed
+  ktriage search -i 'timed out'      every matching line of every log, previous ones too
+  ktriage scan --brief               the causes in a few lines, for a chat
   ktriage preflight                  whether it is safe to start an upgrade
   ktriage scan --baseline old.json   what is new, worse or fixed since an earlier scan
   ktriage --record FILE --share      while a colleague runs: ktriage FILE --follow";
+
+const SEARCH_NOTES: &str =
+    "As in every command, -c, -n, -l and -A choose containers, namespaces, labels and all namespaces.
+For grep's, use --count, --line-number, --files-with-matches and --after-context.
+
+Exit codes: 0 a line matched, 1 none did, 2 could not run, or none matched and some logs could not be read";
 
 /// Says what is broken on a Kubernetes, OpenShift or ACM cluster, and why. It only reads.
 #[derive(Debug, Parser)]
@@ -59,6 +73,9 @@ pub enum Command {
     Why(WhyArgs),
     /// Print logs as they arrive, with faults highlighted
     Tail(TailArgs),
+    /// Print the lines that match, from the whole of every log in scope
+    #[command(after_help = SEARCH_NOTES)]
+    Search(SearchArgs),
     /// List, show or check the known failures
     #[command(subcommand)]
     Signatures(SignaturesCommand),
@@ -103,7 +120,7 @@ pub struct ClusterArgs {
     /// The user to impersonate
     #[arg(long = "as", global = true, value_name = "USER")]
     pub impersonate: Option<String>,
-    /// How far back to read each log at first [default: 1h]
+    /// How far back to read each log at first [default: 1h; for search, all of it]
     #[arg(short, long, global = true, value_name = "DURATION", value_parser = parse_duration)]
     pub since: Option<Duration>,
     /// How many lines of each log to read at first, or -1 for all [default: 1000]
@@ -188,6 +205,9 @@ pub struct ScanArgs {
     /// Wait until an upgrade is complete with nothing critical open, and exit with 1 if the time runs out first
     #[arg(long)]
     pub until_upgraded: bool,
+    /// Only what fits a chat message: each cause, what it breaks, since when, the next step and the notes
+    #[arg(long)]
+    pub brief: bool,
     /// Compare with an earlier scan's JSON or a recording. Only new or worse findings then give exit code 1
     #[arg(long, value_name = "FILE")]
     pub baseline: Option<PathBuf>,
@@ -259,6 +279,55 @@ pub struct TailArgs {
     /// The form of each line
     #[arg(short, long, default_value = "text")]
     pub output: lines::Format,
+}
+
+#[derive(Debug, clap::Args)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
+pub struct SearchArgs {
+    /// An extended regular expression, as for grep -E
+    #[arg(value_name = "REGEX")]
+    pub pattern: Option<String>,
+    /// What to read instead of a cluster, as for scan
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Match upper and lower case alike
+    #[arg(short, long)]
+    pub ignore_case: bool,
+    /// Take REGEX as plain text
+    #[arg(short = 'F', long)]
+    pub fixed_strings: bool,
+    #[arg(short = 'E', long, hide = true)]
+    extended_regexp: bool,
+    /// Match whole words only
+    #[arg(short, long)]
+    pub word_regexp: bool,
+    /// Print the lines that do not match
+    #[arg(short = 'v', long)]
+    pub invert_match: bool,
+    /// Print only the number of matching lines in each log that has any
+    #[arg(long, conflicts_with = "files_with_matches")]
+    pub count: bool,
+    /// Print only the names of the logs that have a match
+    #[arg(long)]
+    pub files_with_matches: bool,
+    /// Print this many lines before each match
+    #[arg(short = 'B', long, value_name = "LINES")]
+    pub before_context: Option<u16>,
+    /// Print this many lines after each match
+    #[arg(long, value_name = "LINES")]
+    pub after_context: Option<u16>,
+    /// Print this many lines before and after each match
+    #[arg(short = 'C', long, value_name = "LINES")]
+    pub context_lines: Option<u16>,
+    /// Put its number before each line
+    #[arg(long)]
+    pub line_number: bool,
+    /// Put the kubelet's time before each line
+    #[arg(short, long)]
+    pub timestamps: bool,
+    /// The form of each line
+    #[arg(short, long, default_value = "text")]
+    pub output: matches::Format,
 }
 
 #[derive(Debug, Subcommand)]

@@ -15,7 +15,7 @@ use color_eyre::{
 
 use super::{args::Args, config::Config};
 use crate::{
-    diagnosis::Diagnosis,
+    diagnosis::{Diagnosis, Inquiry},
     model::{ConnectionState, Lead, Name, Note, Observation, Request},
     recording::{self, Notebook, Recorder},
     redact::Redaction,
@@ -178,6 +178,21 @@ impl Intake {
             refuse_other_cluster(self.session.diagnosis())?;
         }
         Ok(())
+    }
+
+    pub fn request(&mut self, request: &Request) {
+        self.session.prepare_for(request);
+        self.feed.request(request);
+    }
+
+    /// The next diagnosis answers it.
+    pub fn inquire(&mut self, inquiry: Option<Inquiry>) {
+        let cluster = inquiry.as_ref().map(|inquiry| inquiry.object.cluster.clone());
+        if self.session.set_inquiry(inquiry)
+            && let Some(cluster) = cluster
+        {
+            self.feed.request(&Request::Hurry(cluster));
+        }
     }
 
     pub fn also_follow(&mut self, lead: Lead) {

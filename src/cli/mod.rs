@@ -6,8 +6,10 @@ mod clusters;
 mod config;
 mod dashboard;
 mod intake;
+mod progress;
 mod scan;
 mod scope;
+mod search;
 mod signatures;
 mod stderr;
 mod tail;
@@ -80,7 +82,7 @@ fn write_manual(text: &mut Vec<u8>) -> io::Result<()> {
     clap_mangen::Man::new(command.clone()).render(text)?;
     for subcommand in command
         .get_subcommands()
-        .filter(|subcommand| matches!(subcommand.get_name(), "scan" | "preflight" | "why" | "tail"))
+        .filter(|subcommand| matches!(subcommand.get_name(), "scan" | "preflight" | "why" | "tail" | "search"))
     {
         let mut options = Vec::new();
         clap_mangen::Man::new(subcommand.clone()).render_options_section(&mut options)?;
@@ -114,6 +116,7 @@ fn run(args: &Args) -> Result<ExitCode> {
             Some(Command::Preflight(report)) => scan::preflight(args, report, &config).await,
             Some(Command::Why(why)) => scan::why(args, why, &config).await,
             Some(Command::Tail(tail)) => tail::run(args, tail, &config).await,
+            Some(Command::Search(search)) => search::run(args, search, &config).await,
             Some(Command::Signatures(command)) => signatures::run(command, &config),
             Some(Command::Keys) => print(ui::key_reference(&Keymap::load(&config.keymap_files()?)?).as_bytes()),
             // These were printed above.

@@ -35,6 +35,7 @@ impl ClusterArgs {
             containers: self.containers(),
             is_browsed,
             is_for_preflight: false,
+            reads_every_journal: false,
         })
     }
 
@@ -94,6 +95,7 @@ impl ClusterArgs {
             spoke_kubeconfig: self.spoke_kubeconfig.clone().or(config.spoke_kubeconfig.clone()),
             follow: true,
             evidence: true,
+            only_searches: false,
             limits: config.limits,
         }
     }

@@ -27,7 +27,7 @@ use crate::{
     time,
 };
 
-/// The exit code when some lines could not be read.
+/// The exit code when some lines could not be read, or no pod matched.
 const EXIT_INCOMPLETE: u8 = 3;
 /// Output is flushed once this many bytes are buffered.
 const WRITE_SIZE: usize = 64 << 10;
@@ -84,7 +84,8 @@ pub async fn run(args: &Args, tail: &TailArgs, config: &Config) -> Result<ExitCo
             break;
         }
     }
-    Ok(if tailer.reported_gaps.is_empty() && !tailer.may_have_lost_lines {
+    let has_pods = tailer.state.pods().next().is_some();
+    Ok(if has_pods && tailer.reported_gaps.is_empty() && !tailer.may_have_lost_lines {
         ExitCode::SUCCESS
     } else {
         ExitCode::from(EXIT_INCOMPLETE)

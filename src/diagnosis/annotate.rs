@@ -1,16 +1,22 @@
 //! Context that applies to a finding of any rule.
 
-use std::cmp::Reverse;
+use std::{cmp::Reverse, collections::HashSet};
 
 use chrono::TimeDelta;
 
 use super::{
     context::{ClusterContext, event_text},
-    finding::{Finding, Source, extend_unique},
+    finding::{Evidence, Finding, Source, extend_unique},
 };
-use crate::{analysis::signature::Query, model::ObjectRef, store::ImageChange, time};
+use crate::{
+    analysis::signature::Query,
+    model::{Alert, ObjectRef},
+    store::ImageChange,
+    time,
+};
 
 const EVENTS_QUOTED: usize = 3;
+const ALERTS_QUOTED: usize = 3;
 /// A fault that began within this time of a new image may well have come with it.
 const SOON_AFTER: TimeDelta = TimeDelta::hours(1);
 
@@ -30,6 +36,25 @@ pub fn warning_events(cluster: &ClusterContext<'_>, pod: &ObjectRef, findings: &
         {
             extend_unique(&mut worst.signatures, hit.signatures().map(|signature| signature.id.clone()));
         }
+    }
+}
+
+/// Quotes the firing alerts that name an object of the finding or of its symptoms.
+pub fn alerts(cluster: &ClusterContext<'_>, finding: &mut Finding) {
+    if cluster.state.alerts.is_empty() {
+        return;
+    }
+    let owners = finding.affected().filter_map(|subject| Some(cluster.state.pods.status(&subject.object)?.owner()));
+    let roots = finding.and_symptoms().map(|own| own.root.clone());
+    let objects: HashSet<_> =
+        finding.affected().map(|subject| subject.object.by_name()).chain(owners).chain(roots).collect();
+    let mut named: Vec<_> = cluster.state.alerts.iter().filter(|alert| objects.contains(&alert.object)).collect();
+    named.sort_by_key(|alert| (&*alert.severity != "critical", &alert.name, &alert.object));
+    named.dedup_by_key(|alert| &alert.name);
+    for Alert { object, name, severity, message, since } in named.into_iter().take(ALERTS_QUOTED).rev() {
+        let severity = if severity.is_empty() { String::new() } else { format!(" ({severity})") };
+        let text = format!("{name}{severity} on {object}: {message}").trim_end_matches(": ").to_owned();
+        finding.quote_early(Evidence { source: Source::Alert, time: *since, text });
     }
 }
 
@@ -75,5 +100,21 @@ mod tests {
         cluster.at(20_000).pod(&pod_with_image("web-1", "app:2", 100, restarted(70, 1, 19_990, 20_000)));
         let finding = cluster.worst();
         assert_eq!((finding.onset(), finding.image_change.is_some()), (Some(at(100)), true));
+    }
+
+    #[test]
+    fn an_alert_is_evidence_only_on_the_finding_whose_object_it_names() {
+        let mut cluster = exits_with("hub", "ledger is out of balance");
+        let firing = |name: &str, set: &str| {
+            let labels = json!({"alertname": name, "namespace": "ns", "statefulset": set, "severity": "warning"});
+            json!({"labels": labels, "annotations": {"description": "It lacks replicas."}})
+        };
+        let alerts = crate::decode::alerts(&"hub".into(), &json!([firing("Short", "web"), firing("Other", "db")]));
+        cluster.observe(Observation::Alerts("hub".into(), alerts));
+        let quoted = cluster.worst().evidence.iter().filter(|evidence| evidence.source == super::Source::Alert);
+        assert_eq!(
+            quoted.map(|evidence| &evidence.text).collect::<Vec<_>>(),
+            ["Short (warning) on statefulset ns/web: It lacks replicas."]
+        );
     }
 }

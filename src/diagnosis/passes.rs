@@ -76,7 +76,7 @@ impl ClusterDiagnosis {
         clusters.map(|cluster| Self::of(&cluster, mutes, questions)).collect()
     }
 
-    fn of(cluster: &ClusterContext<'_>, mutes: &Mutes, questions: &Questions) -> Self {
+    pub(super) fn of(cluster: &ClusterContext<'_>, mutes: &Mutes, questions: &Questions) -> Self {
         let asked = questions.object.as_ref().filter(|asked| asked.cluster == cluster.state.name);
         let mut findings = detect::all(cluster);
         let mut links = links::all(cluster, &findings);
@@ -90,6 +90,7 @@ impl ClusterDiagnosis {
         let mut roots = group::merge_alike(fold::fold(findings, &links, mutes));
         for root in &mut roots {
             annotate::new_image(cluster, root);
+            annotate::alerts(cluster, root);
             root.blocks_upgrade = upgrades.iter().flat_map(|upgrade| &upgrade.blocked_by).any(|id| root.answers_to(id));
             if root.severity.is_loud() {
                 root.changes = changes::before(cluster, root);
@@ -215,7 +216,7 @@ mod tests {
         cluster.expect_symptoms(&["advanced-cluster-management.v2.7.0: an operator's Deployment did not become ready in time", "multiclusterhub-operator: lists of Secret break off midway", "multiclusterhub-operator-webhook: Service has no ready endpoints", " multiclusterhub-operator-webhook: webhook multiclusterhub.validating-webhook.open-cluster-management.io fails closed", "  config-policy-controller: calls to the webhook multiclusterhub.validating-webhook.open-cluster-management.io fail"]);
         assert_eq!(
             cluster.worst().changes[0].summary,
-            "revision 2: containers[multiclusterhub-operator].image: …:v2.6.3 → …:v2.7.0"
+            "containers[multiclusterhub-operator].image: …:v2.6.3 → …:v2.7.0"
         );
     }
 }

@@ -1,17 +1,23 @@
 //! Keeps the rows that were loud and have recovered in the list for a while, so that a fix can be seen to have worked.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use chrono::TimeDelta;
 
-use super::{context::ClusterContext, finding::Finding, order};
+use super::{
+    context::ClusterContext,
+    finding::{Finding, Severity},
+    order,
+};
 use crate::{
     model::{ConnectionState, ObjectRef, Time},
     store::Store,
 };
 
-/// Requests that were under way when a cause was mended may still fail for this long.
-const STRAGGLERS: TimeDelta = TimeDelta::seconds(10);
+/// A symptom that still fails this long after its cause was fixed becomes a row of its own.
+const TIME_TO_FOLLOW: TimeDelta = TimeDelta::minutes(2);
+/// With its cause fixed, an error has stopped once it has not been logged for this long.
+const SILENCE: TimeDelta = TimeDelta::seconds(15);
 
 #[derive(Default)]
 pub struct Recoveries {
@@ -26,6 +32,8 @@ struct Ended {
     time: Time,
     /// When its root was then seen to be well. Until then, it may only be between two failures.
     recovered_at: Option<Time>,
+    /// The same for each of its symptoms, by id.
+    cleared_at: HashMap<String, Time>,
 }
 
 impl Recoveries {
@@ -40,7 +48,11 @@ impl Recoveries {
         let clusters: Vec<_> = store.clusters().filter_map(|state| ClusterContext::new(store, state)).collect();
         let cluster_of = |row: &Finding| clusters.iter().find(|cluster| cluster.state.name == row.root.cluster);
         for row in before {
-            self.ended.extend(cluster_of(&row).map(|cluster| Ended { row, time: cluster.now, recovered_at: None }));
+            let was_symptom =
+                self.ended.iter().any(|ended| ended.row.symptoms.iter().any(|own| own.answers_to(&row.id)));
+            if let Some(cluster) = cluster_of(&row).filter(|_| !was_symptom) {
+                self.ended.push(Ended { row, time: cluster.now, recovered_at: None, cleared_at: HashMap::new() });
+            }
         }
         let open = Open::of(rows);
         self.ended.retain_mut(|ended| {
@@ -50,8 +62,10 @@ impl Recoveries {
             }
             cluster.now - ended.recovered_at.unwrap_or(ended.time) <= cluster.thresholds.recovered_shown
         });
-        for ended in &self.ended {
-            ended.show_in(rows);
+        for ended in &mut self.ended {
+            if let Some((cluster, recovered_at)) = cluster_of(&ended.row).zip(ended.recovered_at) {
+                Review { cluster, open: &open, recovered_at, cleared_at: &mut ended.cleared_at, rows }.show(&ended.row);
+            }
         }
         order::sort(rows);
     }
@@ -96,33 +110,69 @@ fn is_seen_well(cluster: &ClusterContext<'_>, row: &Finding) -> bool {
         && cluster.is_workload_well(&row.root)
 }
 
-impl Ended {
-    fn show_in(&self, rows: &mut Vec<Finding>) {
-        let Some(recovered_at) = self.recovered_at else { return };
-        let row = match rows.iter().position(|row| row.answers_to(&self.row.id)) {
+/// Puts one recovered row among the present ones, with each symptom as it is now.
+struct Review<'a> {
+    cluster: &'a ClusterContext<'a>,
+    open: &'a Open,
+    recovered_at: Time,
+    cleared_at: &'a mut HashMap<String, Time>,
+    rows: &'a mut Vec<Finding>,
+}
+
+impl Review<'_> {
+    fn show(mut self, old: &Finding) {
+        let mut row = match self.rows.iter().position(|row| row.answers_to(&old.id)) {
             // It is only info now for some other reason, such as its age.
-            Some(index) if !rows[index].is_recovered() => return,
-            Some(index) => &mut rows[index],
-            None => rows.push_mut(self.as_recovered()),
+            Some(index) if !self.rows[index].is_recovered() => return,
+            Some(index) => self.rows.remove(index),
+            None => {
+                let explanation = format!("This is no longer found. While it lasted: {}", old.explanation);
+                let mut row =
+                    Finding { blocks_upgrade: false, remedy: None, explanation, symptoms: Vec::new(), ..old.clone() };
+                row.recover();
+                row
+            }
         };
-        row.recovered_at = Some(recovered_at);
-        // The errors that it caused have no cause now, and would be rows of their own until they had long been silent.
-        rows.retain(|row| {
-            let has_stopped = row.last_seen.is_some_and(|last| last - recovered_at <= STRAGGLERS);
-            let was_symptom = self.row.symptoms.iter().any(|symptom| symptom.answers_to(&row.id));
-            !(row.is_only_logged() && has_stopped && was_symptom && row.recovered_at.is_none())
-        });
+        row.recovered_at = Some(self.recovered_at);
+        self.add_symptoms(&mut row, old);
+        // It stays as loud as what still fails under it.
+        let failing = row.all_symptoms().into_iter().filter(|symptom| !symptom.finding.is_recovered());
+        row.severity = failing.map(|symptom| symptom.finding.severity).fold(row.severity, Ord::max);
+        self.rows.push(row);
     }
 
-    fn as_recovered(&self) -> Finding {
-        fn recover(finding: &mut Finding) {
-            finding.recover();
-            finding.symptoms.iter_mut().for_each(recover);
+    fn add_symptoms(&mut self, present: &mut Finding, old: &Finding) {
+        for symptom in &old.symptoms {
+            if !present.answers_to(&symptom.id) {
+                let mut reviewed = Finding { caused_by: symptom.caused_by.clone(), ..self.review(symptom) };
+                self.add_symptoms(&mut reviewed, symptom);
+                present.symptoms.push(reviewed);
+            }
         }
-        let mut row = Finding { blocks_upgrade: false, remedy: None, ..self.row.clone() };
-        recover(&mut row);
-        row.explanation = format!("This is no longer found. While it lasted: {}", row.explanation);
-        row
+    }
+
+    /// A symptom outlasts its cause until its controller tries again. With no cause now, it would be a row.
+    fn review(&mut self, old: &Finding) -> Finding {
+        let failed_at = |row: &Finding| {
+            row.last_seen.filter(|_| row.is_only_logged() || row.is_recovered()).unwrap_or(self.cluster.now)
+        };
+        let is_following = |row: &Finding| failed_at(row) - self.recovered_at <= TIME_TO_FOLLOW;
+        let position = self.rows.iter().position(|row| row.is_named(&old.id) && !row.muted && is_following(row));
+        let present = position.map(|index| self.rows.remove(index));
+        let has_cleared = match &present {
+            Some(row) if row.is_only_logged() => row.last_seen.is_some_and(|last| self.cluster.now - last > SILENCE),
+            Some(row) => row.is_recovered(),
+            None => !self.open.has(old) && is_seen_well(self.cluster, old),
+        };
+        let mut symptom =
+            present.unwrap_or_else(|| Finding { severity: Severity::Info, symptoms: Vec::new(), ..old.clone() });
+        if has_cleared {
+            symptom.recover();
+            symptom.recovered_at = Some(*self.cleared_at.entry(old.id.clone()).or_insert(self.cluster.now));
+        } else {
+            self.cleared_at.remove(&old.id);
+        }
+        symptom
     }
 }
 

@@ -11,6 +11,6 @@ pub mod wire;
 pub use families::{acm, admission, hive, network, olm, openshift, rbac, storage, workloads};
 pub use spec::{ConditionSeverity, KindSpec, WatchPolicy};
 pub use table::{
-    all, behaviour, find, guess_plural, is_custom, is_spelled, named, parse, resolve, resource_name, rights_for,
-    short_name, unambiguous_name,
+    all, behaviour, find, guess_plural, is_custom, is_diagnosed, is_edited, is_spelled, means_secrets, named, parse,
+    resolve, resource_name, rights_for, short_name, unambiguous_name,
 };

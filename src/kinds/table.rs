@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use super::{
-    families::FAMILIES,
+    families::{FAMILIES, admission, network, workloads},
     generic::GENERIC,
     spec::{Behaviour, KindSpec},
 };
@@ -79,6 +79,25 @@ pub fn is_custom(kind: &Kind) -> bool {
     kind.group().contains('.') && !NEVER_READ.contains(&kind.group()) && find(kind).is_none()
 }
 
+/// Whether its objects are read into the store, where rules can judge them.
+pub fn is_diagnosed(kind: &Kind) -> bool {
+    *kind != Kind::EVENT && (find(kind).is_some() || is_custom(kind))
+}
+
+/// Whether a change to its spec is worth showing. Controllers make and rewrite the others all day, or by the thousand.
+pub fn is_edited(kind: &Kind) -> bool {
+    const GENERATED: [Kind; 7] = [
+        Kind::REPLICA_SET,
+        Kind::JOB,
+        workloads::CONTROLLER_REVISION,
+        workloads::LEASE,
+        network::ENDPOINT_SLICE,
+        network::ENDPOINTS,
+        admission::SIGNING_REQUEST,
+    ];
+    !GENERATED.contains(kind) && !behaviour(kind).is_fleet
+}
+
 /// As kubectl guesses it where there is no discovery.
 pub fn guess_plural(kind: &str) -> String {
     let singular = kind.to_lowercase();
@@ -87,6 +106,10 @@ pub fn guess_plural(kind: &str) -> String {
         _ if singular.ends_with('s') => format!("{singular}es"),
         _ => format!("{singular}s"),
     }
+}
+
+pub fn means_secrets(written: &str) -> bool {
+    is_spelled(&Kind::SECRET, "secrets", &[], written)
 }
 
 /// Whether kubectl would take `written` for this kind: its name, its plural or a short name, perhaps with its

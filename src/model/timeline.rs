@@ -5,6 +5,7 @@ use crate::time::Time;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Change {
+    Spec,
     Image,
     Rollout,
     Restart,
@@ -18,6 +19,7 @@ pub enum Change {
 impl Change {
     pub fn word(self) -> &'static str {
         match self {
+            Self::Spec => "changed",
             Self::Image => "image changed",
             Self::Rollout => "rollout",
             Self::Restart => "exit",

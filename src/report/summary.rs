@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::{
     analysis::crash::Crash,
     diagnosis::{CheckResult, Comparison, Diagnosis, ObjectChange, Outcome, Preflight, Severity},
-    model::{Gap, GapSubject, Time},
+    model::{Gap, GapReason, GapSubject, StreamRef, Time},
     session::{Answer, ScanResult, Verdict},
     store::{LogCounts, Store},
     text::{self, counted, grouped},
@@ -94,6 +94,35 @@ pub fn calm(diagnosis: &Diagnosis, gaps: &[Gap], pods_and_nodes: usize) -> &'sta
     } else {
         "Nothing above info"
     }
+}
+
+/// Any number of gaps in a line: `nodes, events in shop and 28 more: forbidden; and 2 other gaps`.
+pub fn gaps_in_brief(gaps: &[Gap]) -> String {
+    let Some(first) = gaps.first() else { return String::new() };
+    let (alike, others): (Vec<_>, Vec<_>) = gaps.iter().partition(|gap| gap.reason == first.reason);
+    let rest = if others.is_empty() { String::new() } else { format!("; and {}", counted(others.len(), "other gap")) };
+    format!("{}: {}{rest}", text::listed(alike.iter().map(|gap| gap.what())), first.reason)
+}
+
+/// Takes out the gaps that are for lack of rights, if there are many, and returns one line for them all.
+pub fn fold_forbidden(gaps: &mut Vec<Gap>) -> Option<String> {
+    const MANY: usize = 5;
+    let is_forbidden = |gap: &Gap| gap.reason == GapReason::Forbidden;
+    if gaps.iter().filter(|gap| is_forbidden(gap)).count() < MANY {
+        return None;
+    }
+    Some(gaps_in_brief(&gaps.extract_if(.., |gap| is_forbidden(gap)).collect::<Vec<_>>()))
+}
+
+/// `shop/web-0/proxy (previous)`, with the cluster in front if there are several. A log file has only its name.
+pub fn log_name(store: &Store, stream: &StreamRef) -> String {
+    let pod = &stream.container.pod;
+    let cluster = if store.coverage().has_several() { &*pod.cluster } else { "" };
+    let parts: Vec<_> = [cluster, &pod.namespace, &pod.name, &stream.container.name]
+        .into_iter()
+        .filter(|part| !part.is_empty())
+        .collect();
+    format!("{}{}", parts.join("/"), if store.is_earlier_run(stream) { " (previous)" } else { "" })
 }
 
 /// What a scan has read.

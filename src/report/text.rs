@@ -72,7 +72,12 @@ pub fn write(out: &mut impl Write, scan: &ScanResult, redaction: Redaction) -> i
     let gaps = &scan.gaps;
     let style = AnsiColor::Yellow.on_default();
     // The checks before an upgrade have said what each of them lacked.
-    for gap in gaps.iter().filter(|gap| scan.diagnosis.preflight.is_none() || gap.may_hide_any_kind()) {
+    let mut named = gaps.clone();
+    named.retain(|gap| scan.diagnosis.preflight.is_none() || gap.may_hide_any_kind());
+    if let Some(line) = summary::fold_forbidden(&mut named) {
+        writeln!(out, "{style}not seen{style:#}  {line} {DIM}(-o json and -o markdown list them){DIM:#}")?;
+    }
+    for gap in named {
         writeln!(out, "{style}not seen{style:#}  {gap}")?;
     }
     if !summaries.is_empty() || !unchanged.is_empty() || !quiet.is_empty() || !gaps.is_empty() {

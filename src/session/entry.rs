@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::{
     diagnosis::{Severity, Subject},
-    model::{Change, Note, ObjectRef, Time},
+    model::{Change, Note, ObjectRef, SpecChange, Time},
     store::Rollout,
 };
 
@@ -18,11 +18,21 @@ pub struct TimelineEntry {
     pub text: String,
     pub finding: Option<String>,
     pub note: Option<Arc<Note>>,
+    pub spec_change: Option<Arc<SpecChange>>,
 }
 
 impl TimelineEntry {
     pub(super) fn new(time: Time, change: Change, severity: Severity, object: &ObjectRef, text: String) -> Self {
-        Self { time, change, severity, subject: Subject::whole(object.clone()), text, finding: None, note: None }
+        Self {
+            time,
+            change,
+            severity,
+            subject: Subject::whole(object.clone()),
+            text,
+            finding: None,
+            note: None,
+            spec_change: None,
+        }
     }
 
     pub(super) fn of_note(note: &Arc<Note>) -> Self {
@@ -34,6 +44,12 @@ impl TimelineEntry {
             note: Some(note.clone()),
             ..Self::new(note.time, Change::Note, Severity::Info, &note.about.object, text)
         }
+    }
+
+    pub(super) fn of_spec_change(change: &Arc<SpecChange>) -> Self {
+        let by = change.by.as_ref().map(|manager| format!("by {manager}: ")).unwrap_or_default();
+        let entry = Self::new(change.time, Change::Spec, Severity::Info, &change.object, by + &change.summary);
+        Self { spec_change: Some(change.clone()), ..entry }
     }
 
     pub(super) fn of_rollout(rollout: &Rollout<'_>) -> Vec<Self> {

@@ -31,9 +31,12 @@ pub struct ScanResult {
 
 impl ScanResult {
     pub fn of(session: &Session) -> Self {
+        Self::with(session, session.diagnosis())
+    }
+
+    pub(super) fn with(session: &Session, diagnosis: &Diagnosis) -> Self {
         let store = session.store();
-        let mut result =
-            Self { diagnosis: session.diagnosis().clone(), gaps: store.coverage().gaps(), ..Self::default() };
+        let mut result = Self { diagnosis: diagnosis.clone(), gaps: store.coverage().gaps(), ..Self::default() };
         result.is_timeless = store.coverage().is_offline();
         result.add_what_was_read(store);
         result.pods.sort_by(|a, b| a.id.cmp(&b.id));

@@ -9,9 +9,10 @@ use super::{
 use crate::{
     analysis::signature::Catalogue,
     diagnosis::{
-        Baseline, ClusterDiagnosis, Diagnosis, Finding, Mutes, Questions, Recoveries, Severity, extend_unique,
+        Baseline, ClusterDiagnosis, Diagnosis, Finding, Inquiry, Mutes, Questions, Recoveries, Reply, Severity,
+        extend_unique,
     },
-    model::{LogEvent, Note, ObjectRef, Observation, Playback},
+    model::{LogEvent, Note, ObjectRef, Observation, Playback, Request},
     store::{self, Store},
     thresholds::Thresholds,
 };
@@ -24,6 +25,8 @@ pub struct Session {
     recoveries: Recoveries,
     notes: Vec<Arc<Note>>,
     questions: Questions,
+    inquiry: Option<Inquiry>,
+    reply: Option<Reply>,
     /// The worst loud finding of each object that has one.
     severities: HashMap<ObjectRef, Severity>,
     /// The store's revision at the last diagnosis. `None` after a mute has changed.
@@ -41,6 +44,8 @@ impl Session {
             recoveries: Recoveries::default(),
             notes: Vec::new(),
             questions: Questions::default(),
+            inquiry: None,
+            reply: None,
             severities: HashMap::new(),
             diagnosed_at: None,
             diagnoses: 0,
@@ -108,6 +113,14 @@ impl Session {
             self.recoveries.update(&self.store, before.findings, &mut self.diagnosis.findings);
             self.timeline.findings_changed(&self.diagnosis.findings, self.store.now());
         }
+        self.reply =
+            self.inquiry.as_ref().and_then(|inquiry| inquiry.answer(&self.store, &self.diagnosis, &self.mutes));
+        if let Some(Reply { inquiry, leads, .. }) = &self.reply {
+            // Only so many leads are followed, and someone is waiting for these.
+            let all = self.diagnosis.leads.entry(inquiry.object.cluster.clone()).or_default();
+            let of_findings = std::mem::replace(all, leads.clone());
+            extend_unique(all, of_findings);
+        }
         let severities = severities_of(&self.diagnosis.findings);
         if severities != self.severities {
             self.store.set_cited(severities.keys());
@@ -131,6 +144,26 @@ impl Session {
         if std::mem::replace(&mut self.questions.preflight, is_wanted) != is_wanted {
             self.diagnosed_at = None;
         }
+    }
+
+    /// Returns whether it differs from the last one.
+    pub fn set_inquiry(&mut self, inquiry: Option<Inquiry>) -> bool {
+        let is_new = self.inquiry != inquiry;
+        if is_new {
+            self.inquiry = inquiry;
+            self.diagnosed_at = None;
+        }
+        is_new
+    }
+
+    /// `None` until a diagnosis has followed the asking.
+    pub fn reply_to(&self, inquiry: &Inquiry) -> Option<&Reply> {
+        self.reply.as_ref().filter(|reply| reply.inquiry == *inquiry)
+    }
+
+    /// Makes room for the answers to a request, before it is sent.
+    pub fn prepare_for(&mut self, request: &Request) {
+        self.store.prepare_for(request);
     }
 
     pub fn compare_with(&mut self, baseline: Baseline) {
@@ -182,6 +215,7 @@ impl Session {
     /// What was seen to change, with rollouts and notes, in no order.
     pub fn timeline(&self) -> impl Iterator<Item = TimelineEntry> {
         let rollouts = self.store.clusters().flat_map(|cluster| cluster.rollouts.all());
+        let changes = self.store.clusters().flat_map(|cluster| cluster.spec_changes.all());
         // The entries of a cluster that is no longer being read are kept, but not shown.
         let seen = self
             .timeline
@@ -189,6 +223,7 @@ impl Session {
             .filter(|entry| self.store.coverage().scope(&entry.subject.object.cluster).is_some());
         seen.cloned()
             .chain(rollouts.flat_map(|rollout| TimelineEntry::of_rollout(&rollout)))
+            .chain(changes.map(TimelineEntry::of_spec_change))
             .chain(self.notes().map(TimelineEntry::of_note))
     }
 
@@ -216,7 +251,7 @@ impl Session {
 fn severities_of(findings: &[Finding]) -> HashMap<ObjectRef, Severity> {
     let mut severities = HashMap::new();
     for finding in findings.iter().filter(|finding| finding.severity.is_loud()) {
-        for subject in finding.affected() {
+        for subject in finding.and_symptoms().filter(|own| own.recovered_at.is_none()).flat_map(|own| &own.subjects) {
             severities.entry(subject.object.clone()).or_insert(finding.severity);
         }
     }

@@ -93,6 +93,7 @@ impl Timeline {
                 text: finding.title.clone(),
                 finding: Some(finding.id.clone()),
                 note: None,
+                spec_change: None,
             };
             if !finding.muted && Some(finding.severity) > was {
                 self.counts.alarms += u64::from(finding.severity == Severity::Critical && !is_first_pass);

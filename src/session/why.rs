@@ -6,7 +6,7 @@ use super::{
     state::Session,
 };
 use crate::{
-    diagnosis::{self, Finding},
+    diagnosis::{self, Diagnosis, Finding},
     kinds,
     model::{Gap, GapReason, GapSubject, Kind, LeadState, ObjectRef, api::Service},
     text,
@@ -14,8 +14,8 @@ use crate::{
 
 impl ScanResult {
     /// Keeps only what concerns one object. For a pod, `workload` is its owner, and otherwise the object again.
-    pub fn about(session: &Session, object: &ObjectRef, workload: &ObjectRef) -> Self {
-        let mut result = Self::of(session);
+    pub fn about(session: &Session, diagnosis: &Diagnosis, object: &ObjectRef, workload: &ObjectRef) -> Self {
+        let mut result = Self::with(session, diagnosis);
         let is_it = |other: &ObjectRef| {
             let is_inside = object.kind == Kind::NAMESPACE && other.namespace == object.name;
             is_inside || other.by_name() == object.by_name()
@@ -42,6 +42,10 @@ impl ScanResult {
             _ => true,
         });
         result.gaps.extend(unread_leads(session).chain(beyond_judging(session, object)));
+        if !object.namespace.is_empty() && !session.store().is_in_scope(object) {
+            let subject = GapSubject::Recorded(format!("the rest of namespace {}", object.namespace));
+            result.gaps.push(Gap::new(subject, "it is not in scope"));
+        }
 
         let loud: Vec<_> = result.diagnosis.findings.iter().filter(|row| row.severity.is_loud()).collect();
         let verdict = if loud.iter().any(|row| row.root == *workload) {

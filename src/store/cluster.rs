@@ -7,15 +7,17 @@ use std::{
 
 use super::{
     cluster_coverage::ClusterCoverage, events::Events, manifests::Manifests, nodes::NodeHistory, pods::Pods,
-    references::References, resources::Resources, rollouts::Rollouts,
+    references::References, resources::Resources, rollouts::Rollouts, spec_changes::SpecChanges, usage::Usages,
 };
 use crate::{
     analysis::signature::{Catalogue, Origin, Query},
     decode,
     kinds::workloads,
     model::{
-        Detail, Event, EvictablePod, Kind, Lead, Manifest, Name, Node, ObjectRef, Pod, Relation, Resource, Revision,
-        Time, api::Budget,
+        Alert, Detail, Event, EvictablePod, Kind, Lead, Manifest, Name, Node, ObjectRef, Pod, Relation, Resource,
+        Revision, Time,
+        api::Budget,
+        api::{Controller, Service},
     },
     thresholds::Thresholds,
 };
@@ -35,6 +37,9 @@ pub struct ClusterState {
     pub rollouts: Rollouts,
     pub manifests: Manifests,
     pub references: References,
+    pub spec_changes: SpecChanges,
+    pub usage: Usages,
+    pub alerts: Vec<Alert>,
     pub(super) evictable: BTreeMap<ObjectRef, Arc<EvictablePod>>,
     /// The objects that a finding above info names. Their evidence is the last to be dropped.
     pub(super) cited: HashSet<ObjectRef>,
@@ -49,6 +54,14 @@ pub enum Lookup<T> {
 }
 
 impl<T> Lookup<T> {
+    pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Lookup<U> {
+        match self {
+            Self::Found(object) => Lookup::Found(change(object)),
+            Self::Missing => Lookup::Missing,
+            Self::NotRead => Lookup::NotRead,
+        }
+    }
+
     pub fn found(self) -> Option<T> {
         match self {
             Self::Found(object) => Some(object),
@@ -71,6 +84,9 @@ impl ClusterState {
             rollouts: Rollouts::default(),
             manifests: Manifests::default(),
             references: References::default(),
+            spec_changes: SpecChanges::default(),
+            usage: Usages::default(),
+            alerts: Vec::new(),
             evictable: BTreeMap::new(),
             cited: HashSet::new(),
         }
@@ -92,6 +108,14 @@ impl ClusterState {
         }
     }
 
+    /// The pod that a key names. Without a UID, that is the one which exists now.
+    pub fn pod_named(&self, id: &ObjectRef) -> Option<&Arc<Pod>> {
+        if !id.is_pod() || !id.uid.is_empty() {
+            return self.pods.status(id);
+        }
+        self.pods.histories().find_map(|(own, history)| history.present().filter(|_| own.is_namesake(id)))
+    }
+
     pub fn node(&self, name: &str) -> Lookup<&NodeHistory> {
         match self.nodes.get(name) {
             Some(history) => Lookup::Found(history),
@@ -108,6 +132,24 @@ impl ClusterState {
     /// The pods of this workload, deleted ones included.
     pub fn pods_of(&self, workload: &ObjectRef) -> impl Iterator<Item = &Arc<Pod>> + use<'_> {
         self.references.sources(Relation::OwnedBy, workload).filter_map(|id| self.pods.status(id))
+    }
+
+    /// The pods that exist and that a Service or a workload stands for. For a pod, that is itself.
+    pub fn pods_behind(&self, object: &ObjectRef) -> Vec<&Arc<Pod>> {
+        if object.is_pod() {
+            return self.pod_named(object).into_iter().collect();
+        }
+        let resource = self.resources.get(object);
+        let of_service = resource.and_then(|own| own.body::<Service>()).map(|service| &service.spec.selector);
+        let of_controller = resource.and_then(|own| own.body::<Controller>()?.spec.selector.as_ref());
+        let is_behind = |pod: &&Arc<Pod>| {
+            let is_selected = pod.template.as_ref().map(|template| &template.metadata.labels).is_some_and(|labels| {
+                of_service.is_some_and(|selector| !selector.is_empty() && selector.selects(labels))
+                    || of_controller.is_some_and(|selector| selector.selects(labels))
+            });
+            pod.id.is_beside(object) && (is_selected || pod.owner().is_namesake(object))
+        };
+        self.pods.histories().filter_map(|(_, history)| history.present()).filter(is_behind).collect()
     }
 
     pub fn is_leader(&self, pod: &ObjectRef) -> bool {
@@ -172,6 +214,7 @@ impl ClusterState {
     pub(super) fn delete(&mut self, object: &ObjectRef) {
         if object.kind == Kind::NODE {
             self.nodes.remove(&object.name);
+            self.usage.remove(object);
         } else if object.kind == Kind::EVENT {
             let is_evidence =
                 |event: &Arc<Event>| event.about.object.is_pod() && self.cited.contains(&event.about.object);
@@ -183,6 +226,7 @@ impl ClusterState {
                 self.coverage.forget_logs(pod);
             }
             self.pods.mark_deleted(object);
+            self.usage.remove(object);
         } else if let Some(resource) = self.resources.remove(object) {
             self.references.replace(&object.by_name(), &resource.references, &[]);
         }
@@ -212,6 +256,8 @@ impl ClusterState {
         self.coverage = ClusterCoverage::default();
         self.nodes.clear();
         self.rollouts = Rollouts::default();
+        self.usage = Usages::default();
+        self.alerts.clear();
         self.evictable.clear();
         forgotten
     }

@@ -102,6 +102,11 @@ impl<'a> Coverage<'a> {
         self.playback().is_none() && self.all_are(|state| state.is_archive() || *state == ConnectionState::Offline)
     }
 
+    /// Clusters are being read, and not files or a recording.
+    pub fn is_live(self) -> bool {
+        self.playback().is_none() && !self.is_from_files()
+    }
+
     /// Only log files are being read.
     pub fn is_offline(self) -> bool {
         self.all_are(|state| *state == ConnectionState::Offline)

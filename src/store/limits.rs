@@ -7,6 +7,7 @@ use crate::model::{Name, ObjectRef};
 
 const EVENT_MEMORY: usize = 16 << 20;
 const MANIFEST_MEMORY: usize = 8 << 20;
+const SPEC_CHANGE_MEMORY: usize = 8 << 20;
 const COUNTER_MEMORY: usize = 32 << 20;
 const DELETED_PODS: usize = 300;
 
@@ -24,6 +25,13 @@ pub fn trim_manifests(clusters: &mut Clusters) {
     let largest = largest_if_over(clusters, MANIFEST_MEMORY, |cluster| cluster.manifests.memory());
     if let Some(ClusterState { manifests, cited, .. }) = largest {
         manifests.trim_to(manifests.memory() / 4 * 3, |object| cited.contains(object));
+    }
+}
+
+pub fn trim_spec_changes(clusters: &mut Clusters) {
+    let total: usize = clusters.values().map(|cluster| cluster.spec_changes.memory()).sum();
+    if let Some(largest) = largest_if_over(clusters, SPEC_CHANGE_MEMORY, |cluster| cluster.spec_changes.memory()) {
+        largest.spec_changes.trim_to(largest.spec_changes.memory().saturating_sub(total - SPEC_CHANGE_MEMORY));
     }
 }
 

@@ -1,11 +1,13 @@
 //! Turns observations into the state of each cluster. It draws no conclusions, and knows no clock, network or terminal.
 
+mod answers;
 mod batch;
 mod cluster;
 mod cluster_coverage;
 mod coverage;
 mod error_counts;
 mod events;
+mod held_table;
 mod history;
 mod limits;
 mod logs;
@@ -13,23 +15,31 @@ mod manifests;
 mod match_counter;
 mod nodes;
 mod pods;
+mod queries;
 mod references;
+mod requests;
 mod resources;
 mod revisions;
 mod rollouts;
+mod search;
 mod snapshot;
+mod spec_changes;
 mod state;
 mod stream;
+mod table;
+mod usage;
 
 pub use batch::analyse_in_parallel;
 pub use cluster::{ClusterState, Lookup};
-pub use cluster_coverage::ClusterCoverage;
 pub use coverage::LogCounts;
 pub use history::{ContainerHistory, ContainerRun, PodHistory};
 pub use match_counter::{MatchCounter, rate_that_matters};
 pub use nodes::NodeHistory;
 pub use resources::{FailingCondition, Resources};
 pub use rollouts::{ImageChange, Rollout};
+pub use search::Search;
 pub use snapshot::to_observations;
 pub use state::Store;
 pub use stream::{Chunk, Stream};
+pub use table::{KindTable, ROW_LIMIT};
+pub use usage::NEAR_LIMIT;

@@ -14,6 +14,10 @@ pub struct Revisions {
     pub manifests: u64,
     pub fleet: u64,
     pub pages: u64,
+    /// Nodes, and every kind that has no counter of its own.
+    pub objects: u64,
+    pub usage: u64,
+    pub answers: u64,
 }
 
 impl Revisions {
@@ -27,12 +31,14 @@ impl Revisions {
             self.rollouts += 1;
         } else if kinds::behaviour(kind).is_fleet {
             self.fleet += 1;
+        } else {
+            self.objects += 1;
         }
     }
 
     pub(super) fn bump_all(&mut self) {
-        let Self { state, pods, events, rollouts, logs, manifests, fleet, pages } = self;
-        for revision in [state, pods, events, rollouts, logs, manifests, fleet, pages] {
+        let Self { state, pods, events, rollouts, logs, manifests, fleet, pages, objects, usage, answers } = self;
+        for revision in [state, pods, events, rollouts, logs, manifests, fleet, pages, objects, usage, answers] {
             *revision += 1;
         }
     }

@@ -21,6 +21,7 @@ pub fn to_observations(store: &Store) -> Vec<Observation> {
         snapshot.nodes();
         snapshot.resources();
         snapshot.pods();
+        snapshot.monitoring();
         snapshot.coverage();
     }
     let settled = store.clusters().filter(|cluster| cluster.coverage.is_settled);
@@ -65,6 +66,7 @@ impl Snapshot<'_> {
         for (workload, revision) in rollouts.revisions() {
             self.all.push(Observation::PastRevision(workload.clone(), revision.clone().into()));
         }
+        self.all.extend(self.cluster.spec_changes.all().cloned().map(Observation::SpecChange));
         for resource in resources.iter() {
             let present = Observation::Resource(resource.clone());
             if let Some(VersionChange { from, time }) = resources.version_change(&resource.id) {
@@ -128,6 +130,16 @@ impl Snapshot<'_> {
             events.push(LogEvent::End);
         }
         self.all.extend(events.into_iter().map(|event| Observation::Log(StreamRef::clone(&stream.id), event)));
+    }
+
+    fn monitoring(&mut self) {
+        let ClusterState { name, usage, alerts, .. } = self.cluster;
+        if !usage.is_empty() {
+            self.all.push(Observation::Usage(usage.all().collect()));
+        }
+        if !alerts.is_empty() {
+            self.all.push(Observation::Alerts(name.clone(), alerts.clone()));
+        }
     }
 
     fn coverage(&mut self) {

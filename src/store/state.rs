@@ -3,14 +3,8 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use super::{
-    cluster::ClusterState,
-    coverage::{Coverage, SourceStatus},
-    error_counts::ErrorCounts,
-    history::{ContainerHistory, PodHistory},
-    limits,
-    logs::Logs,
-    revisions::Revisions,
-    stream::{Chunk, Stream},
+    answers::Answers, cluster::ClusterState, coverage::SourceStatus, error_counts::ErrorCounts,
+    history::ContainerHistory, limits, logs::Logs, revisions::Revisions, stream::Chunk,
 };
 use crate::{
     analysis::{
@@ -18,8 +12,8 @@ use crate::{
         signature::{Catalogue, Origin},
     },
     model::{
-        ContainerRef, Event, Lines, LogEvent, LogPage, LogPageRequest, LogPageResult, Manifest, Name, ObjectRef,
-        Observation, Pod, Resource, Scope, StreamRef, Time,
+        ContainerRef, Lines, LogEvent, LogPage, LogPageRequest, LogPageResult, Name, ObjectRef, Observation, Pod,
+        Scope, StreamRef, Time,
     },
     thresholds::Thresholds,
 };
@@ -27,125 +21,19 @@ use crate::{
 pub struct Store {
     pub catalogue: Arc<Catalogue>,
     pub thresholds: Thresholds,
-    clusters: BTreeMap<Name, ClusterState>,
+    pub(super) clusters: BTreeMap<Name, ClusterState>,
     /// The latest of the clusters' clocks.
-    now: Time,
-    source: SourceStatus,
+    pub(super) now: Time,
+    pub(super) source: SourceStatus,
     /// Absent where nobody will read the lines.
-    logs: Option<Logs>,
+    pub(super) logs: Option<Logs>,
     /// The answer to the latest request for a page of a log.
-    page: Option<(LogPageRequest, LogPageResult<Arc<Chunk>>)>,
-    errors: ErrorCounts,
-    revisions: Revisions,
+    pub(super) page: Option<(LogPageRequest, LogPageResult<Arc<Chunk>>)>,
+    pub(super) answers: Answers,
+    pub(super) errors: ErrorCounts,
+    pub(super) revisions: Revisions,
 }
 
-/// Reading.
-impl Store {
-    pub fn now(&self) -> Time {
-        self.now
-    }
-
-    /// By one cluster's own clock.
-    pub fn now_on(&self, cluster: &str) -> Time {
-        self.cluster(cluster).and_then(|cluster| cluster.clock).unwrap_or(self.now)
-    }
-
-    pub fn revisions(&self) -> Revisions {
-        self.revisions
-    }
-
-    pub fn coverage(&self) -> Coverage<'_> {
-        Coverage::new(&self.clusters, &self.source)
-    }
-
-    pub fn cluster(&self, name: &str) -> Option<&ClusterState> {
-        self.clusters.get(name)
-    }
-
-    /// In order of name.
-    pub fn clusters(&self) -> impl Iterator<Item = &ClusterState> {
-        self.clusters.values()
-    }
-
-    /// The pods that exist now, in no order.
-    pub fn pods(&self) -> impl Iterator<Item = &Arc<Pod>> {
-        self.clusters().flat_map(|cluster| cluster.pods.histories()).filter_map(|(_, history)| history.present())
-    }
-
-    /// Deleted pods that a finding still names.
-    pub fn deleted_pods(&self) -> impl Iterator<Item = &Arc<Pod>> {
-        self.clusters().flat_map(|cluster| {
-            let cited = cluster.pods.deleted().iter().filter(|id| cluster.cited.contains(*id));
-            cited.filter_map(|id| cluster.pods.status(id))
-        })
-    }
-
-    pub fn pod_history(&self, id: &ObjectRef) -> Option<&PodHistory> {
-        self.cluster(&id.cluster)?.pods.get(id)
-    }
-
-    /// Its last known status, even if it has been deleted.
-    pub fn pod(&self, id: &ObjectRef) -> Option<&Arc<Pod>> {
-        self.pod_history(id)?.pod.as_ref()
-    }
-
-    pub fn is_deleted(&self, pod: &ObjectRef) -> bool {
-        self.pod_history(pod).is_some_and(|history| history.is_deleted)
-    }
-
-    pub fn is_leader(&self, pod: &ObjectRef) -> bool {
-        self.cluster(&pod.cluster).is_some_and(|cluster| cluster.is_leader(pod))
-    }
-
-    pub fn resource(&self, id: &ObjectRef) -> Option<&Arc<Resource>> {
-        self.cluster(&id.cluster)?.resources.get(id)
-    }
-
-    pub fn manifest(&self, object: &ObjectRef) -> Option<&Manifest> {
-        self.cluster(&object.cluster)?.manifests.get(object)
-    }
-
-    pub fn node_count(&self) -> usize {
-        self.clusters().map(|cluster| cluster.nodes.len()).sum()
-    }
-
-    /// In no order.
-    pub fn events(&self) -> impl Iterator<Item = &Arc<Event>> {
-        self.clusters().flat_map(|cluster| cluster.events.all())
-    }
-
-    /// Newest first.
-    pub fn events_about(&self, object: &ObjectRef) -> Vec<&Arc<Event>> {
-        self.cluster(&object.cluster).map(|cluster| cluster.events.about(object)).unwrap_or_default()
-    }
-
-    pub fn dropped_events(&self) -> usize {
-        self.clusters().map(|cluster| cluster.events.dropped).sum()
-    }
-
-    /// How many errors were logged from each time on, oldest first.
-    pub fn errors(&self) -> impl Iterator<Item = (Time, u32)> {
-        self.errors.iter()
-    }
-
-    /// The logs of the pods in scope.
-    pub fn streams(&self) -> impl Iterator<Item = &Stream> {
-        self.logs.iter().flat_map(Logs::all).filter(|stream| {
-            let pod = &stream.id.container.pod;
-            self.coverage().scope(&pod.cluster).is_some_and(|scope| scope.contains(&pod.namespace))
-        })
-    }
-
-    pub fn streams_of(&self, pod: &ObjectRef) -> &[Stream] {
-        self.logs.as_ref().map_or(&[], |logs| logs.of(pod))
-    }
-
-    pub fn page(&self, request: &LogPageRequest) -> Option<&LogPageResult<Arc<Chunk>>> {
-        self.page.as_ref().filter(|(answered, _)| answered == request).map(|(_, result)| result)
-    }
-}
-
-/// Writing.
 impl Store {
     pub fn new(catalogue: Arc<Catalogue>, thresholds: Thresholds) -> Self {
         Self {
@@ -156,6 +44,7 @@ impl Store {
             source: SourceStatus::default(),
             logs: None,
             page: None,
+            answers: Answers::default(),
             errors: ErrorCounts::default(),
             revisions: Revisions::default(),
         }
@@ -185,6 +74,14 @@ impl Store {
                 }
             }
             Observation::LogPage(request, result) => self.observe_page(*request, result),
+            Observation::Table(request, event) => {
+                self.answers.observe_table(&request, event);
+                self.revisions.answers += 1;
+            }
+            Observation::Search(request, event) => {
+                self.answers.observe_search(&request, event);
+                self.revisions.answers += 1;
+            }
             Observation::Progress(percent) => self.source.progress = Some(percent),
             Observation::Playback(playback) => self.source.playback = Some(playback),
             Observation::Refused(why) => self.source.refusal = Some(why),
@@ -229,6 +126,7 @@ impl Store {
             Observation::Node(node) => {
                 let now = self.now_on(&node.id.cluster);
                 state_of(&mut self.clusters, &node.id.cluster).put_node(node, now);
+                self.revisions.objects += 1;
             }
             Observation::Event(event) => {
                 state_of(clusters, &event.id.cluster).put_event(event, catalogue);
@@ -257,6 +155,18 @@ impl Store {
                 limits::trim_manifests(clusters);
                 revisions.manifests += 1;
             }
+            Observation::SpecChange(change) => {
+                state_of(clusters, &change.object.cluster).spec_changes.add(change);
+                limits::trim_spec_changes(clusters);
+                revisions.rollouts += 1;
+            }
+            Observation::Usage(all) => {
+                for usage in all {
+                    state_of(clusters, &usage.object.cluster).usage.add(usage);
+                }
+                revisions.usage += 1;
+            }
+            Observation::Alerts(cluster, alerts) => state_of(clusters, &cluster).alerts = alerts,
             Observation::Deleted(object) => {
                 state_of(clusters, &object.cluster).delete(&object);
                 revisions.bump_for(&object.kind);
@@ -273,6 +183,8 @@ impl Store {
             | Observation::Log(..)
             | Observation::LogState(..)
             | Observation::LogPage(..)
+            | Observation::Table(..)
+            | Observation::Search(..)
             | Observation::Progress(_)
             | Observation::Playback(_)
             | Observation::Refused(_) => {}
@@ -426,6 +338,7 @@ impl Store {
             fresh.keep_logs();
         }
         fresh.source.playback = self.source.playback;
+        fresh.answers = std::mem::take(&mut self.answers);
         fresh.revisions = self.revisions;
         fresh.revisions.bump_all();
         *self = fresh;

@@ -38,6 +38,11 @@ impl Chunk {
         Arc::new(Self { lines, tags, break_reason: break_reason.map(str::to_owned) })
     }
 
+    /// Its one line is ktriage's own.
+    pub(super) fn is_marker(&self) -> bool {
+        self.tags.first().is_some_and(|tag| tag.highlight == Highlight::Marker)
+    }
+
     /// A copy with only the records that are crashes, if it has any.
     fn crashes(&self) -> Option<Arc<Self>> {
         let mut lines = Lines::default();

@@ -93,7 +93,7 @@ impl Cluster {
     #[expect(clippy::needless_pass_by_value, reason = "`expect!` gives a value")]
     pub fn shows(&mut self, expected: Expect) -> &mut Self {
         let mut text = String::new();
-        for row in self.findings().iter().filter(|row| row.severity.is_loud()) {
+        for row in self.as_ruled().into_iter().filter(|row| row.severity.is_loud()) {
             writeln!(text, "{}/{}: {}", row.root.kind, row.root.name, row.title).unwrap();
             for symptom in row.all_symptoms() {
                 let (indent, finding) = ("  ".repeat(symptom.depth + 1), symptom.finding);

@@ -243,6 +243,14 @@ impl Cluster {
         ))
     }
 
+    /// A sample of the container "app".
+    pub fn memory(&mut self, pod: &str, second: i64, mebibytes: u32) -> &mut Self {
+        let usage = json!({"cpu": "250000000n", "memory": format!("{}Ki", mebibytes * 1024)});
+        let item = json!({"metadata": {"name": pod, "namespace": "ns"}, "timestamp": at(second), "containers": [{"name": "app", "usage": usage}]});
+        let list = json!({"items": [item]}).to_string();
+        self.observe(Observation::Usage(decode::usage(&self.1, &Kind::POD, list.as_bytes()).unwrap()))
+    }
+
     /// A running pod on the node "worker", as a drain sees it.
     pub fn evictable(&mut self, path: &str, labels: &Value) -> &mut Self {
         let (namespace, name) = path.split_once('/').unwrap();
@@ -268,6 +276,17 @@ impl Cluster {
         &self.0.diagnosis().findings
     }
 
+    /// The rows as the rules leave them: what still fails is not kept under a cause that has gone.
+    fn as_ruled(&self) -> Vec<&Finding> {
+        let mut rows = Vec::new();
+        for row in self.findings() {
+            let failing: Vec<_> =
+                row.symptoms.iter().filter(|own| row.recovered_at.is_some() && own.severity.is_loud()).collect();
+            rows.extend(if failing.is_empty() { vec![row] } else { failing });
+        }
+        rows
+    }
+
     /// The tree under the worst finding, as `place: title` with a space before it for each level.
     #[track_caller]
     pub fn expect_symptoms(&mut self, expected: &[&str]) -> &mut Self {
@@ -280,7 +299,7 @@ impl Cluster {
     }
 
     pub fn worst(&self) -> &Finding {
-        &self.findings()[0]
+        self.as_ruled()[0]
     }
 
     /// Every finding above info, as `severity place: title`.

@@ -6,6 +6,7 @@
 //! |---|---|
 //! | `app` | Owns the panes, routes input to them and lays out the screen |
 //! | `frame` | The header, tab bar, banners and hints around a pane |
+//! | `lists` | Tables that open over a tab: any kind, related objects, history, usage and a search of all logs |
 //! | `tabs` | The list of tabs, and a module for each |
 //! | `pages` | Scrollable text that opens over a tab |
 //! | `dialogs` | The prompt, the note editor and the copy menu |
@@ -19,6 +20,7 @@ mod dialogs;
 mod effect;
 mod frame;
 mod input;
+mod lists;
 mod pages;
 mod pane;
 mod tabs;

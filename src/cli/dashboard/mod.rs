@@ -174,7 +174,7 @@ impl Dashboard<'_> {
                     }
                     Effect::Suspend => screen.suspend().await?,
                     Effect::Redraw => screen.invalidate(),
-                    Effect::Request(request) => self.intake.feed.request(&request),
+                    Effect::Request(request) => self.intake.request(&request),
                     Effect::Task(task) => {
                         let notice = self.run_task(task, screen)?;
                         self.app.notify(&notice);
@@ -200,6 +200,7 @@ impl Dashboard<'_> {
 
     fn draw(&mut self, screen: &mut Screen) -> Result<()> {
         self.intake.session.set_preflight(self.app.wants_preflight(&self.intake.session));
+        self.intake.inquire(self.app.inquiry(&self.intake.session));
         self.intake.diagnose()?;
         let session = &self.intake.session;
         let is_live = session.store().coverage().playback().is_none_or(|playback| playback.motion == Motion::Following);

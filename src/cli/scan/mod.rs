@@ -2,7 +2,6 @@
 
 mod gate;
 mod once;
-mod progress;
 mod sweep;
 mod why;
 
@@ -23,12 +22,14 @@ use super::{
     baseline,
     config::Config,
     intake::{Intake, refuse_other_cluster},
+    progress,
     terminal::Capabilities,
     warn,
 };
 use crate::{
     diagnosis::{Finding, Trend},
-    report::{self, markdown::ReportInput},
+    redact::Redaction,
+    report::{self, ReportInput, brief::Brief},
     session::{ScanResult, Session},
     source::{files, live::Prompting},
 };
@@ -41,13 +42,15 @@ pub async fn run(args: &Args, scan: &ScanArgs, config: &Config) -> Result<ExitCo
     if let Some(path) = scan.baseline.as_ref().or(args.baseline.as_ref()) {
         baseline::apply(path, args, &mut session).await?;
     }
-    Scan { args, config, report: &scan.report, until_upgraded: scan.until_upgraded }.run(session).await
+    Scan { args, config, report: &scan.report, until_upgraded: scan.until_upgraded, is_brief: scan.brief }
+        .run(session)
+        .await
 }
 
 pub async fn preflight(args: &Args, report: &ReportArgs, config: &Config) -> Result<ExitCode> {
     let mut session = session_for(report.output, config)?;
     session.set_preflight(true);
-    Scan { args, config, report, until_upgraded: false }.run(session).await
+    Scan { args, config, report, until_upgraded: false, is_brief: false }.run(session).await
 }
 
 #[derive(Clone, Copy)]
@@ -56,11 +59,12 @@ struct Scan<'a> {
     config: &'a Config,
     report: &'a ReportArgs,
     until_upgraded: bool,
+    is_brief: bool,
 }
 
 impl Scan<'_> {
     async fn run(self, session: Session) -> Result<ExitCode> {
-        let Self { args, config, report, until_upgraded } = self;
+        let Self { args, config, report, until_upgraded, .. } = self;
         let paths = [&args.paths[..], &report.paths].concat();
         args.cluster.refuse_with(&paths)?;
         ensure!(!args.recording.follow, "--follow is for the dashboard\nTo watch a cluster for a while, use --for");
@@ -105,7 +109,10 @@ impl Scan<'_> {
     }
 
     fn conclude(self, result: &ScanResult, session: &Session, ending: Ending) -> Result<ExitCode> {
-        print_report(self.args, self.config, self.report.output, result, session)?;
+        let format = self.report.output;
+        let input = ReportInput { scan: result, session, redaction: self.args.settings.redaction() };
+        let text = if self.is_brief { render_brief(input, format)? } else { render(input, format)? };
+        print_report(self.args, self.config, format, text)?;
         let comparison = result.diagnosis.comparison.as_ref();
         let mut found = result
             .diagnosis
@@ -132,14 +139,7 @@ fn session_for(format: ScanFormat, config: &Config) -> Result<Session> {
     Ok(if format == ScanFormat::Markdown { config.session()?.keeping_logs() } else { config.session()? })
 }
 
-fn print_report(
-    args: &Args,
-    config: &Config,
-    format: ScanFormat,
-    result: &ScanResult,
-    session: &Session,
-) -> Result<()> {
-    let mut report = render(ReportInput { scan: result, session, redaction: args.settings.redaction() }, format)?;
+fn print_report(args: &Args, config: &Config, format: ScanFormat, mut report: String) -> Result<()> {
     if format == ScanFormat::Text && (config.ascii || !Capabilities::of_this_terminal(args.settings.color).has_unicode)
     {
         report = report
@@ -165,10 +165,20 @@ fn render(input: ReportInput<'_>, format: ScanFormat) -> io::Result<String> {
             report::text::write(&mut text, result, redaction)?;
             redaction.text(&String::from_utf8_lossy(&text))
         }
-        ScanFormat::Json => {
-            let mut json = serde_json::to_value(report::json::Report::of(result))?;
-            redaction.json(&mut json);
-            format!("{json:#}\n")
-        }
+        ScanFormat::Json => render_json(&report::json::Report::of(result), redaction)?,
     })
+}
+
+fn render_brief(input: ReportInput<'_>, format: ScanFormat) -> io::Result<String> {
+    Ok(match format {
+        ScanFormat::Markdown => input.brief(),
+        ScanFormat::Text => Brief::of(input).text(),
+        ScanFormat::Json => render_json(&report::json::Report::brief(input.scan, input.session), input.redaction)?,
+    })
+}
+
+fn render_json(report: &report::json::Report<'_>, redaction: Redaction) -> io::Result<String> {
+    let mut json = serde_json::to_value(report)?;
+    redaction.json(&mut json);
+    Ok(format!("{json:#}\n"))
 }

@@ -7,15 +7,17 @@ use color_eyre::{
     eyre::{bail, ensure, eyre},
 };
 
-use super::{EXIT_FINDINGS, EXIT_GAPS, once, print_report, progress, session_for};
+use super::{EXIT_FINDINGS, EXIT_GAPS, once, print_report, render, session_for};
 use crate::{
     cli::{
         args::{Args, WhyArgs},
         config::Config,
         intake::Intake,
+        progress,
     },
     kinds,
-    model::{Filter, GapReason, Kind, Lead, LeadState, Name, ObjectRef},
+    model::{ApiResource, Filter, GapReason, Kind, Lead, LeadState, Name, ObjectRef},
+    report::ReportInput,
     session::{ScanResult, Verdict},
     source::{
         files,
@@ -30,10 +32,7 @@ pub async fn run(args: &Args, why: &WhyArgs, config: &Config) -> Result<ExitCode
     let Some((kind, name)) = written.split_once('/').filter(|(kind, name)| !kind.is_empty() && is_name(name)) else {
         bail!("{written} is not KIND/NAME\nName one object, as in: ktriage why deploy/web -n shop");
     };
-    ensure!(
-        !kinds::is_spelled(&Kind::SECRET, "secrets", &[], kind),
-        "Secrets are never read\nAsk about the workload that uses it"
-    );
+    ensure!(!kinds::means_secrets(kind), "Secrets are never read\nAsk about the workload that uses it");
     let namespace = match &args.cluster.namespace[..] {
         [] => None,
         [only] if is_name(only) => Some(Name::from(only.as_str())),
@@ -47,10 +46,7 @@ pub async fn run(args: &Args, why: &WhyArgs, config: &Config) -> Result<ExitCode
 
     let mut intake = read(args, why, config, &paths, namespace.clone()).await?;
     let object = locate(&mut intake, kind, name, namespace).await?;
-    let is_in_scope = |intake: &Intake| {
-        intake.session.store().coverage().scope(&object.cluster).is_some_and(|scope| scope.contains(&object.namespace))
-    };
-    if paths.is_empty() && !object.namespace.is_empty() && !is_in_scope(&intake) {
+    if paths.is_empty() && !object.namespace.is_empty() && !intake.session.store().is_in_scope(&object) {
         // What it breaks is most likely beside it.
         intake = read(args, why, config, &paths, Some(object.namespace.clone())).await?;
     }
@@ -58,8 +54,9 @@ pub async fn run(args: &Args, why: &WhyArgs, config: &Config) -> Result<ExitCode
     intake.session.ask_about(workload.clone());
     once::follow_leads(&mut intake).await?;
 
-    let result = ScanResult::about(&intake.session, &object, &workload);
-    print_report(args, config, why.output, &result, &intake.session)?;
+    let result = ScanResult::about(&intake.session, intake.session.diagnosis(), &object, &workload);
+    let input = ReportInput { scan: &result, session: &intake.session, redaction: args.settings.redaction() };
+    print_report(args, config, why.output, render(input, why.output)?)?;
     Ok(match result.answer.map(|answer| answer.verdict) {
         Some(Verdict::Cause | Verdict::Affected) => EXIT_FINDINGS.into(),
         Some(Verdict::Unknown | Verdict::Waiting) => EXIT_GAPS.into(),
@@ -149,27 +146,11 @@ fn held<'s>(store: &'s Store, kind: &'s Kind) -> impl Iterator<Item = &'s Object
     pods.chain(nodes).chain(others).filter(move |id| id.kind == *kind)
 }
 
-/// The kind, and whether its objects have a namespace. As in kubectl, a built-in kind wins over a custom one.
+/// The kind, and whether its objects have a namespace.
 fn resolve_kind(store: &Store, written: &str) -> Result<(Kind, bool)> {
-    let known = kinds::all().iter().map(kinds::KindSpec::api_resource);
-    let served = store.clusters().flat_map(|cluster| cluster.coverage.served.iter().cloned());
-    let declared = known.chain(served).find(|api| kinds::is_spelled(&api.kind, &api.plural, &api.short_names, written));
-    // Files have no discovery, so there the kinds that they hold are all there is.
-    let is_it = |kind: &Kind| kinds::is_spelled(kind, &kinds::guess_plural(kind.name()), &[], written);
-    let in_files = || held_kinds(store).find(|(kind, _)| is_it(kind));
-    let (kind, is_namespaced) = declared.map(|api| (api.kind, api.is_namespaced)).or_else(in_files).ok_or_else(|| {
+    let ApiResource { kind, is_namespaced, .. } = store.kind_spelled(written).ok_or_else(|| {
         eyre!("no kind is called {written}\nGive it as kubectl takes it, such as deploy, svc or certificates.cert-manager.io")
     })?;
-    ensure!(
-        kind != Kind::EVENT && (kinds::find(&kind).is_some() || kinds::is_custom(&kind)),
-        "ktriage does not diagnose the kind {kind}"
-    );
+    ensure!(kinds::is_diagnosed(&kind), "ktriage does not diagnose the kind {kind}");
     Ok((kind, is_namespaced))
-}
-
-fn held_kinds(store: &Store) -> impl Iterator<Item = (Kind, bool)> {
-    let firsts = store
-        .clusters()
-        .flat_map(|cluster| cluster.resources.kinds().filter_map(|kind| cluster.resources.all(kind).next()));
-    firsts.map(|first| (first.id.kind.clone(), !first.id.namespace.is_empty()))
 }

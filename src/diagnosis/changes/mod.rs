@@ -1,4 +1,5 @@
-//! What changed shortly before a fault began, from what the cluster keeps: revisions and `managedFields`.
+//! What changed shortly before a fault began, from what was seen and from what the cluster keeps: revisions and
+//! `managedFields`.
 
 mod edits;
 mod revisions;
@@ -8,6 +9,7 @@ use std::cmp::Reverse;
 
 use chrono::TimeDelta;
 
+pub use self::revisions::{WorkloadRevision, history as revisions_of};
 use super::{
     context::ClusterContext,
     finding::{Finding, ObjectChange, Standing, extend_unique},
@@ -17,6 +19,7 @@ use crate::model::{Kind, ObjectRef, Relation};
 const SHORTLY_BEFORE: TimeDelta = TimeDelta::hours(1);
 /// The kubelet's clock and the API server's differ a little.
 const SLACK: TimeDelta = TimeDelta::minutes(5);
+const SAME_CHANGE: TimeDelta = TimeDelta::seconds(5);
 const CHANGE_LIMIT: usize = 6;
 const CONFIG_MAP_LIMIT: usize = 6;
 
@@ -32,13 +35,14 @@ pub fn before(cluster: &ClusterContext<'_>, finding: &Finding) -> Vec<ObjectChan
     let mut changes = Vec::new();
     for object in objects.iter().filter_map(|id| cluster.look_up(id).found()) {
         let is_root = object.id.by_name() == finding.root;
-        changes.extend(revisions::latest(cluster, object));
-        changes.extend(edits::of(object));
+        let recalled = revisions::latest(cluster, object).into_iter().chain(edits::of(object));
+        changes.extend(with_those_seen(cluster, &object.id, recalled));
         // A policy or a quota breaks things by being created. A workload that is new has not changed.
         if is_root
             && finding.standing == Standing::IfCause
             && object.template().is_none()
             && edits::of(object).is_empty()
+            && cluster.state.spec_changes.of(&object.id).next().is_none()
         {
             changes.extend(edits::creation(object));
         }
@@ -46,6 +50,25 @@ pub fn before(cluster: &ClusterContext<'_>, finding: &Finding) -> Vec<ObjectChan
     changes.retain(|change| onset - change.time <= SHORTLY_BEFORE && change.time - latest_onset <= SLACK);
     changes.sort_by_key(|change| Reverse(change.time));
     changes.truncate(CHANGE_LIMIT);
+    changes
+}
+
+/// A change that was watched has the earlier value too, so it replaces the cluster's own record of it.
+fn with_those_seen(
+    cluster: &ClusterContext<'_>,
+    id: &ObjectRef,
+    recalled: impl Iterator<Item = ObjectChange>,
+) -> Vec<ObjectChange> {
+    let seen = cluster.state.spec_changes.of(id).map(|change| ObjectChange {
+        object: id.by_name(),
+        time: change.time,
+        by: change.by.clone(),
+        summary: change.summary.clone(),
+    });
+    let mut changes: Vec<_> = seen.collect();
+    let was_seen = |old: &ObjectChange| changes.iter().any(|seen| (seen.time - old.time).abs() <= SAME_CHANGE);
+    let others: Vec<_> = recalled.filter(|old| !was_seen(old)).collect();
+    changes.extend(others);
     changes
 }
 

@@ -24,6 +24,13 @@ impl<'a> ClusterContext<'a> {
         is_read
     }
 
+    /// For an object of any kind. Nodes are always watched, and some kinds are never read.
+    pub fn follow_object(&self, id: &ObjectRef) {
+        if kinds::is_diagnosed(&id.kind) && id.kind != Kind::NODE {
+            self.follow(Lead::object(id));
+        }
+    }
+
     pub fn fetch(&self, id: &ObjectRef) -> Lookup<&'a Resource> {
         self.follow(Lead::object(id));
         self.look_up(id)

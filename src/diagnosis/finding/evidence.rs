@@ -45,6 +45,8 @@ pub enum Source {
     PreviousLog,
     Status,
     Event,
+    Metrics,
+    Alert,
 }
 
 impl Source {
@@ -54,6 +56,8 @@ impl Source {
             Self::PreviousLog => "previous-log",
             Self::Status => "status",
             Self::Event => "event",
+            Self::Metrics => "metrics",
+            Self::Alert => "alert",
         }
     }
 }

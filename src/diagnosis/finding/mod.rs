@@ -8,7 +8,7 @@ mod model;
 mod severity;
 
 pub use dependency::{Certainty, Dependency, Need, Standing};
-pub use evidence::{ObjectChange, Source, Subject};
+pub use evidence::{Evidence, ObjectChange, Source, Subject};
 pub use facts::{ExitFacts, Facts, NodeTrouble, Outcome};
 pub use id::{RuleId, make_id};
 pub use model::{CausedBy, Finding, Symptom, extend_unique};

@@ -216,7 +216,11 @@ impl Finding {
     }
 
     pub fn marked_title(&self) -> String {
-        self.mark().map_or_else(|| self.title.clone(), |mark| format!("{mark}: {}", self.title))
+        match (self.mark(), self.recovered_at.filter(|_| !self.muted)) {
+            (Some(mark), Some(time)) => format!("{mark} {}: {}", time.format("%T"), self.title),
+            (Some(mark), None) => format!("{mark}: {}", self.title),
+            (None, _) => self.title.clone(),
+        }
     }
 
     /// Whether it is listed without the user asking for info.
@@ -320,6 +324,12 @@ impl Finding {
 
     pub fn quote(&mut self, source: Source, time: Option<Time>, text: impl Into<String>) {
         self.add_evidence(&Evidence { source, time, text: text.into() });
+    }
+
+    /// Puts it right after the finding's own first evidence, where even a short report has it.
+    pub fn quote_early(&mut self, evidence: Evidence) {
+        self.evidence.insert(self.evidence.len().min(1), evidence);
+        self.evidence.truncate(EVIDENCE_LIMIT);
     }
 
     pub fn cite_symptom(&mut self, symptom: &Self) {

@@ -20,6 +20,7 @@ pub static RULES: &[&Rule] = &[
     &container::unknown_error::RULE,
     &container::crash_loop::RULE,
     &container::oom_kill::RULE,
+    &container::near_limit::RULE,
     &container::probe::RULE,
     &container::image_pull::RULE,
     &container::config_error::RULE,

@@ -1,5 +1,6 @@
 //! What can refuse a request to the API server, and what extends it.
 
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::network::{backend, backends};
@@ -17,7 +18,7 @@ use crate::{
     },
     model::{
         Condition, Kind, Resource,
-        api::{Backend, Body, Quota, SigningRequest},
+        api::{Admission, Backend, Body, Quota, SigningRequest},
     },
 };
 
@@ -56,6 +57,7 @@ fn read_webhooks(json: &str) -> serde_json::Result<Body> {
     Ok(backends(items(&configuration["webhooks"]).map(|webhook| Backend {
         webhook: webhook["name"].as_str().unwrap_or_default().into(),
         is_optional: webhook["failurePolicy"] == "Ignore",
+        admits: Admission::deserialize(webhook).ok().map(Box::new),
         ..https_backend(&webhook["clientConfig"]["service"]).unwrap_or_default()
     })))
 }

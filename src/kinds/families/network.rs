@@ -23,7 +23,7 @@ pub const ENDPOINT_SLICE: Kind = Kind::from_static("EndpointSlice.discovery.k8s.
 pub const INGRESS: Kind = Kind::from_static("Ingress.networking.k8s.io");
 pub const ROUTE: Kind = Kind::from_static("Route.route.openshift.io");
 pub const NETWORK_POLICY: Kind = Kind::from_static("NetworkPolicy.networking.k8s.io");
-const ENDPOINTS: Kind = Kind::from_static("Endpoints");
+pub const ENDPOINTS: Kind = Kind::from_static("Endpoints");
 pub const SERVICE_LABEL: &str = "kubernetes.io/service-name";
 
 pub fn kinds() -> Vec<KindSpec> {

@@ -47,6 +47,19 @@ api_structs! {
         pub webhook: Text,
         /// A webhook whose failures are ignored.
         pub is_optional: bool,
+        /// For an admission webhook, the requests that it is sent.
+        pub admits: Option<Box<Admission>>,
+    }
+
+    pub struct Admission {
+        pub rules: List<AdmissionRule>,
+        pub namespace_selector: Option<Selector>,
+        pub object_selector: Option<Selector>,
+    }
+
+    pub struct AdmissionRule {
+        pub api_groups: List<Text>,
+        pub resources: List<Text>,
     }
 
     pub struct NetworkPolicy {
@@ -93,6 +106,13 @@ impl ServiceSpec {
     /// `80, 443`.
     pub fn port_list(&self) -> String {
         self.ports.iter().map(|port| &*port.port).collect::<Vec<_>>().join(", ")
+    }
+}
+
+impl Admission {
+    pub fn covers(&self, group: &str, plural: &str) -> bool {
+        let has = |list: &[Text], wanted: &str| list.iter().any(|own| *own == wanted || *own == "*" || *own == "*/*");
+        self.rules.iter().any(|rule| has(&rule.api_groups, group) && has(&rule.resources, plural))
     }
 }
 

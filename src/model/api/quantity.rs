@@ -23,6 +23,17 @@ pub fn quantity(text: &str) -> Option<f64> {
     Some(number.parse::<f64>().ok().filter(|number| number.is_finite())? * factor)
 }
 
+/// `250m`, as kubectl prints cores.
+pub fn cpu_text(cores: f64) -> String {
+    format!("{:.0}m", cores * 1000.0)
+}
+
+/// `512Mi`, or `15.6Gi` from ten of those.
+pub fn memory_text(bytes: f64) -> String {
+    let mebibytes = bytes / 1_048_576.0;
+    if mebibytes < 10_240.0 { format!("{mebibytes:.0}Mi") } else { format!("{:.1}Gi", mebibytes / 1024.0) }
+}
+
 #[cfg(test)]
 mod tests {
     use super::quantity;

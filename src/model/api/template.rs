@@ -5,6 +5,7 @@ use internment::ArcIntern;
 use super::{
     api_structs,
     labels::{Expression, Selector},
+    quantity::quantity,
     values::{List, Map, Text},
 };
 
@@ -200,6 +201,20 @@ impl PodSpec {
         self.all_containers().find(|container| container.name == name)
     }
 
+    /// The pod's share of a node, as the scheduler adds it up. An init container runs beside the earlier sidecars only.
+    pub fn total(&self, amount: impl Fn(&ContainerSpec) -> Option<f64>) -> f64 {
+        let mut sidecars = 0.0;
+        let mut at_start: f64 = 0.0;
+        for container in self.init_containers.iter() {
+            let own = amount(container).unwrap_or(0.0);
+            at_start = at_start.max(sidecars + own);
+            if container.is_sidecar() {
+                sidecars += own;
+            }
+        }
+        at_start.max(sidecars + self.containers.iter().filter_map(amount).sum::<f64>())
+    }
+
     pub fn ports(&self) -> impl Iterator<Item = &ContainerPort> {
         self.all_containers().flat_map(|container| container.ports.iter())
     }
@@ -251,6 +266,15 @@ impl ContainerSpec {
     /// Meaningful for an init container only.
     pub fn is_sidecar(&self) -> bool {
         self.restart_policy == "Always"
+    }
+
+    /// `resource` is `cpu` or `memory`.
+    pub fn request(&self, resource: &str) -> Option<f64> {
+        quantity(self.resources.as_ref()?.requests.get(resource)?).filter(|amount| *amount > 0.0)
+    }
+
+    pub fn limit(&self, resource: &str) -> Option<f64> {
+        quantity(self.resources.as_ref()?.limits.get(resource)?).filter(|amount| *amount > 0.0)
     }
 
     pub fn probes(&self) -> impl Iterator<Item = &Probe> {

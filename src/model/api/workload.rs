@@ -3,6 +3,7 @@
 use super::{
     api_structs,
     labels::Selector,
+    quantity::quantity,
     template::{SharedTemplate, Taint},
     values::{List, Map, Text},
 };
@@ -76,6 +77,11 @@ impl Controller {
 }
 
 impl NodeOffer {
+    /// `resource` is `cpu`, `memory` or `pods`.
+    pub fn allocatable(&self, resource: &str) -> Option<f64> {
+        quantity(self.allocatable.get(resource)?).filter(|amount| *amount > 0.0)
+    }
+
     pub fn is_control_plane(&self) -> bool {
         let has_role = |role: &str| {
             self.labels.contains_key(format!("node-role.kubernetes.io/{role}").as_str())

@@ -29,6 +29,8 @@ pub enum GapSubject {
     PodStatus(ObjectRef),
     NamespacesLike(String),
     Namespaces(Vec<String>),
+    /// The pods or containers that were asked for, in words.
+    Selection(String),
     Logs {
         containers: usize,
         place: LogPlace,
@@ -37,6 +39,7 @@ pub enum GapSubject {
         containers: usize,
     },
     SomeLines(ContainerRef),
+    Log(ContainerRef),
     File(String),
     StillLoading,
     PartOfRecording,
@@ -95,6 +98,16 @@ impl Gap {
         matches!(self.subject, Cluster(_) | File(_) | StillLoading | PartOfRecording | AfterRecording)
     }
 
+    /// Whether a search would miss lines because of it. On a live cluster, a search reads each log anew.
+    pub fn hides_logs(&self, is_live: bool) -> bool {
+        use GapSubject::{Log, Logs, Namespaces, NamespacesLike, PreviousLogs, Selection, SomeLines};
+        match self.subject {
+            Logs { .. } | PreviousLogs { .. } | SomeLines(_) => !is_live,
+            Log(_) | Namespaces(_) | NamespacesLike(_) | Selection(_) => true,
+            _ => self.may_hide_any_kind() || is_live && self.is_about(&Kind::POD),
+        }
+    }
+
     /// Equal, apart from the number of containers.
     pub fn is_like(&self, other: &Self) -> bool {
         let same_subject = match (&self.subject, &other.subject) {
@@ -145,7 +158,8 @@ impl fmt::Display for GapSubject {
             Self::SomeLines(ContainerRef { pod, name }) => {
                 write!(out, "some lines of {}/{} {name}", pod.namespace, pod.name)
             }
-            Self::File(text) | Self::Recorded(text) => out.write_str(text),
+            Self::Log(ContainerRef { pod, name }) => write!(out, "a log of {}/{} {name}", pod.namespace, pod.name),
+            Self::File(text) | Self::Recorded(text) | Self::Selection(text) => out.write_str(text),
             Self::StillLoading => out.write_str("whatever was still loading"),
             Self::PartOfRecording => out.write_str("a part of the recording"),
             Self::AfterRecording => out.write_str("whatever came after the recording"),

@@ -19,6 +19,8 @@ pub enum Filter {
     Name(Name),
     /// A label selector, and for pods perhaps one node.
     Labels(Name, Option<Name>),
+    /// The events of objects with this name.
+    About(Name),
     /// Namespaces that are being deleted.
     Terminating,
 }
@@ -40,6 +42,14 @@ impl Lead {
         Self { kind, namespace: namespace.into(), filter: Filter::All }
     }
 
+    pub fn pods_on(node: &Name) -> Self {
+        Self {
+            kind: Kind::POD,
+            namespace: Name::default(),
+            filter: Filter::Labels(Name::default(), Some(node.clone())),
+        }
+    }
+
     pub fn labelled(kind: Kind, namespace: &str, selector: &impl fmt::Display) -> Self {
         Self { kind, namespace: namespace.into(), filter: Filter::Labels(selector.to_string().into(), None) }
     }
@@ -52,6 +62,8 @@ impl fmt::Display for Lead {
         match &self.filter {
             Filter::All => write!(out, "every {kind}"),
             Filter::Name(name) => write!(out, "{kind} {name}"),
+            Filter::About(name) => write!(out, "every {kind} about {name}"),
+            Filter::Labels(labels, Some(node)) if labels.is_empty() => write!(out, "every {kind} on {node}"),
             Filter::Labels(labels, None) => write!(out, "every {kind} with {labels}"),
             Filter::Labels(labels, Some(node)) => write!(out, "every {kind} with {labels} on {node}"),
             Filter::Terminating => write!(out, "every {kind} that is being deleted"),

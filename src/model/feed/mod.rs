@@ -6,7 +6,9 @@ mod lead;
 mod observation;
 mod playback;
 mod request;
+mod search;
 mod spoke;
+mod table;
 
 pub use coverage::*;
 pub use gap::*;
@@ -14,4 +16,6 @@ pub use lead::*;
 pub use observation::*;
 pub use playback::*;
 pub use request::*;
+pub use search::*;
 pub use spoke::*;
+pub use table::*;

@@ -8,13 +8,18 @@ use super::{
     lead::{Lead, LeadState},
     playback::Playback,
     request::Older,
+    search::{SearchEvent, SearchRequest},
+    table::{TableEvent, TableRequest},
 };
 use crate::{
     model::{
         ApiResource,
         log::{Lines, LogPageRequest, LogPageResult},
         note::Note,
-        object::{ContainerRef, Event, EvictablePod, Kind, Name, Node, ObjectRef, Pod, Resource, Revision, StreamRef},
+        object::{
+            Alert, ContainerRef, Event, EvictablePod, Kind, Name, Node, ObjectRef, Pod, Resource, Revision, SpecChange,
+            StreamRef, Usage,
+        },
         timeline::PastEntry,
     },
     time::Time,
@@ -42,6 +47,12 @@ pub enum Observation {
     NotEvictable(ObjectRef),
     Deleted(ObjectRef),
     Manifest(ObjectRef, Manifest),
+    SpecChange(Arc<SpecChange>),
+    Usage(Vec<Usage>),
+    /// All that are firing on this cluster.
+    Alerts(Name, Vec<Alert>),
+    Table(Arc<TableRequest>, TableEvent),
+    Search(Arc<SearchRequest>, SearchEvent),
     Log(StreamRef, LogEvent),
     LogState(ContainerRef, LogState),
     Gap(Name, Gap),
@@ -72,7 +83,7 @@ impl Observation {
     /// Whether it must keep its place among the log lines, which objects may overtake. `Settled` must, since it says
     /// that all earlier lines have arrived.
     pub fn queues_with_lines(&self) -> bool {
-        matches!(self, Self::Log(..) | Self::Settled(_))
+        matches!(self, Self::Log(..) | Self::Search(..) | Self::Settled(_))
     }
 }
 

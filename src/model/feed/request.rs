@@ -1,7 +1,8 @@
 //! What can be asked of a source.
 
-use super::lead::Lead;
-use super::playback::Control;
+use std::sync::Arc;
+
+use super::{lead::Lead, playback::Control, search::SearchRequest, table::TableRequest};
 use crate::{
     model::{
         Name,
@@ -21,6 +22,12 @@ pub enum Request {
     Focus(Vec<ContainerRef>),
     /// All that the findings on this cluster point to, the most important first.
     Follow(Name, Vec<Lead>),
+    /// The user is waiting for what is about to be read of this cluster.
+    Hurry(Name),
+    /// The table on screen, with a request for each cluster. Any earlier one is no longer wanted.
+    Table(Vec<Arc<TableRequest>>),
+    /// Any earlier search is no longer wanted.
+    Search(Option<Arc<SearchRequest>>),
 }
 
 /// Asks for the lines that come before those already held.

@@ -35,7 +35,27 @@ impl Container {
         }
     }
 
+    /// The run that is under way, or else the one that ended last.
+    pub fn latest_instance(&self) -> Option<&Name> {
+        self.running_instance().or(self.terminations().next_back().map(|end| &end.instance))
+    }
+
+    /// The runs whose logs the kubelet can be asked for, the earlier first.
+    pub fn served_runs(&self) -> impl Iterator<Item = ServedRun> {
+        let latest = self.latest_instance();
+        let previous = self.last.as_ref().map(|end| &end.instance).filter(|&instance| Some(instance) != latest);
+        let runs = [(previous, true), (latest, false)].into_iter();
+        runs.filter_map(|(instance, is_previous)| {
+            let restarts = self.restarts.saturating_sub(is_previous.into());
+            Some(ServedRun { instance: instance.filter(|id| !id.is_empty())?.clone(), restarts, is_previous })
+        })
+    }
+
     /// The reason and the message, while it waits.
+    pub fn is_running(&self) -> bool {
+        matches!(self.state, State::Running { .. })
+    }
+
     pub fn waiting(&self) -> Option<(&str, &str)> {
         match &self.state {
             State::Waiting { reason, message } => Some((reason, message)),
@@ -62,6 +82,13 @@ impl Container {
             _ => None,
         }
     }
+}
+
+pub struct ServedRun {
+    pub instance: Name,
+    /// How often the container had restarted when this run began.
+    pub restarts: u32,
+    pub is_previous: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

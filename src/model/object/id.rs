@@ -35,6 +35,11 @@ impl ObjectRef {
         Self { uid: Name::default(), ..self.clone() }
     }
 
+    /// Equal, apart from the UID.
+    pub fn is_namesake(&self, other: &Self) -> bool {
+        self.name == other.name && self.kind == other.kind && self.is_beside(other)
+    }
+
     /// In the same namespace of the same cluster.
     pub fn is_beside(&self, other: &Self) -> bool {
         self.cluster == other.cluster && self.namespace == other.namespace
@@ -78,4 +83,9 @@ pub struct StreamRef {
     pub container: ContainerRef,
     /// The runtime's container ID.
     pub instance: Name,
+}
+
+impl StreamRef {
+    /// Stands in for the ID of the run before the latest, where no status gives it.
+    pub const PREVIOUS_RUN: &str = "previous run";
 }

@@ -336,7 +336,8 @@ impl From<model::Change> for Change {
     fn from(change: model::Change) -> Self {
         match change {
             model::Change::Image => Self::Image,
-            model::Change::Rollout => Self::Rollout,
+            // A change to a spec has a record of its own, and is never written as one of these.
+            model::Change::Rollout | model::Change::Spec => Self::Rollout,
             model::Change::Restart => Self::Exit,
             model::Change::Phase => Self::Phase,
             model::Change::Opened => Self::Opened,

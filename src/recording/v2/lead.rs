@@ -20,6 +20,7 @@ enum Filter {
     All,
     Name { name: Text },
     Labels { labels: Text, node: Option<Text> },
+    About { name: Text },
     Terminating,
 }
 
@@ -37,6 +38,7 @@ impl From<Lead> for model::Lead {
             Filter::All => model::Filter::All,
             Filter::Name { name } => model::Filter::Name(name.into()),
             Filter::Labels { labels, node } => model::Filter::Labels(labels.into(), maybe(node)),
+            Filter::About { name } => model::Filter::About(name.into()),
             Filter::Terminating => model::Filter::Terminating,
         };
         Self { kind: stored.kind.into(), namespace: stored.namespace.into(), filter }
@@ -49,6 +51,7 @@ impl From<model::Lead> for Lead {
             model::Filter::All => Filter::All,
             model::Filter::Name(name) => Filter::Name { name: name.into() },
             model::Filter::Labels(labels, node) => Filter::Labels { labels: labels.into(), node: maybe(node) },
+            model::Filter::About(name) => Filter::About { name: name.into() },
             model::Filter::Terminating => Filter::Terminating,
         };
         Self { kind: lead.kind.into(), namespace: lead.namespace.into(), filter }

@@ -6,5 +6,6 @@
 mod lead;
 mod record;
 mod resource;
+mod watched;
 
 pub use record::Record;

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     lead::{Lead, LeadState},
     resource::Resource,
+    watched::{Alert, SpecChange, Usage},
 };
 use crate::{
     kinds,
@@ -80,6 +81,16 @@ pub enum Record {
     Manifest {
         object: Object,
         manifest: Manifest,
+    },
+    SpecChange {
+        change: Box<SpecChange>,
+    },
+    Usage {
+        samples: Vec<Usage>,
+    },
+    Alerts {
+        cluster: Text,
+        alerts: Vec<Alert>,
     },
     Log {
         stream: Stream,
@@ -168,6 +179,11 @@ impl Record {
             Observation::Manifest(object, manifest) => {
                 Self::Manifest { object: object.into(), manifest: manifest.into() }
             }
+            Observation::SpecChange(change) => {
+                Self::SpecChange { change: Box::new(model::SpecChange::clone(&change).into()) }
+            }
+            Observation::Usage(samples) => Self::Usage { samples: each(samples) },
+            Observation::Alerts(cluster, alerts) => Self::Alerts { cluster: cluster.into(), alerts: each(alerts) },
             Observation::Log(stream, event) => Self::Log { stream: stream.into(), event: LogEvent::of(event)? },
             Observation::LogState(container, state) => {
                 Self::LogState { container: container.into(), state: state.into() }
@@ -198,6 +214,8 @@ impl Record {
             | Observation::Progress(_)
             | Observation::Refused(_)
             | Observation::LogPage(..)
+            | Observation::Table(..)
+            | Observation::Search(..)
             | Observation::Playback(_)
             | Observation::Rewound => return None,
         })
@@ -236,6 +254,9 @@ impl Record {
             Self::NotEvictable { pod } => Observation::NotEvictable(pod.into()),
             Self::Deleted { object } => Observation::Deleted(object.into()),
             Self::Manifest { object, manifest } => Observation::Manifest(object.into(), manifest.into()),
+            Self::SpecChange { change } => Observation::SpecChange(model::SpecChange::from(*change).into()),
+            Self::Usage { samples } => Observation::Usage(each(samples)),
+            Self::Alerts { cluster, alerts } => Observation::Alerts(cluster.into(), each(alerts)),
             Self::Log { stream, event } => Observation::Log(stream.into(), event.into()),
             Self::LogState { container, state } => Observation::LogState(container.into(), state.into()),
             Self::Gap { cluster, gap } => {

@@ -89,6 +89,13 @@ struct ImageChange<'a> {
 }
 
 impl<'a> Finding<'a> {
+    pub fn brief(finding: &'a diagnosis::Finding) -> Self {
+        let mut brief = Self::of(finding);
+        brief.evidence.truncate(2);
+        brief.subjects.truncate(3);
+        brief
+    }
+
     pub fn of(finding: &'a diagnosis::Finding) -> Self {
         let crash = finding.crash().map(|crash| Crash {
             language: crash.language.word(),

@@ -18,7 +18,7 @@ use self::{
 use crate::{
     diagnosis::{self, ClusterIdentity},
     model::Name,
-    session::ScanResult,
+    session::{ScanResult, Session},
 };
 
 pub const SCHEMA: u32 = 1;
@@ -42,6 +42,17 @@ pub struct Report<'a> {
     preflight: Option<Preflight<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     baseline: Option<Comparison<'a>>,
+    /// Set with `--brief`, and only then.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    notes: Option<Vec<Note<'a>>>,
+}
+
+#[derive(Serialize)]
+struct Note<'a> {
+    time: Option<String>,
+    author: &'a str,
+    finding: Option<&'a str>,
+    text: &'a str,
 }
 
 #[derive(Serialize)]
@@ -134,6 +145,24 @@ impl<'a> Report<'a> {
                 verdict: answer.verdict.word(),
                 checked: &answer.checked,
             }),
+            notes: None,
+        }
+    }
+
+    /// The same fields, with only the loud findings, little of their evidence, and no pods.
+    pub fn brief(scan: &'a ScanResult, session: &'a Session) -> Self {
+        let loud = scan.diagnosis.findings.iter().filter(|finding| finding.severity.is_loud());
+        let notes = session.notes().map(|note| Note {
+            time: stamp(Some(note.time)),
+            author: &note.author,
+            finding: note.about.finding.as_deref(),
+            text: &note.text,
+        });
+        Self {
+            findings: loud.map(Finding::brief).collect(),
+            pods: Vec::new(),
+            notes: Some(notes.collect()),
+            ..Self::of(scan)
         }
     }
 }

@@ -1,21 +1,10 @@
-//! What a report is written from.
+//! What the parts of a report share.
 
-use crate::{
-    model::{ObjectRef, Pod, Time},
-    redact::Redaction,
-    session::{ScanResult, Session},
-};
+use crate::model::{ObjectRef, Pod, Time};
+pub use crate::report::input::ReportInput;
 
 /// The most rows in a table.
 pub const ROWS: usize = 50;
-
-#[derive(Clone, Copy)]
-pub struct ReportInput<'a> {
-    pub scan: &'a ScanResult,
-    /// For logs, events, the timeline and notes. After a sweep of many clusters it holds none.
-    pub session: &'a Session,
-    pub redaction: Redaction,
-}
 
 impl<'a> ReportInput<'a> {
     pub(super) fn pod(self, id: &ObjectRef) -> Option<&'a Pod> {

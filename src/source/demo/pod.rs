@@ -8,14 +8,18 @@ use serde_json::{Value, json};
 use super::workloads::{self, Behaviour, CLUSTER, DemoWorkload};
 use crate::{
     decode,
-    model::{ContainerRef, Kind, Line, LogEvent, LogState, Manifest, ObjectRef, Observation, StreamRef, Time},
+    model::{
+        ContainerRef, Kind, Line, LogEvent, LogState, Manifest, ObjectRef, Observation, Sample, StreamRef, Time, Usage,
+    },
     text,
 };
+
+const MEBIBYTE: f64 = 1_048_576.0;
 
 pub struct SimulatedPod {
     workload: &'static DemoWorkload,
     start: Time,
-    node: &'static str,
+    pub node: &'static str,
     id: ObjectRef,
     template_hash: String,
     restarts: u32,
@@ -57,7 +61,7 @@ impl SimulatedPod {
     }
 
     pub fn advance(&mut self, second: i64, out: &mut Vec<Observation>) {
-        if second < self.workload.created {
+        if !self.exists(second) {
             return;
         }
         let is_restart_due = self.ended.is_some_and(|ended| second >= ended + self.back_off());
@@ -98,21 +102,22 @@ impl SimulatedPod {
         format!("I{time}       1 controller.go:88] \"Reconciled\" cluster=\"vm{:05}\"", second * 37 % 3500)
     }
 
-    pub fn manifest(&self, wanted: &ObjectRef) -> Option<Value> {
-        let DemoWorkload { name, namespace, .. } = *self.workload;
-        let replica_set = format!("{name}-{}", self.template_hash);
-        let owner = |kind: &str, name: &str, owners: Value| {
-            let spec = json!({"replicas": 1, "selector": {"matchLabels": {"app": self.workload.name}}, "template": {"spec": self.spec()}});
-            json!({"apiVersion": "apps/v1", "kind": kind, "metadata": {"name": name, "namespace": namespace, "ownerReferences": owners}, "spec": spec})
+    pub fn exists(&self, second: i64) -> bool {
+        second >= self.workload.created
+    }
+
+    /// Each has a level of its own, which wavers. `None` unless it is running.
+    pub fn usage(&self, second: i64) -> Option<Usage> {
+        let mut random = fastrand::Rng::with_seed(text::stable_hash([self.workload.name]));
+        let (cpu, memory) = (0.01 + random.f64() * 0.2, (40.0 + random.f64() * 300.0) * MEBIBYTE);
+        random.seed(text::stable_hash([self.workload.name, &second.to_string()]));
+        let sample = Sample {
+            time: self.at(second),
+            cpu: cpu * (0.3 + random.f64()),
+            memory: memory * (0.95 + random.f64() / 10.0),
         };
-        match wanted.kind.name() {
-            "Pod" if wanted.name == self.id.name => Some(self.pod()),
-            "ReplicaSet" if *wanted.name == replica_set => {
-                Some(owner("ReplicaSet", &replica_set, owned_by("Deployment", name)))
-            }
-            "Deployment" if &*wanted.name == name => Some(owner("Deployment", name, json!([]))),
-            _ => None,
-        }
+        let usage = Usage { object: self.id.by_name(), container: Some(self.container().into()), sample };
+        (self.exists(second) && self.ended.is_none()).then_some(usage)
     }
 
     fn back_off(&self) -> i64 {
@@ -167,7 +172,7 @@ impl SimulatedPod {
     }
 
     fn report_status(&self, out: &mut Vec<Observation>) {
-        let json = self.pod().to_string();
+        let json = self.json().to_string();
         if let Ok(pod) = decode::pod(&self.id.cluster, &json, decode::Release::LATEST) {
             out.push(Observation::Pod(Arc::new(pod)));
         }
@@ -193,22 +198,28 @@ impl SimulatedPod {
     /// What the upgrade does to this pod's workload in this second: first the old revision, and then the new one.
     pub fn rollout(&self, second: i64) -> Vec<(Kind, Value)> {
         let DemoWorkload { name, namespace, created, behaviour } = *self.workload;
+        let is_new = matches!(behaviour, Behaviour::InitFails { .. });
         let (release, hash, revision, since) = match second {
-            _ if created <= 0 || matches!(behaviour, Behaviour::InitFails { .. }) => return Vec::new(),
-            0 => (workloads::OLD_RELEASE, "6d4f8b7c9", "1", -86_400),
-            _ if second == created => (workloads::NEW_RELEASE, self.template_hash.as_str(), "2", created),
+            0 if created <= 0 => (workloads::OLD_RELEASE, self.template_hash.as_str(), "1", created),
+            0 if !is_new => (workloads::OLD_RELEASE, "6d4f8b7c9", "1", -86_400),
+            _ if second == created => {
+                (workloads::NEW_RELEASE, self.template_hash.as_str(), if is_new { "1" } else { "2" }, created)
+            }
             _ => return Vec::new(),
         };
         let template = json!({"metadata": {"labels": {"app": name}}, "spec": self.spec_of(release)});
         let spec = json!({"replicas": 1, "selector": {"matchLabels": {"app": name}}, "template": template});
         let edit = json!({"manager": "olm", "operation": "Update", "time": self.stamp(since), "fieldsV1": {"f:spec": {"f:template": {}}}});
-        let deployment = json!({"name": name, "namespace": namespace, "creationTimestamp": self.stamp(-86_400), "managedFields": [edit]});
+        let first = if is_new { created } else { created.min(-86_400) };
+        let fails = is_new || second > 0 && matches!(behaviour, Behaviour::CrashLoops { .. });
+        let status = json!({"replicas": 1, "updatedReplicas": 1, "readyReplicas": u32::from(!fails)});
+        let deployment = json!({"name": name, "namespace": namespace, "creationTimestamp": self.stamp(first), "managedFields": [edit]});
         let set = json!({
             "name": format!("{name}-{hash}"), "namespace": namespace, "creationTimestamp": self.stamp(since),
             "annotations": {"deployment.kubernetes.io/revision": revision}, "ownerReferences": owned_by("Deployment", name),
         });
         [(Kind::DEPLOYMENT, deployment), (Kind::REPLICA_SET, set)]
-            .map(|(kind, metadata)| (kind, json!({"metadata": metadata, "spec": spec})))
+            .map(|(kind, metadata)| (kind, json!({"metadata": metadata, "spec": spec, "status": status})))
             .into()
     }
 
@@ -217,7 +228,7 @@ impl SimulatedPod {
     }
 
     fn spec_of(&self, release: &str) -> Value {
-        let container = |name: &str| json!({"name": name, "image": format!("registry.example.com/acm/{name}:{release}"), "resources": {"limits": {"memory": "512Mi"}}});
+        let container = |name: &str| json!({"name": name, "image": format!("registry.example.com/acm/{name}:{release}"), "resources": {"limits": {"memory": "512Mi"}, "requests": {"cpu": "100m", "memory": "256Mi"}}});
         match self.workload.behaviour {
             Behaviour::InitFails { container: init, .. } => {
                 json!({"initContainers": [container(init)], "containers": [container("graph-builder"), container("policy-engine")]})
@@ -226,7 +237,7 @@ impl SimulatedPod {
         }
     }
 
-    fn pod(&self) -> Value {
+    pub fn json(&self) -> Value {
         let state = match self.ended {
             None => json!({"running": {"startedAt": self.stamp(self.started)}}),
             Some(_) => {

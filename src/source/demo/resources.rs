@@ -96,7 +96,7 @@ impl ResourceBuilder {
 
     fn webhook(&self) -> Vec<(Kind, Value)> {
         let name = format!("{OPERATOR}-webhook");
-        let service = json!({"spec": {"selector": {"app": OPERATOR}, "ports": [{"port": 443, "targetPort": 9443}]}});
+        let service = json!({"spec": {"selector": {"app": OPERATOR}, "ports": [{"port": 443, "targetPort": 9443, "protocol": "TCP"}], "type": "ClusterIP", "clusterIP": "172.30.84.17"}});
         let configuration = json!({"webhooks": [{
             "name": "multiclusterhub.validating-webhook.open-cluster-management.io", "failurePolicy": "Fail",
             "clientConfig": {"service": {"namespace": HUB, "name": name}},

@@ -3,6 +3,7 @@
 //! One thread walks the entries and classifies them by their paths, and a pool reads them. Nothing is ever unpacked
 //! under its own name, so no path in an archive can lead anywhere.
 
+mod answers;
 mod documents;
 mod input;
 mod layout;
@@ -38,10 +39,16 @@ pub fn read(paths: Vec<PathBuf>, options: Options) -> Result<Feed, OpenError> {
     let shared = Arc::new(SharedState::new(outlet, options));
     let responder = shared.clone();
     // Neither thread is ever joined, since a pipe can block for ever and must not hold up the exit.
-    std::thread::spawn(move || load::load(&shared, &paths));
+    std::thread::spawn(move || {
+        load::load(&shared, &paths);
+        if shared.options.is_browsed {
+            answers::send_kinds(&shared);
+        }
+        shared.finish_loading();
+    });
     std::thread::spawn(move || {
         while let Some(request) = requests.blocking_recv() {
-            responder.answer(request);
+            answers::answer(&responder, request);
         }
     });
     Ok(feed)

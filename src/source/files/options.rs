@@ -12,10 +12,12 @@ pub struct Options {
     /// A dashboard will ask for lines and objects afterwards, so they must be kept.
     pub is_browsed: bool,
     pub is_for_preflight: bool,
+    /// Otherwise only those of nodes that are in trouble are read.
+    pub reads_every_journal: bool,
 }
 
 impl Options {
-    pub(super) fn includes_namespace(&self, namespace: &str) -> bool {
+    pub fn includes_namespace(&self, namespace: &str) -> bool {
         self.namespaces.is_empty()
             || namespace.is_empty()
             || self.namespaces.iter().any(|glob| WildMatch::new(glob).matches(namespace))
@@ -26,7 +28,7 @@ impl Options {
         *kind != openshift::API_REQUEST_COUNT || self.is_browsed || self.is_for_preflight
     }
 
-    pub(super) fn includes_container(&self, name: &str) -> bool {
+    pub fn includes_container(&self, name: &str) -> bool {
         self.containers.admits(name)
     }
 }

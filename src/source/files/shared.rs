@@ -1,8 +1,8 @@
 //! What the threads that read files share: the outlet, the spool, and whatever is kept for later requests.
 
 use std::sync::{
-    Mutex,
-    atomic::{AtomicBool, Ordering::Relaxed},
+    Mutex, OnceLock,
+    atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
 };
 
 use super::{
@@ -11,7 +11,7 @@ use super::{
     store::{LogPages, ManifestStore, Spool},
 };
 use crate::{
-    model::{Gap, LogEvent, Name, Observation, Request},
+    model::{Gap, LogEvent, Name, Observation},
     source::feed::Outlet,
 };
 
@@ -19,8 +19,10 @@ pub struct SharedState {
     pub options: Options,
     pub spool: Spool,
     pub manifests: ManifestStore,
+    pub log_pages: LogPages,
     outlet: Outlet,
-    log_pages: LogPages,
+    loaded: OnceLock<()>,
+    searches: AtomicU64,
     progress: Mutex<LoadProgress>,
     is_refused: AtomicBool,
 }
@@ -42,6 +44,8 @@ impl SharedState {
             manifests: ManifestStore::default(),
             log_pages: LogPages::default(),
             progress: Mutex::default(),
+            loaded: OnceLock::new(),
+            searches: 0.into(),
             is_refused: false.into(),
         }
     }
@@ -82,17 +86,20 @@ impl SharedState {
         }
     }
 
-    pub fn answer(&self, request: Request) {
-        match request {
-            Request::Manifest(wanted) => {
-                let manifest = self.manifests.get(&self.spool, &wanted.object);
-                self.send(Observation::Manifest(wanted.object, manifest));
-            }
-            Request::LogPage(wanted) => {
-                let page = self.log_pages.find(&self.spool, &wanted);
-                self.send(Observation::LogPage(wanted.into(), page));
-            }
-            Request::Older(_) | Request::Focus(_) | Request::Follow(..) | Request::Playback(_) => {}
-        }
+    pub fn finish_loading(&self) {
+        self.loaded.get_or_init(|| ());
+    }
+
+    pub fn await_loading(&self) {
+        self.loaded.wait();
+    }
+
+    /// Returns the number of the new search. Any earlier one is to stop.
+    pub fn begin_search(&self) -> u64 {
+        self.searches.fetch_add(1, Relaxed) + 1
+    }
+
+    pub fn is_latest_search(&self, serial: u64) -> bool {
+        self.searches.load(Relaxed) == serial
     }
 }

@@ -13,10 +13,13 @@ use tokio::{
 };
 
 use super::{
+    changes::Changes,
     client::Api,
     logs::Scheduler,
     reporter::Reporter,
-    watch::{Collection, DecodedObject, FAILURES_TO_GIVE_UP, Inventory, ListWatch, Payload, WatchEvent},
+    watch::{
+        Collection, DecodedObject, FAILURES_TO_GIVE_UP, Form, Inventory, ListWatch, Payload, Sighting, WatchEvent,
+    },
 };
 use crate::{
     kinds,
@@ -62,6 +65,7 @@ struct Followed {
 pub struct Shared<'a> {
     pub inventory: &'a Inventory,
     pub logs: &'a mut Scheduler,
+    pub changes: &'a mut Changes,
 }
 
 impl Shared<'_> {
@@ -100,19 +104,24 @@ impl Leads {
         let now = Instant::now();
         // A namespace that is stuck is in no other list.
         let terminating = Lead { filter: Filter::Terminating, ..Lead::all(Kind::NAMESPACE, "") };
+        let mut new = Vec::new();
         for lead in [terminating].into_iter().chain(self.wanted.clone()) {
             match self.followed.get_mut(&lead) {
                 Some(followed) => followed.wanted_at = now,
-                None if is_awaited(&lead) => {}
-                None => self.start(lead).await,
+                None if is_awaited(&lead) || new.contains(&lead) => {}
+                None => new.push(lead),
             }
         }
-        let unwanted = self.followed.extract_if(.., |_, followed| !self.once && now - followed.wanted_at > LINGER);
+        let linger = if self.followed.len() + new.len() > LEAD_LIMIT { Duration::ZERO } else { LINGER };
+        let unwanted = self.followed.extract_if(.., |_, followed| !self.once && now - followed.wanted_at > linger);
         for (lead, followed) in unwanted.collect::<Vec<_>>() {
             followed.task.iter().for_each(AbortHandle::abort);
             // This comes before the objects are removed, or they would seem not to exist.
             self.report(lead, None).await;
             self.release(followed.objects, shared).await;
+        }
+        for lead in new {
+            self.start(lead).await;
         }
     }
 
@@ -153,13 +162,14 @@ impl Leads {
             Filter::Labels(labels, node) => url
                 .with("labelSelector", labels)
                 .with_some("fieldSelector", node.as_ref().map(|node| format!("spec.nodeName={node}"))),
+            Filter::About(name) => url.with("fieldSelector", format!("involvedObject.name={name}")),
             Filter::Terminating => url.with("fieldSelector", "status.phase=Terminating"),
         };
         let api = self.api.clone();
         let list_watch = ListWatch {
             key: lead.clone(),
             url,
-            metadata_only: false,
+            form: Form::Whole,
             // Even a single pass follows pods, since a container may restart while its log is being read.
             once: self.once && collection != Collection::Pods,
             decode: Box::new(move |json, is_deleted| collection.decode(&api, json, is_deleted)),
@@ -188,12 +198,17 @@ impl Leads {
                 followed.objects.insert(object.id.clone());
                 followed.unconfirmed.remove(&object.id);
                 if !shared.reports(&object.id) {
+                    shared.changes.observe(&object, Sighting::InFirstList).await;
                     followed.pass_on(object, &self.reporter, shared.logs).await;
                 }
             }
             WatchEvent::Deleted(object) => {
                 followed.objects.remove(&object.id);
                 followed.logged.remove(&object.id);
+                // It may only have lost the labels that the lead selects.
+                if !matches!(lead.filter, Filter::Labels(..)) {
+                    shared.changes.observe_deletion(&object.id).await;
+                }
                 self.release([object.id], shared).await;
             }
             // Someone who may list but not watch has read it all the same.
@@ -211,6 +226,7 @@ impl Leads {
         for id in objects {
             if !shared.reports(&id) && !self.followed.values().any(|other| other.objects.contains(&id)) {
                 shared.logs.remove(&id);
+                shared.changes.forget(&id);
                 self.reporter.send(Observation::Deleted(id)).await;
             }
         }
@@ -231,7 +247,7 @@ impl Leads {
 impl Followed {
     async fn pass_on(
         &mut self,
-        DecodedObject { id, payload, json }: DecodedObject,
+        DecodedObject { id, payload, json, .. }: DecodedObject,
         reporter: &Reporter,
         logs: &mut Scheduler,
     ) {

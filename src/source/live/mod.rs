@@ -3,15 +3,20 @@
 //! Each cluster has one `supervisor`, which runs the watches of `watch` and gives their pods to the scheduler of
 //! `logs`. Both send their requests through `client`.
 
+mod changes;
 mod client;
 mod cluster;
 mod first_pass;
 mod leads;
 mod logs;
+mod monitoring;
 mod namespaces;
 mod options;
 mod reporter;
+mod selection;
 mod supervisor;
+mod table;
+mod views;
 mod watch;
 
 pub use client::{ConnectError, Login, Prompting, resolve_logins};

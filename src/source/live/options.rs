@@ -23,6 +23,8 @@ pub struct Options {
     pub follow: bool,
     /// Read events, nodes and the logs of dead instances too, as findings need.
     pub evidence: bool,
+    /// Read logs only when a search asks for them.
+    pub only_searches: bool,
     pub spoke_kubeconfig: Option<SpokePattern>,
     pub limits: Limits,
 }

@@ -2,16 +2,16 @@
 
 use chrono::TimeDelta;
 
-use super::state::AppState;
+use super::{drill_down, state::AppState};
 use crate::{
     model::{Control, Request, Time},
     session::Session,
     ui::{
         effect::{Effect, SaveTask, Task},
         input::{Action, Command, Handled},
-        pages::{BaselinePage, CoveragePage, HelpPage, ObjectPage, Page},
+        lists::{BrowsePane, SearchPane, UsagePane},
+        pages::{BaselinePage, BriefPage, CoveragePage, HelpPage, Page},
         pane::{Pane, PromptKind, View, mark},
-        tabs::{LogPane, LogSource, TimelinePane},
     },
 };
 
@@ -23,6 +23,11 @@ impl AppState {
             Command::Action(action) => self.handle(action, view),
             Command::Task(task) => self.out.send(task),
             Command::Baseline => self.out.open = Some(Page::boxed(BaselinePage)),
+            Command::Browse { kind, place } => {
+                self.out.open = Some(BrowsePane::open(&kind, &place, view.session.store())?);
+            }
+            Command::Search(text) if text.is_empty() => self.handle(Action::SearchAll, view),
+            Command::Search(text) => self.out.open = Some(SearchPane::open(&text, view)?),
             Command::Mark(text) => self.mark.set(&text, view.session)?,
             Command::Seek(text) => self.control_playback(Control::Seek(seek_time(&text, view.session)?), view.session),
         }
@@ -53,12 +58,15 @@ impl AppState {
             }
             Action::Mark | Action::OnlyNew => self.out.prompt = Some((PromptKind::Mark, String::new())),
             Action::Help => self.out.open = Some(Page::boxed(HelpPage)),
-            Action::Coverage => self.out.open = Some(Page::boxed(CoveragePage)),
+            Action::Coverage => self.out.open = Some(Page::boxed(CoveragePage::default())),
+            Action::Usage => self.out.open = Some(Box::<UsagePane>::default()),
+            Action::Brief => self.out.open = Some(Page::boxed(BriefPage)),
+            Action::SearchAll => self.out.prompt = Some((PromptKind::SearchAll, String::new())),
             Action::Logs | Action::Previous | Action::Events | Action::Yaml | Action::Describe => {
-                match self.drill_down(action, session) {
-                    Ok(opened) => self.out.open = Some(opened),
-                    Err(why) => self.out.notice = Some(why.to_owned()),
-                }
+                self.open(drill_down::of_subject(action, self.pane().subject(session), session));
+            }
+            Action::Related | Action::Why | Action::History => {
+                self.open(drill_down::of_object(action, self.pane().object(session), session));
             }
             Action::Copy => self.open_copy_menu(view),
             Action::Note => self.begin_note(session),
@@ -83,18 +91,11 @@ impl AppState {
         }
     }
 
-    fn drill_down(&self, action: Action, session: &Session) -> Result<Box<dyn Pane>, &'static str> {
-        let subject = self.pane().subject(session).ok_or("Nothing is selected.")?;
-        Ok(match action {
-            Action::Logs => LogPane::boxed(LogSource::all_runs(&subject, session).ok_or("The selection has no log.")?),
-            Action::Previous => {
-                LogPane::boxed(LogSource::previous(&subject, session).ok_or("No run of it is known to have ended.")?)
-            }
-            _ if subject.object.cluster.is_empty() => return Err("A log file has no objects or events."),
-            Action::Events => Box::new(TimelinePane::about(subject.object)),
-            Action::Yaml => Page::boxed(ObjectPage::yaml(subject.object, session)),
-            _ => Page::boxed(ObjectPage::describe(subject.object, session)),
-        })
+    fn open(&mut self, pane: Result<Box<dyn Pane>, &'static str>) {
+        match pane {
+            Ok(pane) => self.out.open = Some(pane),
+            Err(why) => self.out.notice = Some(why.to_owned()),
+        }
     }
 }
 

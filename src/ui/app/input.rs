@@ -8,7 +8,7 @@ use crate::ui::{
     dialogs::{Dialog, EditEvent, Prompt},
     effect::{SaveTask, Task},
     frame::tab_bar,
-    input::{Action, command},
+    input::{Action, Command, command},
     pane::{PromptKind, View},
 };
 
@@ -99,7 +99,7 @@ impl AppState {
         let (pane, out) = self.pane_mut();
         let outcome = match (event, kind) {
             (EditEvent::Submitted, PromptKind::Command) if !text.trim().is_empty() => {
-                command::parse(&text, view.keymap).and_then(|command| self.run_command(command, view))
+                self.run_command(command::parse(&text, view.keymap, view.session.store()), view)
             }
             (EditEvent::Complete, PromptKind::Command) => {
                 let candidates = command::candidates(&text, view.keymap, view.choices, view.session);
@@ -107,7 +107,10 @@ impl AppState {
                 Ok(())
             }
             (EditEvent::Submitted, PromptKind::Mark) => self.mark.set(&text, view.session),
-            (_, PromptKind::Command | PromptKind::Mark) => Ok(()),
+            (EditEvent::Submitted, PromptKind::SearchAll) if !text.is_empty() => {
+                self.run_command(Command::Search(text.clone()), view)
+            }
+            (_, PromptKind::Command | PromptKind::Mark | PromptKind::SearchAll) => Ok(()),
             (EditEvent::Submitted, PromptKind::FileName) if prompt.content.is_some() => {
                 out.send(Task::SaveTask(SaveTask::Text {
                     path: text.clone(),

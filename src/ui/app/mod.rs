@@ -2,6 +2,7 @@
 
 mod actions;
 mod draw;
+mod drill_down;
 mod input;
 mod sharing;
 mod state;
@@ -11,6 +12,7 @@ use ratatui::buffer::Buffer;
 
 use self::state::AppState;
 use crate::{
+    diagnosis::Inquiry,
     redact::Redaction,
     session::Session,
     text,
@@ -60,6 +62,10 @@ impl App {
 
     pub fn wants_preflight(&self, session: &Session) -> bool {
         self.state.tab().wants_preflight(session)
+    }
+
+    pub fn inquiry(&self, session: &Session) -> Option<Inquiry> {
+        self.state.pane().inquiry(session)
     }
 
     pub fn take_effects(&mut self) -> Vec<Effect> {

@@ -6,7 +6,7 @@ use super::state::AppState;
 use crate::{
     diagnosis::Finding,
     model::Anchor,
-    report::{self, markdown::ReportInput},
+    report::{self, ReportInput},
     session::{ScanResult, Session},
     ui::{
         dialogs::{CopyMenu, Dialog, EditEvent, NoteEditor, Prompt},

@@ -1,7 +1,9 @@
 //! The state of the dashboard: its tabs, and what is open over them.
 
+use std::sync::Arc;
+
 use crate::{
-    model::{Anchor, ContainerRef, Request, Time},
+    model::{Anchor, ContainerRef, Request, SearchRequest, TableRequest, Time},
     ui::{
         dialogs::{Dialog, Prompt, PromptHistory},
         effect::Effect,
@@ -11,7 +13,7 @@ use crate::{
 };
 
 /// Beyond this many open pages, the oldest are closed.
-const PAGE_LIMIT: usize = 16;
+const PAGE_LIMIT: usize = 64;
 
 /// Separate from the setup, so that it can change while a [`View`] borrows that.
 pub struct AppState {
@@ -31,6 +33,9 @@ pub struct AppState {
     pub notice: Option<(String, Time)>,
     /// The containers that the source was last told are on screen.
     watching: Vec<ContainerRef>,
+    /// What the source was last asked to keep answering.
+    table: Vec<Arc<TableRequest>>,
+    search: Option<Arc<SearchRequest>>,
     pub out: PaneOutput,
 }
 
@@ -47,6 +52,8 @@ impl AppState {
             draft: None,
             notice: None,
             watching: Vec::new(),
+            table: Vec::new(),
+            search: None,
             out: PaneOutput::default(),
         }
     }
@@ -93,6 +100,21 @@ impl AppState {
         }
         if let Some(notice) = self.out.notice.take() {
             self.notice = Some((notice, view.session.store().now()));
+        }
+        self.update_requests();
+    }
+
+    /// A request that is equal but new is sent again, so that a search can be repeated.
+    fn update_requests(&mut self) {
+        let table = self.pages.iter().rev().find_map(|page| page.table()).unwrap_or_default();
+        if !table.iter().map(Arc::as_ptr).eq(self.table.iter().map(Arc::as_ptr)) {
+            self.table = table.to_vec();
+            self.out.effects.push(Effect::Request(Request::Table(self.table.clone())));
+        }
+        let search = self.pages.iter().rev().find_map(|page| page.search());
+        if search.map(Arc::as_ptr) != self.search.as_ref().map(Arc::as_ptr) {
+            self.search = search.cloned();
+            self.out.effects.push(Effect::Request(Request::Search(self.search.clone())));
         }
     }
 }

@@ -106,6 +106,7 @@ impl Prompt {
             PromptKind::Command => " :",
             PromptKind::Filter => " filter /",
             PromptKind::Search => " search /",
+            PromptKind::SearchAll => " search every log /",
             PromptKind::Include => " include /",
             PromptKind::Exclude => " exclude /",
             PromptKind::FileName => " save as ",

@@ -68,6 +68,11 @@ actions! {
         Events "events" "events" "Events of the selection",
         Yaml "yaml" "yaml" "YAML of the selection",
         Describe "describe" "describe" "Describe the selection",
+        Related "related" "related" "What the selection depends on, and what depends on it",
+        Why "why" "why" "Why the selection fails, or what was ruled out",
+        History "history" "history" "The selection's revisions and the changes that were seen",
+        Usage "usage" "usage" "CPU and memory of nodes and containers, against their limits",
+        SearchAll "search-all" "find" "Search the whole of every log in scope",
         Search "search" "search" "Filter a list (! inverts), or search a log or page, by regex",
         Command "command" "command" "Type a command",
         Coverage "coverage" "coverage" "What is being read, and what is not",
@@ -77,6 +82,7 @@ actions! {
         OnlyNew "only-new" "only new" "Show only what is new since the mark, or everything",
         Copy "copy" "copy" "Copy or save a line, a stack, a next command or a report",
         Note "note" "note" "Write a note on the finding or the log line; ctrl-d adds it",
+        Brief "brief" "brief" "The causes in brief, to copy into a chat",
         Report "report" "report" "Write a report of the whole incident",
         ReportFinding "report-finding" "report" "Write a report of the selected finding",
         Record "record" "record" "Start a recording, beginning with all that is held",
@@ -106,8 +112,9 @@ actions! {
         Info "info" "info" "Show or hide info and muted findings",
         Faults "faults" "faults" "Only pods with a fault",
         Warnings "warnings" "warnings" "Only warnings on the timeline",
-        Sort "sort" "sort" "Sort pods by the next column",
-        Reverse "reverse" "reverse" "Reverse the order of pods",
+        Sort "sort" "sort" "Sort by the next column",
+        Reverse "reverse" "reverse" "Reverse the order",
+        Compare "compare" "compare" "Choose a revision to compare from, and then the one to compare it with",
         Follow "follow" "follow" "Pause or follow",
         Wrap "wrap" "wrap" "Wrap long lines",
         Timestamps "timestamps" "time" "Show the kubelet's time",
@@ -118,15 +125,26 @@ actions! {
         Include "include" "include" "Only records that match a regex",
         Exclude "exclude" "exclude" "No records that match a regex",
         Level "level" "level" "Raise the lowest level shown",
-        Fold "fold" "unfold" "Fold or unfold all stacks",
+        Fold "fold" "unfold" "Fold or unfold all stacks, or the gaps",
         Json "json" "json" "JSON lines as written, or made readable",
         Messages "messages" "messages" "Only each line's message and error, or all of it",
         Patterns "patterns" "patterns" "The errors in this log as patterns, with counts",
         Widen "widen" "widen" "Widen to the workload, then the whole scope",
         FullScreen "full-screen" "full" "Nothing on screen but the log",
+        NextSymptom "next-symptom" "symptom" "Select the next symptom of a finding",
+        PreviousSymptom "previous-symptom" "symptom" "Select the previous symptom",
         Owner "owner" "owner" "YAML of the owner",
         ManagedFields "managed-fields" "managedFields" "Show or hide managedFields",
         Save "save" "save" "Save to a file",
+    }
+}
+
+impl Action {
+    /// Whether it gives up its key to a keymap file that uses the key for something else. Keymaps that were written
+    /// before the action existed must keep working, so this holds for every action that is added.
+    pub fn yields_key(self) -> bool {
+        use Action::{Brief, Compare, History, NextSymptom, PreviousSymptom, Related, SearchAll, Usage, Why};
+        matches!(self, Brief | Compare | History | NextSymptom | PreviousSymptom | Related | SearchAll | Usage | Why)
     }
 }
 

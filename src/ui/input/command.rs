@@ -4,7 +4,10 @@ use std::collections::BTreeSet;
 
 use super::{Action, keymap::Keymap};
 use crate::{
+    diagnosis::extend_unique,
+    model::{ApiResource, Kind},
     session::Session,
+    store::Store,
     ui::effect::{Connect, SaveTask, Task},
 };
 
@@ -12,6 +15,12 @@ pub enum Command {
     Action(Action),
     Task(Task),
     Baseline,
+    /// A kind as it was typed, and a namespace, `all` or nothing.
+    Browse {
+        kind: String,
+        place: String,
+    },
+    Search(String),
     Mark(String),
     Seek(String),
 }
@@ -73,6 +82,12 @@ const BEFORE_TABS: &[CommandSpec] = &[
 #[rustfmt::skip]
 const AFTER_TABS: &[CommandSpec] = &[
     alias(&["coverage", "gaps"], "What is being read, and what is not", Action::Coverage),
+    alias(&["related"], "What the selection depends on, and what depends on it", Action::Related),
+    alias(&["why"], "Why the selection fails, or what was ruled out", Action::Why),
+    alias(&["history"], "The selection's revisions and the changes that were seen", Action::History),
+    alias(&["top", "usage"], "CPU and memory of nodes and containers", Action::Usage),
+    define(&["search", "grep"], "REGEX", "Search the whole of every log in scope", Command::Search),
+    alias(&["brief"], "The causes in brief, to copy into a chat", Action::Brief),
     define(&["baseline"], "", "What is new, worse and fixed since the scan that --baseline names", |_| Command::Baseline),
     define(&["mark"], "TIME", "Show only what is new since now, 10m, 14:05 or upgrade", Command::Mark),
     alias(&["report"], "Write a report of the whole incident", Action::Report),
@@ -94,13 +109,21 @@ pub fn all(keymap: &Keymap) -> impl Iterator<Item = CommandSpec> {
     BEFORE_TABS.iter().copied().chain(tabs).chain(AFTER_TABS.iter().copied())
 }
 
-pub fn parse(text: &str, keymap: &Keymap) -> Result<Command, String> {
+/// Help lists it with the commands.
+pub const BROWSE: (&str, &str) =
+    ("KIND NAMESPACE", "List any kind, such as svc, nodes or mch: in the scope, or in a namespace or all");
+
+/// A word that is no command is taken for a kind. So are `pods` and `events`, if a namespace follows.
+pub fn parse(text: &str, keymap: &Keymap, store: &Store) -> Command {
     let (name, argument) = text.trim().split_once(' ').unwrap_or((text.trim(), ""));
-    let spec = all(keymap).find(|spec| spec.names.contains(&name)).ok_or("no such command; tab completes")?;
-    Ok(match spec.meaning {
-        Meaning::Action(action) => Command::Action(action),
-        Meaning::FromArgument(make) => make(argument.trim().to_owned()),
-    })
+    let argument = argument.trim().to_owned();
+    match all(keymap).find(|spec| spec.names.contains(&name)).map(|spec| spec.meaning) {
+        Some(Meaning::FromArgument(make)) => make(argument),
+        Some(Meaning::Action(action)) if argument.is_empty() || store.kind_spelled(name).is_none() => {
+            Command::Action(action)
+        }
+        _ => Command::Browse { kind: name.to_owned(), place: argument },
+    }
 }
 
 fn split_last_word(text: &str) -> (&str, &str) {
@@ -111,21 +134,36 @@ fn split_last_word(text: &str) -> (&str, &str) {
 pub fn candidates(text: &str, keymap: &Keymap, choices: &Choices, session: &Session) -> Vec<String> {
     let (before, word) = split_last_word(text);
     let words = |words: &[&str]| words.iter().map(ToString::to_string).collect();
-    let mut candidates: Vec<String> = match parse(before, keymap) {
-        Ok(Command::Task(Task::Connect(Connect::Namespaces(_)))) => {
-            let namespaces: BTreeSet<_> = session.store().pods().map(|pod| &*pod.id.namespace).chain(["all"]).collect();
-            words(&Vec::from_iter(namespaces))
+    let store = session.store();
+    // The last word is not part of `before`, so something stands in for it.
+    let mut candidates: Vec<String> = match parse(&format!("{before}-"), keymap, store) {
+        _ if before.is_empty() => first_words(word, keymap, store),
+        Command::Task(Task::Connect(Connect::Namespaces(_))) | Command::Browse { .. } => {
+            let in_scope = store.coverage().clusters().flat_map(|(scope, _)| scope.namespaces.iter().flatten());
+            let known = store.clusters().flat_map(|cluster| cluster.resources.all(&Kind::NAMESPACE));
+            let names = in_scope.chain(known.map(|own| &own.id.name)).chain(store.pods().map(|pod| &pod.id.namespace));
+            words(&Vec::from_iter(names.map(|name| &**name).chain(["all"]).collect::<BTreeSet<_>>()))
         }
-        Ok(Command::Task(Task::Connect(Connect::Contexts(_)))) => choices.contexts.clone(),
-        Ok(Command::Task(Task::Connect(Connect::Scope(_)))) => choices.scopes.clone(),
-        Ok(Command::Task(Task::SwitchTheme(_))) => choices.themes.clone(),
-        Ok(Command::Mark(_)) => words(&["now", "upgrade"]),
-        Ok(Command::Seek(_)) => words(&["start", "end"]),
-        _ if before.is_empty() => all(keymap).map(|spec| spec.names[0].to_owned()).collect(),
+        Command::Task(Task::Connect(Connect::Contexts(_))) => choices.contexts.clone(),
+        Command::Task(Task::Connect(Connect::Scope(_))) => choices.scopes.clone(),
+        Command::Task(Task::SwitchTheme(_)) => choices.themes.clone(),
+        Command::Mark(_) => words(&["now", "upgrade"]),
+        Command::Seek(_) => words(&["start", "end"]),
         _ => Vec::new(),
     };
     candidates.retain(|candidate| candidate.starts_with(word));
     candidates
+}
+
+/// The commands, and once something is typed the kinds: the plural of each, or else a short name that fits.
+fn first_words(word: &str, keymap: &Keymap, store: &Store) -> Vec<String> {
+    let mut words: Vec<_> = all(keymap).map(|spec| spec.names[0].to_owned()).collect();
+    if !word.is_empty() {
+        let fitting =
+            |api: ApiResource| [api.plural].into_iter().chain(api.short_names).find(|own| own.starts_with(word));
+        extend_unique(&mut words, store.kinds().filter_map(fitting).collect::<BTreeSet<_>>());
+    }
+    words
 }
 
 /// Extends the last word as far as its candidates agree. A command that takes an argument gets a space after it.
@@ -151,7 +189,7 @@ mod tests {
         let last = |keys: &str| {
             Screen::demo(80, 24).press(keys).lines().last().unwrap().split_whitespace().collect::<Vec<_>>().join(" ")
         };
-        assert_eq!(last(":re"), ":re report record");
+        assert_eq!(last(":re"), ":re related report record replicasets resourcequotas");
         assert_eq!(last(":th\t"), ":theme dark default");
         assert_eq!(last(":ns all,multi\t"), ":ns all,multicluster-engine multicluster-engine");
     }

@@ -119,6 +119,8 @@ impl Keymap {
                 changed.push((name.span().start, context, action));
             }
         }
+        let named: Vec<_> = changed.iter().map(|&(_, context, action)| (context, action)).collect();
+        self.free_keys_for(&named);
         for (offset, context, action) in changed {
             if let Some((key, other)) = self.conflict(context, action) {
                 let section = context.name();
@@ -131,6 +133,21 @@ impl Keymap {
             }
         }
         Ok(())
+    }
+
+    /// Takes the keys of these bindings away from the other actions that yield theirs.
+    fn free_keys_for(&mut self, named: &[(KeyContext, Action)]) {
+        for binding @ (context, _) in named {
+            let taken = self.keys.get(binding).cloned().unwrap_or_default();
+            for (other @ (section, action), keys) in &mut self.keys {
+                if action.yields_key()
+                    && !named.contains(other)
+                    && (section == context || *context == KeyContext::Global)
+                {
+                    keys.retain(|key| !taken.contains(key));
+                }
+            }
+        }
     }
 
     /// A key of this action that another action has too, and that action.

@@ -2,16 +2,15 @@
 
 use regex::{Regex, RegexBuilder};
 
+use crate::text;
+
 /// Compiles a pattern with smart case. An empty text gives `None`.
 pub fn parse(text: &str) -> Result<Option<Regex>, String> {
     if text.is_empty() {
         return Ok(None);
     }
-    RegexBuilder::new(text).case_insensitive(ignores_case(text)).build().map(Some).map_err(|error| {
-        let message = error.to_string();
-        let reason = message.lines().last().unwrap_or_default().trim_start_matches("error: ");
-        format!("not a regex: {reason}")
-    })
+    let regex = RegexBuilder::new(text).case_insensitive(ignores_case(text)).build();
+    regex.map(Some).map_err(|error| format!("not a regex: {}", text::regex_problem(&error)))
 }
 
 /// Smart case: a pattern ignores case unless it has a capital outside an escape such as `\S`.

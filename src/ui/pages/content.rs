@@ -6,7 +6,8 @@ use ratatui::{
 };
 
 use crate::{
-    diagnosis::{Finding, Subject},
+    diagnosis::{Finding, Inquiry, Subject},
+    model::ObjectRef,
     redact::Redaction,
     session::Session,
     ui::{
@@ -26,13 +27,26 @@ pub trait Content {
         Vec::new()
     }
 
-    fn refresh(&mut self, _triage: &Session, _out: &mut PaneOutput) {}
+    fn refresh(&mut self, _session: &Session, _out: &mut PaneOutput) {}
 
-    fn handle(&mut self, _action: Action, _triage: &Session, _out: &mut PaneOutput) -> Handled {
+    fn handle(&mut self, _action: Action, _session: &Session, _out: &mut PaneOutput) -> Handled {
         Handled::No
     }
 
-    fn subject(&self, _triage: &Session) -> Option<Subject> {
+    fn subject(&self, _session: &Session) -> Option<Subject> {
+        None
+    }
+
+    fn object(&self, session: &Session) -> Option<ObjectRef> {
+        self.subject(session).map(|subject| subject.object)
+    }
+
+    fn inquiry(&self) -> Option<Inquiry> {
+        None
+    }
+
+    /// Its text for the clipboard or a file, if that is not the text of the page.
+    fn export(&self, _view: View<'_>) -> Option<String> {
         None
     }
 
@@ -52,16 +66,19 @@ pub struct PageWriter<'a> {
     /// On for text that is copied or saved. An object is redacted as JSON, before it is laid out.
     pub redaction: Redaction,
     /// Each with the indent of its wrapped rows.
-    lines: Vec<(Line<'static>, usize)>,
+    pub(super) lines: Vec<(Line<'static>, usize)>,
+    /// The index of the line that has the cursor.
+    pub(super) selected: Option<usize>,
 }
 
 impl<'a> PageWriter<'a> {
     pub(super) fn new(theme: &'a Theme, width: usize, redaction: Redaction) -> Self {
-        Self { theme, width, redaction, lines: Vec::new() }
+        Self { theme, width, redaction, lines: Vec::new(), selected: None }
     }
 
-    pub(super) fn into_lines(self) -> Vec<(Line<'static>, usize)> {
-        self.lines
+    /// The page scrolls to that line whenever it is another one.
+    pub fn select_next_line(&mut self) {
+        self.selected = Some(self.lines.len());
     }
 
     pub fn line(&mut self, spans: Vec<Span<'static>>, hang: usize) {

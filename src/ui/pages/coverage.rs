@@ -6,10 +6,12 @@ use crate::{
     model::{ConnectionState, ContainerRef, LeadState, Listing, LogState},
     report,
     session::Session,
-    store::ClusterCoverage,
-    text::counted,
+    text::{counted, listed},
     time,
-    ui::pane::View,
+    ui::{
+        input::{Action, Handled},
+        pane::{PaneOutput, View},
+    },
 };
 
 /// The most entries that a list shows. The rest are counted.
@@ -19,7 +21,10 @@ const LABEL_WIDTH: usize = 12;
 /// A heading, and which logs go under it.
 type LogSection = (&'static str, fn(&LogState) -> bool);
 
-pub struct CoveragePage;
+#[derive(Default)]
+pub struct CoveragePage {
+    is_unfolded: bool,
+}
 
 impl Content for CoveragePage {
     fn title(&self, session: &Session) -> (&'static str, String) {
@@ -74,12 +79,7 @@ impl Content for CoveragePage {
             );
         }
 
-        let gaps = coverage.gaps();
-        page.heading(format!("Not seen: {}", counted(gaps.len(), "gap")));
-        for gap in gaps.iter().take(LISTED) {
-            page.text(&format!("{gap}"), theme.warning);
-        }
-
+        write_gaps(page, view, self.is_unfolded);
         for spec in kinds::all().iter().filter(|spec| spec.is_listed()) {
             if coverage.listings(&spec.kind).any(|listing| listing == Listing::NotRecorded) {
                 page.text(&format!("{}: not recorded", spec.resource()), theme.dim);
@@ -113,15 +113,43 @@ impl Content for CoveragePage {
             dropped.iter().map(|stream| format!("{}  {}", name(&stream.id.container), counted(stream.dropped, "line")));
         section(page, view, "Analysed, then dropped from view for lack of room", dropped.len(), lines);
     }
+
+    fn hints(&self) -> Vec<Action> {
+        vec![Action::Fold]
+    }
+
+    fn handle(&mut self, action: Action, _: &Session, _: &mut PaneOutput) -> Handled {
+        if !matches!(action, Action::Fold | Action::Open) {
+            return Handled::No;
+        }
+        self.is_unfolded = !self.is_unfolded;
+        Handled::Yes
+    }
 }
 
-/// What is read besides the scope, and the kinds that would have been.
-fn write_leads(page: &mut PageWriter<'_>, View { session, theme, .. }: View<'_>) {
-    let clusters = || session.store().clusters().map(|cluster| &cluster.coverage);
-    for kind in clusters().flat_map(ClusterCoverage::unchecked_kinds).take(LISTED) {
-        page.text(&format!("{}: not checked, for lack of rights", kinds::resource_name(kind)), theme.dim);
+fn write_gaps(page: &mut PageWriter<'_>, view: View<'_>, is_unfolded: bool) {
+    let theme = view.theme;
+    let store = view.session.store();
+    let mut gaps = store.coverage().gaps();
+    page.heading(format!("Not seen: {}", counted(gaps.len(), "gap")));
+    let unchecked: Vec<_> =
+        store.clusters().flat_map(|cluster| cluster.coverage.unchecked_kinds()).map(kinds::resource_name).collect();
+    let opens = format!("({} lists them)", view.key(Action::Open));
+    if !is_unfolded && let Some(line) = report::fold_forbidden(&mut gaps) {
+        page.text(&format!("{line} {opens}"), theme.warning);
     }
-    let leads: Vec<_> = clusters().flat_map(|coverage| &coverage.leads).collect();
+    for gap in gaps.iter().take(LISTED) {
+        page.text(&gap.to_string(), theme.warning);
+    }
+    let lines = if is_unfolded || unchecked.len() < 2 { unchecked } else { vec![listed(unchecked)] };
+    for kinds in lines.iter().take(LISTED) {
+        page.text(&format!("{kinds}: not checked, for lack of rights"), theme.dim);
+    }
+}
+
+/// What is read besides the scope.
+fn write_leads(page: &mut PageWriter<'_>, View { session, theme, .. }: View<'_>) {
+    let leads: Vec<_> = session.store().clusters().flat_map(|cluster| &cluster.coverage.leads).collect();
     if !leads.is_empty() {
         page.heading(format!("Read to find causes: {}", counted(leads.len(), "lead")));
     }

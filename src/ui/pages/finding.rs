@@ -4,10 +4,12 @@ use ratatui::text::Span;
 
 use super::{
     content::{Content, PageWriter},
+    page::Page,
     stack,
 };
 use crate::{
     diagnosis::{Finding, Subject, Symptom, rule_summary},
+    model::ObjectRef,
     report::{self, tree},
     session::Session,
     text::counted,
@@ -28,13 +30,35 @@ pub struct FindingPage {
     finding: Finding,
     is_current: bool,
     is_unfolded: bool,
+    /// The id of the symptom that the keys act on. `None` for the finding itself.
+    selected: Option<String>,
     /// The revision of the findings that the copy is from.
     copied_at: Option<u64>,
 }
 
 impl FindingPage {
     pub fn new(finding: &Finding) -> Self {
-        Self { finding: finding.clone(), is_current: true, is_unfolded: false, copied_at: None }
+        Self { finding: finding.clone(), is_current: true, is_unfolded: false, selected: None, copied_at: None }
+    }
+
+    pub(super) fn show(&mut self, finding: &Finding) {
+        self.finding.clone_from(finding);
+    }
+
+    fn symptom(&self) -> Option<&Finding> {
+        let id = self.selected.as_ref()?;
+        self.finding.all_symptoms().into_iter().map(|symptom| symptom.finding).find(|own| own.exact_id() == id)
+    }
+
+    /// Goes round the symptoms, with the finding itself between the last and the first.
+    fn select_symptom(&mut self, is_forwards: bool) {
+        let symptoms = self.finding.all_symptoms().into_iter().take(SYMPTOMS_SHOWN);
+        let mut ids: Vec<_> = symptoms.map(|symptom| symptom.finding.exact_id()).collect();
+        if !is_forwards {
+            ids.reverse();
+        }
+        let next = ids.iter().position(|id| Some(*id) == self.selected.as_deref()).map_or(0, |index| index + 1);
+        self.selected = ids.get(next).map(ToString::to_string);
     }
 
     fn summary(&self, session: &Session) -> String {
@@ -47,7 +71,8 @@ impl FindingPage {
             }
         };
         let mut parts = vec![if finding.muted { "muted" } else { finding.severity.word() }.to_owned()];
-        parts.extend(finding.is_recovered().then(|| finding.state.word().to_owned()));
+        let at = finding.recovered_at.map(|time| time.format(" at %TZ").to_string()).unwrap_or_default();
+        parts.extend(finding.is_recovered().then(|| format!("{}{at}", finding.state.word())));
         if !self.is_current {
             parts.push("no longer found".to_owned());
         }
@@ -72,11 +97,14 @@ impl Content for FindingPage {
     fn write(&self, page: &mut PageWriter<'_>, view: View<'_>) {
         let finding = &self.finding;
         let theme = view.theme;
-        page.line(vec![theme.badge(finding.severity), Span::styled(format!(" {}", finding.title), theme.strong)], 2);
+        page.line(
+            vec![labels::finding_badge(view, finding), Span::styled(format!(" {}", finding.title), theme.strong)],
+            2,
+        );
         page.text(&self.summary(view.session), theme.dim);
         page.heading("Why");
         page.text(&finding.explanation, theme.text);
-        write_symptoms(page, view, finding);
+        write_symptoms(page, view, finding, self.selected.as_deref());
         if !finding.changes.is_empty() {
             page.heading("What changed before it");
             for change in &finding.changes {
@@ -142,10 +170,19 @@ impl Content for FindingPage {
     }
 
     fn hints(&self) -> Vec<Action> {
-        use Action::{Copy, Describe, Events, Fold, Logs, Mute, Note, Previous, ReportFinding, Yaml};
-        let mut hints = vec![Logs, Previous, Copy, ReportFinding, Note, Events, Yaml, Describe, Mute];
+        use Action::{
+            Copy, Describe, Events, Fold, History, Logs, Mute, NextSymptom, Note, Open, Previous, Related,
+            ReportFinding, Yaml,
+        };
+        if self.symptom().is_some() {
+            return vec![NextSymptom, Open, Describe, Logs, Events, Yaml, Related, History];
+        }
+        let mut hints = vec![Logs, Related, Previous, Copy, History, ReportFinding, Note, Events, Yaml, Describe, Mute];
         if self.finding.crash().is_some() {
             hints.insert(0, Fold);
+        }
+        if !self.finding.symptoms.is_empty() {
+            hints.insert(0, NextSymptom);
         }
         hints
     }
@@ -154,18 +191,23 @@ impl Content for FindingPage {
         let revision = Some(session.diagnosis_revision());
         if self.copied_at != revision {
             self.copied_at = revision;
-            let current = session.diagnosis().finding(&self.finding.id);
+            let row = session.diagnosis().finding(&self.finding.id);
+            // The page of a symptom stays on it. That of a row moves on to the cause, once one is found.
+            let own = row.into_iter().flat_map(Finding::and_symptoms).find(|own| own.is_named(self.finding.exact_id()));
+            let current = if self.finding.caused_by.is_some() { own } else { row };
             self.is_current = current.is_some();
             if let Some(current) = current {
-                self.finding.clone_from(current);
+                self.show(current);
             }
         }
     }
 
     fn handle(&mut self, action: Action, _: &Session, out: &mut PaneOutput) -> Handled {
-        match action {
-            Action::Fold | Action::Open => self.is_unfolded = !self.is_unfolded,
-            Action::Mute => out.send(Task::ToggleMute(self.finding.id.clone())),
+        match (action, self.symptom()) {
+            (Action::Open, Some(symptom)) => out.open = Some(Page::boxed(Self::new(symptom))),
+            (Action::Fold | Action::Open, _) => self.is_unfolded = !self.is_unfolded,
+            (Action::NextSymptom | Action::PreviousSymptom, _) => self.select_symptom(action == Action::NextSymptom),
+            (Action::Mute, _) => out.send(Task::ToggleMute(self.finding.id.clone())),
             _ => return Handled::No,
         }
         Handled::Yes
@@ -176,11 +218,15 @@ impl Content for FindingPage {
     }
 
     fn subject(&self, _: &Session) -> Option<Subject> {
-        self.finding.subjects.first().cloned()
+        self.symptom().unwrap_or(&self.finding).subjects.first().cloned()
+    }
+
+    fn object(&self, _: &Session) -> Option<ObjectRef> {
+        Some(self.symptom().unwrap_or(&self.finding).root.clone())
     }
 }
 
-fn write_symptoms(page: &mut PageWriter<'_>, view: View<'_>, finding: &Finding) {
+fn write_symptoms(page: &mut PageWriter<'_>, view: View<'_>, finding: &Finding, selected: Option<&str>) {
     let theme = view.theme;
     let symptoms = finding.all_symptoms();
     if symptoms.is_empty() {
@@ -189,11 +235,16 @@ fn write_symptoms(page: &mut PageWriter<'_>, view: View<'_>, finding: &Finding) 
     page.heading(format!("Has {}", counted(symptoms.len(), "symptom")));
     for (branch, Symptom { finding, link, depth, .. }) in tree::branches(&symptoms).zip(&symptoms).take(SYMPTOMS_SHOWN)
     {
+        let is_selected = selected == Some(finding.exact_id());
+        if is_selected {
+            page.select_next_line();
+        }
         let spans = vec![
             Span::styled(format!("  {branch}"), theme.dim),
-            theme.badge(finding.severity),
-            Span::styled(format!(" {}  ", finding.place()), theme.strong),
-            Span::styled(finding.title.clone(), theme.text),
+            labels::finding_badge(view, finding),
+            Span::raw(" "),
+            Span::styled(finding.place(), if is_selected { theme.selection } else { theme.strong }),
+            Span::styled(format!("  {}", finding.marked_title()), theme.text),
             Span::styled(format!("  ({}: {})", link.certainty.word(), link.via), theme.dim),
         ];
         page.line(spans, 6 + 2 * depth);

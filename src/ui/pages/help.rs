@@ -37,6 +37,7 @@ impl Content for HelpPage {
             }
         }
         page.heading("Commands (tab completes, up and down recall)");
+        entry(page, format!(":{}", command::BROWSE.0), command::BROWSE.1);
         for command in command::all(view.keymap) {
             entry(page, format!(":{} {}", command.names[0], command.argument), command.description);
         }
@@ -63,6 +64,7 @@ pub fn key_reference(keymap: &Keymap) -> String {
     }
     lines
         .push("\n## Commands\n\nTab completes, and the arrow keys recall.\n\n| Command | Does |\n|---|---|".to_owned());
+    lines.push(format!("| `:{}` | {} |", command::BROWSE.0, command::BROWSE.1));
     for command in command::all(keymap) {
         lines.push(format!(
             "| `:{}` | {} |",

@@ -11,10 +11,11 @@ use super::{
     yaml,
 };
 use crate::{
-    diagnosis::Subject,
+    diagnosis::{Inquiry, Subject, Topic},
     kinds,
-    model::{Kind, Manifest, Name, ObjectRef, Pod, Request, Resource, TypedRef},
+    model::{Kind, Manifest, Name, ObjectRef, Pod, Request, Resource, Time, TypedRef},
     session::Session,
+    store::Store,
     text,
     ui::{
         effect::Effect,
@@ -22,6 +23,9 @@ use crate::{
         pane::{PaneOutput, View},
     },
 };
+
+/// In seconds.
+const FETCH_INTERVAL: i64 = 5;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum ObjectFormat {
@@ -32,15 +36,42 @@ enum ObjectFormat {
 pub struct ObjectPage {
     target: TypedRef,
     format: ObjectFormat,
-    is_requested: bool,
-    /// The pod or resource at the last request. When it changes, the object is fetched again.
-    pod: Option<Arc<Pod>>,
-    resource: Option<Arc<Resource>>,
+    /// What was held of the object at the last request. When that changes, it is fetched again.
+    fetched: Option<Version>,
+}
+
+#[derive(PartialEq)]
+enum Version {
+    Pod(Arc<Pod>),
+    /// With the time of the latest change to a field that is not held.
+    Resource(Arc<Resource>, Option<Time>),
+    /// Nothing tells when it changes, so this counts the intervals between fetches.
+    Unwatched(i64),
+}
+
+impl Version {
+    fn of(object: &ObjectRef, store: &Store) -> Self {
+        let cluster = store.cluster(&object.cluster);
+        if let Some(pod) = cluster.and_then(|cluster| cluster.pod_named(object)) {
+            return Self::Pod(pod.clone());
+        }
+        match store.resource(object) {
+            Some(resource) => {
+                let change = cluster.and_then(|cluster| cluster.spec_changes.of(object).last());
+                Self::Resource(resource.clone(), change.map(|change| change.time))
+            }
+            None if store.coverage().is_live() => Self::Unwatched(store.now().timestamp() / FETCH_INTERVAL),
+            None => Self::Unwatched(0),
+        }
+    }
 }
 
 impl ObjectPage {
     pub fn yaml(object: ObjectRef, session: &Session) -> Self {
-        let usual = kinds::find(&object.kind).map(|spec| &*spec.api_version);
+        let mut served =
+            session.store().cluster(&object.cluster).into_iter().flat_map(|own| own.coverage.served.iter());
+        let served = served.find(|api| api.kind == object.kind).map(|api| &*api.api_version);
+        let usual = served.or(kinds::find(&object.kind).map(|spec| &*spec.api_version));
         let resource = session.store().resource(&object).cloned();
         // Only an event tells the API version of any other kind.
         let known = resource
@@ -60,7 +91,7 @@ impl ObjectPage {
     }
 
     fn new(target: TypedRef, format: ObjectFormat) -> Self {
-        Self { target, format, is_requested: false, pod: None, resource: None }
+        Self { target, format, fetched: None }
     }
 
     fn value(&self, session: &Session) -> Result<Value, String> {
@@ -68,6 +99,7 @@ impl ObjectPage {
             Some(Manifest::Json(json)) => {
                 serde_json::from_str(json).map_err(|error| format!("The server's answer is not JSON: {error}"))
             }
+            Some(Manifest::NotFound) if self.target.object.uid.is_empty() => Err("It does not exist.".to_owned()),
             Some(Manifest::NotFound) => Err("It no longer exists, and no copy was kept.".to_owned()),
             Some(Manifest::Unreadable(why)) => Err(format!("Cannot get {}: {why}.", self.target.object)),
             None => Err("Loading…".to_owned()),
@@ -125,21 +157,25 @@ impl Content for ObjectPage {
 
     fn hints(&self) -> Vec<Action> {
         match self.format {
-            ObjectFormat::Described => vec![Action::Owner, Action::Yaml, Action::Logs, Action::Events],
-            ObjectFormat::Yaml { .. } => vec![Action::Owner, Action::ManagedFields, Action::Describe, Action::Events],
+            ObjectFormat::Described => vec![
+                Action::Related,
+                Action::Why,
+                Action::Yaml,
+                Action::Logs,
+                Action::Events,
+                Action::Owner,
+                Action::History,
+            ],
+            ObjectFormat::Yaml { .. } => {
+                vec![Action::Owner, Action::ManagedFields, Action::Describe, Action::History, Action::Events]
+            }
         }
     }
 
     fn refresh(&mut self, session: &Session, out: &mut PaneOutput) {
-        let pod = session.store().pod(&self.target.object);
-        let resource = session.store().resource(&self.target.object);
-        if !self.is_requested
-            || self.pod.as_ref().map(Arc::as_ptr) != pod.map(Arc::as_ptr)
-            || self.resource.as_ref() != resource
-        {
-            self.is_requested = true;
-            self.pod = pod.cloned();
-            self.resource = resource.cloned();
+        let version = Some(Version::of(&self.target.object, session.store()));
+        if self.fetched != version {
+            self.fetched = version;
             out.effects.push(Effect::Request(Request::Manifest(self.target.clone())));
         }
     }
@@ -162,6 +198,12 @@ impl Content for ObjectPage {
 
     fn subject(&self, _: &Session) -> Option<Subject> {
         Some(Subject::whole(self.target.object.clone()))
+    }
+
+    fn inquiry(&self) -> Option<Inquiry> {
+        let object = &self.target.object;
+        let topic = if object.kind == Kind::NODE { Topic::Pods } else { Topic::Events };
+        (self.format == ObjectFormat::Described).then(|| Inquiry::new(topic, object))
     }
 
     fn file_extension(&self) -> &'static str {

@@ -1,5 +1,7 @@
 //! Scrolling, wrapping, searching and saving, for any content.
 
+use std::ops::Range;
+
 use ratatui::{
     buffer::Buffer,
     layout::{Margin, Rect},
@@ -9,8 +11,8 @@ use regex::Regex;
 
 use super::content::{Content, PageWriter};
 use crate::{
-    diagnosis::{Finding, Subject},
-    model::Time,
+    diagnosis::{Finding, Inquiry, Subject},
+    model::{ObjectRef, Time},
     redact::Redaction,
     session::Session,
     ui::{
@@ -58,6 +60,8 @@ pub struct Page<C> {
     search: Option<Regex>,
     /// The row of the match that was last jumped to.
     found: Option<usize>,
+    /// The line that has the cursor, and its rows.
+    selected: Option<(usize, Range<usize>)>,
 }
 
 impl<C: Content + 'static> Page<C> {
@@ -72,30 +76,49 @@ impl<C: Content + 'static> Page<C> {
             wraps: true,
             search: None,
             found: None,
+            selected: None,
         })
     }
 
     fn text(&self, view: View<'_>) -> String {
-        self.lines(view, u16::MAX, view.redaction).iter().map(|(line, _)| cells::plain(line) + "\n").collect()
+        let of_lines = || {
+            self.write(view, u16::MAX, view.redaction).lines.iter().map(|(line, _)| cells::plain(line) + "\n").collect()
+        };
+        self.content.export(view).unwrap_or_else(of_lines)
     }
 
-    fn lines(&self, view: View<'_>, width: u16, redaction: Redaction) -> Vec<(Line<'static>, usize)> {
+    fn write<'v>(&self, view: View<'v>, width: u16, redaction: Redaction) -> PageWriter<'v> {
         let mut writer = PageWriter::new(view.theme, width.into(), redaction);
         self.content.write(&mut writer, view);
-        writer.into_lines()
+        writer
     }
 
     fn build(&mut self, view: View<'_>, width: u16) {
-        let rows = self.lines(view, width, Redaction::Off).into_iter().flat_map(|(line, hang)| {
+        let PageWriter { lines, selected, .. } = self.write(view, width, Redaction::Off);
+        let before = self.selected.take().map(|(line, _)| line);
+        self.rows.clear();
+        for (index, (line, hang)) in lines.into_iter().enumerate() {
             let line = cells::highlight(line, self.search.as_ref(), view.theme.matched);
+            let first = self.rows.len();
             if self.wraps && line.width() > width.into() {
-                cells::wrap(&line, width.into(), hang, usize::MAX)
+                self.rows.extend(cells::wrap(&line, width.into(), hang, usize::MAX));
             } else {
-                vec![line]
+                self.rows.push(line);
             }
-        });
-        self.rows = rows.collect();
+            if selected == Some(index) {
+                self.selected = Some((index, first..self.rows.len()));
+            }
+        }
+        if let Some((_, rows)) = self.selected.clone().filter(|_| selected != before) {
+            self.reveal(rows);
+        }
         self.built_for = Some(RowInputs::new(view, width));
+    }
+
+    fn reveal(&mut self, rows: Range<usize>) {
+        if rows.start < self.top || rows.end > self.top + self.height {
+            self.top = rows.start.saturating_sub(self.height / 3);
+        }
     }
 
     fn jump(&mut self, is_forwards: bool, view: View<'_>, out: &mut PaneOutput) {
@@ -112,10 +135,7 @@ impl<C: Content + 'static> Page<C> {
         self.found =
             (1..=count).map(|steps| (from + if is_forwards { steps } else { count - steps }) % count).find(has_match);
         match self.found {
-            Some(row) if !(self.top..self.top + self.height).contains(&row) => {
-                self.top = row.saturating_sub(self.height / 3);
-            }
-            Some(_) => {}
+            Some(row) => self.reveal(row..row + 1),
             None => out.notice = Some(format!("Nothing matches /{search}.")),
         }
     }
@@ -202,6 +222,14 @@ impl<C: Content + 'static> Pane for Page<C> {
         self.content.subject(session)
     }
 
+    fn object(&self, session: &Session) -> Option<ObjectRef> {
+        self.content.object(session)
+    }
+
+    fn inquiry(&self, _: &Session) -> Option<Inquiry> {
+        self.content.inquiry()
+    }
+
     fn finding<'a>(&'a self, _: &'a Session) -> Option<&'a Finding> {
         self.content.finding()
     }
@@ -212,10 +240,10 @@ impl<C: Content + 'static> Pane for Page<C> {
 
     fn draw(&mut self, buffer: &mut Buffer, area: Rect, view: View<'_>) {
         let width = area.width.saturating_sub(2);
+        self.height = usize::from(area.height).saturating_sub(1);
         if self.built_for != Some(RowInputs::new(view, width)) {
             self.build(view, width);
         }
-        self.height = usize::from(area.height).saturating_sub(1);
         self.top = self.top.min(self.rows.len().saturating_sub(self.height));
         let (name, about) = self.content.title(view.session);
         let detail = self.search.as_ref().map_or_else(|| about.clone(), |search| format!("{about} · /{search}"));
@@ -225,10 +253,11 @@ impl<C: Content + 'static> Pane for Page<C> {
             String::new()
         };
         let area = title::draw(buffer, area, view, &Title { name: name.into(), detail, status, is_focused: true });
+        let cursor = self.found.or(self.selected.as_ref().map(|(_, rows)| rows.start));
         cells::paint(
             buffer,
             area,
-            (self.top..self.rows.len()).map(|row| labels::marker(view, self.found == Some(row)).into()),
+            (self.top..self.rows.len()).map(|row| labels::marker(view, cursor == Some(row)).into()),
         );
         cells::paint(
             buffer,

@@ -9,11 +9,15 @@ use serde_json::Value;
 use super::content::PageWriter;
 use crate::{static_regex, text, ui::pane::View};
 
+pub fn text(value: &Value) -> String {
+    serde_saphyr::to_string(value).unwrap_or_else(|error| format!("cannot be shown as YAML: {error}"))
+}
+
 pub fn write(page: &mut PageWriter<'_>, view: View<'_>, value: &Value, indent: usize) {
     static ENTRY: LazyLock<Regex> =
         static_regex!(r#"^( *(?:- )*)(?:("(?:[^"\\]|\\.)*"|'[^']*'|[^ "'{\[](?:[^:]|:[^ ])*?)(:(?: |$)))?(.*)$"#);
     let theme = view.theme;
-    let yaml = serde_saphyr::to_string(value).unwrap_or_else(|error| format!("cannot be shown as YAML: {error}"));
+    let yaml = text(value);
     // Inside a block scalar, the column of its key. Its lines are text, however much they look like YAML.
     let mut block: Option<usize> = None;
     for line in yaml.lines().map(text::clean) {

@@ -8,14 +8,16 @@ pub use export::{CopyItem, file_name};
 pub use mark::Mark;
 pub use view::{Recording, Revision, View};
 
+use std::sync::Arc;
+
 use ratatui::{
     buffer::Buffer,
     layout::{Position, Rect},
 };
 
 use crate::{
-    diagnosis::{Finding, Subject},
-    model::{Anchor, ContainerRef},
+    diagnosis::{Finding, Inquiry, Subject},
+    model::{Anchor, ContainerRef, ObjectRef, SearchRequest, TableRequest},
     session::Session,
     ui::{
         effect::{Effect, Task},
@@ -29,6 +31,7 @@ pub enum PromptKind {
     Command,
     Filter,
     Search,
+    SearchAll,
     Include,
     Exclude,
     FileName,
@@ -77,8 +80,28 @@ pub trait Pane {
     /// What logs, events, YAML and describe would be about.
     fn subject(&self, session: &Session) -> Option<Subject>;
 
+    /// What related, why and history would be about. For a finding, that is its root.
+    fn object(&self, session: &Session) -> Option<ObjectRef> {
+        self.subject(session).map(|subject| subject.object)
+    }
+
+    /// What it needs to have read and worked out while it is on top.
+    fn inquiry(&self, _session: &Session) -> Option<Inquiry> {
+        None
+    }
+
+    /// The table that it shows. That is watched until the pane closes, or another table opens over it.
+    fn table(&self) -> Option<&[Arc<TableRequest>]> {
+        None
+    }
+
+    /// The search that it shows, which runs for as long as a table would.
+    fn search(&self) -> Option<&Arc<SearchRequest>> {
+        None
+    }
+
     /// What a report, a note or a copied command would be about.
-    fn finding<'a>(&'a self, _triage: &'a Session) -> Option<&'a Finding> {
+    fn finding<'a>(&'a self, _session: &'a Session) -> Option<&'a Finding> {
         None
     }
 
@@ -98,7 +121,7 @@ pub trait Pane {
     }
 
     /// The containers whose logs are on screen.
-    fn watching(&self, _triage: &Session) -> Vec<ContainerRef> {
+    fn watching(&self, _session: &Session) -> Vec<ContainerRef> {
         Vec::new()
     }
 

@@ -78,12 +78,14 @@ impl Screen {
     pub fn draw(&mut self) -> String {
         let mut buffer = Buffer::empty(self.area);
         self.cluster.0.set_preflight(self.app.wants_preflight(&self.cluster.0));
+        self.cluster.0.set_inquiry(self.app.inquiry(&self.cluster.0));
         self.cluster.0.diagnose();
         self.app.draw(&mut buffer, &self.cluster.0);
         for effect in self.app.take_effects() {
-            match (effect, &self.hub) {
+            match (effect, &mut self.hub) {
                 (Effect::Request(request), Some(hub)) => {
-                    if let Some(answer) = hub.answer(request) {
+                    self.cluster.0.prepare_for(&request);
+                    for answer in hub.answer(request) {
                         self.cluster.0.observe(answer);
                     }
                 }

@@ -7,7 +7,7 @@ use ratatui::layout::Rect;
 use self::harness::Screen;
 use crate::{model::Observation, testing::at};
 
-const TOUR: [(&str, &str); 17] = [
+const TOUR: [(&str, &str); 28] = [
     ("copy", "jjjc"),
     ("note", "Aone\rtwo"),
     ("home", ""),
@@ -23,6 +23,17 @@ const TOUR: [(&str, &str); 17] = [
     ("clusters", "6\r"),
     ("owner", "yoo"),
     ("describe", "d"),
+    ("kind", ":deploy\r"),
+    ("node", ":nodes\r\r"),
+    ("related", "uj\r"),
+    ("symptom", "\r\t\t"),
+    ("why", "2X"),
+    ("history", "H"),
+    ("diff", "Hj\r"),
+    ("usage", "t"),
+    ("search", "Ffatal|panic\r"),
+    ("found", "Ffatal\r\r"),
+    ("brief", "B"),
     ("coverage", "C"),
     ("help", "?"),
 ];

@@ -9,14 +9,13 @@ use ratatui::{
 
 use super::cells;
 use crate::{
+    diagnosis::Inquiry,
     kinds,
     model::{ConnectionState, Gap, GapReason, Kind, Listing},
     report,
     text::counted,
     ui::{input::Action, pane::View},
 };
-
-const GAPS_NAMED: usize = 3;
 
 pub struct EmptyState {
     headline: String,
@@ -27,6 +26,36 @@ pub struct EmptyState {
 impl EmptyState {
     pub fn plain(view: View<'_>, headline: impl Into<String>) -> Self {
         Self { headline: headline.into(), style: view.theme.dim, details: Vec::new() }
+    }
+
+    pub fn loading(view: View<'_>) -> Self {
+        Self::outage(view).unwrap_or_else(|| Self { style: view.theme.accent, ..Self::plain(view, "Loading…") })
+    }
+
+    /// `what` is what was asked for, such as `services in shop`.
+    pub fn unread(view: View<'_>, what: &str, reason: &GapReason) -> Self {
+        let warning = |headline| Self { headline, style: view.theme.warning, details: Vec::new() };
+        match reason {
+            GapReason::Forbidden => warning(format!("▲ Forbidden: you may not list {what}.")),
+            GapReason::NotCollected => {
+                Self::plain(view, format!("Not collected: {what}.")).with_detail("The cluster may have had some.")
+            }
+            GapReason::Other(why) => warning(format!("▲ Could not read {what}: {why}")),
+        }
+    }
+
+    /// Why the answer to an inquiry may lack something, if it may.
+    pub fn unanswered(view: View<'_>, inquiry: &Inquiry) -> Option<Self> {
+        let Some(reply) = view.session.reply_to(inquiry).filter(|reply| !reply.is_reading) else {
+            return Some(Self::loading(view));
+        };
+        reply.unread.first().map(|(lead, reason)| Self::unread(view, &lead.to_string(), reason))
+    }
+
+    #[must_use]
+    pub fn with_detail(mut self, detail: impl Into<String>) -> Self {
+        self.details.push(detail.into());
+        self
     }
 
     pub fn filtered(view: View<'_>, what: &str, filter: &str, key: Action) -> Self {
@@ -85,7 +114,7 @@ impl EmptyState {
             return Some(outage);
         }
         if !view.session.store().coverage().is_settled() {
-            return Some(Self { headline: "Loading…".to_owned(), style: view.theme.accent, details: Vec::new() });
+            return Some(Self::loading(view));
         }
         Self::gap(view, kind)
     }
@@ -140,7 +169,8 @@ impl EmptyState {
         if gaps.is_empty() {
             return Self { headline: format!("✓ {quiet} in {read}."), style: view.theme.good, details: Vec::new() };
         }
-        let details = gaps.iter().take(GAPS_NAMED).map(|gap| format!("Not seen: {gap}")).collect();
+        let details =
+            vec![format!("Not seen: {}. Press {} for each.", report::gaps_in_brief(&gaps), view.key(Action::Coverage))];
         Self {
             headline: format!("▲ {quiet} in {read}. Incomplete: {}.", counted(gaps.len(), "gap")),
             style: view.theme.warning,

@@ -7,7 +7,9 @@ use ratatui::{
 
 use super::cells;
 use crate::{
-    model::{Container, Role, State, Termination, Time},
+    diagnosis::Finding,
+    kinds,
+    model::{Container, ObjectRef, Role, State, Termination, Time},
     time,
     ui::pane::View,
 };
@@ -35,6 +37,23 @@ pub fn cluster_width(view: View<'_>) -> Option<usize> {
 pub fn cluster(view: View<'_>, name: &str) -> Span<'static> {
     let is_cluster = view.session.store().coverage().scope(name).is_some();
     Span::styled(name.to_owned(), if is_cluster { view.theme.source(name) } else { view.theme.dim })
+}
+
+/// `svc/web`.
+pub fn object(object: &ObjectRef) -> String {
+    let name = kinds::short_name(&object.kind);
+    let shorter =
+        kinds::find(&object.kind).and_then(|spec| spec.short_names.first()).filter(|_| name.len() > "node".len());
+    format!("{}/{}", shorter.unwrap_or(&name).to_lowercase(), object.name)
+}
+
+/// A finding's severity, or a tick once it is seen to have recovered.
+pub fn finding_badge(view: View<'_>, finding: &Finding) -> Span<'static> {
+    if finding.recovered_at.is_some() && !finding.severity.is_loud() {
+        Span::styled("✓", view.theme.good)
+    } else {
+        view.theme.badge(finding.severity)
+    }
 }
 
 /// A time in the future, from a node whose clock is ahead, has the age `0s`.

@@ -4,6 +4,7 @@ pub mod config_error;
 pub mod crash;
 pub mod crash_loop;
 pub mod image_pull;
+pub mod near_limit;
 pub mod oom_kill;
 pub mod probe;
 mod probe_spec;

@@ -4,6 +4,7 @@
 //! config/version.json, config/KIND/[NAMESPACE/]NAME.json      most of them name no kind
 //! config/pod/NAMESPACE/logs/POD/CONTAINER_{current,previous}.log, and errors.log or the like, with chosen lines
 //! config/node/logs/NODE.log
+//! config/alerts.json
 //! conditional/namespaces/NAMESPACE/pods/POD/POD.json
 //! conditional/namespaces/NAMESPACE/pods/POD/containers/CONTAINER/{logs,logs-previous}/last-N-lines.log
 //! namespaces/NAMESPACE/pods/POD/CONTAINER/{current,previous}.log
@@ -58,6 +59,7 @@ impl Layout for Insights {
                 let run = if file.starts_with("previous") { LogRun::Previous } else { LogRun::Current };
                 FileRole::log(namespace, pod, container, run)
             }
+            ["config", "alerts.json"] => FileRole::Alerts,
             ["config", "version.json"] => holding("clusterversions"),
             ["events", _] if is_json => holding("events"),
             ["config", "storage", "storageclasses", _] => holding("storageclasses"),

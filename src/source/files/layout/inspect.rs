@@ -9,6 +9,7 @@
 //! namespaces/NAMESPACE/pods/POD/CONTAINER/CONTAINER/logs/{current.log, previous.log, rotated/RESTARTS.log.TIME}
 //! host_service_logs/ROLE/{kubelet,crio}_service.log
 //! nodes/NODE/NODE_logs_kubelet.gz
+//! monitoring/prometheus/rules.json, or in older ones monitoring/alerts.json
 //! ```
 
 use chrono::DateTime;
@@ -18,7 +19,7 @@ use crate::{
     model::Time,
     source::files::{
         logs::{Journal, LogRun, Unit},
-        objects::kinds::ObjectFile,
+        objects::kinds::{ObjectFile, holds_credentials},
     },
 };
 
@@ -37,6 +38,15 @@ impl Layout for Inspect {
             return Some((FileRole::Timestamps, root.len()));
         }
         (0..path.len()).find_map(|root| Some((role_below_root(&path[root..])?, root)))
+    }
+
+    fn classify_inside(&self, path: &[&str]) -> Option<FileRole> {
+        Some(match *path {
+            ["monitoring", "alerts.json"] | ["monitoring", "prometheus", "rules.json" | "alerts.json"] => {
+                FileRole::Alerts
+            }
+            _ => FileRole::Ignored,
+        })
     }
 
     /// A must-gather has a root for each of its images.
@@ -86,7 +96,11 @@ fn role_below_root(path: &[&str]) -> Option<FileRole> {
         return None;
     }
     let group = if group == "core" { "" } else { group };
-    Some(FileRole::objects(ObjectFile::of(Some(group), plural, lists)))
+    Some(match ObjectFile::of(Some(group), plural, lists) {
+        Some(file) => FileRole::Objects(file),
+        None if holds_credentials(group, plural) => FileRole::Ignored,
+        None => FileRole::OtherObjects,
+    })
 }
 
 fn pod_file(namespace: &str, pod: &str, path: &[&str]) -> Option<FileRole> {

@@ -68,6 +68,10 @@ pub enum FileRole {
     /// The times at which the capture began and ended.
     Timestamps,
     Objects(ObjectFile),
+    /// Objects of a kind that diagnosis has no use for. They are read only to be browsed.
+    OtherObjects,
+    /// As Prometheus or Alertmanager lists them.
+    Alerts,
     Pod {
         namespace: String,
         name: String,

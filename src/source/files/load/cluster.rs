@@ -6,6 +6,7 @@ use std::{
 };
 
 use chrono::TimeDelta;
+use wildmatch::WildMatch;
 
 use super::clock::{CaptureTime, Clock};
 use crate::{
@@ -20,7 +21,7 @@ use crate::{
         objects::DecodedObject,
         shared::SharedState,
     },
-    text::counted,
+    text::{self, counted},
 };
 
 /// As on a live cluster, it is no gap if the log of an older failure is missing.
@@ -133,8 +134,8 @@ impl ArchivedCluster {
         if let Some(pod) = object.pod() {
             contents.pods.insert(key.clone(), pod.clone());
         }
-        if let Some(slot) = object.manifest {
-            shared.manifests.insert(&key, slot);
+        if let Some((api_version, slot)) = object.manifest {
+            shared.manifests.insert(&key, &api_version, slot);
         }
         contents.kinds.insert(key.kind.clone());
         contents.newest.insert(key, NewestCopy { id: object.id, resource_version: object.resource_version });
@@ -186,11 +187,29 @@ impl ArchivedCluster {
             let extent = if namespaces.contains("") { Extent::Cluster } else { Extent::Namespaces(namespaces.clone()) };
             shared.send(Observation::ListedIn(self.name.clone(), kind.clone(), extent));
         }
-        let wanted = &shared.options.namespaces;
-        if !wanted.is_empty() && contents.newest.keys().all(|object| object.namespace.is_empty()) {
-            shared.send_gap(&self.name, Gap::new(GapSubject::Namespaces(wanted.clone()), GapReason::NotCollected));
-        }
+        self.report_unmatched(shared, &contents);
         self.report_missing_logs(shared, &contents);
+    }
+
+    /// A namespace or a container that was asked for and is not there must not pass for healthy.
+    fn report_unmatched(&self, shared: &SharedState, contents: &ClusterContents) {
+        let held: HashSet<_> =
+            contents.newest.keys().chain(contents.logs.keys()).map(|object| &*object.namespace).collect();
+        let is_unmatched =
+            |glob: &&String| !held.iter().any(|name| !name.is_empty() && WildMatch::new(glob).matches(name));
+        let unmatched: Vec<_> = shared.options.namespaces.iter().filter(is_unmatched).cloned().collect();
+        if !unmatched.is_empty() {
+            shared.send_gap(&self.name, Gap::new(GapSubject::Namespaces(unmatched), GapReason::NotCollected));
+        }
+        let mut containers = contents.pods.values().flat_map(|pod| &pod.containers);
+        if let Some(pattern) = &shared.options.containers.include
+            && !containers.any(|container| shared.options.includes_container(&container.name))
+            && contents.logs.values().all(|ranges| lock(ranges).containers().next().is_none())
+        {
+            let subject =
+                GapSubject::Selection(text::clean(&format!("pods with a container like {pattern}")).into_owned());
+            shared.send_gap(&self.name, Gap::new(subject, "nothing in scope matches"));
+        }
     }
 
     /// Logs are read in no fixed order, so they move the clock only at the end.

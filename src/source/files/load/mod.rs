@@ -4,6 +4,7 @@
 //! as which copy of an object counts or what the time is, goes through the sequencer. So the timing of threads does not
 //! change the result.
 
+mod browsing;
 mod captures;
 mod clock;
 mod cluster;
@@ -28,7 +29,7 @@ use rayon::ThreadPoolBuilder;
 use walker::Walker;
 use workers::{LoadState, Workers};
 
-use super::{documents, input, shared::SharedState};
+use super::{documents, input, lock::lock, shared::SharedState};
 use crate::text;
 
 /// Each thread holds a few buffers, and more than this would only wait for the analysis.
@@ -60,4 +61,5 @@ pub fn load(shared: &SharedState, paths: &[PathBuf]) {
         shared.send_gap(&cluster, gap);
     }
     state.clusters.finish(shared);
+    pool.install(|| browsing::read(shared, &lock(&state.for_browsing)));
 }

@@ -10,6 +10,7 @@ use super::{
     workers::{Job, Update, Workers},
 };
 use crate::{
+    decode,
     model::{Gap, Kind, Pod},
     source::files::{
         layout::Layout,
@@ -18,6 +19,8 @@ use crate::{
     },
     text,
 };
+
+const ALERTS_LIMIT: u64 = 64 << 20;
 
 impl Workers<'_, '_> {
     pub fn read_objects(
@@ -33,6 +36,16 @@ impl Workers<'_, '_> {
                 job.report_unread(&cluster, file.name.clone(), &io::Error::other("it is empty"));
             }
             job.read_objects(&cluster, &file, &holds, |object| layout.restore(object));
+        });
+    }
+
+    /// Alerts only add to findings, so a file that cannot be read is no gap. The tools leave an empty one if they fail.
+    pub fn read_alerts(self, cluster: Arc<ArchivedCluster>, file: StoredFile) {
+        self.spawn_in_order(0, move |job| {
+            let text = file.head(&job.workers.shared.spool, ALERTS_LIMIT);
+            if let Ok(answer) = serde_json::from_str(&text) {
+                job.submit(Update::Alerts(cluster.name.clone(), decode::alerts(&cluster.name, &answer)));
+            }
         });
     }
 

@@ -37,7 +37,8 @@ fn decode(
 ) -> Option<DecodedObject> {
     let mut object = DecodedObject::new(shared, &cluster.name, &json).ok()??;
     // The JSON was made here, so it must not be shown as the object's own.
-    object.manifest = Some(Err("only a table or a description of it was pasted".to_owned()));
+    let api_version = object.manifest.take().map(|(api_version, _)| api_version).unwrap_or_default();
+    object.manifest = Some((api_version, Err("only a table or a description of it was pasted".to_owned())));
     object.observations.retain(|observation| !matches!(observation, Observation::Manifest(..)));
     for observation in &mut object.observations {
         let Observation::Pod(pod) = observation else { continue };

@@ -12,6 +12,7 @@ use super::{
     workers::Workers,
 };
 use crate::{
+    kinds::admission,
     model::Gap,
     source::files::{
         input::walk::{EntryBody, WalkEntry},
@@ -100,6 +101,7 @@ impl Sorter<'_, '_> {
             FileRole::Pod { namespace, .. } => options.includes_namespace(namespace),
             FileRole::NamedLog(name) => options.includes_namespace(name.namespace.as_deref().unwrap_or_default()),
             FileRole::Objects(holds) => holds.spec.is_none_or(|spec| options.includes_kind(&spec.kind)),
+            FileRole::OtherObjects => options.is_browsed,
             _ => true,
         }
     }
@@ -151,7 +153,20 @@ impl Sorter<'_, '_> {
             }
             FileRole::Objects(holds) => {
                 let cluster = self.cluster_in(folder, place.standing);
+                // Large definitions are skipped there, and a table needs their names and columns.
+                if self.workers.shared.options.is_browsed && holds.spec.is_some_and(|spec| spec.kind == admission::CRD)
+                {
+                    self.workers.read_for_browsing(&cluster, file.clone());
+                }
                 self.workers.read_objects(cluster, file, holds, layout);
+            }
+            FileRole::OtherObjects => {
+                let cluster = self.cluster_in(folder, place.standing);
+                self.workers.read_for_browsing(&cluster, file);
+            }
+            FileRole::Alerts => {
+                let cluster = self.cluster_in(folder, place.standing);
+                self.workers.read_alerts(cluster, file);
             }
             FileRole::Pod { namespace, name, file: pod_file } => {
                 let cluster = self.cluster_in(folder, place.standing);

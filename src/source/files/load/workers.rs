@@ -17,7 +17,7 @@ use super::{
     sequencer::{Sequencer, Ticket, Weight},
 };
 use crate::{
-    model::{Gap, Name, ObjectRef, Pod, Time},
+    model::{Alert, Gap, Name, ObjectRef, Observation, Pod, Time},
     source::files::{
         input::{path, sniff::ByteStream},
         lock::lock,
@@ -38,6 +38,8 @@ pub struct LoadState {
     pub late_files: Mutex<ByCluster<(LateFile, StoredFile)>>,
     pub pastes: Mutex<ByCluster<Paste>>,
     pub pasted_logs: Mutex<Vec<PastedLog>>,
+    /// With the name of the cluster of each.
+    pub for_browsing: Mutex<Vec<(Name, StoredFile)>>,
     log_files: LogFileReader,
     /// For each pod, the captures whose logs are still to be read, in order.
     queued_logs: Mutex<HashMap<ObjectRef, VecDeque<QueuedLogs>>>,
@@ -56,6 +58,7 @@ pub enum Update {
     PodLogs(PodFiles, Option<Arc<Pod>>),
     Paste(Arc<ArchivedCluster>, Paste),
     PastedLog(PastedLog),
+    Alerts(Name, Vec<Alert>),
     Gap(Name, Gap),
     Refuse { name: String, why: String },
 }
@@ -98,6 +101,11 @@ impl<'s> Workers<'_, 's> {
     pub fn read_late(self, cluster: Arc<ArchivedCluster>, late: LateFile, file: StoredFile) {
         let mut late_files = lock(&self.state.late_files);
         late_files.entry(cluster.name.clone()).or_insert((cluster, Vec::new())).1.push((late, file));
+    }
+
+    /// It is read once the findings are out.
+    pub fn read_for_browsing(self, cluster: &ArchivedCluster, file: StoredFile) {
+        lock(&self.state.for_browsing).push((cluster.name.clone(), file));
     }
 
     /// A file that is named on the command line. A pipe has no `size`.
@@ -187,6 +195,7 @@ impl<'s> Workers<'_, 's> {
                 lock(&state.pastes).entry(cluster.name.clone()).or_insert((cluster, Vec::new())).1.push(paste);
             }
             Update::PastedLog(log) => lock(&state.pasted_logs).push(log),
+            Update::Alerts(cluster, alerts) => shared.send(Observation::Alerts(cluster, alerts)),
             Update::Gap(cluster, gap) => shared.send_gap(&cluster, gap),
             Update::Refuse { name, why } => shared.refuse(&name, &why),
         }

@@ -56,7 +56,7 @@ impl Unit {
 
 /// `nodes` are all that the cluster has, and `now` is its clock.
 pub fn read_journals(shared: &SharedState, mut files: Vec<(Journal, StoredFile)>, nodes: &[Arc<Node>], now: Time) {
-    if !nodes.iter().any(|node| is_sick(node)) {
+    if !nodes.iter().any(|node| is_read(shared, node)) {
         return;
     }
     // The same lines can be in several files, so each stream is taken from the first that has any.
@@ -67,8 +67,8 @@ pub fn read_journals(shared: &SharedState, mut files: Vec<(Journal, StoredFile)>
     }
 }
 
-fn is_sick(node: &Node) -> bool {
-    node.is_down() || !node.problems.is_empty()
+fn is_read(shared: &SharedState, node: &Node) -> bool {
+    shared.options.reads_every_journal || node.is_down() || !node.problems.is_empty()
 }
 
 /// A position in the list of nodes, and a unit.
@@ -83,7 +83,7 @@ struct JournalReader<'a> {
 
 impl<'a> JournalReader<'a> {
     fn read(&mut self, journal: &Journal, file: &StoredFile) {
-        let owner = journal.node.as_deref().map(|name| self.sick_node(name));
+        let owner = journal.node.as_deref().map(|name| self.node_to_read(name));
         let Some(any_node) = self.nodes.first().filter(|_| owner != Some(None)) else { return };
         let mut hosts = HashMap::new();
         let mut senders = BTreeMap::<StreamKey, LineSender<'a>>::new();
@@ -101,7 +101,7 @@ impl<'a> JournalReader<'a> {
             let node = owner.unwrap_or_else(|| {
                 *hosts
                     .entry(entry.host.to_vec())
-                    .or_insert_with(|| self.sick_node(&String::from_utf8_lossy(entry.host)))
+                    .or_insert_with(|| self.node_to_read(&String::from_utf8_lossy(entry.host)))
             });
             last = node.zip(journal.unit.or(Unit::of_program(entry.program))).filter(|key| self.is_wanted(*key));
             if let Some(key) = last {
@@ -117,13 +117,13 @@ impl<'a> JournalReader<'a> {
     }
 
     /// Either of the two names may be the short form of the other.
-    fn sick_node(&self, host: &str) -> Option<usize> {
+    fn node_to_read(&self, host: &str) -> Option<usize> {
         let host = host.to_lowercase();
         let extends = |long: &str, short: &str| long.strip_prefix(short).is_some_and(|rest| rest.starts_with('.'));
         let names = || self.nodes.iter().map(|node| &*node.id.name).enumerate();
         let mut alike = names().filter(|(_, name)| extends(name, &host) || extends(&host, name));
         let (index, _) = names().find(|(_, name)| *name == host).or(alike.next().filter(|_| alike.next().is_none()))?;
-        is_sick(&self.nodes[index]).then_some(index)
+        is_read(self.shared, &self.nodes[index]).then_some(index)
     }
 
     fn is_wanted(&self, key: StreamKey) -> bool {

@@ -28,7 +28,7 @@ impl ReadRanges {
         self.0.get(container).and_then(|runs| runs.get(instance)).map_or(&[], Vec::as_slice)
     }
 
-    pub(super) fn containers(&self) -> impl Iterator<Item = (&Name, impl Iterator<Item = &Name>)> {
+    pub fn containers(&self) -> impl Iterator<Item = (&Name, impl Iterator<Item = &Name>)> {
         self.0.iter().map(|(container, runs)| (container, runs.keys()))
     }
 

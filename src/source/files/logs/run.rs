@@ -1,6 +1,6 @@
 //! Which run of a container wrote a log file.
 
-use crate::model::{Container, Name};
+use crate::model::{Container, Name, StreamRef};
 
 /// In the order in which they were written.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -19,7 +19,7 @@ impl LogRun {
         match (container.and_then(|container| self.instance_in(container)), self) {
             (Some(instance), _) => instance.clone(),
             (None, Self::Rotated(restarts, _)) => format!("run {restarts}").into(),
-            (None, Self::Previous) => "previous run".into(),
+            (None, Self::Previous) => StreamRef::PREVIOUS_RUN.into(),
             (None, Self::Current) => "current run".into(),
             (None, Self::Excerpt(name)) => format!("excerpt {name}").into(),
         }
@@ -27,7 +27,7 @@ impl LogRun {
 
     fn instance_in<'a>(&self, container: &'a Container) -> Option<&'a Name> {
         // While a container waits to restart, the kubelet gives its last run's log as both current and previous.
-        let current = container.running_instance().or(container.terminations().next_back().map(|end| &end.instance));
+        let current = container.latest_instance();
         let previous = container.last.as_ref().map(|end| &end.instance);
         match self {
             Self::Current => current,

@@ -20,8 +20,8 @@ pub struct DecodedObject {
     pub observations: Vec<Observation>,
     /// When it was last renewed, if it is of a kind that is renewed or deleted all the time.
     pub pulse: Option<Time>,
-    /// Where its JSON is in the spool, if that may be asked for.
-    pub manifest: Option<Result<Slot, String>>,
+    /// Its API version and where its JSON is in the spool, if that may be asked for.
+    pub manifest: Option<(String, Result<Slot, String>)>,
 }
 
 impl DecodedObject {
@@ -47,7 +47,8 @@ impl DecodedObject {
         let pulse = pulse(&observations, object);
         let mut decoded = Self { id, resource_version, observations, pulse, manifest: None };
         if shared.options.is_browsed {
-            decoded.manifest = Some(shared.spool.put(json.as_bytes()).map_err(|error| text::reason(&error)));
+            let slot = shared.spool.put(json.as_bytes()).map_err(|error| text::reason(&error));
+            decoded.manifest = Some((api_version(object).to_owned(), slot));
         }
         // A recording of this must have the pods that its findings are about.
         if decoded.pod().is_some_and(|pod| !pod.is_well_and_never_restarted()) {

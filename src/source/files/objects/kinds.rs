@@ -11,11 +11,20 @@ use crate::{
 
 /// `None` if it is not read. A file of another tool may have a kind too, but seldom a name.
 pub fn kind_of(object: &Value) -> Option<Kind> {
-    let kind = Kind::new(Kind::group_of(&text::clean(api_version(object))), &text::clean(object["kind"].as_str()?));
+    let kind = declared_kind(object)?;
     match kinds::find(&kind) {
         Some(spec) => Some(spec.kind.clone()),
         None => Some(kind).filter(|kind| kinds::is_custom(kind) && object["metadata"]["name"].is_string()),
     }
+}
+
+pub fn declared_kind(object: &Value) -> Option<Kind> {
+    Some(Kind::new(Kind::group_of(&text::clean(api_version(object))), &text::clean(object["kind"].as_str()?)))
+}
+
+/// OpenShift keeps its clients' secrets and its tokens in that group.
+pub fn holds_credentials(group: &str, plural: &str) -> bool {
+    group == "oauth.openshift.io" || plural.eq_ignore_ascii_case("secrets")
 }
 
 pub fn api_version(object: &Value) -> &str {

@@ -17,6 +17,7 @@ use crate::source::files::{
 /// How many times its size a compressed file may expand to, above [`limits::ALWAYS_ALLOWED`].
 const MAX_RATIO: u64 = 50;
 
+#[derive(Clone)]
 pub struct StoredFile {
     /// As a gap names it.
     pub name: String,
@@ -24,6 +25,7 @@ pub struct StoredFile {
     pub location: FileLocation,
 }
 
+#[derive(Clone)]
 pub enum FileLocation {
     OnDisk(PathBuf),
     Spooled(Vec<Slot>),

@@ -74,6 +74,24 @@ impl LogPages {
         Ok(None)
     }
 
+    /// In order.
+    pub fn streams(&self) -> Vec<StreamRef> {
+        let mut streams: Vec<_> = lock(&self.streams).keys().cloned().collect();
+        streams.sort_by(|a, b| (&a.container, &a.instance).cmp(&(&b.container, &b.instance)));
+        streams
+    }
+
+    /// The whole of one log, or why a part of it was not kept.
+    pub fn batches(&self, spool: &Spool, stream: &StreamRef) -> impl Iterator<Item = Result<Lines, String>> {
+        let stored = lock(&self.streams).get(stream).cloned().unwrap_or_default();
+        let batches = stored.into_iter().map(|batch| {
+            let mut lines = Lines::with_capacity(batch.slot.size);
+            unpack(&spool.get(batch.slot).map_err(|error| text::reason(&error))?, batch.lines, &mut lines);
+            Ok(lines)
+        });
+        batches.chain(lock(&self.problem).clone().map(Err))
+    }
+
     /// Groups the batches into parts, each batch with the index of its stream in `wanted`.
     fn parts(&self, wanted: &[StreamRef]) -> Vec<Vec<(usize, StoredBatch)>> {
         let streams = lock(&self.streams);

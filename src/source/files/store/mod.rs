@@ -7,5 +7,5 @@ mod spool;
 
 pub use file::{FileLocation, StoredFile};
 pub use log_pages::LogPages;
-pub use manifests::ManifestStore;
+pub use manifests::{HeldKind, ManifestStore};
 pub use spool::{Slot, Spool};

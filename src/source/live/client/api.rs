@@ -165,6 +165,17 @@ impl Api {
         timeout(BODY_TIMEOUT, whole).await.unwrap_or(Err(Failure::TimedOut))
     }
 
+    /// Sends a GET with the user's token to one of the cluster's own routes. `authority` is the ingress's CA, as PEM.
+    pub async fn fetch_from_route(&self, host: &str, authority: &str, path: &'static str) -> Result<Bytes, Failure> {
+        let refusal = || Failure::Unreachable("this login cannot be used with a route".to_owned());
+        let client = self.session().route_client(host, authority).ok_or_else(refusal)?;
+        let request = Request::get(path).body(Body::empty()).map_err(|error| Failure::from_error(&error))?;
+        let (head, body) = client.send(request).await.map_err(|error| Failure::from_error(&error))?.into_parts();
+        let body =
+            Limited::new(body, BODY_LIMIT).collect().await.map_err(|error| Failure::from_error(&*error))?.to_bytes();
+        if head.status.is_success() { Ok(body) } else { Err(Failure::from_response(head.status.as_u16(), &body)) }
+    }
+
     /// The next piece of a streamed body, or `None` at its end.
     pub async fn read(&self, body: &mut Body) -> Result<Option<Bytes>, Failure> {
         while let Some(frame) = body.frame().await {

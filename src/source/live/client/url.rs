@@ -40,6 +40,12 @@ impl Url {
         self
     }
 
+    /// With the slash that asks a file server for a list.
+    pub fn folder(mut self) -> Self {
+        self.text.push('/');
+        self
+    }
+
     pub fn with(mut self, key: &str, value: impl fmt::Display) -> Self {
         let separator = if self.text.contains('?') { '&' } else { '?' };
         let _ = write!(self.text, "{separator}{key}={}", utf8_percent_encode(&value.to_string(), Self::RESERVED));

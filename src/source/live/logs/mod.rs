@@ -9,6 +9,9 @@ mod queue;
 mod read_state;
 mod reader;
 mod response;
+mod rotated;
 mod scheduler;
+mod search;
 
 pub use scheduler::Scheduler;
+pub use search::search;

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::{
     decode::{self, Metadata},
-    kinds::{KindSpec, WatchPolicy},
+    kinds::{self, KindSpec, WatchPolicy},
     model::{ApiResource, Event, EvictablePod, Kind, Name, Node, ObjectRef, Pod, Resource},
     source::live::{
         client::{Api, Url},
@@ -33,6 +33,8 @@ pub enum Collection {
     Projects,
     /// The running pods of a node that is being drained.
     EvictablePods,
+    /// Those in scope, which are watched only for their changes.
+    ConfigMaps,
     /// With the API version to read.
     Of(&'static KindSpec, Name),
     /// A kind that discovery found, or any kind that a lead is after.
@@ -44,6 +46,8 @@ pub struct DecodedObject {
     pub payload: Payload,
     /// The whole object, if it may be wanted after it is gone.
     pub json: Option<Arc<str>>,
+    /// The whole object, if changes to its spec are of interest.
+    pub version: Option<Box<str>>,
 }
 
 pub enum Payload {
@@ -68,9 +72,13 @@ impl Collection {
 
     pub fn api_version(&self) -> Name {
         match self {
-            Self::Pods | Self::EvictablePods | Self::Events | Self::NodeEvents | Self::Nodes | Self::Namespaces => {
-                "v1".into()
-            }
+            Self::Pods
+            | Self::EvictablePods
+            | Self::Events
+            | Self::NodeEvents
+            | Self::Nodes
+            | Self::Namespaces
+            | Self::ConfigMaps => "v1".into(),
             Self::Projects => "project.openshift.io/v1".into(),
             Self::Of(_, api_version) => api_version.clone(),
             Self::Other(resource) => resource.api_version.as_str().into(),
@@ -84,6 +92,7 @@ impl Collection {
             Self::Nodes => Kind::NODE,
             Self::Namespaces => Kind::NAMESPACE,
             Self::Projects => PROJECT,
+            Self::ConfigMaps => Kind::CONFIG_MAP,
             Self::Of(spec, _) => spec.kind.clone(),
             Self::Other(resource) => resource.kind.clone(),
         }
@@ -96,6 +105,7 @@ impl Collection {
             Self::Nodes => "nodes",
             Self::Namespaces => "namespaces",
             Self::Projects => "projects",
+            Self::ConfigMaps => "configmaps",
             Self::Of(spec, _) => spec.plural,
             Self::Other(resource) => &resource.plural,
         }
@@ -126,6 +136,8 @@ impl Collection {
                     metadata.labels.get(namespaces::ADD_ON_LABEL).is_some_and(|value| &**value == "true");
                 (metadata.id(cluster, self.kind()), Payload::Namespace { is_for_add_ons })
             }),
+            Self::ConfigMaps => serde_json::from_str(json)
+                .map(|Named { metadata }| (metadata.id(cluster, self.kind()), Payload::Ignored)),
             Self::EvictablePods => decode::evictable_pod(cluster, json).map(|pod| match pod {
                 Some(pod) => (pod.id.clone(), Payload::Evictable(Arc::new(pod))),
                 None => (identify(), Payload::Ignored),
@@ -148,7 +160,17 @@ impl Collection {
             }
             _ => false,
         };
-        DecodedObject { id, payload, json: if is_worth_keeping { Some(json.into()) } else { None } }
+        let has_spec = match &payload {
+            Payload::Resource(resource) => kinds::is_edited(&resource.id.kind),
+            Payload::Node(_) => true,
+            _ => *self == Self::ConfigMaps,
+        };
+        DecodedObject {
+            id,
+            payload,
+            json: is_worth_keeping.then(|| json.into()),
+            version: has_spec.then(|| json.into()),
+        }
     }
 }
 

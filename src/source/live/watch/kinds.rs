@@ -53,6 +53,8 @@ pub struct KindPlanner {
     managed_cluster_count: Option<usize>,
     /// Bulky kinds wait until the first logs have been read, so that the first findings come sooner.
     are_deferred_kinds_started: bool,
+    /// ConfigMaps explain no finding at the start, so they wait for the end of the first pass.
+    watches_config_maps: bool,
     /// What was last reported of each kind.
     reported: HashMap<Kind, Listing>,
 }
@@ -68,6 +70,17 @@ impl KindPlanner {
 
     pub fn start_deferred_kinds(&mut self) {
         self.are_deferred_kinds_started = true;
+    }
+
+    pub fn start_config_maps(&mut self) {
+        self.watches_config_maps = true;
+    }
+
+    /// Those of `pod_namespaces` that have had a pod.
+    pub fn with_pods(&self, pod_namespaces: &[Option<Name>]) -> Vec<Option<Name>> {
+        let has_pods =
+            |namespace: &&Option<Name>| namespace.as_ref().is_none_or(|name| self.namespaces_with_pods.contains(name));
+        pod_namespaces.iter().filter(has_pods).cloned().collect()
     }
 
     /// Whether a kind that names namespaces may still be listed.
@@ -139,6 +152,12 @@ impl KindPlanner {
             }
         }
         targets.extend(self.custom_targets(options, pod_namespaces));
+        let is_large_hub = self.managed_cluster_count > Some(SMALL_FLEET);
+        for namespace in self.with_pods(pod_namespaces) {
+            if self.watches_config_maps && (namespace.is_some() || !is_large_hub) {
+                targets.push(WatchTarget { namespace, ..WatchTarget::cluster_wide(Collection::ConfigMaps) });
+            }
+        }
         if options.evidence && self.are_deferred_kinds_started {
             let has_node_events =
                 pod_namespaces.iter().any(|own| own.as_deref().is_none_or(|own| own == NODE_EVENTS_NAMESPACE));
@@ -217,12 +236,8 @@ impl KindPlanner {
     fn namespaces_for(&self, spec: &KindSpec, options: &Options, pod_namespaces: &[Option<Name>]) -> Vec<Option<Name>> {
         let is_named = options.namespaces.are_named() && !pod_namespaces.contains(&None);
         let is_fleet = spec.behaviour.is_fleet;
-        let has_pods =
-            |namespace: &&Option<Name>| namespace.as_ref().is_none_or(|name| self.namespaces_with_pods.contains(name));
         match spec.watch {
-            WatchPolicy::BesidePods | WatchPolicy::BesideFollowedPods => {
-                pod_namespaces.iter().filter(has_pods).cloned().collect()
-            }
+            WatchPolicy::BesidePods | WatchPolicy::BesideFollowedPods => self.with_pods(pod_namespaces),
             WatchPolicy::InScope if spec.is_namespaced() && is_named && pod_namespaces.len() <= SEPARATE_LIST_LIMIT => {
                 pod_namespaces.to_vec()
             }

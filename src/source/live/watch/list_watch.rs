@@ -30,11 +30,20 @@ type Decoder<T> = Box<dyn Fn(&str, bool) -> T + Send + Sync>;
 pub struct ListWatch<K, T> {
     pub key: K,
     pub url: Url,
-    pub metadata_only: bool,
+    pub form: Form,
     /// Stop after the list.
     pub once: bool,
     pub decode: Decoder<T>,
     pub events: mpsc::Sender<(K, WatchEvent<T>)>,
+}
+
+/// What the server is asked to send of each object.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    Whole,
+    Metadata,
+    /// Its row as kubectl prints it. The decoder is given each page of a list in one piece.
+    Table,
 }
 
 pub enum WatchEvent<T> {
@@ -116,8 +125,8 @@ impl<K: Clone + Send + Sync, T: Send> ListWatch<K, T> {
             }
             failures = if !is_list && began.elapsed() >= HEALTHY_DURATION { 0 } else { failures + 1 };
             let code = outcome.as_ref().err().and_then(Failure::code);
-            // Someone who may list but not watch still gets a fresh list at each retry.
-            if matches!(code, Some(403 | 404 | 410 | 504)) {
+            // What may be listed but not watched still gets a fresh list at each retry.
+            if matches!(code, Some(403..=405 | 410 | 504)) {
                 version = None;
             }
             let is_refusal = outcome.as_ref().is_err_and(Failure::is_refusal);
@@ -155,6 +164,9 @@ impl<K: Clone + Send + Sync, T: Send> ListWatch<K, T> {
                 Some(api.fetch(&url.clone().with("continue", &page.metadata.next_page), &accept).await)
             };
             let deliver = async {
+                if self.form == Form::Table {
+                    return self.send(WatchEvent::Applied((self.decode)(&String::from_utf8_lossy(&body), false))).await;
+                }
                 for item in page.items.iter().flatten() {
                     self.send(WatchEvent::Applied((self.decode)(item.get(), false))).await;
                 }
@@ -215,7 +227,11 @@ impl<K: Clone + Send + Sync, T: Send> ListWatch<K, T> {
     }
 
     fn accept(&self, partial: &str) -> String {
-        if self.metadata_only { format!("{JSON};as={partial};g=meta.k8s.io;v=v1,{JSON}") } else { JSON.to_owned() }
+        match self.form {
+            Form::Whole => JSON.to_owned(),
+            Form::Metadata => format!("{JSON};as={partial};g=meta.k8s.io;v=v1,{JSON}"),
+            Form::Table => format!("{JSON};as=Table;g=meta.k8s.io;v=v1,{JSON}"),
+        }
     }
 
     async fn send(&self, event: WatchEvent<T>) {

@@ -62,8 +62,8 @@ impl Lookups {
         });
     }
 
-    /// Reports a gap if it does not.
-    pub fn check_namespace_exists(&mut self, name: Name) {
+    /// For one in which no pods were found. Reports a gap if it does not exist. `is_whole` if no filter hid any pods.
+    pub fn check_namespace_exists(&mut self, name: Name, is_whole: bool) {
         let api = self.api.clone();
         let reporter = self.reporter.clone();
         let wanted = TypedRef::core(ObjectRef {
@@ -77,6 +77,11 @@ impl Lookups {
             let subject = GapSubject::Object(wanted.object.clone());
             match manifest(&api, &wanted).await {
                 Manifest::NotFound => reporter.open_gap(subject, "it does not exist").await,
+                Manifest::Unreadable(why) if is_whole => {
+                    reporter
+                        .open_gap(subject, format!("it has no pods, and whether it exists cannot be told: {why}"))
+                        .await;
+                }
                 _ => reporter.close_gap(subject).await,
             }
         });

@@ -13,7 +13,12 @@ use crate::{
 const AGGREGATED: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,\
     application/json;g=apidiscovery.k8s.io;v=v2beta1;as=APIGroupDiscoveryList,application/json";
 
-/// Leaves out the core group, whose kinds are in the table.
+pub async fn core_kinds(api: &Api) -> Result<Vec<ApiResource>, Failure> {
+    let list: Value = get(api, &Url::group("v1"), JSON).await?;
+    Ok(items(&list["resources"]).filter_map(|entry| listable("v1", entry)).collect())
+}
+
+/// Leaves out the core group.
 pub async fn served_kinds(api: &Api) -> Result<Vec<ApiResource>, Failure> {
     let document: Value = get(api, &Url::top("/apis"), AGGREGATED).await?;
     let mut served = Vec::new();

@@ -10,7 +10,7 @@ use futures::{StreamExt, stream};
 use serde_json::Value;
 use tokio::{sync::mpsc, time::sleep};
 
-use super::served::{get, served_kinds};
+use super::served::{core_kinds, get, served_kinds};
 use crate::{
     kinds::{self, wire::items},
     model::ApiResource,
@@ -40,8 +40,13 @@ pub enum Count {
 }
 
 pub async fn survey(api: Arc<Api>, once: bool, events: mpsc::Sender<SurveyEvent>) {
-    let mut survey = Survey { api, events, served: None, asked: HashSet::new(), empty: VecDeque::new() };
+    let mut survey =
+        Survey { api, events, core: Vec::new(), served: None, asked: HashSet::new(), empty: VecDeque::new() };
     loop {
+        // Only the dashboard lists kinds that are not in the table.
+        if !once && survey.core.is_empty() {
+            survey.core = core_kinds(&survey.api).await.unwrap_or_default();
+        }
         let mut kinds = survey.new_kinds().await;
         kinds.extend(survey.empty.drain(..survey.empty.len().min(ASKED_AGAIN)));
         survey.count(kinds, if once { ASKED_AT_ONCE } else { 1 }).await;
@@ -56,6 +61,8 @@ pub async fn survey(api: Arc<Api>, once: bool, events: mpsc::Sender<SurveyEvent>
 struct Survey {
     api: Arc<Api>,
     events: mpsc::Sender<SurveyEvent>,
+    /// They are asked for once, since only an upgrade of Kubernetes changes them.
+    core: Vec<ApiResource>,
     served: Option<Arc<[ApiResource]>>,
     asked: HashSet<ApiResource>,
     /// The one that was asked longest ago comes first.
@@ -65,7 +72,8 @@ struct Survey {
 impl Survey {
     /// Only kinds that a CRD defines are read. An aggregated API may be slow, or may serve credentials.
     async fn new_kinds(&mut self) -> Vec<Arc<ApiResource>> {
-        let Ok(served) = served_kinds(&self.api).await.map(Arc::<[_]>::from) else { return Vec::new() };
+        let Ok(groups) = served_kinds(&self.api).await else { return Vec::new() };
+        let served: Arc<[_]> = self.core.iter().cloned().chain(groups).collect();
         if self.served.as_ref() == Some(&served) {
             return Vec::new();
         }

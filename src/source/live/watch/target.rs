@@ -6,7 +6,7 @@ use tokio::sync::mpsc;
 
 use super::{
     collection::{Collection, DecodedObject},
-    list_watch::{ListWatch, WatchEvent},
+    list_watch::{Form, ListWatch, WatchEvent},
 };
 use crate::{
     kinds,
@@ -18,6 +18,10 @@ use crate::{
         options::{Namespaces, Options},
     },
 };
+
+/// Nearly every namespace has copies of these certificates, and nobody edits them.
+const NOT_CLUSTER_CAS: &str = "metadata.name!=kube-root-ca.crt,metadata.name!=openshift-service-ca.crt";
+const NOT_CA_BUNDLES: &str = "!config.openshift.io/inject-trusted-cabundle";
 
 pub type TargetEvent = (WatchTarget, WatchEvent<DecodedObject>);
 
@@ -56,12 +60,14 @@ impl WatchTarget {
             Collection::Namespaces | Collection::Projects if options.namespaces == Namespaces::Usual => {
                 Some(namespaces::NOT_PER_CLUSTER)
             }
+            Collection::ConfigMaps => Some(NOT_CA_BUNDLES),
             Collection::Of(spec, _) => spec.label_selector,
             _ => None,
         };
         let fields = match &self.node {
             Some(node) => Some(format!("spec.nodeName={node},status.phase=Running")),
             None if collection == Collection::NodeEvents => Some("involvedObject.kind=Node".to_owned()),
+            None if collection == Collection::ConfigMaps => Some(NOT_CLUSTER_CAS.to_owned()),
             None => collection.spec().and_then(|spec| spec.field_selector).map(str::to_owned),
         };
         ListWatch {
@@ -70,7 +76,7 @@ impl WatchTarget {
                 .url(self.namespace.as_deref())
                 .with_some("labelSelector", labels)
                 .with_some("fieldSelector", fields),
-            metadata_only: collection == Collection::Namespaces,
+            form: if collection == Collection::Namespaces { Form::Metadata } else { Form::Whole },
             // Even a single pass follows pods, since a container may restart while its log is being read.
             once: !options.follow && collection != Collection::Pods,
             decode: Box::new(move |json, is_deleted| collection.decode(&api, json, is_deleted)),
@@ -83,7 +89,11 @@ impl WatchTarget {
         // Someone who names namespaces is not expected to have rights beyond their pods.
         let is_expected = failure.is_refusal() && options.namespaces.are_named();
         match self.collection {
-            Collection::Projects | Collection::NodeEvents | Collection::EvictablePods | Collection::Other(_) => false,
+            Collection::Projects
+            | Collection::NodeEvents
+            | Collection::ConfigMaps
+            | Collection::EvictablePods
+            | Collection::Other(_) => false,
             Collection::Of(spec, _) => {
                 // A refusal in one namespace follows the refusal across the cluster, which is the gap.
                 let is_fallback = self.namespace.is_some() && failure.is_refusal();

@@ -12,13 +12,13 @@ use ratatui::{
 use self::row::TimelineRow;
 use super::tab::Tab;
 use crate::{
-    diagnosis::{Finding, Severity, Subject},
+    diagnosis::{Finding, Inquiry, Severity, Subject, Topic},
     model::{Change, Kind, ObjectRef, Time},
     session::Session,
     time,
     ui::{
         input::{Action, Handled, KeyContext, TabNames},
-        pages::{FindingPage, Page},
+        pages::{DiffPage, FindingPage, Page},
         pane::{CopyItem, Pane, PaneOutput, PromptKind, Revision, View},
         widgets::{EmptyState, Title, cells, labels, table::Table, title},
     },
@@ -89,8 +89,13 @@ impl TimelinePane {
             ])
     }
 
-    /// The selected row's finding, or else the events of its object.
+    /// The selected row's diff or finding, or else the events of its object.
     fn open_selected(&self, session: &Session) -> Option<Box<dyn Pane>> {
+        if let Some(TimelineRow::Entry(entry)) = self.table.selected()
+            && let Some(change) = &entry.spec_change
+        {
+            return Some(Page::boxed(DiffPage::of_change(change.clone())));
+        }
         if let Some(finding) = self.finding(session) {
             return Some(Page::boxed(FindingPage::new(finding)));
         }
@@ -129,9 +134,15 @@ impl TimelinePane {
             "" if view.session.store().coverage().is_from_files() && view.session.store().coverage().is_settled() => {
                 EmptyState::plain(view, "No events were collected.")
             }
-            "" => EmptyState::unseen(view, Some(&Kind::EVENT)).unwrap_or_else(|| {
-                EmptyState::plain(view, "There are no events. A cluster keeps them for only an hour or so.")
-            }),
+            "" => {
+                let unseen = match self.inquiry(view.session) {
+                    Some(inquiry) => EmptyState::unanswered(view, &inquiry),
+                    None => EmptyState::unseen(view, Some(&Kind::EVENT)),
+                };
+                unseen.unwrap_or_else(|| {
+                    EmptyState::plain(view, "There are no events. A cluster keeps them for only an hour or so.")
+                })
+            }
             text => EmptyState::no_match(view, "events", text),
         }
     }
@@ -217,6 +228,11 @@ impl Pane for TimelinePane {
             (Some(object), None) => Some(Subject::whole(object)),
             (None, own) => own.filter(|own| !own.object.name.is_empty()),
         }
+    }
+
+    fn inquiry(&self, session: &Session) -> Option<Inquiry> {
+        let object = self.about.as_ref().filter(|object| !session.store().is_in_scope(object))?;
+        Some(Inquiry::new(Topic::Events, object))
     }
 
     fn finding<'a>(&'a self, session: &'a Session) -> Option<&'a Finding> {

@@ -6,7 +6,6 @@ use ratatui::text::Span;
 
 use crate::{
     diagnosis::Severity,
-    kinds,
     model::{Change, Event, Note, ObjectRef, Time},
     session::TimelineEntry,
     ui::{
@@ -94,7 +93,7 @@ pub fn columns(view: View<'_>, width: usize, shows_object: bool) -> Columns {
 
 pub fn render(view: View<'_>, row: &TimelineRow, is_selected: bool) -> Row {
     let View { session, theme, .. } = view;
-    let ObjectRef { kind, name, cluster, .. } = row.object();
+    let ObjectRef { name, cluster, .. } = row.object();
     let badge = match row {
         _ if row.severity() > Severity::Info => theme.badge(row.severity()),
         TimelineRow::Entry(entry) if entry.change == Change::Resolved => Span::styled("✓", theme.good),
@@ -104,8 +103,7 @@ pub fn render(view: View<'_>, row: &TimelineRow, is_selected: bool) -> Row {
     };
     let reason_style = if is_selected { badge.style.patch(theme.selection) } else { badge.style };
     let count = if let TimelineRow::Event(event) = row { event.count.to_string() } else { String::new() };
-    let object =
-        if name.is_empty() { String::new() } else { format!("{}/{name}", kinds::short_name(kind).to_lowercase()) };
+    let object = if name.is_empty() { String::new() } else { labels::object(row.object()) };
     Row::new(vec![
         badge.into(),
         Cell::new(labels::age(row.time(), session.store().now_on(cluster)), theme.dim),

@@ -21,7 +21,7 @@ use super::{
 };
 use crate::{
     analysis::Level,
-    diagnosis::Subject,
+    diagnosis::{Inquiry, Subject},
     model::{Anchor, ContainerRef},
     session::Session,
     ui::{
@@ -301,6 +301,10 @@ impl Pane for LogPane {
         }
         self.cursor = Some(clicked);
         None
+    }
+
+    fn inquiry(&self, session: &Session) -> Option<Inquiry> {
+        self.source.inquiry(session)
     }
 
     fn watching(&self, session: &Session) -> Vec<ContainerRef> {

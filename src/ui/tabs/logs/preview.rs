@@ -74,6 +74,10 @@ pub fn empty_state(source: &LogSource, view: View<'_>) -> EmptyState {
             view,
             format!("Its lines are no longer in memory. {} opens the log.", view.key(Action::Logs)),
         ),
+        _ if containers.is_empty() && matches!(source, LogSource::Behind(_)) => source
+            .inquiry(view.session)
+            .and_then(|inquiry| EmptyState::unanswered(view, &inquiry))
+            .unwrap_or_else(|| EmptyState::plain(view, "No pod of it was found, so there is no log.")),
         _ if containers.is_empty() => {
             EmptyState::unseen(view, None).unwrap_or_else(|| EmptyState::plain(view, "No lines have been read."))
         }

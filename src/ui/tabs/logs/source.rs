@@ -1,8 +1,10 @@
 //! Which streams a log view shows.
 
+use std::sync::Arc;
+
 use crate::{
-    diagnosis::Subject,
-    model::{ContainerRef, Kind, LogState, ObjectRef, StreamRef, Workload},
+    diagnosis::{Inquiry, Subject, Topic},
+    model::{ContainerRef, Kind, LogState, ObjectRef, Pod, StreamRef, Workload},
     session::Session,
     store::Stream,
     time,
@@ -10,6 +12,15 @@ use crate::{
 
 /// The most containers whose logs the source is asked to read first.
 const FOCUS_LIMIT: usize = 50;
+const HAVE_PODS: [Kind; 7] = [
+    Kind::SERVICE,
+    Kind::DEPLOYMENT,
+    Kind::STATEFUL_SET,
+    Kind::DAEMON_SET,
+    Kind::REPLICA_SET,
+    Kind::JOB,
+    Kind::CRON_JOB,
+];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum LogSource {
@@ -18,6 +29,8 @@ pub enum LogSource {
     Pod(ObjectRef),
     /// With one of its pods, which gives the cluster and namespace.
     Workload(ObjectRef, Workload),
+    /// The pods that a Service or a workload stands for, which may have yet to be read.
+    Behind(ObjectRef),
     Scope,
 }
 
@@ -38,6 +51,25 @@ impl LogSource {
                 Some(Self::Workload(replica.id.clone(), replica.workload.clone()))
             }
         }
+    }
+
+    /// Like [`Self::all_runs`], and also for what has no pod in scope yet.
+    pub fn for_viewing(subject: &Subject, session: &Session) -> Option<Self> {
+        let (store, object) = (session.store(), &subject.object);
+        let is_held = store.pod_history(object).is_some() || !store.streams_of(object).is_empty();
+        match Self::all_runs(subject, session) {
+            Some(Self::Pod(_)) if object.is_pod() && !is_held => Some(Self::Behind(object.clone())),
+            Some(Self::Workload(..)) if !store.is_in_scope(object) => Some(Self::Behind(object.clone())),
+            None if HAVE_PODS.contains(&object.kind) => Some(Self::Behind(object.clone())),
+            found => found,
+        }
+    }
+
+    /// What must be read for it besides the scope.
+    pub fn inquiry(&self, session: &Session) -> Option<Inquiry> {
+        let object = self.subject()?.object;
+        let is_needed = matches!(self, Self::Behind(_)) || !session.store().is_in_scope(&object);
+        is_needed.then(|| Inquiry::new(Topic::Pods, &object))
     }
 
     /// The run that a finding is about, or else the one that ended last, a failed one if there is any.
@@ -80,7 +112,9 @@ impl LogSource {
     pub fn subject(&self) -> Option<Subject> {
         match self {
             Self::Run(StreamRef { container, .. }) | Self::Container(container) => Some(Subject::of(container)),
-            Self::Pod(pod) | Self::Workload(pod, _) => Some(Subject::whole(pod.clone())),
+            Self::Pod(object) | Self::Workload(object, _) | Self::Behind(object) => {
+                Some(Subject::whole(object.clone()))
+            }
             Self::Scope => None,
         }
     }
@@ -100,6 +134,9 @@ impl LogSource {
             Self::Workload(..) => {
                 session.store().streams().filter(|stream| self.has_pod(&stream.id.container.pod, session)).collect()
             }
+            Self::Behind(object) => {
+                behind(object, session).iter().flat_map(|pod| session.store().streams_of(&pod.id)).collect()
+            }
             Self::Scope => session.store().streams().collect(),
         };
         // Lines with equal times must not change places from one frame to the next.
@@ -112,6 +149,7 @@ impl LogSource {
             Self::Run(StreamRef { container, .. }) | Self::Container(container) => return vec![container.clone()],
             Self::Pod(pod) => session.store().pod(pod).into_iter().collect(),
             Self::Workload(..) => session.store().pods().filter(|pod| self.has_pod(&pod.id, session)).collect(),
+            Self::Behind(object) => behind(object, session),
             Self::Scope => Vec::new(),
         };
         let mut containers: Vec<_> =
@@ -146,6 +184,7 @@ impl LogSource {
             Self::Run(StreamRef { container, .. }) | Self::Container(container) => named(container),
             Self::Pod(pod) => pod.name.to_string(),
             Self::Workload(_, workload) => format!("{} {}", workload.kind.name().to_lowercase(), workload.name),
+            Self::Behind(object) => format!("{} {}", object.kind.name().to_lowercase(), object.name),
             Self::Scope => "whole scope".to_owned(),
         }
     }
@@ -171,4 +210,8 @@ impl LogSource {
             _ => String::new(),
         }
     }
+}
+
+fn behind<'s>(object: &ObjectRef, session: &'s Session) -> Vec<&'s Arc<Pod>> {
+    session.store().cluster(&object.cluster).map(|cluster| cluster.pods_behind(object)).unwrap_or_default()
 }

@@ -16,14 +16,14 @@ use crate::{
         pane::{Pane, PaneOutput, View},
         tabs::logs::{self, LogPane, LogSource},
         widgets::{
-            EmptyState, Title, cells, labels,
+            EmptyState, Gauge, Measure, Title, cells, labels,
             table::{Cell, Column, Columns, Row, Table},
             title,
         },
     },
 };
 
-const LINES_EACH: u16 = 4;
+const LINES_EACH: usize = 4;
 
 pub struct ContainersPane {
     pod: ObjectRef,
@@ -50,7 +50,7 @@ impl ContainersPane {
     }
 }
 
-fn render(view: View<'_>, container: &Container, is_selected: bool) -> Row {
+fn render(view: View<'_>, pod: &Pod, container: &Container, is_selected: bool) -> Row {
     let theme = view.theme;
     let field = |label: &str, text: String, style| {
         Line::from(vec![Span::styled(format!("     {label:<7}"), theme.dim), Span::styled(text, style)])
@@ -60,7 +60,7 @@ fn render(view: View<'_>, container: &Container, is_selected: bool) -> Row {
     let name_style = if is_selected { theme.selection.patch(theme.strong) } else { theme.strong };
     let summary = format!("  {}, {}{limit}", container.role.word(), counted(container.restarts as usize, "restart"));
     let heading = Cell::new(summary, theme.dim).with_prefix(Span::styled(container.name.to_string(), name_style));
-    let extra_lines = vec![
+    let mut extra_lines = vec![
         field("state", state, style),
         container.last.as_ref().map_or_else(
             || field("last", "none".to_owned(), theme.dim),
@@ -68,7 +68,16 @@ fn render(view: View<'_>, container: &Container, is_selected: bool) -> Row {
         ),
         field("image", container.image.to_string(), theme.text),
     ];
-    Row { cells: vec![Span::raw("").into(), heading], extra_lines }
+    for gauge in gauges(view, pod, container) {
+        let label = Span::styled(format!("     {:<7}", gauge.measure.name()), theme.dim);
+        extra_lines.push([label].into_iter().chain(gauge.spans(view)).collect());
+    }
+    Row { extra_lines, ..Row::new(vec![Span::raw("").into(), heading]) }
+}
+
+fn gauges(view: View<'_>, pod: &Pod, container: &Container) -> Vec<Gauge> {
+    let gauge = |measure| Gauge::of_container(view.session.store(), pod, &container.name, measure);
+    Measure::BOTH.into_iter().filter(|_| container.is_running()).filter_map(gauge).collect()
 }
 
 impl Pane for ContainersPane {
@@ -77,7 +86,15 @@ impl Pane for ContainersPane {
     }
 
     fn hints(&self) -> Vec<Action> {
-        vec![Action::Logs, Action::Previous, Action::Events, Action::Yaml, Action::Describe, Action::Back]
+        vec![
+            Action::Logs,
+            Action::Previous,
+            Action::Events,
+            Action::Yaml,
+            Action::Describe,
+            Action::Related,
+            Action::Back,
+        ]
     }
 
     fn refresh(&mut self, view: View<'_>, _: &mut PaneOutput) {
@@ -112,10 +129,13 @@ impl Pane for ContainersPane {
 
     fn draw(&mut self, buffer: &mut Buffer, area: Rect, view: View<'_>) {
         let containers = self.all(view.session);
-        let wanted = cells::length(containers.len().max(1)).saturating_mul(LINES_EACH).saturating_add(1);
+        let pod = view.session.store().pod(&self.pod);
+        let of_usage: usize =
+            pod.iter().flat_map(|pod| containers.iter().map(|own| gauges(view, pod, own).len())).sum();
+        let wanted = cells::length(containers.len().max(1) * LINES_EACH + of_usage + 1);
         let height = wanted.min(area.height.saturating_sub(4));
         let [list, log] = Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(area);
-        let status = match view.session.store().pod(&self.pod) {
+        let status = match pod {
             Some(pod) if !view.session.store().is_deleted(&self.pod) => format!(
                 "{} {} on {}",
                 pod.columns.ready_text(),
@@ -127,13 +147,12 @@ impl Pane for ContainersPane {
         let detail = format!("{} · {}/{}", containers.len(), self.pod.namespace, self.pod.name);
         let list =
             title::draw(buffer, list, view, &Title { name: "Containers".into(), detail, status, is_focused: true });
-        let Some(selected) = self.selected(view.session) else {
+        let Some((pod, selected)) = pod.zip(self.selected(view.session)) else {
             return EmptyState::plain(view, "This pod is no longer known.").draw(buffer, list, view);
         };
-        let whole_rows = Rect { height: list.height - list.height % LINES_EACH, ..list };
         let columns = Columns(vec![Column::text("", 0).gap(1), Column::rest("")]);
-        self.table.draw(buffer, whole_rows, view, &columns, |&index, state| {
-            render(view, &containers[index], state.is_selected)
+        self.table.draw(buffer, list, view, &columns, |&index, state| {
+            render(view, pod, &containers[index], state.is_selected)
         });
         logs::preview(buffer, log, view, &LogSource::Container(selected));
     }

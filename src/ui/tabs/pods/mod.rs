@@ -77,7 +77,7 @@ impl PodsPane {
         let session = view.session;
         let row =
             |pod: &Arc<Pod>, is_deleted| PodRow { pod: pod.clone(), severity: session.severity(&pod.id), is_deleted };
-        let present = session.store().pods().map(|pod| row(pod, false));
+        let present = listed_pods(session).map(|pod| row(pod, false));
         let deleted = session.store().deleted_pods().map(|pod| row(pod, true));
         let mut rows: Vec<_> = present.chain(deleted).filter(|row| self.is_shown(view, row)).collect();
         rows.sort_unstable_by(|a, b| self.order.compare(a, b));
@@ -136,14 +136,21 @@ impl PodsPane {
     }
 }
 
+/// A pod outside the scope is listed only while it is part of a finding.
+fn listed_pods(session: &Session) -> impl Iterator<Item = &Arc<Pod>> {
+    session.store().pods().filter(|pod| session.store().is_in_scope(&pod.id) || session.severity(&pod.id).is_some())
+}
+
 impl Pane for PodsPane {
     fn context(&self) -> KeyContext {
         KeyContext::List
     }
 
     fn hints(&self) -> Vec<Action> {
-        use Action::{Command, Describe, Events, Faults, Logs, Open, Previous, Search, Sort, Yaml};
-        vec![Open, Logs, Previous, Events, Yaml, Describe, Search, Faults, Sort, Command]
+        use Action::{
+            Command, Describe, Events, Faults, Logs, Open, Previous, Related, Search, Sort, Usage, Why, Yaml,
+        };
+        vec![Open, Logs, Previous, Events, Yaml, Describe, Why, Related, Search, Faults, Sort, Usage, Command]
     }
 
     fn refresh(&mut self, view: View<'_>, _: &mut PaneOutput) {
@@ -151,7 +158,7 @@ impl Pane for PodsPane {
         if self.table.is_stale(revision) {
             let rows = self.build_rows(view);
             self.widest = ContentWidths::of(&rows);
-            self.total = view.session.store().pods().count();
+            self.total = listed_pods(view.session).count();
             self.table.set_rows(revision, rows, |row, id| row.pod.id == *id);
         }
     }

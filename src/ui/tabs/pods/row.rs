@@ -13,7 +13,7 @@ use crate::{
     ui::{
         pane::View,
         widgets::{
-            cells, labels,
+            Gauge, Measure, cells, labels,
             table::{Cell, Column, Columns, Row},
         },
     },
@@ -92,6 +92,8 @@ impl PodColumns {
             age = age.grows(0, 6);
             restarts = restarts.grows(1, widest.restarts);
         }
+        let has_usage = view.session.store().clusters().any(|cluster| !cluster.usage.is_empty());
+        let usage_width = if has_usage { "MEMORY".len() } else { 0 };
         let mut columns = Columns(vec![
             Column::glyph(),
             cluster,
@@ -110,6 +112,8 @@ impl PodColumns {
             restarts,
             Column::optional("30m").grows(2, SPARK_CELLS),
             age,
+            Column::optional("CPU").grows(7, usage_width),
+            Column::optional("MEMORY").grows(7, usage_width),
             Column::optional("NODE").grows(4, widest.node.min(12)).grows_partly(8, widest.node, 12),
         ]);
         columns.grow_into(width);
@@ -145,6 +149,8 @@ impl PodColumns {
             Cell::new(restarts, plain),
             Cell::new(sparkline(session, &pod.id), theme.warning),
             Cell::new(age, theme.dim),
+            Cell::new(Gauge::total(session.store(), pod, Measure::Cpu), plain),
+            Cell::new(Gauge::total(session.store(), pod, Measure::Memory), plain),
             Cell::new(pod.node.as_deref().unwrap_or("<none>").to_owned(), theme.dim),
         ])
     }

@@ -1,6 +1,6 @@
 //! The list of findings: one row for each cause, worst first.
 
-use ratatui::{buffer::Buffer, layout::Rect, text::Span};
+use ratatui::{buffer::Buffer, layout::Rect};
 use unicode_width::UnicodeWidthStr;
 
 use super::symptoms;
@@ -23,7 +23,9 @@ use crate::{
 };
 
 /// Below this width the title gets the room of the count and the age.
-const COUNTS_FROM: u16 = 100;
+const COUNTS_FROM: u16 = 70;
+/// Below this width a tree of symptoms stands in for their number.
+const BREAKS_FROM: u16 = 100;
 /// More rows than the list is ever given room for.
 const ROWS_MEASURED: usize = 40;
 
@@ -56,6 +58,8 @@ pub struct Findings {
     pub table: Table<usize, String>,
     /// The user has switched info findings from their default, which depends on the source.
     info_toggled: bool,
+    /// The id of the loud finding that was selected at the last refresh.
+    last_selected: Option<String>,
 }
 
 impl Findings {
@@ -72,6 +76,16 @@ impl Findings {
         let rows = (0..all.len()).filter(|&index| is_shown(&all[index])).collect();
         let revision = view.revision(view.session.diagnosis_revision());
         self.table.set_rows(revision, rows, |&index, id| all[index].answers_to(id));
+
+        // The selection follows the first row until the user moves, but not away from a finding that is being fixed.
+        let is_open = |finding: &Finding| finding.severity.is_loud() && !finding.is_recovered();
+        let has_ended = |id: &String| !all.iter().any(|row| (is_open(row) || row.muted) && row.answers_to(id));
+        if let Some(id) = self.last_selected.take().filter(|id| !self.table.is_pinned() && has_ended(id)) {
+            self.table.select(Some(id), |&index, id| all[index].answers_to(id));
+        }
+        let selected = self.selected(view.session).filter(|finding| is_open(finding));
+        self.last_selected =
+            selected.filter(|_| view.session.store().coverage().is_settled()).map(|own| own.id.clone());
     }
 
     /// A log file shows them by default: someone who opens one wants to know all that is in it.
@@ -160,17 +174,21 @@ impl Findings {
 
     fn columns(&self, view: View<'_>, width: u16, density: Density) -> Columns {
         let has_counts = width >= COUNTS_FROM;
+        let is_wide = width >= BREAKS_FROM;
         let width = usize::from(width);
+        let counts = self.table.rows().iter().take(200).map(|&index| view.session.diagnosis().findings[index].count);
+        let count_width = format!(" {}×", counts.max().unwrap_or(0).max(10)).width();
         let place_widths =
             self.table.rows().iter().take(200).map(|&index| view.session.diagnosis().findings[index].place().width());
-        let place = Column::name("", place_widths.max().unwrap_or(0).min(width * 3 / 10));
+        let place =
+            Column::name("", place_widths.max().unwrap_or(0).min(if is_wide { width * 3 / 10 } else { width / 4 }));
         let left = [Column::glyph(), Column::cluster(view, ""), place];
         let breaks_others = |&index: &usize| view.session.diagnosis().findings[index].breaks() > 0;
         let shows_breaks =
-            (has_counts || !density.shows_every_tree) && self.table.rows().iter().take(200).any(breaks_others);
+            (is_wide || !density.shows_every_tree) && self.table.rows().iter().take(200).any(breaks_others);
         let right = [
             Column::number("", 10).gap(0).shown_if(shows_breaks),
-            Column::number("", 8).gap(1).shown_if(has_counts),
+            Column::number("", count_width).gap(1).shown_if(has_counts),
             Column::number("", 4).gap(0).shown_if(has_counts),
         ];
         // The selection marker and the right margin take a cell each.
@@ -190,10 +208,8 @@ fn render(view: View<'_>, finding: &Finding, is_highlighted: bool) -> Row {
         _ => String::new(),
     };
     let breaks = finding.breaks();
-    let is_fixed = finding.recovered_at.is_some() && !finding.severity.is_loud();
-    let badge = if is_fixed { Span::styled("✓", theme.good) } else { theme.badge(finding.severity) };
     Row::new(vec![
-        badge.into(),
+        labels::finding_badge(view, finding).into(),
         labels::cluster(view, &cluster_label(finding)).into(),
         Cell::new(finding.place(), place_style.patch(theme.strong)),
         Cell::new(finding.marked_title(), style),

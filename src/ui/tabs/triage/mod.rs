@@ -28,7 +28,7 @@ use super::{
 };
 use crate::{
     diagnosis::{Finding, Subject},
-    model::ContainerRef,
+    model::{ContainerRef, ObjectRef},
     session::Session,
     ui::{
         input::{Action, Handled, KeyContext, TabNames},
@@ -94,13 +94,13 @@ impl Pane for TriageTab {
 
     fn hints(&self) -> Vec<Action> {
         use Action::{
-            Close, Command, Copy, Describe, Events, Faults, Logs, Mute, Note, Open, Previous, Record, Report, Search,
-            SwitchPane, Yaml,
+            Brief, Close, Command, Copy, Describe, Events, Faults, History, Logs, Mute, Note, Open, Previous, Record,
+            Related, Report, Search, SearchAll, SwitchPane, Yaml,
         };
         let own = if self.pods.is_focused() { Faults } else { Mute };
         vec![
-            Open, Logs, Previous, Yaml, Copy, Report, Note, Search, SwitchPane, Command, Events, Describe, own, Record,
-            Close,
+            Open, Logs, Previous, Related, Yaml, Brief, Command, History, SearchAll, Copy, Report, Note, Search,
+            SwitchPane, Events, Describe, own, Record, Close,
         ]
     }
 
@@ -149,6 +149,14 @@ impl Pane for TriageTab {
         }
         let whole = self.pods.subject(session)?;
         Some(subjects.iter().find(|subject| subject.object == whole.object).cloned().unwrap_or(whole))
+    }
+
+    fn object(&self, session: &Session) -> Option<ObjectRef> {
+        if self.pods.is_focused() {
+            self.pods.object(session)
+        } else {
+            Some(self.findings.selected(session)?.root.clone())
+        }
     }
 
     fn finding<'a>(&'a self, session: &'a Session) -> Option<&'a Finding> {

@@ -34,6 +34,7 @@ pub fn lines(view: View<'_>, finding: &Finding, width: usize) -> Vec<Line<'stati
 
 fn line(view: View<'_>, branch: &str, Symptom { finding, cause, .. }: &Symptom<'_>, width: usize) -> Line<'static> {
     let lead = format!("{INDENT}{branch}");
+    let tick = if finding.recovered_at.is_some() { "✓ " } else { "" };
     // Repeating the place of the line above would only take room from the title.
     let mut place = finding.place();
     if place == cause.place() {
@@ -42,9 +43,10 @@ fn line(view: View<'_>, branch: &str, Symptom { finding, cause, .. }: &Symptom<'
         place = format!("{}  ", cells::fit_name(&place, place.width().min(width / 3)));
     }
     let title = finding.marked_title();
-    let title = cells::fit(&title, width.saturating_sub(lead.width() + place.width() + 1));
+    let title = cells::fit(&title, width.saturating_sub(lead.width() + tick.width() + place.width() + 1));
     Line::from(vec![
         Span::styled(lead, view.theme.dim),
+        Span::styled(tick, view.theme.good),
         Span::styled(place, view.theme.text),
         Span::styled(title, view.theme.dim),
     ])

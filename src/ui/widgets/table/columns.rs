@@ -23,7 +23,7 @@ enum Fit {
 }
 
 pub struct Column {
-    heading: &'static str,
+    heading: Cow<'static, str>,
     fit: Fit,
     width: usize,
     /// The blank cells after it.
@@ -43,7 +43,7 @@ struct Growth {
 
 impl Column {
     fn new(heading: &'static str, fit: Fit, width: usize) -> Self {
-        Self { heading, fit, width, gap: 2, is_shown: true, growth: Vec::new() }
+        Self { heading: heading.into(), fit, width, gap: 2, is_shown: true, growth: Vec::new() }
     }
 
     /// Text that is cut at the end.
@@ -84,6 +84,11 @@ impl Column {
     /// A name that is dropped unless [`Columns::grow_into`] finds room for it.
     pub fn optional(heading: &'static str) -> Self {
         Self::name(heading, 0).shown_if(false)
+    }
+
+    /// Like [`Self::optional`], for text under a heading that comes from a cluster.
+    pub fn served(heading: &str) -> Self {
+        Self { heading: heading.to_owned().into(), ..Self::text("", 0).shown_if(false) }
     }
 
     pub fn gap(self, gap: usize) -> Self {
@@ -130,6 +135,8 @@ impl Column {
 pub struct Cell {
     prefix: Span<'static>,
     text: Span<'static>,
+    /// Only a last column, which is never cut, can show these.
+    rest: Vec<Span<'static>>,
 }
 
 impl Cell {
@@ -145,11 +152,19 @@ impl Cell {
 
 impl From<Span<'static>> for Cell {
     fn from(text: Span<'static>) -> Self {
-        Self { prefix: Span::default(), text }
+        Self { prefix: Span::default(), text, rest: Vec::new() }
+    }
+}
+
+impl From<Line<'static>> for Cell {
+    fn from(line: Line<'static>) -> Self {
+        Self { rest: line.spans, ..Span::default().into() }
     }
 }
 
 pub struct Row {
+    /// A line above the row, which begins a section.
+    pub heading: Option<Line<'static>>,
     /// One for each column, shown or not.
     pub cells: Vec<Cell>,
     /// Lines under the cells, which ignore the columns. The cursor does not stop on them.
@@ -158,7 +173,7 @@ pub struct Row {
 
 impl Row {
     pub fn new(cells: Vec<Cell>) -> Self {
-        Self { cells, extra_lines: Vec::new() }
+        Self { heading: None, cells, extra_lines: Vec::new() }
     }
 }
 
@@ -194,7 +209,7 @@ impl Columns {
     }
 
     pub fn set_heading(&mut self, index: usize, heading: &'static str) {
-        self.0[index].heading = heading;
+        self.0[index].heading = heading.into();
     }
 
     fn shown(&self) -> impl Iterator<Item = &Column> {
@@ -206,7 +221,7 @@ impl Columns {
         if self.shown().all(|column| column.heading.is_empty()) {
             return None;
         }
-        let row = Row::new(self.0.iter().map(|column| Cell::new(column.heading, style)).collect());
+        let row = Row::new(self.0.iter().map(|column| Cell::new(column.heading.clone(), style)).collect());
         self.lay_out(Span::raw(" "), row).into_iter().next()
     }
 
@@ -218,7 +233,7 @@ impl Columns {
         for (column, cell) in self.0.iter().zip(row.cells).filter(|(column, _)| column.is_shown) {
             let mut parts = column.fit(&cell).into_iter().map(|part| Span::styled(part, cell.text.style));
             lines[0].spans.extend([Span::raw(" ".repeat(gap)), cell.prefix]);
-            lines[0].spans.extend(parts.next());
+            lines[0].spans.extend(parts.next().into_iter().chain(cell.rest));
             for (part, index) in parts.zip(1..) {
                 if index == lines.len() {
                     lines.push(Line::default());
@@ -229,8 +244,7 @@ impl Columns {
             start += column.outer_width();
             gap = column.gap;
         }
-        lines.extend(row.extra_lines);
-        lines
+        row.heading.into_iter().chain(lines).chain(row.extra_lines).collect()
     }
 }
 

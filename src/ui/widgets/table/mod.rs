@@ -75,6 +75,16 @@ impl<R, K> Table<R, K> {
         self.selected
     }
 
+    /// Whether the selection stays on its object, and not on the first row.
+    pub fn is_pinned(&self) -> bool {
+        self.selected_key.is_some()
+    }
+
+    /// `3 of 200`, if the last frame did not show every row.
+    pub fn position(&self) -> Option<String> {
+        (self.drawn.len() < self.rows.len()).then(|| format!("{} of {}", self.selected + 1, self.rows.len()))
+    }
+
     /// The rows that the last frame showed.
     pub fn visible_rows(&self) -> impl Iterator<Item = &R> {
         self.drawn.iter().filter_map(|(index, _)| self.rows.get(*index))
@@ -173,10 +183,15 @@ impl<R, K> Table<R, K> {
         if self.rows.is_empty() || area.is_empty() {
             return;
         }
+        // The band of the selected row leaves out its heading.
+        let has_heading = std::cell::Cell::new(false);
         let lines_of = |index: usize, is_top: bool| {
             let is_selected = index == self.selected;
-            columns
-                .lay_out(labels::marker(view, is_selected), render(&self.rows[index], RowState { is_selected, is_top }))
+            let row = render(&self.rows[index], RowState { is_selected, is_top });
+            if is_selected {
+                has_heading.set(row.heading.is_some());
+            }
+            columns.lay_out(labels::marker(view, is_selected), row)
         };
         let (top, mut rows) = self.scroll_to_selection(area.height.into(), |index| lines_of(index, false));
         // Which row is at the top is known only after scrolling.
@@ -186,7 +201,9 @@ impl<R, K> Table<R, K> {
         for (lines, index) in rows.into_iter().zip(top..) {
             let row_area = take_top(&mut area, lines.len());
             if index == self.selected {
-                buffer.set_style(row_area, view.band_if(self.is_focused));
+                let mut band = row_area;
+                take_top(&mut band, has_heading.get().into());
+                buffer.set_style(band, view.band_if(self.is_focused));
             }
             cells::paint(buffer, row_area, lines);
             self.drawn.push((index, row_area));
@@ -249,7 +266,7 @@ mod tests {
             table.draw(&mut buffer, area, view, &Columns(vec![Column::rest("")]), |row, _| {
                 rendered.set(rendered.get() + 1);
                 let cells = vec![Cell::new(row.to_string(), view.theme.text)];
-                Row { cells, extra_lines: vec![Line::raw(" -"); extra_lines] }
+                Row { extra_lines: vec![Line::raw(" -"); extra_lines], ..Row::new(cells) }
             });
         });
         (text_of(&buffer).replace('\n', "|"), rendered.get())

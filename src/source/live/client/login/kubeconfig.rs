@@ -43,6 +43,25 @@ pub struct Session {
     pub namespace: Name,
     /// When the credentials should be loaded again.
     pub renew_at: Option<Time>,
+    config: Config,
+}
+
+impl Session {
+    /// A client that has only the token, and always checks the certificate. `None` without a token, and while
+    /// impersonating, since a route would answer with the real user's rights.
+    pub fn route_client(&self, host: &str, authority: &str) -> Option<Client> {
+        let own = &self.config;
+        let token = own.auth_info.token.clone().filter(|_| own.auth_info.impersonate.is_none())?;
+        let mut roots: Vec<_> = pem::parse_many(authority).ok()?.into_iter().map(pem::Pem::into_contents).collect();
+        roots.extend(own.root_cert.iter().flatten().cloned());
+        let url = Uri::builder().scheme("https").authority(host).path_and_query("/").build().ok()?;
+        let mut config = Config::new(url);
+        config.auth_info.token = Some(token);
+        config.root_cert = Some(roots).filter(|roots| !roots.is_empty());
+        config.proxy_url.clone_from(&own.proxy_url);
+        config.default_retry = false;
+        transport::client(config).ok()
+    }
 }
 
 impl Login {
@@ -66,13 +85,13 @@ impl Login {
 
         let server = text::clean(config.cluster_url.to_string().trim_end_matches('/')).into_owned();
         let namespace = text::clean(&config.default_namespace).into();
-        let client = transport::client(config).map_err(|error| {
+        let client = transport::client(config.clone()).map_err(|error| {
             ConnectError::new(
                 format!("context \"{name}\" cannot be used: {error}"),
                 "Check its certificates and credentials.",
             )
         })?;
-        Ok(Session { cluster: self.cluster_name(), login: self, client, server, namespace, renew_at })
+        Ok(Session { cluster: self.cluster_name(), login: self, client, server, namespace, renew_at, config })
     }
 
     /// What the cluster is called. With neither a name nor a context, that is only certain once it has been opened.

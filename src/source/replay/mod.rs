@@ -1,5 +1,7 @@
 //! Plays a recording. It opens at the end, since the findings are what is wanted first.
 
+mod search;
+
 use std::{io, path::Path, time::Duration};
 
 use chrono::TimeDelta;
@@ -8,6 +10,7 @@ use tokio::{
     time::{Instant, sleep_until},
 };
 
+use self::search::Searches;
 use super::feed::{Feed, Outlet};
 use crate::{
     model::{Control, Ending, Gap, GapSubject, Manifest, Motion, Name, Observation, Playback, Request, Time},
@@ -39,6 +42,7 @@ enum PlayerState {
 struct Player {
     reader: Reader,
     outlet: Outlet,
+    searches: Searches,
     state: PlayerState,
     follows: bool,
     /// A position in `SPEEDS`.
@@ -60,6 +64,7 @@ pub fn read(path: &Path, follows: bool) -> io::Result<Feed> {
     let (feed, outlet, requests) = Feed::with_backlog(BACKLOG);
     let mut player = Player {
         reader,
+        searches: Searches::new(path, outlet.clone()),
         outlet: outlet.in_order(),
         state: PlayerState::SeekEnd,
         follows,
@@ -97,6 +102,7 @@ impl Player {
             };
             match request {
                 Some(Request::Playback(control)) => self.apply_control(control).await?,
+                Some(Request::Search(request)) => self.searches.replace(request),
                 Some(Request::Manifest(wanted)) => {
                     let missing = Manifest::Unreadable("it was not captured in the recording".to_owned());
                     self.outlet.send(Observation::Manifest(wanted.object, missing)).await;

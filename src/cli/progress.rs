@@ -1,4 +1,4 @@
-//! The progress bar of a scan.
+//! The progress bar of a scan or a search.
 
 use indicatif::{ProgressBar, ProgressStyle};
 
