@@ -25,8 +25,9 @@ impl Marks {
         let mut marks = HashMap::new();
         for row in rows.iter().filter(|row| row.severity.is_loud()) {
             let symptoms = row.all_symptoms().into_iter().map(|symptom| (symptom.finding, false));
-            for (finding, is_cause) in
-                std::iter::once((row, true)).chain(symptoms).filter(|(own, _)| !own.is_recovered())
+            for (finding, is_cause) in std::iter::once((row, true))
+                .chain(symptoms)
+                .filter(|(own, _)| !own.is_recovered() && !own.has_just_ended())
             {
                 let severity = finding.severity.max(Severity::Warning);
                 let mark = || FindingMark { severity, title: finding.title.clone(), row: row.id.clone(), is_cause };

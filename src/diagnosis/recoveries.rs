@@ -6,11 +6,12 @@ use chrono::TimeDelta;
 
 use super::{
     context::ClusterContext,
-    finding::{Finding, Severity},
+    finding::{FaultState, Finding, Severity},
     order,
+    passes::Diagnosis,
 };
 use crate::{
-    model::{ConnectionState, ObjectRef, Time},
+    model::{ConnectionState, LeadState, ObjectRef, Resource, Time, api::Controller},
     store::Store,
 };
 
@@ -19,11 +20,20 @@ const TIME_TO_FOLLOW: TimeDelta = TimeDelta::minutes(2);
 /// With its cause fixed, an error has stopped once it has not been logged for this long.
 const SILENCE: TimeDelta = TimeDelta::seconds(15);
 
+/// While leads are being read, a row may be a first guess. One that has lasted this long is not.
+const TIME_TO_TRUST: TimeDelta = TimeDelta::seconds(30);
+
 #[derive(Default)]
 pub struct Recoveries {
-    /// The last diagnosis was of all that is being read now.
-    has_baseline: bool,
+    /// The rows that were loud in the last diagnosis, by id.
+    loud: HashMap<String, Loud>,
     ended: Vec<Ended>,
+}
+
+struct Loud {
+    since: Time,
+    /// It was found with all that the findings point to read.
+    is_certain: bool,
 }
 
 /// A row as it last was while loud.
@@ -38,10 +48,17 @@ struct Ended {
 
 impl Recoveries {
     /// Marks or adds the rows that have recovered lately. `before` are those of the last diagnosis.
-    pub fn update(&mut self, store: &Store, mut before: Vec<Finding>, rows: &mut Vec<Finding>) {
-        let active: HashSet<_> = rows.iter().filter(|row| is_active(row)).map(|row| &row.id).collect();
-        before.retain(|row| self.has_baseline && is_active(row) && !active.contains(&row.id));
-        self.has_baseline = true;
+    pub fn update(&mut self, store: &Store, mut before: Vec<Finding>, diagnosis: &mut Diagnosis) {
+        let is_certain = !is_reading_leads(store, diagnosis);
+        let rows = &mut diagnosis.findings;
+        let mut gone = std::mem::take(&mut self.loud);
+        for row in rows.iter().filter(|row| is_active(row)) {
+            let mut loud = gone.remove(&row.id).unwrap_or(Loud { since: store.now(), is_certain });
+            loud.is_certain |= is_certain;
+            self.loud.insert(row.id.clone(), loud);
+        }
+        gone.retain(|_, loud| loud.is_certain || store.now() - loud.since >= TIME_TO_TRUST);
+        before.retain(|row| is_active(row) && gone.contains_key(&row.id));
         if before.is_empty() && self.ended.is_empty() {
             return;
         }
@@ -62,9 +79,11 @@ impl Recoveries {
             }
             cluster.now - ended.recovered_at.unwrap_or(ended.time) <= cluster.thresholds.recovered_shown
         });
-        for ended in &mut self.ended {
-            if let Some((cluster, recovered_at)) = cluster_of(&ended.row).zip(ended.recovered_at) {
-                Review { cluster, open: &open, recovered_at, cleared_at: &mut ended.cleared_at, rows }.show(&ended.row);
+        for Ended { row, time, recovered_at, cleared_at } in &mut self.ended {
+            let Some(cluster) = cluster_of(row) else { continue };
+            if recovered_at.is_some() || is_seen(cluster, row) && cluster.now - *time <= TIME_TO_FOLLOW {
+                let since = recovered_at.unwrap_or(*time);
+                Review { cluster, open: &open, since, cleared_at, rows }.show(row, *recovered_at);
             }
         }
         order::sort(rows);
@@ -72,7 +91,14 @@ impl Recoveries {
 }
 
 fn is_active(row: &Finding) -> bool {
-    row.severity.is_loud() && !row.is_recovered()
+    row.severity.is_loud() && row.state == FaultState::Active
+}
+
+fn is_reading_leads(store: &Store, diagnosis: &Diagnosis) -> bool {
+    store.clusters().any(|cluster| {
+        let is_awaited = |lead| cluster.coverage.leads.get(lead).is_none_or(|state| *state == LeadState::Reading);
+        diagnosis.leads.get(&cluster.name).into_iter().flatten().any(is_awaited)
+    })
 }
 
 /// What is still at fault, under whichever id and in whichever row.
@@ -103,41 +129,51 @@ impl Open {
 }
 
 /// What cannot be seen has not recovered.
-fn is_seen_well(cluster: &ClusterContext<'_>, row: &Finding) -> bool {
+fn is_seen(cluster: &ClusterContext<'_>, row: &Finding) -> bool {
     let coverage = &cluster.state.coverage;
-    coverage.connection == ConnectionState::Live
-        && !coverage.has_gap_about(&row.object().kind)
-        && cluster.is_workload_well(&row.root)
+    coverage.connection == ConnectionState::Live && !coverage.has_gap_about(&row.object().kind)
+}
+
+fn is_seen_well(cluster: &ClusterContext<'_>, row: &Finding) -> bool {
+    // Between its old pods and its new ones, a workload has none that could fail.
+    let lacks_pods = cluster.look_up(&row.root).found().and_then(Resource::body).is_some_and(Controller::is_short);
+    is_seen(cluster, row) && cluster.is_workload_well(&row.root) && !lacks_pods
 }
 
 /// Puts one recovered row among the present ones, with each symptom as it is now.
 struct Review<'a> {
     cluster: &'a ClusterContext<'a>,
     open: &'a Open,
-    recovered_at: Time,
+    /// When the row ended or recovered.
+    since: Time,
     cleared_at: &'a mut HashMap<String, Time>,
     rows: &'a mut Vec<Finding>,
 }
 
 impl Review<'_> {
-    fn show(mut self, old: &Finding) {
+    fn show(mut self, old: &Finding, recovered_at: Option<Time>) {
         let mut row = match self.rows.iter().position(|row| row.answers_to(&old.id)) {
             // It is only info now for some other reason, such as its age.
-            Some(index) if !self.rows[index].is_recovered() => return,
+            Some(index) if !self.rows[index].is_recovered() || recovered_at.is_none() => return,
             Some(index) => self.rows.remove(index),
-            None => {
-                let explanation = format!("This is no longer found. While it lasted: {}", old.explanation);
-                let mut row =
-                    Finding { blocks_upgrade: false, remedy: None, explanation, symptoms: Vec::new(), ..old.clone() };
-                row.recover();
-                row
-            }
+            None => Finding {
+                severity: Severity::Info,
+                state: if recovered_at.is_some() { FaultState::Recovered } else { FaultState::Unconfirmed },
+                blocks_upgrade: false,
+                remedy: None,
+                explanation: format!("This is no longer found. While it lasted: {}", old.explanation),
+                symptoms: Vec::new(),
+                ..old.clone()
+            },
         };
-        row.recovered_at = Some(self.recovered_at);
+        row.recovered_at = recovered_at;
         self.add_symptoms(&mut row, old);
-        // It stays as loud as what still fails under it.
-        let failing = row.all_symptoms().into_iter().filter(|symptom| !symptom.finding.is_recovered());
-        row.severity = failing.map(|symptom| symptom.finding.severity).fold(row.severity, Ord::max);
+        let failing = row.all_symptoms().into_iter().filter(|symptom| is_active(symptom.finding));
+        if let Some(worst) = failing.map(|symptom| symptom.finding.severity).max() {
+            row.severity = row.severity.max(worst);
+            row.explanation =
+                format!("Some symptoms have yet to clear, so the fix is not confirmed. {}", row.explanation);
+        }
         self.rows.push(row);
     }
 
@@ -156,7 +192,7 @@ impl Review<'_> {
         let failed_at = |row: &Finding| {
             row.last_seen.filter(|_| row.is_only_logged() || row.is_recovered()).unwrap_or(self.cluster.now)
         };
-        let is_following = |row: &Finding| failed_at(row) - self.recovered_at <= TIME_TO_FOLLOW;
+        let is_following = |row: &Finding| failed_at(row) - self.since <= TIME_TO_FOLLOW;
         let position = self.rows.iter().position(|row| row.is_named(&old.id) && !row.muted && is_following(row));
         let present = position.map(|index| self.rows.remove(index));
         let has_cleared = match &present {
@@ -178,7 +214,11 @@ impl Review<'_> {
 
 #[cfg(test)]
 mod tests {
-    use crate::{model::ConnectionState, testing::*};
+    use crate::{
+        kinds::admission::QUOTA,
+        model::{ConnectionState, Lead, LeadState},
+        testing::*,
+    };
 
     fn prominent(cluster: &Cluster) -> Vec<String> {
         let rows = cluster.findings().iter().filter(|row| row.is_prominent());
@@ -196,7 +236,7 @@ mod tests {
     fn a_fixed_fault_is_marked_once_its_pods_are_well_and_leaves_after_ten_minutes() {
         let mut cluster = cannot_pull();
         cluster.at(200).pod(&pending_pod(waiting("ContainerCreating", "")));
-        assert_eq!(prominent(&cluster), [""; 0]);
+        assert_eq!(prominent(&cluster), ["info unconfirmed web"]);
         cluster.at(210).pod(&pod("web-0", running("run", 210))).at(800);
         assert_eq!(prominent(&cluster), ["info recovered web"]);
         assert!(cluster.at(811).findings().is_empty());
@@ -218,5 +258,67 @@ mod tests {
         assert_eq!(prominent(&cluster), ["warning active web"]);
         cluster.observe(Observation::Connection("hub".into(), ConnectionState::Connecting)).at(700);
         assert_eq!(prominent(&cluster), [""; 0]);
+    }
+
+    fn quota(limit: &str) -> Value {
+        json!({"status": {"hard": {"pods": limit}, "used": {"pods": "2"}}})
+    }
+
+    /// Two workloads are refused their pods, and a minute later the quota is raised.
+    fn raised_quota() -> Cluster {
+        let refusal = "exceeded quota: team, requested: pods=1, used: pods=2, limited: pods=2";
+        let mut cluster = Cluster::fully_read();
+        cluster.resource(&QUOTA, "ns/team", &quota("2")).refused("api", refusal).refused("web", refusal);
+        cluster.at(960).resource(&QUOTA, "ns/team", &quota("9"));
+        cluster
+    }
+
+    fn marks(cluster: &Cluster) -> Vec<String> {
+        let symptoms = cluster.findings()[0].all_symptoms();
+        symptoms
+            .iter()
+            .map(|own| {
+                format!(
+                    "{} {:?}",
+                    own.finding.place(),
+                    own.finding.recovered_at.map(|time| (time - at(0)).num_seconds())
+                )
+            })
+            .collect()
+    }
+
+    #[test]
+    fn symptoms_stay_under_a_fixed_cause_and_clear_one_by_one() {
+        let mut cluster = raised_quota();
+        assert_eq!(prominent(&cluster), ["critical recovered team"]);
+        assert_eq!(marks(&cluster), ["api None", "web None"]);
+        for (name, second) in [("web", 970), ("api", 980)] {
+            let ready = json!({"spec": {"replicas": 1}, "status": {"replicas": 1, "readyReplicas": 1}});
+            let pod = with(server(name), &json!({"metadata": {"creationTimestamp": at(second)}}));
+            cluster.at(second).pod(&pod).resource(&Kind::STATEFUL_SET, &format!("ns/{name}"), &ready);
+        }
+        assert_eq!(marks(&cluster), ["api Some(980)", "web Some(970)"]);
+        assert_eq!(prominent(&cluster), ["info recovered team"]);
+    }
+
+    #[test]
+    fn a_symptom_that_outlasts_the_fix_by_minutes_gets_its_own_row() {
+        let mut cluster = raised_quota();
+        assert_eq!(prominent(cluster.at(1081)), ["critical active api", "critical active web", "info recovered team"]);
+    }
+
+    #[test]
+    fn a_guess_that_the_leads_refute_has_not_recovered() {
+        let refusal = "exceeded quota: team, requested: pods=1, used: pods=2, limited: pods=2";
+        let mut cluster = Cluster::new();
+        cluster.at(900).refused("api", refusal);
+        assert_eq!(prominent(&cluster), ["critical active team"]);
+        let lead = Lead::object(&cluster.findings()[0].root);
+        cluster.resource(&QUOTA, "ns/team", &quota("9")).observe(Observation::Lead(
+            "hub".into(),
+            lead,
+            Some(LeadState::Read),
+        ));
+        assert_eq!(prominent(&cluster), ["critical active api"]);
     }
 }

@@ -10,6 +10,7 @@ use crate::{
 
 /// The causes after these are only named.
 const CAUSE_LIMIT: usize = 5;
+const PLACE_LIMIT: usize = 6;
 const NOTE_LIMIT: usize = 5;
 const TEXT_LIMIT: usize = 200;
 
@@ -96,7 +97,9 @@ impl Cause {
             symptoms.flat_map(|own| &own.places).filter(|place| !finding.places.contains(place)),
         );
         if !broken.is_empty() {
-            fields.push(("Breaks", listed(broken)));
+            let more = broken.split_off(broken.len().min(PLACE_LIMIT)).len();
+            let more = if more == 0 { String::new() } else { format!(" and {more} more") };
+            fields.push(("Breaks", broken.into_iter().map(String::as_str).collect::<Vec<_>>().join(", ") + &more));
         }
         // A fault may be older than the oldest line or event that was read.
         let label = if finding.began.is_some() { "Since" } else { "Seen since" };

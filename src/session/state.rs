@@ -110,7 +110,7 @@ impl Session {
         let diagnosis = Diagnosis::combine(self.diagnose_clusters(), &self.questions);
         let before = std::mem::replace(&mut self.diagnosis, diagnosis);
         if self.store.coverage().is_settled() {
-            self.recoveries.update(&self.store, before.findings, &mut self.diagnosis.findings);
+            self.recoveries.update(&self.store, before.findings, &mut self.diagnosis);
             self.timeline.findings_changed(&self.diagnosis.findings, self.store.now());
         }
         self.reply =
@@ -251,7 +251,7 @@ impl Session {
 fn severities_of(findings: &[Finding]) -> HashMap<ObjectRef, Severity> {
     let mut severities = HashMap::new();
     for finding in findings.iter().filter(|finding| finding.severity.is_loud()) {
-        for subject in finding.and_symptoms().filter(|own| own.recovered_at.is_none()).flat_map(|own| &own.subjects) {
+        for subject in finding.and_symptoms().filter(|own| !own.has_just_ended()).flat_map(|own| &own.subjects) {
             severities.entry(subject.object.clone()).or_insert(finding.severity);
         }
     }

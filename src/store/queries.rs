@@ -15,8 +15,7 @@ use super::{
 use crate::{
     kinds,
     model::{
-        ApiResource, Container, Event, Kind, LogPageRequest, LogPageResult, Manifest, ObjectRef, Pod, Resource,
-        StreamRef, Time,
+        ApiResource, Event, Kind, LogPageRequest, LogPageResult, Manifest, ObjectRef, Pod, Resource, StreamRef, Time,
     },
 };
 
@@ -165,11 +164,11 @@ impl Store {
         self.kinds().find(|api| kinds::is_spelled(&api.kind, &api.plural, &api.short_names, written))
     }
 
-    /// Whether its container is known to have been started again since.
+    /// Whether it is what kubectl calls the previous run, or one before that.
     pub fn is_earlier_run(&self, stream: &StreamRef) -> bool {
         let container = self.pod(&stream.container.pod).and_then(|pod| pod.container(&stream.container.name));
-        match container.and_then(Container::latest_instance) {
-            Some(latest) => *latest != stream.instance,
+        match container.and_then(|container| Some((container.latest_instance()?, container.waiting().is_some()))) {
+            Some((latest, has_ended)) => has_ended || *latest != stream.instance,
             None => &*stream.instance == StreamRef::PREVIOUS_RUN,
         }
     }

@@ -281,7 +281,7 @@ impl Cluster {
         let mut rows = Vec::new();
         for row in self.findings() {
             let failing: Vec<_> =
-                row.symptoms.iter().filter(|own| row.recovered_at.is_some() && own.severity.is_loud()).collect();
+                row.symptoms.iter().filter(|own| row.has_just_ended() && own.severity.is_loud()).collect();
             rows.extend(if failing.is_empty() { vec![row] } else { failing });
         }
         rows

@@ -50,7 +50,7 @@ impl Input {
         assert!(finding["aliases"].as_array().unwrap().contains(&json!(alias)), "no alias {alias}: {finding:#}");
     }
 
-    fn append(self, path: impl AsRef<Path>, text: &str) -> Self {
+    pub fn append(self, path: impl AsRef<Path>, text: &str) -> Self {
         let path = self.0.path().join(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(&path, fs::read_to_string(&path).unwrap_or_default() + text).unwrap();

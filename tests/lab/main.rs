@@ -8,6 +8,7 @@ mod columns;
 mod faults;
 mod fleet;
 mod incidents;
+mod investigation;
 mod outages;
 mod preflight;
 mod recoveries;

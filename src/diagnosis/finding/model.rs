@@ -199,6 +199,11 @@ impl Finding {
         self.state == FaultState::Recovered
     }
 
+    /// It was seen to be loud, and is still listed so that a fix can be followed.
+    pub fn has_just_ended(&self) -> bool {
+        self.recovered_at.is_some() || self.state == FaultState::Unconfirmed
+    }
+
     /// It is new or worse since the baseline.
     pub fn has_regressed(&self) -> bool {
         matches!(self.trend, Some(Trend::New | Trend::Worse))
@@ -208,6 +213,8 @@ impl Finding {
     pub fn mark(&self) -> Option<&'static str> {
         if self.muted {
             Some("muted")
+        } else if self.state == FaultState::Unconfirmed {
+            Some("no longer seen")
         } else if self.is_recovered() && self.is_prominent() && !self.has_regressed() {
             Some(self.state.word())
         } else {
@@ -225,7 +232,7 @@ impl Finding {
 
     /// Whether it is listed without the user asking for info.
     pub fn is_prominent(&self) -> bool {
-        self.severity.is_loud() || self.recovered_at.is_some()
+        self.severity.is_loud() || self.has_just_ended()
     }
 
     /// An error in a log, with no exit and no named bug behind it.

@@ -14,6 +14,8 @@ pub enum Severity {
 pub enum FaultState {
     #[default]
     Active,
+    /// It has just ceased to be found, and its cause has not been seen to be well yet.
+    Unconfirmed,
     /// Its cause is well again, and its symptoms have stopped.
     Recovered,
 }
@@ -47,6 +49,7 @@ impl FaultState {
     pub fn word(self) -> &'static str {
         match self {
             Self::Active => "active",
+            Self::Unconfirmed => "unconfirmed",
             Self::Recovered => "recovered",
         }
     }

@@ -104,6 +104,7 @@ impl Gap {
         match self.subject {
             Logs { .. } | PreviousLogs { .. } | SomeLines(_) => !is_live,
             Log(_) | Namespaces(_) | NamespacesLike(_) | Selection(_) => true,
+            GapSubject::Object(ref object) => object.kind == Kind::NAMESPACE,
             _ => self.may_hide_any_kind() || is_live && self.is_about(&Kind::POD),
         }
     }

@@ -236,4 +236,19 @@ mod tests {
             assert!(error.starts_with(expected), "{error}");
         }
     }
+
+    #[test]
+    fn a_keymap_of_version_1_keeps_its_keys_and_newer_actions_get_those_that_are_free() {
+        let keymap = load(include_str!("../../../tests/keymaps/version-1.toml")).unwrap();
+        let action =
+            |context, key: &str| keymap.action(context, Key::try_from(key.to_owned()).unwrap()).map(Action::name);
+        assert_eq!(
+            ["u", "t", "D", "H"].map(|key| action(KeyContext::List, key).unwrap()),
+            ["page-up", "top", "describe", "info"]
+        );
+        assert_eq!(action(KeyContext::Page, "tab"), Some("tab-pods"));
+        assert_eq!(action(KeyContext::Page, "H"), Some("history"), "only lists have another use for it");
+        assert_eq!(["X", "F", "B"].map(|key| action(KeyContext::List, key).unwrap()), ["why", "search-all", "brief"]);
+        assert!(load("[global]\nrelated = 'w'\nwhy = 'w'").is_err());
+    }
 }

@@ -34,6 +34,13 @@ impl Content for CoveragePage {
     fn write(&self, page: &mut PageWriter<'_>, view: View<'_>) {
         let View { session, theme, .. } = view;
         let coverage = session.store().coverage();
+        write_gaps(page, view, self.is_unfolded);
+        for spec in kinds::all().iter().filter(|spec| spec.is_listed()) {
+            if coverage.listings(&spec.kind).any(|listing| listing == Listing::NotRecorded) {
+                page.text(&format!("{}: not recorded", spec.resource()), theme.dim);
+            }
+        }
+
         for (scope, connection) in
             coverage.clusters().filter(|(_, connection)| **connection != ConnectionState::Offline)
         {
@@ -77,13 +84,6 @@ impl Content for CoveragePage {
                 },
                 theme.text,
             );
-        }
-
-        write_gaps(page, view, self.is_unfolded);
-        for spec in kinds::all().iter().filter(|spec| spec.is_listed()) {
-            if coverage.listings(&spec.kind).any(|listing| listing == Listing::NotRecorded) {
-                page.text(&format!("{}: not recorded", spec.resource()), theme.dim);
-            }
         }
 
         write_leads(page, view);

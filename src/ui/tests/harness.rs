@@ -82,9 +82,11 @@ impl Screen {
         self.cluster.0.diagnose();
         self.app.draw(&mut buffer, &self.cluster.0);
         for effect in self.app.take_effects() {
+            if let Effect::Request(request) = &effect {
+                self.cluster.0.prepare_for(request);
+            }
             match (effect, &mut self.hub) {
                 (Effect::Request(request), Some(hub)) => {
-                    self.cluster.0.prepare_for(&request);
                     for answer in hub.answer(request) {
                         self.cluster.0.observe(answer);
                     }

@@ -1,6 +1,7 @@
 //! Tests that cover every screen. A single pane's tests are in its own file.
 
 pub mod harness;
+mod investigation;
 
 use ratatui::layout::Rect;
 

@@ -33,9 +33,11 @@ fn refusal(symptom: &SymptomContext<'_>) -> Option<Clue> {
     let cluster = symptom.cluster;
     let (_, [name, requested, used, limited]) = EXCEEDED.captures(symptom.text)?.extract();
     let id = cluster.id(QUOTA, symptom.namespace(), name);
-    // An operator's request may have been for another namespace, and a quota may have been deleted since.
-    if cluster.fetch(&id) == Lookup::Missing {
-        return None;
+    // An operator's request may have been for another namespace, and a quota may have been changed or deleted since.
+    match cluster.fetch(&id) {
+        Lookup::Missing => return None,
+        Lookup::Found(quota) if quota.body().is_some_and(|quota| has_room(quota, requested)) => return None,
+        _ => {}
     }
     let amounts = used
         .split(',')
@@ -48,6 +50,15 @@ fn refusal(symptom: &SymptomContext<'_>) -> Option<Clue> {
     );
     finding.explain(&format!("It refused a request for {requested} more."));
     Some(Clue::fault(finding, Certainty::Certain, format!("quota {name} refuses its request")))
+}
+
+/// `requested` is as in a refusal: `limits.cpu=2,pods=1`.
+fn has_room(Quota { status }: &Quota, requested: &str) -> bool {
+    let fits = |(resource, amount): (&str, &str)| {
+        let Some(limit) = status.hard.get(resource) else { return Some(!status.hard.is_empty()) };
+        Some(quantity(status.used.get(resource)?)? + quantity(amount)? <= quantity(limit)?)
+    };
+    requested.split(',').all(|entry| entry.split_once('=').and_then(fits) == Some(true))
 }
 
 /// Whoever tried to create the missing object got the refusal, and the cluster keeps no trace of that.

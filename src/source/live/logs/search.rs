@@ -27,6 +27,7 @@ use crate::{
     },
 };
 
+const RUN_IS_GONE: &str = "unable to retrieve container logs for ";
 const LOGS_AT_ONCE: usize = 6;
 /// Renewed for each container, so the higher rate ends with the search.
 const SURGE: Duration = Duration::from_secs(2);
@@ -108,6 +109,8 @@ impl Searcher {
             self.feed(stream, &lines, &mut grep).await;
         }
         match response.trailing() {
+            // The kubelet has removed that run, so there is nothing left to search.
+            Trailing::Error(error) if run.is_previous && error.starts_with(RUN_IS_GONE) => {}
             Trailing::Error(error) => return Err(error.into()),
             Trailing::Line(line) => self.feed(stream, &line, &mut grep).await,
             Trailing::Nothing => {}

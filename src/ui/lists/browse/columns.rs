@@ -44,6 +44,8 @@ pub struct Widths {
     namespace: usize,
     name: usize,
     cells: Vec<usize>,
+    /// For each column, whether any row has something in it.
+    has_values: Vec<bool>,
 }
 
 pub struct Fitted {
@@ -56,6 +58,10 @@ impl Widths {
     pub fn of(headings: &[TableColumn], rows: &[BrowseRow]) -> Self {
         let mut cells: Vec<_> = headings.iter().map(|column| column.heading.width()).collect();
         let (mut namespace, mut name) = (0, "NAME".len());
+        let is_blank = |cell: &TableCell| matches!(cell, TableCell::Text(text) if text.is_empty() || *text == "<none>");
+        let has_value =
+            |index: usize| rows.iter().filter_map(|own| own.row.cells.get(index)).any(|cell| !is_blank(cell));
+        let has_values = (0..headings.len()).map(has_value).collect();
         for BrowseRow { row, .. } in rows {
             namespace = namespace.max(row.id.namespace.len());
             name = name.max(row.id.name.len());
@@ -63,10 +69,10 @@ impl Widths {
                 *widest = (*widest).max(if let TableCell::Text(text) = cell { text.width() } else { AGE_WIDTH });
             }
         }
-        Self { namespace: if namespace == 0 { 0 } else { namespace.max("NAMESPACE".len()) }, name, cells }
+        Self { namespace: if namespace == 0 { 0 } else { namespace.max("NAMESPACE".len()) }, name, cells, has_values }
     }
 
-    /// The columns that kubectl prints come first, then whole names, and then those of `-o wide`.
+    /// The columns that kubectl prints come first, then whole names, and then empty ones and those of `-o wide`.
     pub fn lay_out(&self, view: View<'_>, headings: &[TableColumn], skipped: usize, width: usize) -> Fitted {
         let namespace =
             Column::optional("NAMESPACE").grows(0, self.namespace.min(14)).grows_partly(4, self.namespace, 0);
@@ -80,7 +86,7 @@ impl Widths {
             } else if index == skipped && skipped > 0 {
                 // Scrolling is also the way to read all of a long cell.
                 column.grows_partly(0, widest, least)
-            } else if *is_wide {
+            } else if *is_wide || !self.has_values[index] {
                 column.grows_partly(5, widest.min(FIRST_SHARE), least).grows_partly(6, widest, least)
             } else {
                 column.grows_partly(1, widest.min(FIRST_SHARE), least).grows_partly(3, widest, least)

@@ -16,7 +16,9 @@ pub fn write_gauge(page: &mut PageWriter<'_>, view: View<'_>, gauge: &Gauge) {
 }
 
 pub fn fields(page: &mut PageWriter<'_>, style: Style, fields: &[(&str, &Value)]) {
-    for (label, value) in fields.iter().filter(|(_, value)| !value.is_null()) {
+    for (label, value) in
+        fields.iter().filter(|(_, value)| !value.is_null() && value.as_array().is_none_or(|items| !items.is_empty()))
+    {
         page.field(label, LABEL_WIDTH, one_line(value), style);
     }
 }

@@ -78,7 +78,7 @@ impl Findings {
         self.table.set_rows(revision, rows, |&index, id| all[index].answers_to(id));
 
         // The selection follows the first row until the user moves, but not away from a finding that is being fixed.
-        let is_open = |finding: &Finding| finding.severity.is_loud() && !finding.is_recovered();
+        let is_open = |finding: &Finding| finding.severity.is_loud() && !finding.has_just_ended();
         let has_ended = |id: &String| !all.iter().any(|row| (is_open(row) || row.muted) && row.answers_to(id));
         if let Some(id) = self.last_selected.take().filter(|id| !self.table.is_pinned() && has_ended(id)) {
             self.table.select(Some(id), |&index, id| all[index].answers_to(id));
@@ -203,7 +203,8 @@ fn render(view: View<'_>, finding: &Finding, is_highlighted: bool) -> Row {
     let style = if finding.severity == Severity::Info { theme.dim } else { theme.text };
     let place_style = if is_highlighted { theme.selection } else { style };
     let now = session.store().now_on(&finding.object().cluster);
-    let age = match finding.last_seen {
+    // A cause such as a quota has no time of its own.
+    let age = match finding.last_seen.or_else(|| finding.and_symptoms().filter_map(|own| own.last_seen).max()) {
         Some(last) if !session.store().coverage().is_offline() => time::brief(now - last),
         _ => String::new(),
     };
