@@ -27,7 +27,9 @@ rules:
   # Other custom resources are judged only if you may list them: add their groups, or bind the role `view` too.
   - {apiGroups: [velero.io], resources: [backups, schedules, backupstoragelocations], verbs: *read}
   - {apiGroups: [cert-manager.io], resources: [certificates], verbs: *read}
-  # ConfigMaps are read one by one, and only those of a failing pod.
+  - {apiGroups: [metrics.k8s.io], resources: [pods, nodes], verbs: [list]}
+  # Left out, since they allow far more than reading: get on nodes/proxy for rotated logs, and on services/proxy for
+  # alerts. On OpenShift, alerts need the role cluster-monitoring-view and get on routes in openshift-monitoring.
   # Begin generated from src/kinds
   - {apiGroups: ["apps"], resources: [deployments], verbs: *read}
   - {apiGroups: ["apps"], resources: [statefulsets], verbs: *read}

@@ -15,10 +15,15 @@ STOPS = [
     ("triage", "1", "─ Why"),
     ("finding", "/SafeToSkip\r\r", "Stack:"),
     ("logs", "pz", "goroutine"),
+    ("related", "1\x1bgu", "These depend on it"),
+    ("diff", "H\r", "Changed by"),
+    ("kind", ":deploy\r", "UP-TO-DATE"),
+    ("usage", "t", "%LIM"),
+    ("search", "Fforbidden|timed out|fatal error\r", " logs ─"),
     ("pods", "2", "NAMESPACE"),
     ("upgrade", "5", "Waiting for"),
     ("fleet", "6", "Add-ons"),
-    ("timeline", f"1{NOTE}\x1b4", "Note by"),
+    ("timeline", f"1/SafeToSkip\r{NOTE}\x1b4", "Note by"),
 ]
 
 

@@ -81,7 +81,7 @@ fn a_container_near_its_limit_is_found_and_an_alert_that_names_it_is_evidence() 
 
     let mut terminal = Terminal::run(&server.ktriage(&["-n", "a"]), 80, 24);
     terminal.press("t").await_text(&[
-        "▸▲ web",
+        "▸▲ a          web/c",
         "124Mi, 194% of request 64Mi, 97% of limit 128Mi",
         "node/n",
         "1500m     -  75%",

@@ -141,7 +141,7 @@ impl UsagePane {
         let mut columns = vec![
             Column::glyph(),
             Column::cluster(view, "CLUSTER"),
-            Column::optional("NAMESPACE").grows_partly(3, namespace, 12),
+            Column::optional("NAMESPACE").grows_partly(3, namespace.max("NAMESPACE".len()), 12),
             Column::name("NAME", name.min(12)).grows_partly(0, name.min(24), 0).grows_partly(2, name, 0),
         ];
         for (heading, priority) in [("CPU", 1), ("MEMORY", 0)] {

@@ -13,7 +13,7 @@ use super::{
     workers::Workers,
 };
 use crate::{
-    model::{Gap, Name},
+    model::{Gap, GapSubject, Name},
     source::files::{
         input::{
             self,
@@ -121,8 +121,12 @@ impl<'s> Walker<'_, 's> {
         let loose = sorter.finish();
         self.progress_reporter()(1, 1);
         if sorter.state.clusters.is_empty() && loose.is_empty() && depth == 0 {
+            let namespaces = &self.workers.shared.options.namespaces;
             return Err(io::Error::other(match sorter.state.gaps.pop() {
                 Some(gap) => gap.reason.to_string(),
+                None if !namespaces.is_empty() => {
+                    format!("it holds nothing of {}", GapSubject::Namespaces(namespaces.clone()))
+                }
                 None => format!("it holds no {}, no saved objects and no log files", layout::all_names()),
             }));
         }
