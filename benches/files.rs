@@ -28,6 +28,8 @@ fn main() {
         500,
         Command::new("grep").args(["-ciE", "panic|fatal|forbidden"]).arg(&path),
     );
+    let search = ["search", "--count", "-i", "panic|fatal|forbidden"];
+    measure("ktriage search for the same, 500 MB", 500, ktriage(&search).arg(&path));
     gather(folder.path());
     std::fs::write(&path, vec![b'x'; 300 << 20]).unwrap();
     measure("ktriage, 300 MiB with no newline", 315, ktriage(&["scan"]).arg(&path));

@@ -237,8 +237,19 @@ fn fleet(lab: &Lab) {
                     ("1", "─ Findings"),
                 ],
             );
+            browse(&mut terminal);
         }
     }
+}
+
+/// The same pods as a kind, with the server's columns.
+fn browse(terminal: &mut Terminal) {
+    let began = Instant::now();
+    terminal.press(":pods all\r").await_text(&["pods 10015 in all"]);
+    let (seconds, peak) = (began.elapsed().as_secs_f64(), Usage::of(terminal.pid()).unwrap().peak_mib);
+    println!("ktriage: their table from the server in {seconds:.2} s, peak {peak:.0} MiB");
+    let keys = [("S", "reversed"), ("G", " 10015 of"), ("g", " 1 of"), ("S", "all namespaces ─")];
+    key_to_frame(terminal, "on that table", &keys);
 }
 
 fn request_rates(lab: &Lab, began: chrono::DateTime<chrono::Utc>) {

@@ -30,7 +30,7 @@ const SEARCH_NOTES: &str =
     "As in every command, -c, -n, -l and -A choose containers, namespaces, labels and all namespaces.
 For grep's, use --count, --line-number, --files-with-matches and --after-context.
 
-Exit codes: 0 a line matched, 1 none did, 2 could not run, or none matched and some logs could not be read";
+Exit codes: 0 a line matched, 1 none did, 2 could not run, or none matched and a log that exists could not be read";
 
 /// Says what is broken on a Kubernetes, OpenShift or ACM cluster, and why. It only reads.
 #[derive(Debug, Parser)]

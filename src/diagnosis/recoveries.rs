@@ -11,7 +11,7 @@ use super::{
     passes::Diagnosis,
 };
 use crate::{
-    model::{ConnectionState, LeadState, ObjectRef, Resource, Time, api::Controller},
+    model::{ConnectionState, LeadState, ObjectRef, Pod, Resource, Time, api::Controller},
     store::Store,
 };
 
@@ -135,9 +135,14 @@ fn is_seen(cluster: &ClusterContext<'_>, row: &Finding) -> bool {
 }
 
 fn is_seen_well(cluster: &ClusterContext<'_>, row: &Finding) -> bool {
-    // Between its old pods and its new ones, a workload has none that could fail.
-    let lacks_pods = cluster.look_up(&row.root).found().and_then(Resource::body).is_some_and(Controller::is_short);
-    is_seen(cluster, row) && cluster.is_workload_well(&row.root) && !lacks_pods
+    // A workload has no pod that could fail if it is scaled to zero, or is between its old pods and its new ones.
+    let controller = cluster.look_up(&row.root).found().and_then(Resource::body::<Controller>);
+    let lacks_pods = controller.is_some_and(|own| own.is_short() || own.wants_no_pods());
+    // The pod that replaces one which kept exiting is up for a moment, whether it is mended or not.
+    let is_new = |pod: &&Pod| cluster.age(pod.created) < cluster.thresholds.recovered_after;
+    let is_untried =
+        row.exit.is_some() && cluster.pods_in(&row.root.namespace).filter(is_new).any(|pod| pod.owner() == row.root);
+    is_seen(cluster, row) && cluster.is_workload_well(&row.root) && !lacks_pods && !is_untried
 }
 
 /// Puts one recovered row among the present ones, with each symptom as it is now.
@@ -320,5 +325,27 @@ mod tests {
             Some(LeadState::Read),
         ));
         assert_eq!(prominent(&cluster), ["critical active api"]);
+    }
+
+    #[test]
+    fn a_crash_loop_has_not_recovered_by_getting_a_new_pod_or_by_being_scaled_to_zero() {
+        let replaced = |replicas: u32| {
+            let mut cluster = Cluster::fully_read();
+            let state = json!({"spec": {"replicas": replicas}, "status": {"readyReplicas": 0}});
+            cluster.dies("web", "boom").at(940).resource(&Kind::STATEFUL_SET, "ns/web", &state);
+            cluster.observe(Observation::Deleted(pod_id("web-0")));
+            cluster
+        };
+        let has_recovered = |cluster: &Cluster| cluster.findings().iter().any(|row| row.recovered_at.is_some());
+        assert!(!has_recovered(replaced(0).at(1000)));
+        let mut cluster = replaced(1);
+        cluster.pod(&with(pod("web-1", running("run", 940)), &json!({"metadata": {"creationTimestamp": at(940)}})));
+        cluster.resource(
+            &Kind::STATEFUL_SET,
+            "ns/web",
+            &json!({"spec": {"replicas": 1}, "status": {"readyReplicas": 1}}),
+        );
+        assert!(!has_recovered(cluster.at(950)));
+        assert!(has_recovered(cluster.at(961)));
     }
 }

@@ -8,8 +8,9 @@ use crate::{
     time,
 };
 
-/// The causes after these are only named.
 const CAUSE_LIMIT: usize = 5;
+/// So many more causes get one line each.
+const NAMED_LIMIT: usize = 10;
 const PLACE_LIMIT: usize = 6;
 const NOTE_LIMIT: usize = 5;
 const TEXT_LIMIT: usize = 200;
@@ -40,9 +41,10 @@ impl Brief {
         let when = if scan.is_timeless { String::new() } else { format!(" at {}", scan.now.format("%F %RZ")) };
 
         let mut remarks = Vec::new();
-        if !others.is_empty() {
-            let places = listed(others.iter().map(|finding| finding.place()));
-            remarks.push(("Also", format!("{} in {places}", counted(others.len(), "finding"))));
+        remarks.extend(others.iter().take(NAMED_LIMIT).map(|finding| ("Also", heading(input, finding))));
+        if others.len() > NAMED_LIMIT {
+            remarks
+                .push(("Also", format!("{}, in the full report", counted(others.len() - NAMED_LIMIT, "more finding"))));
         }
         let recovered = scan.diagnosis.findings.iter().filter(|finding| !finding.severity.is_loud());
         for (finding, time) in recovered.filter_map(|own| Some((own, own.recovered_at?))).take(CAUSE_LIMIT) {
@@ -89,6 +91,9 @@ impl Cause {
     fn of(input: ReportInput<'_>, finding: &Finding) -> Self {
         let scan = input.scan;
         let mut fields = Vec::new();
+        if finding.has_just_ended() {
+            fields.push(("Status", "Some symptoms have yet to clear, so the fix is not confirmed.".to_owned()));
+        }
         let mut broken = Vec::new();
         let symptoms =
             finding.all_symptoms().into_iter().map(|symptom| symptom.finding).filter(|own| !own.is_recovered());
@@ -103,24 +108,26 @@ impl Cause {
         }
         // A fault may be older than the oldest line or event that was read.
         let label = if finding.began.is_some() { "Since" } else { "Seen since" };
-        let onset = finding.began.or(finding.and_symptoms().filter_map(Finding::onset).min()).filter(time::is_dated);
+        let onset = finding.since().filter(|onset| *onset <= scan.now || scan.is_timeless);
         fields.extend(onset.map(|onset| (label, since(onset, scan.now, scan.is_timeless))));
         fields.extend(finding.changes.first().map(|change| ("Changed", summary::change(change, scan.now))));
         fields.extend(finding.remedy.clone().map(|remedy| ("Remedy", remedy)));
         fields.extend(latest_notes(input, input.session.notes_on(finding).map(AsRef::as_ref)));
 
-        let clusters =
-            if scan.scopes.len() > 1 { format!(" on {}", listed(finding.clusters())) } else { String::new() };
-        let others =
-            if finding.places.len() > 1 { format!(" and {} more", finding.places.len() - 1) } else { String::new() };
-        let heading =
-            format!("{}, {}{others}{clusters}: {}", finding.severity.word(), finding.root, finding.marked_title());
         Self {
-            heading: input.redaction.text(&heading),
+            heading: input.redaction.text(&heading(input, finding)),
             fields: redacted(input, fields),
             next: finding.next.first().map(|command| input.redaction.text(command)),
         }
     }
+}
+
+fn heading(input: ReportInput<'_>, finding: &Finding) -> String {
+    let clusters =
+        if input.scan.scopes.len() > 1 { format!(" on {}", listed(finding.clusters())) } else { String::new() };
+    let others =
+        if finding.places.len() > 1 { format!(" and {} more", finding.places.len() - 1) } else { String::new() };
+    format!("{}, {}{others}{clusters}: {}", finding.severity.word(), finding.root, finding.marked_title())
 }
 
 fn since(onset: Time, now: Time, is_timeless: bool) -> String {

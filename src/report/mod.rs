@@ -13,6 +13,6 @@ pub mod tree;
 
 pub use input::ReportInput;
 pub use summary::{
-    calm, change, check_counts, check_detail, fold_forbidden, gaps_in_brief, log_name, stack, verdict, version_changes,
-    what_was_read,
+    ONLY_WHAT_WAS_RECORDED, calm, change, check_counts, check_detail, fold_forbidden, gaps_in_brief, log_name, stack,
+    verdict, version_changes, what_was_read,
 };

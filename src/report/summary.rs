@@ -12,6 +12,8 @@ use crate::{
     time,
 };
 
+pub const ONLY_WHAT_WAS_RECORDED: &str = "a recording has only the lines that were read while it was made";
+
 /// The amounts that always go with "No findings".
 pub fn what_was_read(store: &Store) -> String {
     if store.coverage().is_offline() {

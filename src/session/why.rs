@@ -42,6 +42,9 @@ impl ScanResult {
             _ => true,
         });
         result.gaps.extend(unread_leads(session).chain(beyond_judging(session, object)));
+        if !session.store().coverage().is_settled() {
+            result.gaps.push(Gap::new(GapSubject::StillLoading, "it has not all been read yet"));
+        }
         if !object.namespace.is_empty() && !session.store().is_in_scope(object) {
             let subject = GapSubject::Recorded(format!("the rest of namespace {}", object.namespace));
             result.gaps.push(Gap::new(subject, "it is not in scope"));

@@ -61,6 +61,7 @@ fn a_flag_of_grep_that_means_something_else_here_is_explained() {
         (["-c", "error"].as_slice(), "--count"),
         (&["-n", "error"], "--line-number"),
         (&["-A", "3", "error"], "--after-context"),
+        (&["error", "-A", "3"], "--after-context"),
     ] {
         let outcome = log_file("error\n").run(&[&["search"], arguments].concat());
         assert!(outcome.code == 2 && outcome.stderr.contains(long), "{}", outcome.stderr);

@@ -181,6 +181,9 @@ impl Searcher {
         if self.logs == 0 && gaps.is_empty() {
             warn("there is no log to search");
         }
+        if coverage.playback().is_some() {
+            warn(report::ONLY_WHAT_WAS_RECORDED);
+        }
         let folded = report::fold_forbidden(&mut gaps);
         for gap in folded.into_iter().chain(gaps.iter().map(Gap::to_string)) {
             warn(format_args!("not searched: {gap}"));

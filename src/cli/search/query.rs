@@ -65,9 +65,12 @@ fn refuse_grep_flags(args: &Args, search: &SearchArgs) -> Result<()> {
             "{short} chooses {meaning}, and no REGEX is left after it\nFor grep's {short}, use {long}. To search for a word that also names a file, put it in (parentheses)"
         );
     }
-    let is_number = search.pattern.as_ref().is_some_and(|own| own.parse::<u16>().is_ok());
+    let is_number = |word: &str| word.parse::<u16>().is_ok();
+    let mut absent = search.paths.iter().filter(|path| !path.exists());
+    let has_number =
+        absent.any(|path| search.pattern.as_deref().is_some_and(is_number) || path.to_str().is_some_and(is_number));
     ensure!(
-        !(cluster.all_namespaces && is_number && search.paths.first().is_some_and(|path| !path.exists())),
+        !(cluster.all_namespaces && has_number),
         "-A is all namespaces, and takes no number\nFor grep's -A, use --after-context"
     );
     Ok(())

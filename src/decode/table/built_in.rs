@@ -15,6 +15,16 @@ pub fn columns(kind: &Kind) -> &'static [Column] {
         "Pod" => POD,
         "Node" => NODE,
         "Service" => SERVICE,
+        "Endpoints" => &[("ENDPOINTS", |all| {
+            joined(items(&all["subsets"]).flat_map(|set| items(&set["addresses"])).map(|own| &own["ip"]))
+        })],
+        "EndpointSlice.discovery.k8s.io" => {
+            &[("ENDPOINTS", |slice| joined(items(&slice["endpoints"]).map(|own| &own["addresses"][0])))]
+        }
+        "Ingress.networking.k8s.io" => {
+            &[("HOSTS", |ingress| joined(items(&ingress["spec"]["rules"]).map(|rule| &rule["host"])))]
+        }
+        "Event" => EVENT,
         "ConfigMap" => &[("DATA", |map| (size(&map["data"]) + size(&map["binaryData"])).to_string())],
         "Deployment.apps" | "StatefulSet.apps" | "ReplicaSet.apps" | "ReplicationController" => WORKLOAD,
         "DaemonSet.apps" => DAEMON_SET,
@@ -57,6 +67,13 @@ const SERVICE: &[Column] = &[
     }),
 ];
 
+const EVENT: &[Column] = &[
+    ("TYPE", |event| plain(&event["type"])),
+    ("REASON", |event| plain(&event["reason"])),
+    ("OBJECT", |event| plain(&event["involvedObject"]["name"])),
+    ("MESSAGE", |event| plain(&event["message"])),
+];
+
 const WORKLOAD: &[Column] = &[
     ("READY", |workload| ratio(&workload["status"]["readyReplicas"], &workload["spec"]["replicas"])),
     ("UP-TO-DATE", |workload| plain(&workload["status"]["updatedReplicas"])),
@@ -94,6 +111,10 @@ pub fn plain(value: &Value) -> String {
         Value::String(text) => text.clone(),
         other => other.to_string(),
     }
+}
+
+fn joined<'v>(values: impl Iterator<Item = &'v Value>) -> String {
+    values.map(plain).collect::<Vec<_>>().join(",")
 }
 
 fn size(map: &Value) -> usize {

@@ -187,6 +187,11 @@ impl Finding {
         time::earliest(self.first_seen, self.exit.and_then(|exit| exit.looping_since))
     }
 
+    /// The earliest sign of it or of its symptoms.
+    pub fn since(&self) -> Option<Time> {
+        self.began.or_else(|| self.and_symptoms().filter_map(Self::onset).min()).filter(time::is_dated)
+    }
+
     /// The latest that it can have begun. A loop's start is estimated from the longest back-off, and its first ones
     /// are shorter.
     pub fn latest_onset(&self) -> Option<Time> {

@@ -9,8 +9,8 @@ use crate::{
     decode::TableMaker,
     grep::Grep,
     model::{
-        Lines, LogEvent, Manifest, Name, Observation, Request, SearchEvent, SearchRequest, StreamRef, TableEvent,
-        TableRequest,
+        LeadState, Lines, LogEvent, Manifest, Name, Observation, Request, SearchEvent, SearchRequest, StreamRef,
+        TableEvent, TableRequest,
     },
 };
 
@@ -29,6 +29,10 @@ impl Hub {
             Request::Table(requests) => {
                 self.table = requests.into_iter().next();
                 self.table.iter().flat_map(|request| self.rows(request)).collect()
+            }
+            Request::Follow(cluster, leads) => {
+                let answer = |lead| Observation::Lead(cluster.clone(), lead, Some(LeadState::Read));
+                leads.into_iter().map(answer).collect()
             }
             Request::Search(Some(request)) => self.search(&request),
             _ => Vec::new(),

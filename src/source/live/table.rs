@@ -42,6 +42,9 @@ pub async fn watch(api: Arc<Api>, reporter: Reporter, request: Arc<TableRequest>
             WatchEvent::Listed | WatchEvent::Watching => Ok(TableEvent::Listed(place)),
             // A kind that cannot be watched is listed again every few seconds.
             WatchEvent::Failed { failure, .. } if failure.code() == Some(405) => continue,
+            WatchEvent::Failed { failure, .. } if failure.code() == Some(404) => {
+                Ok(TableEvent::Unread(place, "the cluster does not serve this kind".into()))
+            }
             WatchEvent::Failed { failure, .. } => Ok(TableEvent::Unread(place, failure.to_gap_reason())),
         };
         match event {

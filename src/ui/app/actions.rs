@@ -4,6 +4,7 @@ use chrono::TimeDelta;
 
 use super::{drill_down, state::AppState};
 use crate::{
+    kinds,
     model::{Control, Request, Time},
     session::Session,
     ui::{
@@ -23,6 +24,7 @@ impl AppState {
             Command::Action(action) => self.handle(action, view),
             Command::Task(task) => self.out.send(task),
             Command::Baseline => self.out.open = Some(Page::boxed(BaselinePage)),
+            Command::Browse { kind, .. } if kinds::means_secrets(&kind) => self.open(Err(drill_down::NO_SECRETS)),
             Command::Browse { kind, place } => {
                 self.out.open = Some(BrowsePane::open(&kind, &place, view.session.store())?);
             }

@@ -15,7 +15,7 @@ use crate::{
 
 const NOTHING_SELECTED: &str = "Nothing is selected.";
 const ONLY_A_FILE: &str = "A log file has no objects or events.";
-const NO_SECRETS: &str = "ktriage never reads Secrets.";
+pub const NO_SECRETS: &str = "ktriage never reads Secrets.";
 
 type Opened = Result<Box<dyn Pane>, &'static str>;
 

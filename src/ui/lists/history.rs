@@ -77,13 +77,15 @@ impl HistoryPane {
     }
 
     fn open_selected(&mut self, action: Action, view: View<'_>, out: &mut PaneOutput) {
-        let revision = match self.table.selected() {
+        let mut revision = match self.table.selected() {
             Some(Entry::Revision(revision)) => WorkloadRevision::clone(revision),
             Some(Entry::Seen(change)) => return out.open = Some(Page::boxed(DiffPage::of_change(change.clone()))),
             None => return,
         };
         let other = match self.base.take() {
             Some(base) if base.object == revision.object => return,
+            // The older one is always the one that is changed from.
+            Some(base) if base.number > revision.number => Some(std::mem::replace(&mut revision, base)),
             Some(base) => Some(base),
             None if action == Action::Compare => {
                 out.notice =

@@ -70,7 +70,10 @@ impl RelatedPane {
         let object = self.inquiry.object.clone();
         let mut rows =
             vec![RelatedRow { side: None, object, tie: "", state: all.state.clone(), begins_section: false }];
-        for Neighbour { side, object, tie, state } in all.neighbours.iter().cloned() {
+        for Neighbour { side, object, tie, mut state } in all.neighbours.iter().cloned() {
+            if !object.namespace.is_empty() && !object.is_beside(&self.inquiry.object) {
+                state.text = format!("in {}: {}", object.namespace, state.text);
+            }
             if self.table.filter().matches(&[&labels::object(&object), &object.namespace, tie, &state.text]) {
                 let begins_section = rows.last().is_some_and(|last| last.side != Some(side));
                 rows.push(RelatedRow { side: Some(side), object, tie, state, begins_section });

@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use ratatui::text::Span;
 use serde_json::{Value, json};
-use similar::{ChangeTag, TextDiff};
+use similar::{ChangeTag, DiffTag, TextDiff};
 
 use super::{
     content::{Content, PageWriter},
@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     diagnosis::{Subject, WorkloadRevision},
-    model::{Manifest, ObjectRef, Request, SpecChange, TypedRef},
+    model::{Manifest, ObjectRef, Request, SpecChange, TypedRef, api::Template},
     session::Session,
     text,
     ui::{
@@ -109,19 +109,39 @@ fn write_revisions(page: &mut PageWriter<'_>, view: View<'_>, old: Option<&Workl
         return write_diff(page, view, [old, new]);
     }
     page.text("The whole revisions could not be read. These are the fields that diagnosis keeps.", view.theme.dim);
-    write_diff(page, view, [old, Some(new)].map(|own| own.map_or(json!({}), |own| json!(own.template))));
+    write_diff(page, view, [old, Some(new)].map(|own| own.map_or(json!({}), |own| as_kept(&own.template))));
 }
 
-/// Of a ReplicaSet or a `ControllerRevision`, without what differs between any two.
+/// Of a ReplicaSet or a `ControllerRevision`.
 fn template_in(manifest: &Manifest) -> Option<Value> {
     let Manifest::Json(json) = manifest else { return None };
     let object: Value = serde_json::from_str(json).ok()?;
-    let mut template = object.pointer("/spec/template").or(object.pointer("/data/spec/template"))?.as_object()?.clone();
-    template.shift_remove("$patch");
-    if let Some(Value::Object(labels)) = template.get_mut("metadata").and_then(|own| own.get_mut("labels")) {
-        labels.shift_remove("pod-template-hash");
+    object.pointer("/spec/template").or(object.pointer("/data/spec/template")).cloned().map(without_marks)
+}
+
+/// Without the fields that were not set.
+fn as_kept(template: &Template) -> Value {
+    fn prune(value: &mut Value) -> bool {
+        match value {
+            Value::Object(entries) => entries.retain(|_, entry| prune(entry)),
+            Value::Array(items) => items.retain_mut(prune),
+            _ => {}
+        }
+        ![json!(null), json!(""), json!([]), json!({})].contains(value)
     }
-    Some(template.into())
+    let mut template = without_marks(json!(template));
+    prune(&mut template);
+    template
+}
+
+/// Takes out what a controller adds to tell its revisions apart.
+fn without_marks(mut template: Value) -> Value {
+    for (path, key) in [("", "$patch"), ("/metadata/labels", "pod-template-hash")] {
+        if let Some(Value::Object(entries)) = template.pointer_mut(path) {
+            entries.shift_remove(key);
+        }
+    }
+    template
 }
 
 fn write_diff(page: &mut PageWriter<'_>, View { theme, .. }: View<'_>, mut versions: [Value; 2]) {
@@ -135,8 +155,12 @@ fn write_diff(page: &mut PageWriter<'_>, View { theme, .. }: View<'_>, mut versi
         page.text("They do not differ, or only in values that are redacted.", theme.dim);
     }
     for hunk in hunks {
-        let start = hunk.first().map_or(0, |first| first.new_range().start);
-        page.heading(format!("@@ {}", enclosing_keys(diff.new_slices(), start)));
+        let keys = hunk.iter().find_map(|operation| match operation.tag() {
+            DiffTag::Equal => None,
+            DiffTag::Delete => Some(enclosing_keys(diff.old_slices(), operation.old_range().start)),
+            DiffTag::Insert | DiffTag::Replace => Some(enclosing_keys(diff.new_slices(), operation.new_range().start)),
+        });
+        page.heading(format!("@@ {}", keys.unwrap_or_default()));
         for change in hunk.iter().flat_map(|operation| diff.iter_changes(operation)) {
             let (sign, style) = match change.tag() {
                 ChangeTag::Delete => ('-', theme.error),

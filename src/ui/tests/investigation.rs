@@ -48,10 +48,22 @@ fn loading_forbidden_not_collected_and_empty_differ() {
 }
 
 #[test]
+fn a_namespace_that_is_missing_or_outside_the_scope_does_not_look_fine() {
+    let mut screen = Screen::of(Cluster::fully_read());
+    screen.press(":svc other\r");
+    let request = tables(&mut screen).remove(0).remove(0);
+    assert_eq!(answer(&mut screen, &request, TableEvent::Listed("other".into())), "There is no namespace other.");
+    let id = pod_id("").neighbour(Kind::SERVICE, "other", "db");
+    let part = TablePart { columns: None, rows: vec![Arc::new(TableRow { id, cells: [].into() })] };
+    let shown = answer(&mut screen, &request, TableEvent::Rows(part));
+    assert!(shown.contains("▸? other") && shown.contains("Outside the scope"), "{shown}");
+}
+
+#[test]
 fn a_kind_is_watched_only_while_it_is_the_one_shown_and_secrets_never() {
     let mut screen = Screen::of(Cluster::new());
     assert!(screen.press(":secrets\r").contains("ktriage never reads Secrets"));
-    screen.press("\x1b:svc\r:configmaps all\r\x1b2");
+    screen.press(":svc\r:configmaps all\r\x1b2");
     let watched: Vec<_> =
         tables(&mut screen).iter().map(|all| all.first().map(|own| own.resource.plural.clone())).collect();
     assert_eq!(
@@ -108,6 +120,7 @@ fn a_change_opens_as_a_diff_from_the_timeline_and_between_two_revisions() {
     let is_diff =
         |screen: String| lines.iter().all(|line| screen.replace("         image", "     image").contains(line));
     assert!(is_diff(Screen::demo(120, 36).press("HGDkD")));
+    assert!(is_diff(Screen::demo(120, 36).press("HjDjD")), "the older one is changed from, whichever is chosen first");
     assert!(is_diff(Screen::demo(120, 36).press("4/olm.*multiclusterhub-operator.*image\r\r")));
 }
 

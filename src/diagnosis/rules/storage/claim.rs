@@ -12,7 +12,7 @@ use crate::{
     },
     kinds::storage::{CLAIM, STORAGE_CLASS, VOLUME},
     model::{
-        Resource,
+        Event, Resource,
         api::{Claim, ClaimSpec, StorageClass, Volume, quantity},
     },
     store::Lookup,
@@ -77,7 +77,9 @@ fn pending(claim: &ObjectContext<'_>, spec: &ClaimSpec) -> Option<Finding> {
         }
         _ => return Some(missing_class(claim, name, &classes)),
     };
-    if let Some(event) = failure {
+    // The event stays for an hour after the class has been created.
+    let is_outdated = |event: &Event| class.is_some() && event.message.ends_with(&format!("\"{name}\" not found"));
+    if let Some(event) = failure.filter(|event| !is_outdated(event)) {
         let title = format!("cannot be provisioned: {}", title::excerpt(&event.message));
         return Some(may_heal(claim, fault(claim, title, "Put right what the provisioner reports.")));
     }
@@ -217,6 +219,8 @@ mod tests {
             PersistentVolumeClaim/data: claim names storage class fast, which does not exist
               StatefulSet/db (certain): unschedulable: 0/1 nodes are available: pod has unbound immediate PersistentVolumeClaims
         "#]]);
+        let outdated = r#"storageclass.storage.k8s.io "fast" not found"#;
+        cluster.event("PersistentVolumeClaim/data", "ProvisioningFailed", outdated, 3, 890);
         cluster.resource(&STORAGE_CLASS, "fast", &json!({"provisioner": "disk.csi.example.io"}));
         cluster.workload("disk-csi-controller", 0, &json!({})).shows(expect![[r#"
             StatefulSet/disk-csi-controller: StatefulSet is scaled to zero

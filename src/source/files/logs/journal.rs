@@ -12,12 +12,12 @@ use regex::bytes::Regex;
 
 use super::{pod_logs::PodLogs, ranges::ReadRanges, run::LogRun, sender::LineSender};
 use crate::{
-    model::{ContainerRef, LogEvent, Node, Observation, StreamRef, Time},
+    model::{ContainerRef, Gap, LogEvent, Node, Observation, StreamRef, Time},
     source::{
         files::{shared::SharedState, store::StoredFile},
         stamp::CriFlags,
     },
-    static_regex,
+    static_regex, text,
 };
 
 /// A journal may be taken after the capture's clock has stopped.
@@ -84,7 +84,20 @@ struct JournalReader<'a> {
 impl<'a> JournalReader<'a> {
     fn read(&mut self, journal: &Journal, file: &StoredFile) {
         let owner = journal.node.as_deref().map(|name| self.node_to_read(name));
-        let Some(any_node) = self.nodes.first().filter(|_| owner != Some(None)) else { return };
+        let Some(any_node) = self.nodes.first() else { return };
+        if owner == Some(None) {
+            if self.shared.options.reads_every_journal {
+                let subject = format!("the journal of {}", journal.node.as_deref().unwrap_or_default());
+                self.shared.send_gap(
+                    &any_node.id.cluster,
+                    Gap::file(
+                        text::clean(&subject).into_owned(),
+                        "that node is not in the archive; give the file by itself",
+                    ),
+                );
+            }
+            return;
+        }
         let mut hosts = HashMap::new();
         let mut senders = BTreeMap::<StreamKey, LineSender<'a>>::new();
         let mut last = None;

@@ -2,11 +2,12 @@
 
 use std::{borrow::Cow, sync::Arc};
 
+use ratatui::text::Span;
 use unicode_width::UnicodeWidthStr;
 
 use crate::{
     diagnosis::FindingMark,
-    model::{TableCell, TableColumn, TableRow, Time},
+    model::{Kind, ObjectRef, TableCell, TableColumn, TableRow, Time},
     time,
     ui::{
         pane::View,
@@ -21,13 +22,19 @@ const NAMESPACE_COLUMN: usize = 2;
 /// The mark, the cluster, the namespace and the name.
 const OWN_COLUMNS: usize = 4;
 const AGE_WIDTH: usize = "9m59s".len();
-/// A column gets no more than this until all have had their share.
-const FIRST_SHARE: usize = 18;
-const NAME_SHARE: usize = 26;
+/// The widths that a column grows to, each only once all columns have had the one before.
+const FIRST_SHARE: usize = 9;
+const SECOND_SHARE: usize = 18;
+const NAME_SHARE: usize = 22;
 
 pub struct BrowseRow {
     pub row: Arc<TableRow>,
     pub mark: Option<FindingMark>,
+}
+
+/// That it has no finding says nothing.
+pub fn is_unexamined(view: View<'_>, object: &ObjectRef) -> bool {
+    !object.namespace.is_empty() && !view.session.store().is_in_scope(object)
 }
 
 pub fn cell_text(cell: &TableCell, now: Time) -> Cow<'_, str> {
@@ -69,27 +76,32 @@ impl Widths {
                 *widest = (*widest).max(if let TableCell::Text(text) = cell { text.width() } else { AGE_WIDTH });
             }
         }
+        // As in kubectl, since the name of an event tells nothing.
+        if rows.first().is_some_and(|first| first.row.id.kind.name() == Kind::EVENT.name()) {
+            name = 0;
+        }
         Self { namespace: if namespace == 0 { 0 } else { namespace.max("NAMESPACE".len()) }, name, cells, has_values }
     }
 
     /// The columns that kubectl prints come first, then whole names, and then empty ones and those of `-o wide`.
     pub fn lay_out(&self, view: View<'_>, headings: &[TableColumn], skipped: usize, width: usize) -> Fitted {
         let namespace =
-            Column::optional("NAMESPACE").grows(0, self.namespace.min(14)).grows_partly(4, self.namespace, 0);
-        let name = Column::name("NAME", self.name.min(NAME_SHARE)).grows_partly(2, self.name, 0);
+            Column::optional("NAMESPACE").grows(0, self.namespace.min(14)).grows_partly(5, self.namespace, 0);
+        let name =
+            Column::name("NAME", self.name.min(NAME_SHARE)).shown_if(self.name > 0).grows_partly(3, self.name, 0);
         let mut columns = vec![Column::glyph(), Column::cluster(view, "CLUSTER"), namespace, name];
         for (index, (TableColumn { heading, is_wide }, &widest)) in headings.iter().zip(&self.cells).enumerate() {
             let column = Column::served(heading);
-            let least = widest.min(FIRST_SHARE / 2);
+            let (least, more) = (widest.min(FIRST_SHARE), widest.min(SECOND_SHARE));
             columns.push(if index < skipped {
                 column
             } else if index == skipped && skipped > 0 {
                 // Scrolling is also the way to read all of a long cell.
                 column.grows_partly(0, widest, least)
             } else if *is_wide || !self.has_values[index] {
-                column.grows_partly(5, widest.min(FIRST_SHARE), least).grows_partly(6, widest, least)
+                column.grows_partly(6, more, least).grows_partly(7, widest, least)
             } else {
-                column.grows_partly(1, widest.min(FIRST_SHARE), least).grows_partly(3, widest, least)
+                column.grows(1, least).grows_partly(2, more, least).grows_partly(4, widest, least)
             });
         }
         let mut columns = Columns(columns);
@@ -104,8 +116,13 @@ impl Fitted {
         let theme = view.theme;
         let now = view.session.store().now_on(&row.id.cluster);
         let style = mark.as_ref().map_or(theme.text, |mark| theme.severity(mark.severity));
+        let badge = match mark {
+            Some(mark) => theme.badge(mark.severity),
+            None if is_unexamined(view, &row.id) => Span::styled("?", theme.dim),
+            None => Span::default(),
+        };
         let mut all = vec![
-            mark.as_ref().map(|mark| theme.badge(mark.severity)).unwrap_or_default().into(),
+            badge.into(),
             labels::cluster(view, &row.id.cluster).into(),
             Cell::new(cells::abbreviate(&row.id.namespace, self.columns.width_of(NAMESPACE_COLUMN)), theme.dim),
             Cell::new(row.id.name.to_string(), if is_selected { theme.selection } else { style }),

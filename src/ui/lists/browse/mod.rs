@@ -13,16 +13,15 @@ use ratatui::{
 };
 
 use self::{
-    columns::{BrowseRow, Widths, cell_text},
+    columns::{BrowseRow, Widths, cell_text, is_unexamined},
     order::Order,
     progress::Progress,
 };
 use crate::{
-    diagnosis::{Finding, Marks, Subject},
-    kinds,
-    model::{ApiResource, Extent, Name, ObjectRef, TableColumn, TableRequest, TableRow},
+    diagnosis::{Finding, Inquiry, Marks, Subject, Topic},
+    model::{ApiResource, Extent, Kind, Name, ObjectRef, TableColumn, TableRequest, TableRow},
     session::Session,
-    store::{KindTable, Store},
+    store::{KindTable, Lookup, Store},
     ui::{
         input::{Action, Handled, KeyContext},
         pages::{ObjectPage, Page},
@@ -57,9 +56,6 @@ pub struct BrowsePane {
 impl BrowsePane {
     /// `place` is namespaces with commas between them, `all`, or nothing for the scope. An error is for the prompt.
     pub fn open(kind: &str, place: &str, store: &Store) -> Result<Box<dyn Pane>, String> {
-        if kinds::means_secrets(kind) {
-            return Err("ktriage never reads Secrets".to_owned());
-        }
         let resource = store.kind_spelled(kind).ok_or("no such command or kind; tab completes")?;
         if store.coverage().is_offline() {
             return Err("a log file has no objects".to_owned());
@@ -140,7 +136,10 @@ impl BrowsePane {
         detail.extend(self.order.label(&self.headings));
         detail.extend(self.is_reversed.then(|| "reversed".to_owned()));
         let cut_off = (self.cut_off > 0).then(|| format!("{} more: {}", self.cut_off, view.key(Action::Right)));
-        let caveat = self.progress.caveat().filter(|_| self.total > 0);
+        let coverage = view.session.store().coverage();
+        let origin = if coverage.playback().is_some() { "as recorded" } else { "as collected" };
+        let caveat =
+            self.progress.caveat().or((!coverage.is_live()).then(|| origin.to_owned())).filter(|_| self.total > 0);
         let status: Vec<_> = [caveat, cut_off, self.table.position()].into_iter().flatten().collect();
         Title {
             name: self.resource.plural.clone(),
@@ -150,9 +149,28 @@ impl BrowsePane {
         }
     }
 
+    /// A list in a namespace that does not exist is just empty, so that must be asked apart.
+    fn only_namespace(&self) -> Option<ObjectRef> {
+        let [request] = &self.requests[..] else { return None };
+        let [name] = &request.places()[..] else { return None };
+        let id = ObjectRef {
+            cluster: request.cluster.clone(),
+            kind: Kind::NAMESPACE,
+            name: name.clone(),
+            ..ObjectRef::default()
+        };
+        Some(id).filter(|_| !name.is_empty() && self.total == 0 && self.progress.is_complete())
+    }
+
     fn empty_state(&self, view: View<'_>) -> EmptyState {
         if self.total > 0 {
             return EmptyState::no_match(view, &self.resource.plural, self.table.filter().text());
+        }
+        let is_missing = |id: &ObjectRef| {
+            view.session.store().cluster(&id.cluster).is_some_and(|own| own.resource(id) == Lookup::Missing)
+        };
+        if let Some(namespace) = self.only_namespace().filter(is_missing) {
+            return EmptyState::plain(view, format!("There is no namespace {}.", namespace.name));
         }
         let state = self.progress.empty_state(view, &self.resource.plural, &self.place);
         let is_narrowed = self.resource.is_namespaced && self.requests.iter().any(|own| own.extent != Extent::Cluster);
@@ -232,6 +250,10 @@ impl Pane for BrowsePane {
         self.table.selected().map(|own| Subject::whole(own.row.id.clone()))
     }
 
+    fn inquiry(&self, _: &Session) -> Option<Inquiry> {
+        self.only_namespace().map(|namespace| Inquiry::new(Topic::Events, &namespace))
+    }
+
     fn table(&self) -> Option<&[Arc<TableRequest>]> {
         Some(&self.requests)
     }
@@ -262,7 +284,14 @@ impl Pane for BrowsePane {
 
 /// Its finding, or else its name, which the table may have cut.
 fn describe_selection(view: View<'_>, BrowseRow { row, mark }: &BrowseRow) -> Line<'static> {
-    let Some(mark) = mark else { return Line::styled(format!(" {}", row.id), view.theme.dim) };
+    let Some(mark) = mark else {
+        let remark = if is_unexamined(view, &row.id) {
+            format!("Outside the scope, so not examined ({} does): ", view.key(Action::Why))
+        } else {
+            String::new()
+        };
+        return Line::styled(format!(" {remark}{}", row.id), view.theme.dim);
+    };
     let role = if mark.is_cause { "cause" } else { "symptom" };
     Line::from(vec![Span::raw(" "), view.theme.badge(mark.severity), Span::raw(format!(" {role}: {}", mark.title))])
 }

@@ -130,7 +130,9 @@ fn render(view: View<'_>, regex: &Regex, stream: &StreamRef, line: &FoundLine, r
     let source = if is_selected { theme.selection } else { theme.source(&stream.container.pod.name) };
     let time = line.time.map(|time| time.format("%T").to_string()).unwrap_or_default();
     let start = match regex.find(&line.text) {
-        Some(found) if found.end() > room => line.text.floor_char_boundary(found.start().saturating_sub(LEAD_IN)),
+        Some(found) if found.end() > room => {
+            line.text.floor_char_boundary(found.start().saturating_sub(LEAD_IN).min(line.text.len() - room + 1))
+        }
         _ => 0,
     };
     let text = format!("{}{}", if start > 0 { "…" } else { "" }, &line.text[start..]);
@@ -145,7 +147,8 @@ fn caveats(view: View<'_>, search: &Search) -> Vec<Line<'static>> {
     gaps.extend(coverage.gaps().into_iter().filter(|gap| gap.hides_logs(coverage.is_live())));
     let unread = Some(format!(" ▲ Not searched: {}", report::gaps_in_brief(&gaps))).filter(|_| !gaps.is_empty());
     let rotated = search.no_rotated_logs.as_ref().map(|why| format!(" Rotated logs are not searched: {why}"));
-    let lines = [(unread, view.theme.warning), (rotated, view.theme.dim)].into_iter();
+    let recorded = coverage.playback().map(|_| format!(" Not whole logs: {}", report::ONLY_WHAT_WAS_RECORDED));
+    let lines = [(unread, view.theme.warning), (rotated.or(recorded), view.theme.dim)].into_iter();
     lines.filter_map(|(text, style)| Some(Line::styled(text?, style))).collect()
 }
 

@@ -83,7 +83,7 @@ impl TimelinePane {
             && self.table.filter().matches(&[
                 row.reason(),
                 row.message(),
-                &object.name,
+                &labels::object(object),
                 &object.namespace,
                 &object.cluster,
             ])

@@ -203,9 +203,8 @@ fn render(view: View<'_>, finding: &Finding, is_highlighted: bool) -> Row {
     let style = if finding.severity == Severity::Info { theme.dim } else { theme.text };
     let place_style = if is_highlighted { theme.selection } else { style };
     let now = session.store().now_on(&finding.object().cluster);
-    // A cause such as a quota has no time of its own.
-    let age = match finding.last_seen.or_else(|| finding.and_symptoms().filter_map(|own| own.last_seen).max()) {
-        Some(last) if !session.store().coverage().is_offline() => time::brief(now - last),
+    let age = match finding.since() {
+        Some(since) if !session.store().coverage().is_offline() => time::brief(now - since),
         _ => String::new(),
     };
     let breaks = finding.breaks();
