@@ -5,7 +5,8 @@ use std::sync::Arc;
 use super::harness::{Screen, body};
 use crate::{
     model::{
-        Gap, GapReason, GapSubject, Request, TableCell, TableColumn, TableEvent, TablePart, TableRequest, TableRow,
+        Gap, GapReason, GapSubject, Request, Scope, TableCell, TableColumn, TableEvent, TablePart, TableRequest,
+        TableRow,
     },
     testing::*,
     ui::effect::Effect,
@@ -50,6 +51,8 @@ fn loading_forbidden_not_collected_and_empty_differ() {
 #[test]
 fn a_namespace_that_is_missing_or_outside_the_scope_does_not_look_fine() {
     let mut screen = Screen::of(Cluster::fully_read());
+    let scope = Scope { cluster: "hub".into(), namespaces: Some(["ns".into()].into()), ..Scope::default() };
+    screen.cluster.observe(Observation::Scope(scope));
     screen.press(":svc other\r");
     let request = tables(&mut screen).remove(0).remove(0);
     assert_eq!(answer(&mut screen, &request, TableEvent::Listed("other".into())), "There is no namespace other.");
