@@ -3,7 +3,7 @@
 use crate::{
     api_server::{ApiServer, Reply, pod},
     gather::{gather, running},
-    support::Outcome,
+    support::{Outcome, ktriage},
 };
 
 #[track_caller]
@@ -34,4 +34,13 @@ fn in_an_archive() {
     let input = gather().pod("web", running()).log("web", "11:00:00", "ok");
     assert_says(&input.run(&["scan", "-n", "shop,typo"]), 3, "typo");
     assert_says(&input.run(&["scan", "-c", "typo"]), 3, "typo");
+}
+
+#[test]
+fn in_a_recording() {
+    let scan = |namespace| {
+        Outcome::of(&mut ktriage(&["scan", "-o", "json", "-n", namespace, "tests/recordings/version-2.ktr"])).json()
+    };
+    assert_eq!(scan("typo")["gaps"][0]["what"], "namespaces typo");
+    assert_eq!(scan("open-cluster-*")["complete"], true);
 }

@@ -6,6 +6,7 @@ mod sweep;
 mod why;
 
 use std::{
+    collections::BTreeSet,
     io::{self, Write},
     process::ExitCode,
     time::Duration,
@@ -13,6 +14,7 @@ use std::{
 
 use anstream::AutoStream;
 use color_eyre::{Result, eyre::ensure};
+use wildmatch::WildMatch;
 
 pub use why::run as why;
 
@@ -28,10 +30,12 @@ use super::{
 };
 use crate::{
     diagnosis::{Finding, Trend},
+    model::{Gap, GapSubject, Name, Observation},
     redact::Redaction,
     report::{self, ReportInput, brief::Brief},
     session::{ScanResult, Session},
     source::{files, live::Prompting},
+    text,
 };
 
 const EXIT_FINDINGS: u8 = 1;
@@ -99,6 +103,9 @@ impl Scan<'_> {
             once::read(&mut intake, progress::bar("reading")).await?;
             Ending::Stopped
         };
+        if intake.session.store().coverage().playback().is_some() {
+            note_unrecorded(&mut intake.session, &args.cluster.namespace);
+        }
         if let Some(recorder) = &mut intake.recorder {
             recorder.close();
             if let Some(why) = recorder.stopped() {
@@ -131,6 +138,19 @@ impl Scan<'_> {
         } else {
             ExitCode::SUCCESS
         })
+    }
+}
+
+/// A recording is reported whole, which must not pass for news of a namespace that it does not have.
+fn note_unrecorded(session: &mut Session, globs: &[String]) {
+    let store = session.store();
+    let in_scope = store.coverage().clusters().flat_map(|(scope, _)| scope.namespaces.iter().flatten());
+    let recorded: BTreeSet<_> = in_scope.chain(store.pods().map(|pod| &pod.id.namespace)).collect();
+    let is_recorded = |glob: &&String| recorded.iter().any(|name| WildMatch::new(glob).matches(name));
+    let absent: Vec<_> =
+        globs.iter().filter(|glob| !is_recorded(glob)).map(|glob| text::clean(glob).into_owned()).collect();
+    if !absent.is_empty() {
+        session.observe(Observation::Gap(Name::default(), Gap::new(GapSubject::Namespaces(absent), "not recorded")));
     }
 }
 
