@@ -348,4 +348,14 @@ mod tests {
         assert!(!has_recovered(cluster.at(950)));
         assert!(has_recovered(cluster.at(961)));
     }
+
+    #[test]
+    fn a_panic_that_has_recovered_still_marks_its_pod_and_awaits_nothing() {
+        let mut cluster = Cluster::new();
+        cluster.at(100).pod(&pod("web-0", restarted(1, 2, 0, 100))).last_words("web-0", 100, PANIC).at(110);
+        cluster.at(200);
+        assert_eq!(prominent(&cluster), ["warning recovered web"]);
+        assert!(cluster.0.severity(&pod_id("web-0")).is_some() && !cluster.findings()[0].awaits_symptoms());
+        assert!(raised_quota().findings()[0].awaits_symptoms());
+    }
 }

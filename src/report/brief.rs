@@ -91,7 +91,7 @@ impl Cause {
     fn of(input: ReportInput<'_>, finding: &Finding) -> Self {
         let scan = input.scan;
         let mut fields = Vec::new();
-        if finding.has_just_ended() {
+        if finding.awaits_symptoms() {
             fields.push(("Status", "Some symptoms have yet to clear, so the fix is not confirmed.".to_owned()));
         }
         let mut broken = Vec::new();

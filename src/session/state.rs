@@ -251,7 +251,9 @@ impl Session {
 fn severities_of(findings: &[Finding]) -> HashMap<ObjectRef, Severity> {
     let mut severities = HashMap::new();
     for finding in findings.iter().filter(|finding| finding.severity.is_loud()) {
-        for subject in finding.and_symptoms().filter(|own| !own.has_just_ended()).flat_map(|own| &own.subjects) {
+        // A panic stays a warning after it has recovered, and so does its pod.
+        let is_over = |own: &Finding| own.has_just_ended() && (!own.severity.is_loud() || own.awaits_symptoms());
+        for subject in finding.and_symptoms().filter(|own| !is_over(own)).flat_map(|own| &own.subjects) {
             severities.entry(subject.object.clone()).or_insert(finding.severity);
         }
     }

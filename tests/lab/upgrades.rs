@@ -105,7 +105,9 @@ fn the_gate_waits_through_a_hub_upgrade_and_a_restart_of_the_api_server() {
     lab.apply(&scenes::namespace(HUB));
     rollout.subscription("AtLatestKnown", 0, 0);
     rollout.hub("Running", "2.13.1", "2.13.1");
-    let gate = |limit| lab.ktriage("sre", &["scan", "-n", HUB, "-l", "app=none", "--until-upgraded", "--for", limit]);
+    let gate = |limit| {
+        lab.ktriage("sre", &["scan", "-n", HUB, "-l", "app=none", "--allow-gaps", "--until-upgraded", "--for", limit])
+    };
     let mut waiting = Running::start(&mut gate("5m"));
     let await_last = |text: &str| {
         eventually(|| {
@@ -155,7 +157,9 @@ fn a_plan_for_the_next_version_holds_only_a_gate_that_saw_no_upgrade_end() {
     rollout.csv("Succeeded");
     rollout.hub("Updating", "2.13.1", "2.13.2");
     rollout.plan_next_version();
-    let gate = |limit| lab.ktriage("sre", &["scan", "-n", HUB, "-l", "app=none", "--until-upgraded", "--for", limit]);
+    let gate = |limit| {
+        lab.ktriage("sre", &["scan", "-n", HUB, "-l", "app=none", "--allow-gaps", "--until-upgraded", "--for", limit])
+    };
     let mut waiting = Running::start(&mut gate("1m"));
     eventually(|| {
         let said = waiting.stderr.lock().unwrap().concat();

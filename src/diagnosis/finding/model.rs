@@ -209,6 +209,12 @@ impl Finding {
         self.recovered_at.is_some() || self.state == FaultState::Unconfirmed
     }
 
+    /// It has ended, and is loud only for the symptoms that have not.
+    pub fn awaits_symptoms(&self) -> bool {
+        let still_fails = |own: &Self| own.severity.is_loud() && own.state == FaultState::Active;
+        self.has_just_ended() && self.all_symptoms().iter().any(|symptom| still_fails(symptom.finding))
+    }
+
     /// It is new or worse since the baseline.
     pub fn has_regressed(&self) -> bool {
         matches!(self.trend, Some(Trend::New | Trend::Worse))
