@@ -7,3 +7,9 @@ pub fn bar(what: &str) -> ProgressBar {
     let style = ProgressStyle::with_template(&format!("{what} {{wide_bar}} {{pos}}/{{len}} {{msg}}"));
     ProgressBar::no_length().with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
 }
+
+pub fn show(bar: &ProgressBar, done: usize, total: usize, unit: &'static str) {
+    bar.set_length(total as u64);
+    bar.set_position(done as u64);
+    bar.set_message(unit);
+}

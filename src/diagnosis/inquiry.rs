@@ -91,12 +91,10 @@ impl Inquiry {
             }
         };
         let leads = cluster.leads_since(0);
-        let state = |lead: &Lead| cluster.state.coverage.leads.get(lead);
-        let can_read =
-            cluster.state.coverage.connection == ConnectionState::Live && store.coverage().playback().is_none();
-        let is_reading =
-            can_read && leads.iter().any(|lead| state(lead).is_none_or(|state| *state == LeadState::Reading));
-        let unread = |lead: &Lead| match state(lead)? {
+        let coverage = &cluster.state.coverage;
+        let can_read = coverage.connection == ConnectionState::Live && store.coverage().playback().is_none();
+        let is_reading = can_read && leads.iter().any(|lead| coverage.awaits(lead));
+        let unread = |lead: &Lead| match coverage.leads.get(lead)? {
             LeadState::Unread(reason) => Some((lead.clone(), reason.clone())),
             LeadState::Reading | LeadState::Read => None,
         };

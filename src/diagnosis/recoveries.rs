@@ -11,7 +11,7 @@ use super::{
     passes::Diagnosis,
 };
 use crate::{
-    model::{ConnectionState, LeadState, ObjectRef, Pod, Resource, Time, api::Controller},
+    model::{ConnectionState, ObjectRef, Pod, Resource, Time, api::Controller},
     store::Store,
 };
 
@@ -52,13 +52,13 @@ impl Recoveries {
         let is_certain = !is_reading_leads(store, diagnosis);
         let rows = &mut diagnosis.findings;
         let mut gone = std::mem::take(&mut self.loud);
-        for row in rows.iter().filter(|row| is_active(row)) {
+        for row in rows.iter().filter(|row| row.is_failing()) {
             let mut loud = gone.remove(&row.id).unwrap_or(Loud { since: store.now(), is_certain });
             loud.is_certain |= is_certain;
             self.loud.insert(row.id.clone(), loud);
         }
         gone.retain(|_, loud| loud.is_certain || store.now() - loud.since >= TIME_TO_TRUST);
-        before.retain(|row| is_active(row) && gone.contains_key(&row.id));
+        before.retain(|row| row.is_failing() && gone.contains_key(&row.id));
         if before.is_empty() && self.ended.is_empty() {
             return;
         }
@@ -90,14 +90,9 @@ impl Recoveries {
     }
 }
 
-fn is_active(row: &Finding) -> bool {
-    row.severity.is_loud() && row.state == FaultState::Active
-}
-
 fn is_reading_leads(store: &Store, diagnosis: &Diagnosis) -> bool {
     store.clusters().any(|cluster| {
-        let is_awaited = |lead| cluster.coverage.leads.get(lead).is_none_or(|state| *state == LeadState::Reading);
-        diagnosis.leads.get(&cluster.name).into_iter().flatten().any(is_awaited)
+        diagnosis.leads.get(&cluster.name).into_iter().flatten().any(|lead| cluster.coverage.awaits(lead))
     })
 }
 
@@ -112,7 +107,7 @@ struct Open {
 impl Open {
     fn of(rows: &[Finding]) -> Self {
         let mut open = Self::default();
-        for row in rows.iter().filter(|row| is_active(row) || row.muted) {
+        for row in rows.iter().filter(|row| row.is_failing() || row.muted) {
             for finding in row.and_symptoms() {
                 open.ids.extend(finding.former_ids.iter().chain([&finding.id]).cloned());
                 if !finding.is_only_logged() {
@@ -173,7 +168,7 @@ impl Review<'_> {
         };
         row.recovered_at = recovered_at;
         self.add_symptoms(&mut row, old);
-        let failing = row.all_symptoms().into_iter().filter(|symptom| is_active(symptom.finding));
+        let failing = row.all_symptoms().into_iter().filter(|symptom| symptom.finding.is_failing());
         if let Some(worst) = failing.map(|symptom| symptom.finding.severity).max() {
             row.severity = row.severity.max(worst);
             row.explanation =

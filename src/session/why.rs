@@ -45,7 +45,7 @@ impl ScanResult {
         if !session.store().coverage().is_settled() {
             result.gaps.push(Gap::new(GapSubject::StillLoading, "it has not all been read yet"));
         }
-        if !object.namespace.is_empty() && !session.store().is_in_scope(object) {
+        if session.store().is_in_other_namespace(object) {
             let subject = GapSubject::Recorded(format!("the rest of namespace {}", object.namespace));
             result.gaps.push(Gap::new(subject, "it is not in scope"));
         }

@@ -16,8 +16,7 @@ use crate::{
     model::{
         Alert, Detail, Event, EvictablePod, Kind, Lead, Manifest, Name, Node, ObjectRef, Pod, Relation, Resource,
         Revision, Time,
-        api::Budget,
-        api::{Controller, Service},
+        api::{Budget, Controller, Service},
     },
     thresholds::Thresholds,
 };

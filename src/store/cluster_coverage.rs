@@ -37,6 +37,11 @@ impl ClusterCoverage {
         self.gap_about(kind).is_some()
     }
 
+    /// The lead has yet to be asked for, or is being read.
+    pub fn awaits(&self, lead: &Lead) -> bool {
+        self.leads.get(lead).is_none_or(|state| *state == LeadState::Reading)
+    }
+
     pub fn listing(&self, kind: &Kind) -> Option<Listing> {
         self.listings.get(kind).copied()
     }

@@ -139,6 +139,11 @@ impl Store {
         self.coverage().scope(&object.cluster).is_some_and(|scope| scope.contains(&object.namespace))
     }
 
+    /// Never true of a cluster-scoped object.
+    pub fn is_in_other_namespace(&self, object: &ObjectRef) -> bool {
+        !object.namespace.is_empty() && !self.is_in_scope(object)
+    }
+
     /// Every kind that can be asked for, perhaps more than once. As in kubectl, built-in ones come first.
     pub fn kinds(&self) -> impl Iterator<Item = ApiResource> {
         let served = || self.clusters().flat_map(|cluster| cluster.coverage.served.iter());

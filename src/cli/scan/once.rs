@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use color_eyre::Result;
 use indicatif::ProgressBar;
 
-use crate::cli::intake::Intake;
+use crate::cli::{intake::Intake, progress};
 
 /// A scan that is over sooner shows no progress at all.
 const PROGRESS_DELAY: Duration = Duration::from_secs(1);
@@ -44,7 +44,7 @@ pub async fn follow_leads(intake: &mut Intake) -> Result<()> {
     Ok(())
 }
 
-fn update(progress: &ProgressBar, intake: &Intake) {
+fn update(bar: &ProgressBar, intake: &Intake) {
     let coverage = intake.session.store().coverage();
     let logs = coverage.log_counts();
     let (done, all, unit) = match coverage.progress() {
@@ -52,7 +52,5 @@ fn update(progress: &ProgressBar, intake: &Intake) {
         None if coverage.is_from_files() || coverage.playback().is_some() => return,
         None => (logs.total() - logs.queued, logs.total(), "logs"),
     };
-    progress.set_length(all as u64);
-    progress.set_position(done as u64);
-    progress.set_message(unit);
+    progress::show(bar, done, all, unit);
 }

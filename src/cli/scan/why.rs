@@ -46,7 +46,7 @@ pub async fn run(args: &Args, why: &WhyArgs, config: &Config) -> Result<ExitCode
 
     let mut intake = read(args, why, config, &paths, namespace.clone()).await?;
     let object = locate(&mut intake, kind, name, namespace).await?;
-    if paths.is_empty() && !object.namespace.is_empty() && !intake.session.store().is_in_scope(&object) {
+    if paths.is_empty() && intake.session.store().is_in_other_namespace(&object) {
         // What it breaks is most likely beside it.
         intake = read(args, why, config, &paths, Some(object.namespace.clone())).await?;
     }

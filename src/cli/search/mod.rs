@@ -101,7 +101,8 @@ impl Searcher {
                 Observation::Search(_, SearchEvent::Progress { cluster, done, total }) => {
                     counts.insert(cluster, Some((done, total)));
                     self.logs = counts.values().flatten().map(|(_, total)| total).sum();
-                    self.show_progress(counts.values().flatten().map(|(done, _)| done).sum(), self.logs, "containers");
+                    let done = counts.values().flatten().map(|(done, _)| done).sum();
+                    progress::show(&self.progress, done, self.logs, "containers");
                 }
                 // A pod that restarts meanwhile must not turn the run that is being searched into a previous one.
                 _ => {}
@@ -125,7 +126,7 @@ impl Searcher {
             let Observation::Log(stream, event) = observation else {
                 self.store.observe(observation);
                 if let Some(percent) = self.store.coverage().progress() {
-                    self.show_progress(percent.into(), 100, "%");
+                    progress::show(&self.progress, percent.into(), 100, "%");
                 }
                 continue;
             };
@@ -161,12 +162,6 @@ impl Searcher {
     fn add(&mut self, stream: &StreamRef, lines: &[FoundLine]) -> Result<()> {
         self.results.add(&self.store, stream, lines);
         Ok(self.results.flush(&self.progress)?)
-    }
-
-    fn show_progress(&self, done: usize, total: usize, unit: &'static str) {
-        self.progress.set_length(total as u64);
-        self.progress.set_position(done as u64);
-        self.progress.set_message(unit);
     }
 
     fn finish(mut self) -> Result<ExitCode> {

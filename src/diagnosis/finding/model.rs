@@ -200,6 +200,10 @@ impl Finding {
         time::earliest(self.first_seen, looping_since.and_then(|since| since.checked_add_signed(EARLY_BACK_OFFS_SAVE)))
     }
 
+    pub fn is_failing(&self) -> bool {
+        self.severity.is_loud() && self.state == FaultState::Active
+    }
+
     pub fn is_recovered(&self) -> bool {
         self.state == FaultState::Recovered
     }
@@ -211,8 +215,7 @@ impl Finding {
 
     /// It has ended, and is loud only for the symptoms that have not.
     pub fn awaits_symptoms(&self) -> bool {
-        let still_fails = |own: &Self| own.severity.is_loud() && own.state == FaultState::Active;
-        self.has_just_ended() && self.all_symptoms().iter().any(|symptom| still_fails(symptom.finding))
+        self.has_just_ended() && self.all_symptoms().iter().any(|symptom| symptom.finding.is_failing())
     }
 
     /// It is new or worse since the baseline.

@@ -51,11 +51,11 @@ impl Container {
         })
     }
 
-    /// The reason and the message, while it waits.
     pub fn is_running(&self) -> bool {
         matches!(self.state, State::Running { .. })
     }
 
+    /// The reason and the message, while it waits.
     pub fn waiting(&self) -> Option<(&str, &str)> {
         match &self.state {
             State::Waiting { reason, message } => Some((reason, message)),

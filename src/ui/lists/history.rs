@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ratatui::{
     buffer::Buffer,
-    layout::{Constraint, Layout, Margin, Position, Rect},
+    layout::{Constraint, Layout, Position, Rect},
     text::Line,
 };
 
@@ -17,7 +17,7 @@ use crate::{
         pages::{DiffPage, Page},
         pane::{Pane, PaneOutput, PromptKind, View},
         widgets::{
-            EmptyState, Title, cells, labels,
+            EmptyState, Title, labels,
             table::{Cell, Column, Columns, Row, Table},
             title,
         },
@@ -180,13 +180,8 @@ impl Pane for HistoryPane {
         let Some(selected) = self.table.selected() else { return self.empty_state(view).draw(buffer, area, view) };
         let [list, below] = Layout::vertical([Constraint::Fill(1), Constraint::Length(DETAIL_HEIGHT)]).areas(area);
         let status = selected.time().map(|time| time.format("%F %TZ").to_string()).unwrap_or_default();
-        let below = title::draw(buffer, below, view, &Title { name: selected.label(), status, ..Title::default() });
-        let below = below.inner(Margin::new(1, 0));
-        cells::paint(
-            buffer,
-            below,
-            cells::wrap(&Line::raw(selected.summary()), below.width.into(), 0, below.height.into()),
-        );
+        let own = Title { name: selected.label(), status, ..Title::default() };
+        title::draw_with_text(buffer, below, view, &own, [Line::raw(selected.summary())]);
 
         let now = view.session.store().now_on(&self.inquiry.object.cluster);
         let label_width = self.table.rows().iter().map(|row| row.label().len()).max().unwrap_or(0).min(28);

@@ -11,7 +11,7 @@ use ratatui::{
     buffer::Buffer,
     layout::{
         Constraint::{Fill, Length},
-        Layout, Margin, Position, Rect,
+        Layout, Position, Rect,
     },
     text::{Line, Span},
 };
@@ -192,12 +192,7 @@ impl Pane for RelatedPane {
         if let Some(row) = self.table.selected() {
             let own =
                 Title { name: row.object.kind.name().to_owned(), detail: place_of(&row.object), ..Title::default() };
-            let below = title::draw(buffer, detail, view, &own).inner(Margin::new(1, 0));
-            cells::paint(
-                buffer,
-                below,
-                cells::wrap(&Line::raw(&row.state.text), below.width.into(), 0, below.height.into()),
-            );
+            title::draw_with_text(buffer, detail, view, &own, [Line::raw(&row.state.text)]);
             let columns = self.columns(list.width.into());
             self.table.draw(buffer, list, view, &columns, |row, state| render(view, row, state.is_selected));
         } else {

@@ -5,7 +5,7 @@ use ratatui::{style::Style, text::Span};
 
 use crate::{
     model::{
-        Node, Pod, Sample,
+        Container, Node, Pod, Sample,
         api::{cpu_text, memory_text},
     },
     store::{NEAR_LIMIT, Store},
@@ -72,6 +72,17 @@ impl Gauge {
             limit: spec.and_then(|spec| spec.limit(measure.name())),
             ..Self::new(samples, measure, store.now_on(&pod.id.cluster))?
         })
+    }
+
+    /// One for each measure. A container that is not running has none.
+    pub fn all_of(store: &Store, pod: &Pod, container: &Container) -> Vec<Self> {
+        if !container.is_running() {
+            return Vec::new();
+        }
+        Measure::BOTH
+            .into_iter()
+            .filter_map(|measure| Self::of_container(store, pod, &container.name, measure))
+            .collect()
     }
 
     pub fn of_node(store: &Store, node: &Node, measure: Measure) -> Option<Self> {

@@ -2,7 +2,7 @@
 
 use ratatui::{
     buffer::Buffer,
-    layout::{Constraint, Layout, Rect},
+    layout::{Constraint, Layout, Margin, Rect},
     text::{Line, Span},
 };
 
@@ -36,6 +36,19 @@ pub fn draw(buffer: &mut Buffer, area: Rect, view: View<'_>, title: &Title) -> R
     };
     cells::paint_ends(buffer, top, Line::from(left), Line::from(right));
     below
+}
+
+/// Draws a title with the text of the selected row wrapped below it.
+pub fn draw_with_text<'a>(
+    buffer: &mut Buffer,
+    area: Rect,
+    view: View<'_>,
+    title: &Title,
+    text: impl IntoIterator<Item = Line<'a>>,
+) {
+    let area = draw(buffer, area, view, title).inner(Margin::new(1, 0));
+    let rows = text.into_iter().flat_map(|line| cells::wrap(&line, area.width.into(), 0, area.height.into()));
+    cells::paint(buffer, area, rows);
 }
 
 /// The row of the title, and the area below it.

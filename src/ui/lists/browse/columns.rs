@@ -34,7 +34,7 @@ pub struct BrowseRow {
 
 /// That it has no finding says nothing.
 pub fn is_unexamined(view: View<'_>, object: &ObjectRef) -> bool {
-    !object.namespace.is_empty() && !view.session.store().is_in_scope(object)
+    view.session.store().is_in_other_namespace(object)
 }
 
 pub fn cell_text(cell: &TableCell, now: Time) -> Cow<'_, str> {
@@ -47,7 +47,7 @@ pub fn cell_text(cell: &TableCell, now: Time) -> Cow<'_, str> {
 /// The widest text of each column over all rows, so that scrolling does not move the columns.
 #[derive(Default)]
 pub struct Widths {
-    /// Zero if all rows are in one namespace, or in none.
+    /// Zero if no row has a namespace.
     namespace: usize,
     name: usize,
     cells: Vec<usize>,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use ratatui::{
     buffer::Buffer,
-    layout::{Constraint, Layout, Margin, Position, Rect},
+    layout::{Constraint, Layout, Position, Rect},
     text::Line,
 };
 use regex::Regex;
@@ -84,7 +84,7 @@ impl SearchPane {
         self.table.selected()?.look_up(self.found(session)?)
     }
 
-    /// Newest first. Lines with no time keep the order of their log.
+    /// Newest first. Lines with no time come last, each log from its end.
     fn hits(&self, search: &Search) -> Vec<Hit> {
         let mut hits = Vec::new();
         for (log, (stream, lines)) in search.logs.iter().enumerate() {
@@ -227,9 +227,8 @@ impl Pane for SearchPane {
         };
         let name = report::log_name(view.session.store(), stream);
         let own = Title { name, status: self.table.position().unwrap_or_default(), ..Title::default() };
-        let below = title::draw(buffer, below, view, &own).inner(Margin::new(1, 0));
         let whole = cells::highlight(Line::raw(&line.text), Some(&self.regex), view.theme.matched);
-        cells::paint(buffer, below, cells::wrap(&whole, below.width.into(), 0, below.height.into()));
+        title::draw_with_text(buffer, below, view, &own, [whole]);
 
         let width = usize::from(list.width);
         let longest = search.logs.iter().map(|(stream, _)| stream.container.pod.name.len()).max().unwrap_or(0);

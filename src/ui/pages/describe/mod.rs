@@ -7,9 +7,10 @@ mod values;
 use heck::ToTitleCase;
 use serde_json::Value;
 
-use self::values::{LABEL_WIDTH, fields, items, list, one_line};
+use self::values::{LABEL_WIDTH, fields, list, one_line};
 use super::{content::PageWriter, yaml};
 use crate::{
+    kinds::wire::items,
     model::{Kind, ObjectRef},
     text,
     ui::{pane::View, widgets::labels},

@@ -5,8 +5,9 @@ use std::cmp::Reverse;
 use ratatui::text::Span;
 use serde_json::Value;
 
-use super::values::{LABEL_WIDTH, fields, items, list, one_line, write_gauge};
+use super::values::{LABEL_WIDTH, fields, list, one_line, write_gauge};
 use crate::{
+    kinds::wire::items,
     model::{
         Lead, ObjectRef, Pod,
         api::{ContainerSpec, quantity},

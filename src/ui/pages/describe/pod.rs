@@ -2,14 +2,15 @@
 
 use serde_json::Value;
 
-use super::values::{LABEL_WIDTH, fields, items, list, one_line, write_gauge};
+use super::values::{LABEL_WIDTH, fields, list, one_line, write_gauge};
 use crate::{
+    kinds::wire::items,
     model::{Pod, Role},
     text,
     ui::{
         pages::content::PageWriter,
         pane::View,
-        widgets::{Gauge, Measure, labels},
+        widgets::{Gauge, labels},
     },
 };
 
@@ -53,8 +54,7 @@ pub fn write(page: &mut PageWriter<'_>, view: View<'_>, pod: &Pod, spec: &Value,
             container.last.iter().map(|last| labels::termination(last, view.session.store().now())),
         );
         page.field("Restarts", LABEL_WIDTH, container.restarts.to_string(), theme.text);
-        let gauge = |measure| Gauge::of_container(view.session.store(), pod, &container.name, measure);
-        for gauge in Measure::BOTH.into_iter().filter_map(gauge).filter(|_| container.is_running()) {
+        for gauge in Gauge::all_of(view.session.store(), pod, container) {
             write_gauge(page, view, &gauge);
         }
         fields(

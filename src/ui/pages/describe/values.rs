@@ -29,10 +29,6 @@ pub fn list(page: &mut PageWriter<'_>, style: Style, label: &str, entries: impl 
     }
 }
 
-pub fn items(value: &Value) -> impl Iterator<Item = &Value> {
-    value.as_array().into_iter().flatten()
-}
-
 /// Any value on one line: `httpGet=(path=/healthz port=80) periodSeconds=10`.
 pub fn one_line(value: &Value) -> String {
     let nested = |value: &Value| if value.is_object() { format!("({})", one_line(value)) } else { one_line(value) };

@@ -5,7 +5,7 @@ mod row;
 
 use ratatui::{
     buffer::Buffer,
-    layout::{Constraint, Layout, Margin, Position, Rect},
+    layout::{Constraint, Layout, Position, Rect},
     text::Line,
 };
 
@@ -164,13 +164,8 @@ fn draw_detail(buffer: &mut Buffer, area: Rect, view: View<'_>, row: &TimelineRo
             row.message(),
         ),
     };
-    let area =
-        title::draw(buffer, area, view, &Title { name, detail, status, is_focused: false }).inner(Margin::new(1, 0));
-    cells::paint(
-        buffer,
-        area,
-        text.lines().flat_map(|line| cells::wrap(&Line::raw(line), area.width.into(), 0, area.height.into())),
-    );
+    let own = Title { name, detail, status, is_focused: false };
+    title::draw_with_text(buffer, area, view, &own, text.lines().map(Line::raw));
 }
 
 impl Pane for TimelinePane {

@@ -16,7 +16,7 @@ use crate::{
         pane::{Pane, PaneOutput, View},
         tabs::logs::{self, LogPane, LogSource},
         widgets::{
-            EmptyState, Gauge, Measure, Title, cells, labels,
+            EmptyState, Gauge, Title, cells, labels,
             table::{Cell, Column, Columns, Row, Table},
             title,
         },
@@ -68,16 +68,11 @@ fn render(view: View<'_>, pod: &Pod, container: &Container, is_selected: bool) -
         ),
         field("image", container.image.to_string(), theme.text),
     ];
-    for gauge in gauges(view, pod, container) {
+    for gauge in Gauge::all_of(view.session.store(), pod, container) {
         let label = Span::styled(format!("     {:<7}", gauge.measure.name()), theme.dim);
         extra_lines.push([label].into_iter().chain(gauge.spans(view)).collect());
     }
     Row { extra_lines, ..Row::new(vec![Span::raw("").into(), heading]) }
-}
-
-fn gauges(view: View<'_>, pod: &Pod, container: &Container) -> Vec<Gauge> {
-    let gauge = |measure| Gauge::of_container(view.session.store(), pod, &container.name, measure);
-    Measure::BOTH.into_iter().filter(|_| container.is_running()).filter_map(gauge).collect()
 }
 
 impl Pane for ContainersPane {
@@ -130,8 +125,10 @@ impl Pane for ContainersPane {
     fn draw(&mut self, buffer: &mut Buffer, area: Rect, view: View<'_>) {
         let containers = self.all(view.session);
         let pod = view.session.store().pod(&self.pod);
-        let of_usage: usize =
-            pod.iter().flat_map(|pod| containers.iter().map(|own| gauges(view, pod, own).len())).sum();
+        let of_usage: usize = pod
+            .iter()
+            .flat_map(|pod| containers.iter().map(|own| Gauge::all_of(view.session.store(), pod, own).len()))
+            .sum();
         let wanted = cells::length(containers.len().max(1) * LINES_EACH + of_usage + 1);
         let height = wanted.min(area.height.saturating_sub(4));
         let [list, log] = Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(area);
