@@ -120,6 +120,27 @@ pub struct ClusterArgs {
     /// The user to impersonate
     #[arg(long = "as", global = true, value_name = "USER")]
     pub impersonate: Option<String>,
+    /// A group to impersonate, with --as. It can be repeated
+    #[arg(long, global = true, value_name = "GROUP")]
+    pub as_group: Vec<String>,
+    /// A cluster in the kubeconfig, instead of the context's
+    #[arg(long, global = true, value_name = "NAME")]
+    pub cluster: Option<String>,
+    /// A user in the kubeconfig, instead of the context's
+    #[arg(long, global = true, value_name = "NAME")]
+    pub user: Option<String>,
+    /// The address of the API server. With --token, no kubeconfig is needed
+    #[arg(long, global = true, value_name = "URL")]
+    pub server: Option<String>,
+    /// A bearer token to log in with
+    #[arg(long, global = true, allow_hyphen_values = true)]
+    pub token: Option<String>,
+    /// A file with the certificates to check the server's against
+    #[arg(long, global = true, value_name = "FILE")]
+    pub certificate_authority: Option<String>,
+    /// How long to wait for an answer, such as 5s or 2m. It does not end watches and follows [default: 8s to 70s, by request]
+    #[arg(long, global = true, value_name = "DURATION", value_parser = parse_timeout)]
+    pub request_timeout: Option<Duration>,
     /// How far back to read each log at first [default: 1h; for search, all of it]
     #[arg(short, long, global = true, value_name = "DURATION", value_parser = parse_duration)]
     pub since: Option<Duration>,
@@ -342,6 +363,14 @@ pub enum SignaturesCommand {
         #[arg(value_name = "PATH")]
         paths: Vec<PathBuf>,
     },
+}
+
+/// As in kubectl, a bare number is seconds.
+fn parse_timeout(text: &str) -> Result<Duration, String> {
+    match text.parse::<u32>() {
+        Ok(seconds) => Ok(Duration::from_secs(seconds.into())),
+        Err(_) => parse_duration(text),
+    }
 }
 
 impl SettingsArgs {

@@ -36,7 +36,8 @@ impl Clusters {
     }
 
     pub fn with_contexts(self, contexts: &[String]) -> Result<Self, ConnectError> {
-        Self::new(self.common, self.files, contexts, self.options)
+        let common = Login { overrides: self.common.overrides.for_other_cluster(), ..self.common };
+        Self::new(common, self.files, contexts, self.options)
     }
 
     pub fn contexts(&self) -> Vec<String> {
@@ -47,7 +48,7 @@ impl Clusters {
     }
 
     pub fn is_insecure(&self) -> bool {
-        self.common.insecure
+        self.common.overrides.insecure
     }
 
     /// A single cluster that cannot be read is an error, and one of several is a gap. If the first check takes longer

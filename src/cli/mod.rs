@@ -29,7 +29,10 @@ use config::Config;
 use stderr::warn;
 use tokio::signal::unix::{SignalKind, signal};
 
-use crate::ui::{self, Keymap};
+use crate::{
+    source::live,
+    ui::{self, Keymap},
+};
 
 /// The exit code for "could not run".
 const FAILURE: u8 = 2;
@@ -123,6 +126,7 @@ fn run(args: &Args) -> Result<ExitCode> {
             Some(Command::Completions { .. } | Command::Config | Command::Man) => Ok(ExitCode::SUCCESS),
         }
     });
+    runtime.block_on(live::finish_saving_tokens());
     // A name lookup that hangs must not hold up the exit.
     runtime.shutdown_background();
     outcome

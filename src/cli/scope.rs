@@ -11,16 +11,23 @@ use super::{
 };
 use crate::source::{
     NameFilter, files,
-    live::{Login, Namespaces, Options, Window},
+    live::{Login, Namespaces, Options, Overrides, Window},
 };
 
 impl ClusterArgs {
     pub fn clusters(&self, config: &Config) -> Result<Clusters> {
-        let common = Login {
+        let overrides = Overrides {
+            cluster: self.cluster.clone(),
+            server: self.server.clone(),
+            certificate_authority: self.certificate_authority.clone(),
+            user: self.user.clone(),
+            token: self.token.as_deref().map(str::trim).filter(|token| !token.is_empty()).map(Into::into),
             impersonate: self.impersonate.clone(),
+            impersonate_groups: self.as_group.clone(),
             insecure: self.insecure_skip_tls_verify,
-            ..Login::default()
+            request_timeout: self.request_timeout.filter(|limit| !limit.is_zero()),
         };
+        let common = Login { overrides, ..Login::default() };
         let scope = self.scope(config)?;
         Ok(Clusters::new(common, self.kubeconfig.clone(), &scope.contexts, self.options(&scope, config))?)
     }
@@ -43,6 +50,8 @@ impl ClusterArgs {
     fn scope(&self, config: &Config) -> Result<NamedScope> {
         let has_scope_flags = self.all_namespaces
             || self.selector.is_some()
+            || self.server.is_some()
+            || self.cluster.is_some()
             || !(self.namespace.is_empty() && self.context.is_empty() && self.kubeconfig.is_empty());
         let default = if has_scope_flags { None } else { config.scope.as_ref() };
         let named = match self.scope.as_ref().or(default) {

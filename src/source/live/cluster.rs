@@ -7,7 +7,7 @@ use futures::{StreamExt, stream::FuturesUnordered};
 use tokio::{sync::mpsc::UnboundedReceiver, time::timeout};
 
 use super::{
-    client::{Api, ConnectError, Failure, JSON, Login, Prompting, probe},
+    client::{Api, ConnectError, Failure, JSON, Login, Prompting, Session, probe},
     options::Options,
     supervisor,
     watch::Collection,
@@ -25,7 +25,7 @@ pub struct Cluster(Arc<Api>);
 
 impl Cluster {
     pub async fn log_in(login: Login, prompting: Prompting) -> Result<Self, ConnectError> {
-        Ok(Self(Arc::new(Api::new(login.open(prompting).await?))))
+        Ok(Self(Arc::new(Api::new(Session::open(login, prompting).await?))))
     }
 
     /// Turns a wrong address, an expired login or a malformed selector into a clear message.

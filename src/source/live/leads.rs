@@ -172,6 +172,7 @@ impl Leads {
             form: Form::Whole,
             // Even a single pass follows pods, since a container may restart while its log is being read.
             once: self.once && collection != Collection::Pods,
+            depends_on_release: false,
             decode: Box::new(move |json, is_deleted| collection.decode(&api, json, is_deleted)),
             events: self.sender.clone(),
         };

@@ -1,4 +1,4 @@
-//! A live cluster, read through watches and log streams. There is no way to send anything but a GET.
+//! A live cluster, read through watches and log streams. There is no way to send it anything but a GET.
 //!
 //! Each cluster has one `supervisor`, which runs the watches of `watch` and gives their pods to the scheduler of
 //! `logs`. Both send their requests through `client`.
@@ -19,6 +19,6 @@ mod table;
 mod views;
 mod watch;
 
-pub use client::{ConnectError, Login, Prompting, resolve_logins};
+pub use client::{ConnectError, Login, Overrides, Prompting, finish_saving_tokens, resolve_logins};
 pub use cluster::{Cluster, read_all};
 pub use options::{Limits, Namespaces, Options, Window};

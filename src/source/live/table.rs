@@ -27,6 +27,7 @@ pub async fn watch(api: Arc<Api>, reporter: Reporter, request: Arc<TableRequest>
             key: place,
             form: Form::Table,
             once: false,
+            depends_on_release: false,
             decode: Box::new(|json, _| json.to_owned()),
             events: sender.clone(),
         };

@@ -31,6 +31,8 @@ const ALLOWED: &[(&str, &str)] = &[
     ("source/replay", "feed"),
     ("source/text", "splitter stamp"),
     ("source/live", "feed name_filter splitter stamp"),
+    ("source/live/client/login", "failure transport"),
+    ("source/live/client/login/oidc", "error"),
     ("source/live/logs", "client namespaces options reporter"),
     ("source/live/monitoring", "client reporter watch"),
     (

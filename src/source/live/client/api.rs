@@ -16,13 +16,14 @@ use kube::client::Body;
 
 use tokio::{
     sync::{Notify, watch},
-    time::timeout,
+    time::{sleep, timeout},
 };
 
 use super::{
     budget::Budget,
     failure::Failure,
     login::{ConnectError, Prompting, Session},
+    throttle::Throttle,
     url::Url,
 };
 use crate::{
@@ -33,12 +34,15 @@ use crate::{
 pub const JSON: &str = "application/json";
 /// The server gives up on a list after 60 s.
 const BODY_TIMEOUT: Duration = Duration::from_secs(70);
+const VERSION_WAIT: Duration = Duration::from_millis(200);
+const VERSION_RETRY: Duration = Duration::from_secs(10);
 const BODY_LIMIT: usize = 512 << 20;
 const ERROR_BODY_LIMIT: usize = 64 << 10;
 
 pub struct Api {
     pub cluster: Name,
     pub budget: Budget,
+    throttle: Throttle,
     session: RwLock<Arc<Session>>,
     is_up: watch::Sender<bool>,
     /// Wakes the probe when a request fails in a way that may be an outage.
@@ -46,7 +50,7 @@ pub struct Api {
     skew_seconds: AtomicI64,
     minor_version: AtomicU32,
     /// Reset by an outage, since the server may have been upgraded during it.
-    knows_version: tokio::sync::Mutex<bool>,
+    knows_version: watch::Sender<bool>,
 }
 
 impl Api {
@@ -54,12 +58,13 @@ impl Api {
         Self {
             cluster: session.cluster.clone(),
             budget: Budget::new(),
+            throttle: Throttle::default(),
             session: RwLock::new(Arc::new(session)),
             is_up: watch::Sender::new(true),
             probe_wakeup: Notify::new(),
             skew_seconds: AtomicI64::new(0),
             minor_version: AtomicU32::new(Release::LATEST.0),
-            knows_version: false.into(),
+            knows_version: watch::Sender::new(false),
         }
     }
 
@@ -67,9 +72,9 @@ impl Api {
         self.session.read().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
-    /// Reads the credentials again, for the same context. It also drops idle connections, which may be dead.
+    /// Reads the credentials again, for the same context.
     pub async fn renew(&self) -> Result<(), ConnectError> {
-        let session = self.session().login.clone().open(Prompting::Never).await?;
+        let session = Session::open(self.session().login.clone(), Prompting::Never).await?;
         *self.session.write().unwrap_or_else(PoisonError::into_inner) = Arc::new(session);
         Ok(())
     }
@@ -83,26 +88,39 @@ impl Api {
         Release(self.minor_version.load(Ordering::Relaxed))
     }
 
-    /// Asks the server for its version, unless that is known.
-    pub async fn learn_release(&self) {
-        let mut is_known = self.knows_version.lock().await;
-        if *is_known {
-            return;
-        }
-        self.admit().await;
-        let response = self.fetch(&Url::top("/version"), JSON).await;
-        *is_known = matches!(response, Ok(_) | Err(Failure::Status(403 | 404, _)));
-        let version: serde_json::Value = serde_json::from_slice(&response.unwrap_or_default()).unwrap_or_default();
-        if let Some(minor) = version["minor"].as_str().and_then(|minor| minor.trim_end_matches('+').parse().ok()) {
-            self.minor_version.store(minor, Ordering::Relaxed);
+    /// Asks the server for its version, at first and after each outage. It never returns.
+    pub async fn track_release(self: Arc<Self>) {
+        loop {
+            let _ = self.knows_version.subscribe().wait_for(|&is_known| !is_known).await;
+            self.admit().await;
+            let response = self.fetch(&Url::top("/version"), JSON).await;
+            if response.as_ref().is_err_and(|failure| !failure.is_refusal()) {
+                sleep(VERSION_RETRY).await;
+                continue;
+            }
+            let version: serde_json::Value = serde_json::from_slice(&response.unwrap_or_default()).unwrap_or_default();
+            if let Some(minor) = version["minor"].as_str().and_then(|minor| minor.trim_end_matches('+').parse().ok()) {
+                self.minor_version.store(minor, Ordering::Relaxed);
+            }
+            self.knows_version.send_replace(true);
         }
     }
 
-    pub async fn set_up(&self, is_up: bool) {
+    /// Waits only a moment. The version decides no more than the STATUS of a pod that has finished.
+    pub async fn await_release(&self) {
+        let _ = timeout(VERSION_WAIT, self.knows_version.subscribe().wait_for(|&is_known| is_known)).await;
+    }
+
+    pub fn set_up(&self, is_up: bool) {
         self.is_up.send_replace(is_up);
         if !is_up {
-            *self.knows_version.lock().await = false;
+            self.knows_version.send_replace(false);
         }
+    }
+
+    /// `--request-timeout`, or else what is usual for this request.
+    pub fn time_limit(&self, usual: Duration) -> Duration {
+        self.session().login.overrides.request_timeout.unwrap_or(usual)
     }
 
     pub fn is_up(&self) -> bool {
@@ -138,11 +156,14 @@ impl Api {
             .header(header::ACCEPT, accept)
             .body(Body::empty())
             .map_err(|error| Failure::from_error(&error))?;
-        let client = self.session().client.clone();
+        while self.throttle.wait(url).await {
+            self.admit().await;
+        }
+        let client = self.session().transport.client.clone();
         let exchange = async {
             let (head, body) = client.send(request).await.map_err(|error| Failure::from_error(&error))?.into_parts();
             self.update_clock_skew(&head.headers);
-            self.obey_retry_after(&head.headers, head.status.as_u16());
+            self.throttle.observe(url, &head);
             if head.status.is_success() {
                 return Ok(body);
             }
@@ -150,19 +171,17 @@ impl Api {
                 Limited::new(body, ERROR_BODY_LIMIT).collect().await.map(Collected::to_bytes).unwrap_or_default();
             Err(Failure::from_response(head.status.as_u16(), &body))
         };
-        let result = timeout(time_limit, exchange).await.unwrap_or(Err(Failure::TimedOut));
-        if matches!(result, Err(Failure::Unreachable(_) | Failure::TimedOut | Failure::Status(401 | 502 | 503, _))) {
+        let result = timeout(self.time_limit(time_limit), exchange).await.unwrap_or(Err(Failure::TimedOut));
+        if matches!(result, Err(Failure::Unreachable(_) | Failure::Certificate(_) | Failure::TimedOut | Failure::Status(401 | 502 | 503, _))) {
             self.probe_wakeup.notify_one();
         }
         result
     }
 
     pub async fn fetch(&self, url: &Url, accept: &str) -> Result<Bytes, Failure> {
-        let whole = async {
-            let body = Limited::new(self.open(url, accept, BODY_TIMEOUT).await?, BODY_LIMIT).collect().await;
-            Ok(body.map_err(|error| Failure::from_error(&*error))?.to_bytes())
-        };
-        timeout(BODY_TIMEOUT, whole).await.unwrap_or(Err(Failure::TimedOut))
+        let body = Limited::new(self.open(url, accept, BODY_TIMEOUT).await?, BODY_LIMIT).collect();
+        let body = timeout(self.time_limit(BODY_TIMEOUT), body).await.map_err(|_| Failure::TimedOut)?;
+        Ok(body.map_err(|error| Failure::from_error(&*error))?.to_bytes())
     }
 
     /// Sends a GET with the user's token to one of the cluster's own routes. `authority` is the ingress's CA, as PEM.
@@ -201,15 +220,5 @@ impl Api {
         if (skew - self.skew_seconds.load(Ordering::Relaxed)).abs() > 3 {
             self.skew_seconds.store(skew, Ordering::Relaxed);
         }
-    }
-
-    fn obey_retry_after(&self, headers: &HeaderMap, code: u16) {
-        let retry_after = headers.get(header::RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse::<u64>().ok());
-        let seconds = match (code, retry_after) {
-            (400.., Some(seconds)) => seconds.min(60),
-            (429, None) => 1,
-            _ => return,
-        };
-        self.budget.pause(Duration::from_secs(seconds));
     }
 }

@@ -22,7 +22,8 @@ pub struct Budget {
 
 struct BudgetState {
     surge_until: Instant,
-    paused_until: Instant,
+    /// How many requests may go at the higher rate, each in place of a stream that was cut.
+    replacements: u32,
     /// When the requests made so far would have been sent, had they been evenly spaced at the higher rate.
     virtual_time: Instant,
     last_request: Option<Instant>,
@@ -35,7 +36,7 @@ impl Budget {
             queue: tokio::sync::Mutex::new(()),
             state: Mutex::new(BudgetState {
                 surge_until: now + SURGE_DURATION,
-                paused_until: now,
+                replacements: 0,
                 virtual_time: now,
                 last_request: None,
             }),
@@ -48,10 +49,9 @@ impl Budget {
         state.surge_until = state.surge_until.max(Instant::now() + length);
     }
 
-    /// Holds back every request, as the server asks with Retry-After.
-    pub fn pause(&self, length: Duration) {
-        let mut state = self.state();
-        state.paused_until = state.paused_until.max(Instant::now() + length);
+    /// A load balancer may cut hundreds of quiet streams at once, and the steady rate could not keep them open.
+    pub fn allow_replacement(&self) {
+        self.state().replacements += 1;
     }
 
     /// Safe to cancel: nothing is spent until it returns.
@@ -66,16 +66,17 @@ impl Budget {
     fn try_spend(&self) -> Result<(), Instant> {
         let mut state = self.state();
         let now = Instant::now();
-        let earliest = if now < state.surge_until {
+        let earliest = if now < state.surge_until || state.replacements > 0 {
             state.virtual_time.checked_sub(SURGE_INTERVAL * (BURST - 1))
         } else {
             state.last_request.map(|last| last + STEADY_INTERVAL)
         };
-        let earliest = earliest.unwrap_or(now).max(state.paused_until);
+        let earliest = earliest.unwrap_or(now);
         if earliest > now {
             return Err(earliest);
         }
         state.virtual_time = state.virtual_time.max(now) + SURGE_INTERVAL;
+        state.replacements = state.replacements.saturating_sub(1);
         state.last_request = Some(now);
         Ok(())
     }
@@ -114,10 +115,11 @@ mod tests {
     }
 
     #[tokio::test(start_paused = true)]
-    async fn a_pause_holds_everything() {
+    async fn streams_that_were_cut_are_replaced_at_the_higher_rate() {
         let budget = Budget::new();
-        budget.pause(Duration::from_secs(3));
-        assert_eq!(spent_in(&budget, 2).await, 0);
-        assert!(spent_in(&budget, 2).await > 0);
+        tokio::time::sleep(SURGE_DURATION).await;
+        (0..120).for_each(|_| budget.allow_replacement());
+        assert!((120..=125).contains(&spent_in(&budget, 1).await));
+        assert!(spent_in(&budget, 1).await <= 5);
     }
 }

@@ -2,11 +2,14 @@
 
 use std::{error::Error, fmt};
 
+use super::transport::certificate_problem;
 use crate::{model::GapReason, text};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Failure {
     Unreachable(String),
+    /// Either side refused the other's.
+    Certificate(String),
     TimedOut,
     /// The server answered, with this code and message.
     Status(u16, String),
@@ -31,6 +34,9 @@ impl Failure {
 
     /// Keeps only the root cause, since the layers above it say no more than that a request failed.
     pub fn from_error(error: &(dyn Error + 'static)) -> Self {
+        if let Some(problem) = certificate_problem(error) {
+            return Self::Certificate(text::clean(&problem).into_owned());
+        }
         let mut root = error;
         while let Some(source) = root.source() {
             root = source;
@@ -49,7 +55,7 @@ impl Failure {
 impl fmt::Display for Failure {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Unreachable(cause) => formatter.write_str(cause),
+            Self::Unreachable(cause) | Self::Certificate(cause) => formatter.write_str(cause),
             Self::TimedOut => formatter.write_str("no answer in time"),
             Self::Status(403, _) => write!(formatter, "{}", GapReason::Forbidden),
             Self::Status(code, message) => write!(formatter, "HTTP {code} {message}"),

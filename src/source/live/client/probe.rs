@@ -35,10 +35,10 @@ pub async fn monitor(api: Arc<Api>, outlet: Outlet) {
             outcome = check(&api).await;
         }
         if let Err(failure) = outcome {
-            api.set_up(false).await;
+            api.set_up(false);
             wait_for_recovery(&api, failure, &outlet).await;
             api.budget.surge(budget::SURGE_DURATION);
-            api.set_up(true).await;
+            api.set_up(true);
         }
         outlet.send(Observation::Connection(api.cluster.clone(), ConnectionState::Live)).await;
         sleep(Duration::from_millis(500)).await;
@@ -60,6 +60,8 @@ async fn wait_for_recovery(api: &Api, mut failure: Failure, outlet: &Outlet) {
         outlet.send(Observation::Connection(api.cluster.clone(), down)).await;
         sleep(pause).await;
         renewal = if is_login_failure(&failure) { api.renew().await } else { Ok(()) };
+        // A connection that is dead would be used again until its ping had timed out.
+        api.session().transport.reconnect();
         api.budget.acquire().await;
         match request_api_root(api).await {
             Ok(()) => return,
@@ -84,7 +86,7 @@ pub async fn check(api: &Api) -> Result<(), Failure> {
 
 /// Any logged-in user may read `/api`, and nobody else, so it tests the login too.
 async fn request_api_root(api: &Api) -> Result<(), Failure> {
-    match timeout(PROBE_TIMEOUT, api.fetch(&Url::top("/api"), JSON)).await.unwrap_or(Err(Failure::TimedOut)) {
+    match timeout(api.time_limit(PROBE_TIMEOUT), api.fetch(&Url::top("/api"), JSON)).await.unwrap_or(Err(Failure::TimedOut)) {
         Ok(_) | Err(Failure::Status(404 | 429, _)) => Ok(()),
         Err(failure) => Err(failure),
     }
@@ -95,7 +97,7 @@ fn is_login_failure(failure: &Failure) -> bool {
         Failure::Status(401, _) => true,
         Failure::Status(403, message) => message.contains("system:anonymous") || message.contains("impersonate"),
         // A client certificate is refused during the handshake, and a new login may bring a new authority.
-        Failure::Unreachable(cause) => cause.to_lowercase().contains("certificate"),
+        Failure::Certificate(_) => true,
         _ => false,
     }
 }
@@ -114,9 +116,9 @@ pub fn describe(api: &Api, failure: &Failure) -> (String, String) {
         Failure::Status(403, _) => {
             (format!("not logged in to {server}"), "Log in, for example with oc login in another window.")
         }
-        _ if is_login_failure(failure) => (
-            format!("cannot trust {server}: {failure}"),
-            "Check the kubeconfig's certificates, or pass --insecure-skip-tls-verify.",
+        Failure::Certificate(problem) => (
+            format!("no secure connection to {server}: {problem}"),
+            "Check the kubeconfig's certificates. --insecure-skip-tls-verify leaves out the check of the server's.",
         ),
         _ => (
             format!("cannot reach {server}: {failure}"),

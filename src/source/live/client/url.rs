@@ -9,6 +9,16 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 pub struct Url {
     text: String,
     is_secret: bool,
+    /// The API version and the plural, if it is about objects.
+    resource: Option<String>,
+}
+
+/// Requests that the server handles in the same way, whatever their namespace and name.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Endpoint {
+    resource: String,
+    is_watch: bool,
+    is_log: bool,
 }
 
 impl Url {
@@ -21,7 +31,7 @@ impl Url {
     }
 
     pub fn top(path: &'static str) -> Self {
-        Self { text: path.to_owned(), is_secret: false }
+        Self { text: path.to_owned(), is_secret: false, resource: None }
     }
 
     pub fn collection(api_version: &str, namespace: Option<&str>, plural: &str) -> Self {
@@ -30,7 +40,8 @@ impl Url {
             Some(namespace) => group.segment("namespaces").segment(namespace),
             None => group,
         };
-        Self { is_secret: plural.eq_ignore_ascii_case("secrets"), ..parent.segment(plural) }
+        let resource = Some(format!("{api_version}/{plural}"));
+        Self { is_secret: plural.eq_ignore_ascii_case("secrets"), resource, ..parent.segment(plural) }
     }
 
     pub fn segment(mut self, name: &str) -> Self {
@@ -58,6 +69,11 @@ impl Url {
 
     pub fn is_secret(&self) -> bool {
         self.is_secret
+    }
+
+    pub fn endpoint(&self) -> Option<Endpoint> {
+        let (is_watch, is_log) = (self.text.contains("watch=true"), self.text.contains("/log?"));
+        Some(Endpoint { resource: self.resource.clone()?, is_watch, is_log })
     }
 
     /// Adds `key=true`, or nothing.

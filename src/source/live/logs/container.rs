@@ -27,6 +27,8 @@ const RECENT_START: TimeDelta = TimeDelta::minutes(5);
 const TRIES: u32 = 3;
 /// A follow that lasted this long was healthy, whatever ended it.
 const HEALTHY_DURATION: Duration = Duration::from_secs(10);
+/// If a follow ended because its container died, the status says so within this time.
+pub const WAIT_FOR_STATUS: Duration = Duration::from_secs(1);
 
 pub struct TrackedContainer {
     pub pod: Arc<Pod>,
@@ -51,6 +53,8 @@ pub enum Activity {
 pub enum NextAction {
     /// Go on with whatever is next, after this long.
     Continue(Duration),
+    /// A follow that had been healthy has ended, though its container seems to run. It is to be opened again.
+    Cut,
     /// The kubelet no longer has the log of an ended run. This event is to be sent for it.
     Gone(LogEvent),
     /// It has been read up to now, and is to be polled again.
@@ -107,7 +111,8 @@ impl TrackedContainer {
     pub fn priority(&self, run: Option<&LogRun>, began: Time, now: Time) -> Priority {
         let has_unread_failure = run.and_then(|run| run.end.as_ref()).is_some_and(Termination::is_failure);
         match self.container().map(|container| &container.state) {
-            _ if has_unread_failure || !self.pod.is_well() => Priority::Unhealthy,
+            _ if has_unread_failure => Priority::Failed,
+            _ if !self.pod.is_well() => Priority::Unhealthy,
             Some(State::Running { started: Some(started), .. })
                 if *started > began && now - *started < RECENT_START =>
             {
@@ -164,8 +169,13 @@ impl TrackedContainer {
             (ReadOutcome::CaughtUp | ReadOutcome::Interrupted, _) if !self.is_running(&run.instance) => {
                 NextAction::Continue(Duration::ZERO)
             }
+            (ReadOutcome::CaughtUp | ReadOutcome::Failed(Failure::Unreachable(_)), None)
+                if was_follow && duration > HEALTHY_DURATION =>
+            {
+                NextAction::Cut
+            }
             // It has probably died, and the status that says so is on its way.
-            (ReadOutcome::CaughtUp, _) if was_follow => NextAction::Continue(retry.max(Duration::from_secs(1))),
+            (ReadOutcome::CaughtUp, _) if was_follow => NextAction::Continue(retry.max(WAIT_FOR_STATUS)),
             (ReadOutcome::Interrupted, _) if !server_is_up || !was_follow => NextAction::Requeue,
             (ReadOutcome::CaughtUp | ReadOutcome::Interrupted, _) => NextAction::Polled,
             (ReadOutcome::Unavailable(why), _) if was_follow && why.contains("fsnotify") => NextAction::CannotFollow,

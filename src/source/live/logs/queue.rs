@@ -7,15 +7,17 @@ use std::{
 
 use tokio::time::Instant;
 
-use crate::model::ContainerRef;
+use crate::model::{ContainerRef, ObjectRef};
 
 pub type ContainerKey = Arc<ContainerRef>;
 
-/// Most urgent first. Within a priority, the container that has waited longest goes first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// Most urgent first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Priority {
     /// The user is looking at it.
     Focused,
+    /// The log is that of a run which failed.
+    Failed,
     Unhealthy,
     /// It started a short while ago.
     RecentlyStarted,
@@ -24,26 +26,63 @@ pub enum Priority {
     Other,
 }
 
+/// Within a priority, logs are read in rounds, each with one unread log of every workload.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Place {
+    priority: Priority,
+    round: u32,
+    since: Instant,
+}
+
+#[derive(Clone, Copy)]
+enum Entry {
+    /// It has no priority yet, since that may change meanwhile.
+    WaitingUntil(Instant),
+    Ready(Place),
+}
+
 #[derive(Default)]
 pub struct ReadQueue {
-    /// One that is not due yet has no priority, since that may change meanwhile.
-    entries: HashMap<ContainerKey, (Option<Priority>, Instant)>,
+    entries: HashMap<ContainerKey, Entry>,
     waiting: BTreeSet<(Instant, ContainerKey)>,
-    ready: BTreeSet<(Priority, Instant, ContainerKey)>,
+    ready: BTreeSet<(Place, ContainerKey)>,
+    next_rounds: HashMap<(Priority, ObjectRef), u32>,
+    last_round: u32,
 }
 
 impl ReadQueue {
     pub fn push_waiting(&mut self, key: &ContainerKey, until: Instant) {
         self.remove(key);
-        self.entries.insert(key.clone(), (None, until));
+        self.entries.insert(key.clone(), Entry::WaitingUntil(until));
         self.waiting.insert((until, key.clone()));
     }
 
-    pub fn push_ready(&mut self, key: &ContainerKey, priority: Priority) {
-        let now = Instant::now();
+    /// Into its workload's next round. One that is ready at this priority already keeps its place.
+    pub fn push_unread(&mut self, key: &ContainerKey, priority: Priority, workload: ObjectRef) {
+        if matches!(self.entries.get(key), Some(Entry::Ready(place)) if place.priority == priority) {
+            return;
+        }
+        let next_round = self.next_rounds.entry((priority, workload)).or_default();
+        let round = std::mem::replace(next_round, next_round.saturating_add(1));
+        self.last_round = self.last_round.max(round);
+        self.push_ready(key, priority, round);
+    }
+
+    /// Behind all of its priority that are ready now.
+    pub fn push_last(&mut self, key: &ContainerKey, priority: Priority) {
+        self.push_ready(key, priority, self.last_round);
+    }
+
+    fn push_ready(&mut self, key: &ContainerKey, priority: Priority, round: u32) {
+        let place = Place { priority, round, since: Instant::now() };
         self.remove(key);
-        self.entries.insert(key.clone(), (Some(priority), now));
-        self.ready.insert((priority, now, key.clone()));
+        self.entries.insert(key.clone(), Entry::Ready(place));
+        self.ready.insert((place, key.clone()));
+    }
+
+    /// For when nothing is unread: every workload starts again from the first round.
+    pub fn reset_rounds(&mut self) {
+        self.next_rounds = HashMap::new();
     }
 
     pub fn contains(&self, key: &ContainerKey) -> bool {
@@ -52,14 +91,10 @@ impl ReadQueue {
 
     pub fn remove(&mut self, key: &ContainerKey) {
         match self.entries.remove(key) {
-            Some((Some(priority), since)) => {
-                self.ready.remove(&(priority, since, key.clone()));
-            }
-            Some((None, until)) => {
-                self.waiting.remove(&(until, key.clone()));
-            }
-            None => {}
-        }
+            Some(Entry::Ready(place)) => self.ready.remove(&(place, key.clone())),
+            Some(Entry::WaitingUntil(until)) => self.waiting.remove(&(until, key.clone())),
+            None => return,
+        };
     }
 
     pub fn first_waiting(&self) -> Option<(Instant, ContainerKey)> {
@@ -67,6 +102,13 @@ impl ReadQueue {
     }
 
     pub fn first_ready(&self) -> Option<(Priority, ContainerKey)> {
-        self.ready.first().map(|(priority, _, key)| (*priority, key.clone()))
+        self.ready.first().map(|(place, key)| (place.priority, key.clone()))
+    }
+
+    /// The first, unless a pod that has not been listed yet could come before it.
+    pub fn first_certain(&self) -> Option<(Priority, ContainerKey)> {
+        let (Place { priority, round, .. }, key) = self.ready.first()?;
+        let is_certain = *priority == Priority::Focused || (*priority == Priority::Failed && *round == 0);
+        is_certain.then(|| (*priority, key.clone()))
     }
 }

@@ -244,7 +244,7 @@ impl LogReader {
             // Nothing else would notice that the other end of a quiet follow has vanished.
             Duration::from_secs(fastrand::u64(300..600))
         } else {
-            response::READ_TIMEOUT
+            self.api.time_limit(response::READ_TIMEOUT)
         };
         match response.next(time_limit).await {
             Ok(Some(lines)) => {

@@ -39,6 +39,8 @@ const READ_LIMIT: usize = 48;
 const SPARE_FILES: u64 = 200;
 const POLL_INTERVAL: Duration = Duration::from_secs(10);
 const FOCUSED_POLL_INTERVAL: Duration = Duration::from_secs(2);
+/// A list of pods that has been silent for this long no longer holds back the logs of those that it has given.
+const LIST_PATIENCE: Duration = Duration::from_secs(2);
 const KUBELET_CHECK_INTERVAL: Duration = Duration::from_millis(500);
 
 pub enum SchedulerEvent {
@@ -77,6 +79,8 @@ pub struct Scheduler {
     urgent_polls: HashSet<ContainerKey>,
     /// Those with something to read that have been neither read nor reported as unreadable yet.
     unread: HashSet<ContainerKey>,
+    /// Until then, more pods are expected from a first list.
+    listing_until: Option<Instant>,
     focused: HashSet<ContainerRef>,
     kubelets: HashMap<Name, KubeletHealth>,
     next_kubelet_check: Instant,
@@ -105,6 +109,7 @@ impl Scheduler {
             reads: 0,
             urgent_polls: HashSet::new(),
             unread: HashSet::new(),
+            listing_until: None,
             focused: HashSet::new(),
             kubelets: HashMap::new(),
             next_kubelet_check: Instant::now(),
@@ -119,9 +124,22 @@ impl Scheduler {
         self.unread.is_empty()
     }
 
+    /// While pods are being listed, the budget is kept for their list and for the first failure of each workload.
+    pub fn expect_more_pods(&mut self) {
+        self.listing_until = Some(Instant::now() + LIST_PATIENCE);
+    }
+
+    pub fn expect_no_more_pods(&mut self) {
+        self.listing_until = None;
+    }
+
+    fn most_urgent(&self) -> Option<(Priority, ContainerKey)> {
+        if self.listing_until.is_some() { self.queue.first_certain() } else { self.queue.first_ready() }
+    }
+
     /// Waits for something to [`handle`](Self::handle). Safe to cancel.
     pub async fn next(&mut self) -> SchedulerEvent {
-        if self.admission.is_empty() && self.reads < READ_LIMIT && self.queue.first_ready().is_some() {
+        if self.admission.is_empty() && self.reads < READ_LIMIT && self.most_urgent().is_some() {
             let api = self.api.clone();
             self.admission.spawn(async move { api.admit().await });
         }
@@ -202,7 +220,7 @@ impl Scheduler {
         let changed: Vec<_> = self.focused.symmetric_difference(&before).cloned().map(Arc::new).collect();
         for key in changed {
             if self.containers.get(&key).is_some_and(|tracked| tracked.failures == 0) && self.queue.contains(&key) {
-                self.queue.push_ready(&key, self.priority(&key));
+                self.queue.push_last(&key, self.priority(&key));
             }
         }
     }
@@ -238,11 +256,10 @@ impl Scheduler {
         let node = tracked.node();
         let has_ended = tracked.container().is_some_and(|container| container.terminations().next().is_some());
         let unreadable_reason = self.kubelets.get(&node).and_then(KubeletHealth::unreadable_reason).map(str::to_owned);
-        self.queue.remove(key);
         match (self.next_run(key), unreadable_reason) {
             (Some(_), None) if delay.is_zero() => {
                 self.unread.insert(key.clone());
-                self.queue.push_ready(key, self.priority(key));
+                self.queue.push_unread(key, self.priority(key), tracked.pod.owner());
                 return Scheduled::Queued;
             }
             (Some(_), None) => {
@@ -257,13 +274,18 @@ impl Scheduler {
                 self.unread.remove(key);
             }
         }
+        self.queue.remove(key);
         Scheduled::NotQueued
     }
 
     fn handle_timer(&mut self) {
         let now = Instant::now();
+        self.listing_until.take_if(|until| *until <= now);
+        if self.unread.is_empty() && self.listing_until.is_none() {
+            self.queue.reset_rounds();
+        }
         while let Some((_, key)) = self.queue.first_waiting().filter(|(due, _)| *due <= now) {
-            self.queue.push_ready(&key, self.priority(&key));
+            self.queue.push_last(&key, self.priority(&key));
         }
         if self.next_kubelet_check <= now {
             self.next_kubelet_check = now + KUBELET_CHECK_INTERVAL;
@@ -317,7 +339,7 @@ impl Scheduler {
     }
 
     async fn read_most_urgent(&mut self) {
-        let Some((priority, key)) = self.queue.first_ready() else { return };
+        let Some((priority, key)) = self.most_urgent() else { return };
         let Some((run, node)) = self.next_run(&key).zip(self.containers.get(&key).map(TrackedContainer::node)) else {
             self.schedule(&key, Duration::ZERO).await;
             return;
@@ -415,6 +437,10 @@ impl Scheduler {
         let mut state = None;
         match tracked.finish_read(result, self.api.now(), self.api.is_up()) {
             NextAction::Continue(after) => delay = after,
+            NextAction::Cut => {
+                self.api.budget.allow_replacement();
+                delay = container::WAIT_FOR_STATUS;
+            }
             NextAction::Gone(event) => {
                 self.outlet
                     .send(Observation::Log(StreamRef { container: ContainerRef::clone(&key), instance }, event))

@@ -91,6 +91,7 @@ pub async fn run(api: Arc<Api>, options: Options, outlet: Outlet, mut requests: 
     supervisor.announce_scope().await;
 
     supervisor.background.spawn(probe::monitor(api.clone(), outlet.clone()));
+    supervisor.background.spawn(api.clone().track_release());
     supervisor.start_first_watches().await;
     let (discovery_sender, mut discoveries) = mpsc::channel(1);
     supervisor.background.spawn(discover(api, !supervisor.options.follow, discovery_sender));

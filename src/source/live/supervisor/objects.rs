@@ -38,6 +38,9 @@ impl Supervisor {
                 Replan::NotNeeded
             }
             WatchEvent::Applied(object) => {
+                if target.collection == Collection::Pods && listing == Listing::Pending {
+                    self.logs.expect_more_pods();
+                }
                 self.changes.observe(&object, sighting).await;
                 let replan = self.apply(object).await;
                 // During the first list, planning waits for the end of it.
@@ -87,6 +90,9 @@ impl Supervisor {
         self.kinds.observe_listed(target, &self.inventory);
         if target.collection != Collection::Pods {
             return;
+        }
+        if !self.watches.is_pending(|collection| *collection == Collection::Pods) {
+            self.logs.expect_no_more_pods();
         }
         // A misspelt namespace lists as empty, which must not pass for healthy.
         if let Some(namespace) = &target.namespace

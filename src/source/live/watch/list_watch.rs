@@ -3,7 +3,7 @@
 //! kube's watcher is not used because it sends its own requests, and every request here must pass the budget and wait
 //! while the server is down. It also never recovers from a 410 at the start of a watch.
 
-use std::{sync::Arc, time::Duration};
+use std::{ops::Range, sync::Arc, time::Duration};
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -19,6 +19,8 @@ use crate::{
 
 const PAGE_SIZE: u32 = 500;
 const OPEN_TIMEOUT: Duration = Duration::from_secs(30);
+/// How long the server is asked to keep a watch open.
+const WATCH_SECONDS: Range<u64> = 240..300;
 /// A watch that lasted this long was healthy, whatever ended it.
 const HEALTHY_DURATION: Duration = Duration::from_secs(10);
 /// etcd holds no object near this size.
@@ -33,6 +35,8 @@ pub struct ListWatch<K, T> {
     pub form: Form,
     /// Stop after the list.
     pub once: bool,
+    /// How its objects are decoded depends on the server's version.
+    pub depends_on_release: bool,
     pub decode: Decoder<T>,
     pub events: mpsc::Sender<(K, WatchEvent<T>)>,
 }
@@ -124,6 +128,9 @@ impl<K: Clone + Send + Sync, T: Send> ListWatch<K, T> {
                 continue;
             }
             failures = if !is_list && began.elapsed() >= HEALTHY_DURATION { 0 } else { failures + 1 };
+            if !is_list && (HEALTHY_DURATION..Duration::from_secs(WATCH_SECONDS.start)).contains(&began.elapsed()) {
+                api.budget.allow_replacement();
+            }
             let code = outcome.as_ref().err().and_then(Failure::code);
             // What may be listed but not watched still gets a fresh list at each retry.
             if matches!(code, Some(403..=405 | 410 | 504)) {
@@ -148,9 +155,10 @@ impl<K: Clone + Send + Sync, T: Send> ListWatch<K, T> {
         let accept = self.accept("PartialObjectMetadataList");
         let url = self.url.clone().with("limit", PAGE_SIZE);
         self.send(WatchEvent::ListStarted).await;
-        // How a pod is decoded depends on the server's version.
-        let (first_page, ()) = tokio::join!(api.fetch(&url, &accept), api.learn_release());
-        let mut body = first_page?;
+        let mut body = api.fetch(&url, &accept).await?;
+        if self.depends_on_release {
+            api.await_release().await;
+        }
         loop {
             let page: ListPage<'_> = serde_json::from_slice(&body)
                 .map_err(|error| Failure::Unreachable(format!("the list was cut short or is not JSON: {error}")))?;
@@ -180,7 +188,7 @@ impl<K: Clone + Send + Sync, T: Send> ListWatch<K, T> {
     }
 
     async fn watch(&self, api: &Api, version: &mut String) -> Result<(), Failure> {
-        let seconds = fastrand::u64(240..300);
+        let seconds = fastrand::u64(WATCH_SECONDS);
         let url = self
             .url
             .clone()

@@ -79,6 +79,7 @@ impl WatchTarget {
             form: if collection == Collection::Namespaces { Form::Metadata } else { Form::Whole },
             // Even a single pass follows pods, since a container may restart while its log is being read.
             once: !options.follow && collection != Collection::Pods,
+            depends_on_release: collection == Collection::Pods,
             decode: Box::new(move |json, is_deleted| collection.decode(&api, json, is_deleted)),
             events,
         }

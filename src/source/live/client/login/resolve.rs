@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{error::ConnectError, kubeconfig::Login};
+use super::{error::ConnectError, kubeconfig::Login, overrides::Overrides};
 use crate::model::SpokePattern;
 use crate::text;
 
@@ -33,6 +33,12 @@ pub fn resolve_logins(common: &Login, patterns: &[PathBuf], contexts: &[String])
         }
     } else {
         logins = with_contexts(&logins, contexts)?;
+    }
+    if let Some(flag) = common.overrides.flag_for_one_cluster().filter(|_| logins.len() > 1) {
+        return Err(ConnectError::new(
+            format!("{flag} is for one cluster, and {} are chosen", logins.len()),
+            "Leave it out, or choose one context.",
+        ));
     }
     assign_names(&mut logins);
     Ok(logins)
@@ -123,7 +129,8 @@ impl SpokePattern {
                 "Open it with --kubeconfig FILE.",
             ));
         };
-        Ok(Login { file: Some(file.into()), name: Some(cluster.into()), insecure, ..Login::default() })
+        let overrides = Overrides { insecure, ..Overrides::default() };
+        Ok(Login { file: Some(file.into()), name: Some(cluster.into()), context: None, overrides })
     }
 
     #[must_use]

@@ -5,7 +5,7 @@ use std::net::IpAddr;
 use http::Uri;
 use ipnet::IpNet;
 
-pub(super) fn choose(
+pub fn choose(
     configured: Option<&str>,
     server: &Uri,
     environment: impl Fn(&str) -> Option<String>,
