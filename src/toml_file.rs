@@ -72,6 +72,10 @@ impl TomlFile {
         &self.name
     }
 
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, FileError> {
         toml::from_str(&self.text)
             .map_err(|error| self.error(error.span().map_or(0, |span| span.start), error.message()))

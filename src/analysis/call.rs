@@ -132,6 +132,24 @@ pub fn addresses(text: &str) -> Vec<Address<'_>> {
     found
 }
 
+/// How a call failed, and to whom it was made.
+pub fn failed_peer(text: &str) -> Option<(CallFailure, Address<'_>)> {
+    let failure = failure(text)?;
+    Some((failure, suspects(text, failure).pop()?))
+}
+
+/// The addresses that may be at fault, in order.
+pub fn suspects(text: &str, failure: CallFailure) -> Vec<Address<'_>> {
+    let mut addresses = addresses(text);
+    // A failed look-up names both the host and the resolver, and only one of them is at fault.
+    match failure {
+        CallFailure::NoSuchHost => addresses.retain(|address| address.port != Some("53")),
+        CallFailure::Resolver => addresses.retain(|address| address.port == Some("53")),
+        _ => {}
+    }
+    addresses
+}
+
 /// Whether an error or a setting is about sending traces or metrics, which programs carry on without.
 pub fn is_telemetry(text: &str) -> bool {
     const WORDS: [&str; 10] =

@@ -100,7 +100,7 @@ impl Intake {
         };
         ensure!(paths.len() == 1, "{} is a recording, which can only be opened by itself", path.display());
         ensure!(args.recording.record.is_none(), "{} is a recording already; copy the file instead", path.display());
-        let feed = replay::read(path, args.recording.follow)
+        let feed = replay::read(path, args.recording.follow, session.store().settings())
             .map_err(|error| eyre!("cannot read {}: {}", path.display(), text::reason(&error)))?;
         let mut intake = Self { notebook: Some(Notebook::beside(path)), ..Self::new(feed, session) };
         intake.read_notes();
@@ -119,10 +119,19 @@ impl Intake {
 
     /// Takes this in, with some of what is waiting behind it.
     pub fn take(&mut self, first: Observation) -> Taken {
-        if self.session.store().coverage().is_from_files() {
+        let taken = if self.session.store().coverage().is_from_files() {
             self.take_bulk(first);
-            return Taken::Visible;
+            Taken::Visible
+        } else {
+            self.take_in_order(first)
+        };
+        if let Some(recorder) = &mut self.recorder {
+            recorder.offer_checkpoint(|| self.session.to_checkpoint());
         }
+        taken
+    }
+
+    fn take_in_order(&mut self, first: Observation) -> Taken {
         let deadline = Instant::now() + BATCH_TIME;
         let mut taken = Taken::Invisible;
         let mut next = Some(first);
@@ -163,6 +172,19 @@ impl Intake {
     /// Fails if the input has been refused.
     pub fn diagnose(&mut self) -> Result<()> {
         self.session.diagnose();
+        self.fail_if_refused()?;
+        self.act_on_diagnosis()
+    }
+
+    pub fn fail_if_refused(&self) -> Result<()> {
+        match self.session.store().coverage().refusal() {
+            Some(why) => bail!("{why}"),
+            None => Ok(()),
+        }
+    }
+
+    /// Follows its leads and records its changes. Fails if the baseline is of another cluster.
+    pub fn act_on_diagnosis(&mut self) -> Result<()> {
         self.follow_leads();
         let counts = self.session.change_counts();
         if counts != self.recorded_counts {
@@ -170,9 +192,6 @@ impl Intake {
             self.recorded_counts = counts;
         }
         let coverage = self.session.store().coverage();
-        if let Some(why) = coverage.refusal() {
-            bail!("{why}");
-        }
         // Later the user may switch to another cluster, and the screen then says that the baseline does not fit.
         if coverage.is_read() && !std::mem::replace(&mut self.has_checked_baseline, true) {
             refuse_other_cluster(self.session.diagnosis())?;

@@ -166,7 +166,7 @@ impl Tailer<'_> {
             LogEvent::End => {
                 self.analyzers.remove(&stream);
             }
-            LogEvent::Older(..) => {}
+            LogEvent::Older(..) | LogEvent::Skipped(_) => {}
         }
         Ok(())
     }

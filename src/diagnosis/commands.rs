@@ -1,5 +1,7 @@
 //! Suggested commands, in which nothing from a cluster or a log can be more than one word.
 
+use std::borrow::Cow;
+
 /// `words` may start with `oc` or `kubectl`. Either becomes the `client`, which is a program with its flags, if there
 /// is one.
 pub fn spell<S: AsRef<str>>(client: &[String], words: &[S]) -> Option<String> {
@@ -17,12 +19,12 @@ pub fn spell<S: AsRef<str>>(client: &[String], words: &[S]) -> Option<String> {
     Some(quoted.join(" "))
 }
 
-fn quote(word: &str) -> Option<String> {
+fn quote(word: &str) -> Option<Cow<'_, str>> {
     // shlex would quote these too, which is safe but hard to read.
     let plain = !word.is_empty()
         && !word.starts_with('=')
         && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_./:,=@+".contains(&byte));
-    if plain { Some(word.to_owned()) } else { shlex::try_quote(word).ok().map(Into::into) }
+    if plain { Some(word.into()) } else { shlex::try_quote(word).ok() }
 }
 
 #[cfg(test)]

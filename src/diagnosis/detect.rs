@@ -8,6 +8,7 @@ use super::{
     finding::{Finding, Standing},
     fold,
     link::{Effect, Link},
+    pod_cache::PodCache,
     rule::{Check, Gathering, Rule},
     rules::RULES,
 };
@@ -17,7 +18,7 @@ use crate::{
 };
 
 /// One finding for each place in which a rule sees a fault, in a stable order.
-pub fn all(cluster: &ClusterContext<'_>) -> Vec<Finding> {
+pub fn all(cluster: &ClusterContext<'_>, cache: Option<&mut PodCache>) -> Vec<Finding> {
     // Skipping the quiet pods makes the cost follow the trouble, and not the size of the cluster.
     let mut pods: Vec<_> = cluster
         .state
@@ -27,15 +28,16 @@ pub fn all(cluster: &ClusterContext<'_>) -> Vec<Finding> {
         // The rules about a node read its journal.
         .filter(|(id, _)| id.kind != Kind::NODE)
         .collect();
-    pods.sort_by_key(|(id, history)| (history.is_deleted, *id));
+    pods.sort_unstable_by_key(|(id, history)| (history.is_deleted, *id));
 
-    let mut findings = Vec::new();
-    for (id, history) in pods {
+    let check = |id, history| {
         let found = check_pod(&FindingTarget::of_pod(cluster, id, history), history);
-        findings.extend(
-            found.into_iter().map(|finding| if cluster.in_scope(id) { finding } else { out_of_scope(finding) }),
-        );
-    }
+        if cluster.in_scope(id) { found } else { found.into_iter().map(out_of_scope).collect() }
+    };
+    let mut findings = match cache {
+        Some(cache) => cache.findings(cluster, &pods, check),
+        None => pods.iter().flat_map(|(id, history)| check(id, history)).collect(),
+    };
     for rule in RULES {
         match rule.check {
             Check::Cluster(check) => findings.extend(check(cluster)),
@@ -79,13 +81,13 @@ fn out_of_scope(finding: Finding) -> Finding {
 }
 
 /// A finding that says too little to have a variant takes the first one of its id, so that one mute covers the row.
-fn share_variants(findings: Vec<Finding>) -> Vec<Finding> {
+fn share_variants(mut findings: Vec<Finding>) -> Vec<Finding> {
     let mut variants = HashMap::new();
     for finding in findings.iter().filter(|finding| finding.variant_id.is_some()) {
         variants.entry(finding.id.clone()).or_insert_with(|| finding.variant_id.clone());
     }
-    let (mut vague, mut findings): (Vec<_>, Vec<_>) =
-        findings.into_iter().partition(|finding| finding.variant_id.is_none() && variants.contains_key(&finding.id));
+    let is_vague = |finding: &mut Finding| finding.variant_id.is_none() && variants.contains_key(&finding.id);
+    let mut vague: Vec<_> = findings.extract_if(.., is_vague).collect();
     for finding in &mut vague {
         finding.variant_id.clone_from(&variants[&finding.id]);
     }

@@ -8,10 +8,13 @@ use std::{
 use chrono::TimeDelta;
 
 use super::{
-    finding::{Facts, Finding, Subject, extend_unique},
+    finding::{Certainty, Facts, Finding, Subject},
     order, title,
 };
-use crate::{model::Time, time};
+use crate::{
+    model::{Kind, Time},
+    text, time,
+};
 
 /// This many workloads that begin to fail in one way within `AT_ONCE` are an outbreak.
 const MANY_WORKLOADS: usize = 4;
@@ -33,7 +36,7 @@ impl Groups {
 
     /// Worst first.
     pub fn into_rows(self) -> Vec<Finding> {
-        let mut rows = merge_outbreaks(self.into_findings());
+        let mut rows = merge_shared(self.into_findings());
         arrange(&mut rows);
         rows
     }
@@ -55,7 +58,9 @@ impl Groups {
     }
 
     fn into_findings(self) -> Vec<Finding> {
-        self.0.into_values().flatten().collect()
+        let mut findings: Vec<_> = self.0.into_values().flatten().collect();
+        findings.iter_mut().for_each(drop_repeats);
+        findings
     }
 }
 
@@ -117,60 +122,117 @@ fn merge(all: &mut Finding, mut other: Finding) {
             all.subjects.push(subject);
         }
     }
-    extend_unique(&mut all.places, other.places);
+    for (list, more) in [(&mut all.places, other.places), (&mut all.former_ids, other.former_ids)] {
+        if !list.ends_with(&more) {
+            list.extend(more);
+        }
+    }
     if all.changes.is_empty() {
         all.changes = other.changes;
     }
-    extend_unique(&mut all.former_ids, other.former_ids);
+    match (&all.shared_cause, other.shared_cause) {
+        (Some(own), Some(others)) if own.id != others.id => all.shared_cause = None,
+        // The log of only one pod may have been read.
+        (None, others) if all.variant_id.is_none() => all.shared_cause = others,
+        _ => {}
+    }
     all.variant_id = all.variant_id.take().or(other.variant_id);
     all.symptoms.extend(other.symptoms);
 }
 
-fn merge_outbreaks(findings: Vec<Finding>) -> Vec<Finding> {
+/// One row for the workloads that have one cause, and then one for those that begin to fail in one way at one time.
+fn merge_shared(findings: Vec<Finding>) -> Vec<Finding> {
+    let rows = merge_by(findings, |finding| {
+        // What is over does not have a cause in common with what goes on.
+        let cause = finding.shared_cause.as_ref().filter(|_| !finding.is_recovered())?;
+        Some((cause.id.clone(), cause.certainty))
+    });
+    merge_by(rows, |finding| {
+        let is_explained =
+            finding.shared_cause.as_ref().is_some_and(|cause| cause.is_conclusive || cause.id == finding.id);
+        Some((finding.common_id.clone().filter(|_| !is_explained)?, Certainty::Likely))
+    })
+}
+
+fn merge_by(findings: Vec<Finding>, cause_of: fn(&Finding) -> Option<(String, Certainty)>) -> Vec<Finding> {
     let mut rows = Vec::new();
-    let mut by_cause = BTreeMap::<String, Vec<Finding>>::new();
+    let mut by_cause = BTreeMap::<_, Vec<Finding>>::new();
     for finding in findings {
-        match finding.common_id.clone() {
-            Some(common_id) => by_cause.entry(common_id).or_default().push(finding),
+        match cause_of(&finding) {
+            Some(cause) => by_cause.entry(cause).or_default().push(finding),
             None => rows.push(finding),
         }
     }
-    for (common_id, alike) in by_cause {
-        let size = |start| alike.iter().filter(|finding| began_with(start, finding)).count();
-        let start = alike.iter().map(|finding| finding.first_seen).max_by_key(|start| size(*start)).flatten();
-        if size(start) < MANY_WORKLOADS {
-            rows.extend(alike);
-            continue;
-        }
-        let (members, others) = alike.into_iter().partition(|finding| began_with(start, finding));
-        rows.extend::<Vec<_>>(others);
-        rows.extend(outbreak(common_id, members));
+    for ((id, certainty), mut alike) in by_cause {
+        let members = match certainty {
+            Certainty::Certain if alike.iter().any(|finding| finding.root != alike[0].root) => {
+                std::mem::take(&mut alike)
+            }
+            Certainty::Certain => Vec::new(),
+            Certainty::Likely => take_outbreak(&mut alike),
+        };
+        rows.extend(alike);
+        rows.extend(shared_row(id, certainty, members));
     }
     rows
 }
 
-fn began_with(start: Option<Time>, finding: &Finding) -> bool {
-    match (start, finding.first_seen) {
+/// The most that began within `AT_ONCE` of each other, if they are enough.
+fn take_outbreak(alike: &mut Vec<Finding>) -> Vec<Finding> {
+    let mut starts: Vec<_> = alike.iter().map(|finding| finding.first_seen).collect();
+    starts.sort_unstable();
+    let size = |index: usize| starts[index..].partition_point(|&other| began_with(starts[index], other));
+    let Some(best) = (0..starts.len()).max_by_key(|&index| size(index)).filter(|&best| size(best) >= MANY_WORKLOADS)
+    else {
+        return Vec::new();
+    };
+    alike.extract_if(.., |finding| began_with(starts[best], finding.first_seen)).collect()
+}
+
+fn began_with(start: Option<Time>, first_seen: Option<Time>) -> bool {
+    match (start, first_seen) {
         (Some(start), Some(first)) => (TimeDelta::zero()..=AT_ONCE).contains(&(first - start)),
         (start, first) => start == first,
     }
 }
 
-fn outbreak(common_id: String, members: Vec<Finding>) -> Option<Finding> {
+fn shared_row(id: String, certainty: Certainty, mut members: Vec<Finding>) -> Option<Finding> {
+    // The first gives the wording.
+    members.sort_by_cached_key(Finding::place);
     let ids: Vec<_> = members.iter().map(|member| member.id.clone()).collect();
+    let have_one_title = members.iter().all(|member| member.title == members[0].title);
     let mut members = members.into_iter();
     let mut all = members.next()?;
     for member in members {
         merge(&mut all, member);
     }
-    all.explain(&format!(
-        "{} workloads began to report it at about the same time, so they probably share the cause.",
-        ids.len()
-    ));
-    all.id = common_id;
-    extend_unique(&mut all.former_ids, ids);
+    if let Some(cause) = all.shared_cause.as_ref().filter(|cause| cause.id == id && !have_one_title) {
+        all.title.clone_from(&cause.title);
+    }
+    let many = text::counted(ids.len(), if all.root.kind == Kind::NODE { "node" } else { "workload" });
+    let shared = match certainty {
+        Certainty::Certain => format!("{many} fail for this one reason."),
+        Certainty::Likely => {
+            format!("{many} began to report it at about the same time, so they probably share the cause.")
+        }
+    };
+    all.explanation = format!("{shared} For {}: {}", all.places.first().map_or("one", String::as_str), all.explanation);
+    all.former_ids.extend(ids.into_iter().chain(all.common_id.clone()).filter(|former| *former != id));
+    all.former_ids.extend(all.variant_id.take());
+    all.id = id;
+    drop_repeats(&mut all);
     merge_symptoms(&mut all);
     Some(all)
+}
+
+/// `merge` leaves this to its callers, since a search at each step would be slow for thousands of workloads.
+fn drop_repeats(finding: &mut Finding) {
+    for list in [&mut finding.places, &mut finding.former_ids] {
+        if list.len() > 1 {
+            let mut seen = HashSet::new();
+            list.retain(|item| seen.insert(item.clone()));
+        }
+    }
 }
 
 /// Sorts the findings and the symptoms of each, and gives every one an id of its own.
@@ -271,7 +333,7 @@ mod tests {
                 cluster.mute_worst().expect(&[]);
             }
         }
-        cluster.expect(&["warning c +3: RBAC forbids it to list pods"]).mute_worst().expect(&[]);
+        cluster.expect(&["warning b +3: RBAC forbids it to list pods"]).mute_worst().expect(&[]);
     }
 
     #[test]

@@ -86,7 +86,7 @@ impl Inquiry {
             Topic::Why => {
                 let workload = cluster.state.pod_named(object).map_or_else(|| object.by_name(), |pod| pod.owner());
                 let questions = Questions { object: Some(workload), ..Questions::default() };
-                let own = ClusterDiagnosis::of(&cluster, mutes, &questions);
+                let own = ClusterDiagnosis::of(&cluster, mutes, &questions, None);
                 ReplyBody::Why(Diagnosis::combine(vec![own], &questions).into())
             }
         };

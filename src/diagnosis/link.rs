@@ -1,11 +1,10 @@
 //! An edge from a cause to its symptom. It changes neither finding.
 
-use std::collections::BTreeMap;
-
 use super::{
     context::ClusterContext,
     finding::{Certainty, Facts, Finding, Standing},
 };
+use crate::model::{Name, ObjectRef};
 
 #[derive(Clone, Debug)]
 pub struct Link {
@@ -43,17 +42,16 @@ impl Link {
     }
 }
 
-/// The findings that come from a container's log or its exits, with their positions, for each container.
+/// The findings that come from a container's log or its exits, with their positions, for each container that has several.
 pub fn by_container(findings: &[Finding]) -> impl Iterator<Item = Vec<(usize, &Finding)>> {
-    let mut containers = BTreeMap::<_, Vec<_>>::new();
-    for (index, finding) in findings.iter().enumerate() {
+    fn place(finding: &Finding) -> Option<(&ObjectRef, &Option<Name>)> {
         let is_own = finding.exit.is_some() || matches!(finding.facts, Facts::Crash { .. } | Facts::LoggedError);
-        if let Some(subject) = finding.subjects.first()
-            && is_own
-            && finding.standing != Standing::IfLinked
-        {
-            containers.entry((&subject.object, &subject.container)).or_default().push((index, finding));
-        }
+        let subject = finding.subjects.first().filter(|_| is_own && finding.standing != Standing::IfLinked)?;
+        Some((&subject.object, &subject.container))
     }
-    containers.into_values()
+    let mut own: Vec<_> = findings.iter().enumerate().filter(|(_, finding)| place(finding).is_some()).collect();
+    // They come nearly in this order, which makes the sort cheap.
+    own.sort_by_key(|(_, finding)| place(finding));
+    let containers = own.chunk_by(|(_, a), (_, b)| place(a) == place(b)).filter(|container| container.len() > 1);
+    containers.map(<[_]>::to_vec).collect::<Vec<_>>().into_iter()
 }

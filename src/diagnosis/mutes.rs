@@ -32,6 +32,7 @@ impl FromIterator<String> for Mutes {
 fn names(mute: &str, finding: &Finding) -> bool {
     finding.is_named(mute)
         || finding.common_id.as_deref() == Some(mute)
+        || finding.shared_cause.as_ref().is_some_and(|cause| cause.id == mute)
         || finding.hit.as_ref().is_some_and(|hit| hit.includes(mute))
 }
 

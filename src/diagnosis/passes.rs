@@ -18,6 +18,7 @@ use super::{
     links,
     mutes::Mutes,
     order,
+    pod_cache::PodCache,
     preflight::{self, Preflight},
     rules, trace,
     upgrade::{self, Upgrade},
@@ -71,17 +72,32 @@ pub struct Diagnosis {
 }
 
 impl ClusterDiagnosis {
-    pub fn of_all(store: &Store, mutes: &Mutes, questions: &Questions) -> Vec<Self> {
+    /// `caches` has one for each cluster, where findings may be reused.
+    pub fn of_all(
+        store: &Store,
+        mutes: &Mutes,
+        questions: &Questions,
+        mut caches: Option<&mut BTreeMap<Name, PodCache>>,
+    ) -> Vec<Self> {
         let clusters = store.clusters().filter_map(|state| ClusterContext::new(store, state));
-        clusters.map(|cluster| Self::of(&cluster, mutes, questions)).collect()
+        let diagnose = |cluster: ClusterContext<'_>| {
+            let cache = caches.as_mut().map(|caches| caches.entry(cluster.state.name.clone()).or_default());
+            Self::of(&cluster, mutes, questions, cache)
+        };
+        clusters.map(diagnose).collect()
     }
 
-    pub(super) fn of(cluster: &ClusterContext<'_>, mutes: &Mutes, questions: &Questions) -> Self {
+    pub(super) fn of(
+        cluster: &ClusterContext<'_>,
+        mutes: &Mutes,
+        questions: &Questions,
+        mut cache: Option<&mut PodCache>,
+    ) -> Self {
         let asked = questions.object.as_ref().filter(|asked| asked.cluster == cluster.state.name);
-        let mut findings = detect::all(cluster);
+        let mut findings = detect::all(cluster, cache.as_deref_mut());
         let mut links = links::all(cluster, &findings);
         let mut unexplained = fold::roots(&findings, &links);
-        links.extend(trace::trace(cluster, &mut findings, &unexplained, asked));
+        links.extend(trace::trace(cluster, &mut findings, &unexplained, asked, cache));
         // A finding that only repeats another does not hold an upgrade up by itself.
         unexplained.retain(|&index| findings[index].standing == Standing::Always);
         let (upgrades, upgrade_links) = upgrade::assess(cluster, &findings, &unexplained);
@@ -89,6 +105,7 @@ impl ClusterDiagnosis {
         detect::gatherings(cluster, &mut findings, &mut links);
         let mut roots = group::merge_alike(fold::fold(findings, &links, mutes));
         for root in &mut roots {
+            trace::blame_peer(cluster, root);
             annotate::new_image(cluster, root);
             annotate::alerts(cluster, root);
             root.blocks_upgrade = upgrades.iter().flat_map(|upgrade| &upgrade.blocked_by).any(|id| root.answers_to(id));

@@ -48,7 +48,7 @@ struct Ended {
 
 impl Recoveries {
     /// Marks or adds the rows that have recovered lately. `before` are those of the last diagnosis.
-    pub fn update(&mut self, store: &Store, mut before: Vec<Finding>, diagnosis: &mut Diagnosis) {
+    pub fn update(&mut self, store: &Store, before: &[Finding], diagnosis: &mut Diagnosis) {
         let is_certain = !is_reading_leads(store, diagnosis);
         let rows = &mut diagnosis.findings;
         let mut gone = std::mem::take(&mut self.loud);
@@ -58,7 +58,8 @@ impl Recoveries {
             self.loud.insert(row.id.clone(), loud);
         }
         gone.retain(|_, loud| loud.is_certain || store.now() - loud.since >= TIME_TO_TRUST);
-        before.retain(|row| row.is_failing() && gone.contains_key(&row.id));
+        let before: Vec<_> =
+            before.iter().filter(|row| row.is_failing() && gone.contains_key(&row.id)).cloned().collect();
         if before.is_empty() && self.ended.is_empty() {
             return;
         }

@@ -26,9 +26,19 @@ pub fn is_recording(path: &Path) -> bool {
 }
 
 pub fn bytes() -> Vec<u8> {
-    let label = format!("{LABEL}{}\n", WRITTEN as u32);
-    let length = u32::try_from(label.len()).unwrap_or(0);
-    [&MAGIC[..], &length.to_le_bytes(), label.as_bytes()].concat()
+    skippable(MAGIC, format!("{LABEL}{}\n", WRITTEN as u32).as_bytes())
+}
+
+/// A frame that zstd skips.
+pub fn skippable(magic: [u8; 4], content: &[u8]) -> Vec<u8> {
+    let length = u32::try_from(content.len()).unwrap_or(0);
+    [&magic, &length.to_le_bytes(), content].concat()
+}
+
+/// The content of the first frame and what follows it, if it is a skippable one with this magic.
+pub fn split_skippable(magic: [u8; 4], bytes: &[u8]) -> Option<(&[u8], &[u8])> {
+    let (length, rest) = bytes.strip_prefix(&magic)?.split_first_chunk()?;
+    rest.split_at_checked(u32::from_le_bytes(*length) as usize)
 }
 
 /// The version, and the length of the header.

@@ -11,14 +11,13 @@ use memchr::memmem;
 use zstd::zstd_safe::{MAGICNUMBER, find_frame_compressed_size};
 
 use super::{
+    checkpoints::{self, Mark},
+    frame::{self, unpack},
     header::{self, END, Version},
-    v1, v2,
 };
 use crate::model::{Ending, Observation};
 
 const READ_SIZE: u64 = 256 << 10;
-/// Compressed or not. The writer's frames are near 256 KiB, or the size of one object.
-const FRAME_LIMIT: usize = 32 << 20;
 
 pub enum Entry {
     Observation(Observation),
@@ -55,7 +54,33 @@ impl Reader {
     }
 
     pub fn rewind(&mut self) -> io::Result<()> {
-        self.offset = self.file.seek(SeekFrom::Start(self.first_frame))?;
+        self.go_to(self.first_frame)
+    }
+
+    /// Those that have been written so far, oldest first.
+    pub fn marks(&self) -> Vec<Mark> {
+        match self.version {
+            Version::One => Vec::new(),
+            Version::Two => checkpoints::marks(&self.file),
+        }
+    }
+
+    /// Returns the checkpoint, and goes on from there. If it is damaged, nothing changes.
+    pub fn jump_to(&mut self, mark: &Mark) -> io::Result<Option<Vec<Observation>>> {
+        let checkpoint = mark.load(&self.file);
+        if checkpoint.is_some() {
+            self.go_to(mark.resume)?;
+        }
+        Ok(checkpoint)
+    }
+
+    /// How far the file has been read.
+    pub fn offset(&self) -> u64 {
+        self.offset
+    }
+
+    fn go_to(&mut self, offset: u64) -> io::Result<()> {
+        self.offset = self.file.seek(SeekFrom::Start(offset))?;
         self.unread.clear();
         self.entries.clear();
         self.is_closed = false;
@@ -68,7 +93,7 @@ impl Reader {
             if let Some((length, text)) = unpack(&self.unread) {
                 self.take_records(&text);
                 self.skip(length);
-            } else if self.unread.len() > FRAME_LIMIT
+            } else if self.unread.len() > frame::SIZE_LIMIT
                 || (&self.file).take(READ_SIZE).read_to_end(&mut self.unread)? == 0
             {
                 let Some(length) = self.damaged_length() else { return Ok(None) };
@@ -97,7 +122,7 @@ impl Reader {
             return Some(next_good);
         }
         let is_whole = find_frame_compressed_size(&self.unread).is_ok();
-        if is_whole || self.unread.len() > FRAME_LIMIT { Some(self.unread.len()) } else { None }
+        if is_whole || self.unread.len() > frame::SIZE_LIMIT { Some(self.unread.len()) } else { None }
     }
 
     fn skip(&mut self, length: usize) {
@@ -106,26 +131,13 @@ impl Reader {
     }
 
     fn take_records(&mut self, text: &[u8]) {
-        for line in text.split(|&byte| byte == b'\n').filter(|line| !line.is_empty()) {
+        for line in frame::lines(text) {
             self.is_closed = line == END.as_bytes();
-            let parsed = match self.version {
-                Version::One => serde_json::from_slice(line).map(v1::Record::into_observation),
-                Version::Two => serde_json::from_slice(line).map(v2::Record::into_observation),
-            };
-            match parsed {
+            match frame::parse(line, self.version) {
                 Ok(Some(observation)) => self.entries.push_back(Entry::Observation(observation)),
-                // What a later release has added is no damage.
                 Ok(None) => {}
                 Err(_) => self.entries.push_back(Entry::Damage(self.offset)),
             }
         }
     }
-}
-
-/// The length of the first frame, and its text.
-fn unpack(bytes: &[u8]) -> Option<(usize, Vec<u8>)> {
-    let length = find_frame_compressed_size(bytes).ok()?;
-    let mut text = Vec::new();
-    zstd::Decoder::with_buffer(&bytes[..length]).ok()?.take(FRAME_LIMIT as u64).read_to_end(&mut text).ok()?;
-    Some((length, text))
 }

@@ -1,41 +1,36 @@
-//! Appends observations to a recording, on a thread of its own.
+//! Appends records and checkpoints to a recording.
 
 use std::{
-    collections::HashMap,
     fs::File,
     io::{self, Write},
-    path::{Path, PathBuf},
     sync::{
         Arc, OnceLock,
-        atomic::{AtomicU64, Ordering::Relaxed},
+        atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
     },
+    thread::JoinHandle,
     time::{Duration, Instant},
 };
 
-use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded};
+use crossbeam_channel::{Receiver, RecvTimeoutError};
 
 use super::{
-    header::{self, END},
-    notebook::Notebook,
-    v2::Record,
+    checkpoints::{self, Mark, Parts},
+    frame,
+    header::END,
+    tails::Tails,
 };
 use crate::{
-    model::{Gap, GapSubject, LogEvent, Name, Observation, StreamRef},
-    private_file,
-    redact::{Redaction, Redactor},
-    text,
+    model::{Checkpoint, Gap, GapSubject, Name, Observation},
+    redact::Redaction,
 };
 
 const FLUSH_INTERVAL: Duration = Duration::from_millis(400);
-const FRAME_SIZE: usize = 256 << 10;
-/// In observations. It is short, since what waits here is lost if the process is killed.
-const BACKLOG: usize = 128;
-/// A disk that takes nothing for this long must not hold up the screen.
-const DISK_TIMEOUT: Duration = Duration::from_secs(3);
 /// Kept free below the size limit, for the record that says why it stopped.
 const RESERVE: u64 = 1024;
-const LEVEL: i32 = 3;
-const GROUP_MAY_READ: u32 = 0o640;
+/// The most text between two checkpoints, unless a checkpoint is itself larger. A seek reads no more than this.
+const CHECKPOINT_INTERVAL: usize = 8 << 20;
+/// A replay diagnoses wherever the findings changed, which takes about as long as reading this much.
+const WORK_OF_A_DIAGNOSIS: usize = 256 << 10;
 
 #[derive(Clone, Copy)]
 pub struct Settings {
@@ -45,114 +40,70 @@ pub struct Settings {
     pub limit_mib: u64,
 }
 
-pub struct Recorder {
-    pub path: PathBuf,
-    queue: Option<Sender<Vec<Observation>>>,
-    state: Arc<WriterStatus>,
-    /// Nothing is ever sent. It is disconnected when the thread ends.
-    ended: Receiver<()>,
+pub enum Work {
+    Record(Vec<Observation>),
+    Checkpoint(Checkpoint),
 }
 
 #[derive(Default)]
-struct WriterStatus {
-    size: AtomicU64,
-    stopped: OnceLock<String>,
+pub struct WriterStatus {
+    pub size: AtomicU64,
+    pub stopped: OnceLock<String>,
+    pub wants_checkpoint: AtomicBool,
 }
 
-impl Recorder {
-    /// Fails if the file exists.
-    pub fn create(path: &Path, settings: Settings) -> io::Result<(Self, Notebook)> {
-        let mut file =
-            private_file::create(path, if settings.is_shared { GROUP_MAY_READ } else { private_file::OWNER_ONLY })?;
-        // The lock tells followers that there is a writer. Where locks do not work, recording still does.
-        let _ = file.lock();
-        let header = header::bytes();
-        let notebook = match file.write_all(&header).and_then(|()| Notebook::create(path)) {
-            Ok(notebook) => notebook,
-            Err(error) => {
-                let _ = std::fs::remove_file(path);
-                return Err(error);
-            }
-        };
-
-        let (queue, observations) = bounded(BACKLOG);
-        let (ending, ended) = bounded(0);
-        let state = Arc::new(WriterStatus { size: (header.len() as u64).into(), ..WriterStatus::default() });
-        let mut writer = Writer { file, settings, state: state.clone(), frame: Vec::new(), redactors: HashMap::new() };
-        std::thread::spawn(move || {
-            if let Err(error) = writer.run(&observations) {
-                writer.state.stopped.get_or_init(|| text::reason(&error));
-            }
-            // Followers must see the lock go before anyone is told that it has ended.
-            drop(writer);
-            drop(ending);
-        });
-        Ok((Self { path: path.to_owned(), queue: Some(queue), state, ended }, notebook))
-    }
-
-    /// It waits while the writer is behind, which slows the source down and loses nothing.
-    pub fn record(&mut self, mut observations: Vec<Observation>) {
-        while let Some(queue) = &self.queue {
-            let size = self.size();
-            match queue.send_timeout(observations, DISK_TIMEOUT) {
-                Ok(()) => return,
-                Err(error) if error.is_timeout() && self.size() > size => observations = error.into_inner(),
-                Err(_) => {
-                    self.state.stopped.get_or_init(|| "the disk does not answer".to_owned());
-                    self.queue = None;
-                    return;
-                }
-            }
-        }
-    }
-
-    pub fn size(&self) -> u64 {
-        self.state.size.load(Relaxed)
-    }
-
-    /// Why it stopped by itself, if it has.
-    pub fn stopped(&self) -> Option<&str> {
-        self.state.stopped.get().map(String::as_str)
-    }
-
-    /// Writes what is left, for as long as the disk takes any of it.
-    pub fn close(&mut self) {
-        self.queue = None;
-        let mut size = self.size();
-        while self.ended.recv_timeout(DISK_TIMEOUT) == Err(RecvTimeoutError::Timeout) && self.size() > size {
-            size = self.size();
-        }
-    }
-}
-
-impl Drop for Recorder {
-    fn drop(&mut self) {
-        self.close();
-    }
-}
-
-struct Writer {
+pub struct Writer {
     file: File,
     settings: Settings,
-    state: Arc<WriterStatus>,
+    pub status: Arc<WriterStatus>,
     frame: Vec<u8>,
-    /// For each log whose last line shows that a secret may follow.
-    redactors: HashMap<StreamRef, Redactor>,
+    tails: Tails,
+    /// What the next mark will say.
+    mark: Mark,
+    /// What a replay has to get through since the last checkpoint, in bytes of text.
+    replay_work: usize,
+    checkpoint: CheckpointState,
+}
+
+enum CheckpointState {
+    /// After this much work.
+    Due(usize),
+    Asked,
+    /// That takes seconds for a large cluster, so it has a thread of its own.
+    Encoding(Mark, JoinHandle<io::Result<Parts>>),
 }
 
 impl Writer {
-    fn run(&mut self, queue: &Receiver<Vec<Observation>>) -> io::Result<()> {
+    pub fn new(file: File, settings: Settings, status: Arc<WriterStatus>) -> Self {
+        let (frame, tails, mark, replay_work) = Default::default();
+        Self {
+            file,
+            settings,
+            status,
+            frame,
+            tails,
+            mark,
+            replay_work,
+            checkpoint: CheckpointState::Due(CHECKPOINT_INTERVAL),
+        }
+    }
+
+    pub fn run(&mut self, queue: &Receiver<Work>) -> io::Result<()> {
         let mut due = Instant::now() + FLUSH_INTERVAL;
         loop {
-            let observations = match queue.recv_deadline(due) {
+            match queue.recv_deadline(due) {
+                Ok(Work::Record(observations)) => observations.into_iter().try_for_each(|own| self.add(own))?,
+                Ok(Work::Checkpoint(checkpoint)) => self.begin_checkpoint(checkpoint)?,
+                Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => break,
-                received => received.unwrap_or_default(),
-            };
-            for observation in observations {
-                self.add(observation)?;
-                if self.frame.len() >= FRAME_SIZE {
-                    self.flush()?;
+            }
+            match &self.checkpoint {
+                CheckpointState::Due(interval) if self.replay_work >= *interval => {
+                    self.status.wants_checkpoint.store(true, Relaxed);
+                    self.checkpoint = CheckpointState::Asked;
                 }
+                CheckpointState::Encoding(_, thread) if thread.is_finished() => self.finish_checkpoint()?,
+                _ => {}
             }
             if Instant::now() >= due {
                 self.flush()?;
@@ -160,41 +111,79 @@ impl Writer {
             }
         }
         self.flush()?;
+        self.finish_checkpoint()?;
         self.close()
     }
 
-    fn add(&mut self, observation: Observation) -> io::Result<()> {
-        let stream = match &observation {
-            Observation::Log(stream, LogEvent::Lines(_)) => Some(stream.clone()),
-            _ => None,
-        };
-        let Some(record) = Record::of(observation) else { return Ok(()) };
-        let mut record = serde_json::to_value(record)?;
-        if let Some(stream) = stream
-            && self.settings.redaction == Redaction::On
-        {
-            let mut redactor = self.redactors.remove(&stream).unwrap_or_default();
-            redactor.json(&mut record["event"]["lines"]["texts"]);
-            if redactor != Redactor::Idle {
-                self.redactors.insert(stream, redactor);
+    fn add(&mut self, mut observation: Observation) -> io::Result<()> {
+        match observation {
+            Observation::Tick(_, time) => {
+                self.mark.span = Some(self.mark.span.map_or((time, time), |(from, to)| (from, to.max(time))));
             }
-        } else {
-            self.settings.redaction.json(&mut record);
+            Observation::FindingsChanged { opened } => {
+                self.replay_work += WORK_OF_A_DIAGNOSIS;
+                if opened {
+                    self.mark.openings.push(self.mark.span.map(|(_, to)| to));
+                }
+            }
+            Observation::Log(stream, event) => {
+                let event = self.tails.observe(&stream, event, self.settings.redaction);
+                observation = Observation::Log(stream, event);
+            }
+            _ => {}
         }
-        serde_json::to_writer(&mut self.frame, &record)?;
-        self.frame.write_all(b"\n")
+        frame::add(&mut self.frame, observation, self.settings.redaction)?;
+        if self.frame.len() >= frame::USUAL_SIZE {
+            self.flush()?;
+        }
+        Ok(())
+    }
+
+    fn begin_checkpoint(&mut self, Checkpoint { settings, before_lines, after_lines }: Checkpoint) -> io::Result<()> {
+        self.flush()?;
+        self.replay_work = 0;
+        let with_logs = after_lines.iter().filter_map(|observation| match observation {
+            Observation::Tally(container, _) => Some(&container.as_ref()?.pod),
+            _ => None,
+        });
+        let lines = self.tails.of(&with_logs.collect());
+        let all = before_lines.into_iter().chain(lines).chain(after_lines).collect();
+        let openings = std::mem::take(&mut self.mark.openings);
+        let mark = Mark { resume: self.size(), settings, openings, ..self.mark.clone() };
+        let redaction = self.settings.redaction;
+        self.checkpoint =
+            CheckpointState::Encoding(mark, std::thread::spawn(move || checkpoints::encode(all, redaction)));
+        Ok(())
+    }
+
+    fn finish_checkpoint(&mut self) -> io::Result<()> {
+        let CheckpointState::Encoding(mut mark, thread) =
+            std::mem::replace(&mut self.checkpoint, CheckpointState::Asked)
+        else {
+            return Ok(());
+        };
+        let Parts { mut bytes, text_size } = thread.join().map_err(|_| io::Error::other("a checkpoint failed"))??;
+        mark.parts = self.size()..self.size() + bytes.len() as u64;
+        bytes.extend(mark.encode()?);
+        // The last of the room is better spent on records.
+        if self.has_room_for(&bytes) {
+            self.append(&bytes)?;
+            self.mark.previous = Some(mark.parts.end);
+            self.checkpoint = CheckpointState::Due(text_size.max(CHECKPOINT_INTERVAL));
+        }
+        Ok(())
     }
 
     fn flush(&mut self) -> io::Result<()> {
         if self.frame.is_empty() {
             return Ok(());
         }
-        let packed = self.pack()?;
-        let limit = self.settings.limit_mib;
-        if self.state.size.load(Relaxed) + packed.len() as u64 + RESERVE <= limit.saturating_mul(1 << 20) {
+        self.replay_work += self.frame.len();
+        let packed = frame::pack(&std::mem::take(&mut self.frame))?;
+        if self.has_room_for(&packed) {
             return self.append(&packed);
         }
-        let why = format!("it reached its size limit of {limit} MiB");
+        let why = format!("it reached its size limit of {} MiB", self.settings.limit_mib);
         self.add(Observation::Gap(Name::default(), Gap::new(GapSubject::AfterRecording, why.clone())))?;
         self.close()?;
         Err(io::Error::other(why))
@@ -202,19 +191,21 @@ impl Writer {
 
     fn close(&mut self) -> io::Result<()> {
         writeln!(self.frame, "{END}")?;
-        let packed = self.pack()?;
+        let packed = frame::pack(&self.frame)?;
         self.append(&packed)
     }
 
-    fn pack(&mut self) -> io::Result<Vec<u8>> {
-        let mut compressor = zstd::bulk::Compressor::new(LEVEL)?;
-        compressor.include_checksum(true)?;
-        compressor.compress(&std::mem::take(&mut self.frame))
+    fn size(&self) -> u64 {
+        self.status.size.load(Relaxed)
     }
 
-    fn append(&mut self, packed: &[u8]) -> io::Result<()> {
-        self.file.write_all(packed)?;
-        self.state.size.fetch_add(packed.len() as u64, Relaxed);
+    fn has_room_for(&self, bytes: &[u8]) -> bool {
+        self.size() + bytes.len() as u64 + RESERVE <= self.settings.limit_mib.saturating_mul(1 << 20)
+    }
+
+    fn append(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.file.write_all(bytes)?;
+        self.status.size.fetch_add(bytes.len() as u64, Relaxed);
         Ok(())
     }
 }

@@ -54,15 +54,113 @@ const LEAKS: &[&str] = &[
     r#"key="-----BEGIN PRIVATE KEY-----\n§\n§\n-----END PRIVATE KEY-----\n""#,
     "12:00:01 §§§§",
     r#"{'apiKey': '§', "clientSecret": "a\"§"}"#,
+    // Connection strings.
+    "Server=db;User Id=sa;Password=§;Encrypt=true",
+    "Driver={ODBC};Uid=sa;Pwd={a;§};Port=1",
+    "jdbc:sqlserver://db:1433;user=sa;password=§;encrypt=true",
+    "jdbc:postgresql://db/x?user=a&password=§&ssl=true",
+    "jdbc:oracle:thin:scott/§@db:1521/x",
+    "sqlplus -s scott/§@db",
+    "host=db user=a password='one §' sslmode=require",
+    "db:5432:shop:app:§",
+    "redis://:§@cache:6379/0",
+    "cache:6379,password=§,ssl=True",
+    "mongodb+srv://app:§@cluster0.example.net/x",
+    "amqps://app:§@mq/vhost nats://§@nats:4222",
+    "dsn app:§@account/db",
+    "cannot reach app:§@db:5432",
+    "url=postgres%3A%2F%2Fapp%3A§%40db",
+    "DefaultEndpointsProtocol=https;AccountName=a;AccountKey=§+/§==;EndpointSuffix=core.windows.net",
+    "Endpoint=sb://a.servicebus.windows.net/;SharedAccessKeyName=root;SharedAccessKey=§=",
+    r#"sasl.jaas.config=PlainLoginModule required username="a" password="§";"#,
+    "bindPW: §",
+    // Signed URLs and webhooks.
+    "https://b.s3.amazonaws.com/k?X-Amz-Date=20260101T000000Z&X-Amz-Signature=§&X-Amz-Expires=60",
+    r"https://a.blob.core.windows.net/c?sv=2022\u0026sig=§%3D",
+    "https://storage.googleapis.com/b/k?x-goog-signature=§",
+    "https://f.azurewebsites.net/api/x?code=§",
+    "Post \"https://hooks.slack.com/services/T01/B01/§\": EOF",
+    "https://discord.com/api/webhooks/123/§",
+    "https://acme.webhook.office.com/webhookb2/a@b/IncomingWebhook/§/c",
+    "https://api.telegram.org/bot123:§/sendMessage",
+    "https://api:6443/apis/build.openshift.io/v1/namespaces/a/buildconfigs/b/webhooks/§/generic",
+    "routing_key: §§",
+    // Command lines.
+    "mysql -h db -u root -p§ shop",
+    r#"exec ["mysqldump","-p§"]"#,
+    "redis-cli -h cache -a § ping",
+    "['redis-cli', '-a', '§']",
+    "sshpass -p '§' ssh host",
+    "ldapsearch -x -D cn=admin -w § -b dc=x",
+    "sqlcmd -S db -U sa -P §",
+    "own-tool -p § --verbose",
+    "keytool -storepass § -list",
+    "server -password § -port 1",
+    "redis-server --requirepass § --masterauth §",
+    "curl -uadmin:§ https://api",
+    "smbclient -U bob%§ //host/share",
+    "htpasswd -c -B -b users.htpasswd bob §",
+    "rabbitmqctl add_user bob §",
+    "echo § | podman login --password-stdin quay.io",
+    "openssl pkcs12 -passin pass:§",
+    "java -Djavax.net.ssl.keyStorePassword=§ -jar a.jar",
+    "CREATE USER a IDENTIFIED BY '§'",
+    "ALTER ROLE a WITH PASSWORD '§'",
+    // Tabs and colours.
+    "password\t§",
+    "INFO\tapi_key\t§\tloaded",
+    r#""msg":"token:\t§""#,
+    "password=\x1b[31m§\x1b[0m",
+    r"\u001b[36mpassword\u001b[0m=§",
+    "[36mtoken[0m=[1m§[0m",
+    "      DB_PASSWORD:   one §",
+    // YAML.
+    "password: >-\n  §\n\n  §\nuser: a",
+    "  - name: API_TOKEN\n    value: |\n      one\n      §",
+    "  - name: API_TOKEN\n    value: 'one\n      §'",
+    "password:\n  §",
+    "password: one\n  §",
+    "config is password: >-   one   § user: a",
+    r#"msg="config:\n  password: |\n    §\n  user: a\n""#,
+    "run --password \\\n  § \\\n  --user a",
+    "kind: Secret\nmetadata:\n  name: a\ndata:\n  db: §",
+    // Keys over several lines.
+    "I0102 a.go:1] -----BEGIN EC PRIVATE KEY-----\nI0102 a.go:1] §a\nI0102 a.go:1] -----END EC PRIVATE KEY-----",
+    "{\"msg\":\"-----BEGIN PRIVATE KEY-----\"}\n{\"msg\":\"§\"}",
+    "-----BEGIN RSA PRIVATE KEY-----\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES,1\n\n§",
+    "§§§§ §== -----END PRIVATE KEY-----",
+    // Dumps.
+    "map[password:§ user:a]",
+    r#"&Config{User:"a", Password:"§"}"#,
+    r#"Password: (string) (len=16) "§","#,
+    r#"Config { password: Some("§") }"#,
+    "{b'password': b'§'}",
+    "[('user', 'a'), ('password', '§')]",
+    r#"{:password=>"§"}"#,
+    "    [password] => §",
+    "DataSource[url=x, password=§, pool=1]",
+    "[{DB_PASSWORD § nil} {LEVEL 2 nil}]",
+    r#"<property name="password" value="§"/>"#,
+    r#"{"apiVersion":"v1","data":{"db":"§"},"kind":"Secret"}"#,
+    "the admin password is §",
+    "machine a login b password §",
+    "Cookie: theme=dark; session=§",
+    "bob:$2y$10$§§",
+    // Tokens.
+    "ghp_§§abcd sk_live_§ glsa_§_0a1b2c3d npm_§§abcd SG.§.§ dckr_pat_§",
+    "denied for §§",
 ];
 
 #[test]
 fn every_kind_of_credential_goes_and_a_second_pass_changes_nothing() {
-    for leak in LEAKS {
-        let redacted = Redaction::On.text(&leak.replace('§', SECRET));
-        assert!(!redacted.contains(SECRET) && redacted.contains(REDACTED), "{redacted}");
-        assert_eq!(Redaction::On.text(&redacted), redacted);
-    }
+    let is_wrong = |redacted: &String| {
+        redacted.contains(SECRET) || !redacted.contains(REDACTED) || Redaction::On.text(redacted) != *redacted
+    };
+    let redacted = LEAKS.iter().map(|leak| Redaction::On.text(&leak.replace('§', SECRET)));
+    assert_eq!(redacted.filter(is_wrong).collect::<Vec<_>>(), [""; 0]);
+    assert_eq!(Redaction::On.text("db:[104 117 110 116 101 114 50 50]"), "db:[[REDACTED]]");
+    assert_eq!(Redaction::On.text("kubeadmin has aB3dE-x7YzQ-9kLmN-p2RsT"), "kubeadmin has [REDACTED]");
+    assert_eq!(Redaction::On.text("User=a;Password=b;Server=db"), "User=a;Password=[REDACTED];Server=db");
     assert_eq!(Redaction::On.text("user=a password=b port=1"), "user=a password=[REDACTED] port=1");
     assert_eq!(Redaction::Off.text("password=b"), "password=b");
 }
@@ -70,7 +168,7 @@ fn every_kind_of_credential_goes_and_a_second_pass_changes_nothing() {
 #[test]
 fn digests_uids_frames_and_errors_about_secrets_stay() {
     let digest = "e1f2095b".repeat(8);
-    for text in [
+    let texts = [
         &format!("quay.io/acm/auth:v1@sha256:{digest} docker://auth:v1@sha256:{digest} containerd://{digest}"),
         &format!("OPERAND_IMAGE_EXTERNAL_SECRET=quay.io/x@sha256:{digest}"),
         "token 6f1c2b9e-52aa-4c1d-9a77-0b1f3e5d7c90 expired",
@@ -93,9 +191,25 @@ fn digests_uids_frames_and_errors_about_secrets_stay() {
         "secret=open-cluster-management/pull-secret secretName=tls automountServiceAccountToken: true",
         "User \"system:serviceaccount:cluster-auth:default\" cannot get https://api:6443/apis/x@y",
         "- name: TOKEN_FILE\n  value: elsewhere",
-    ] {
-        assert_eq!(Redaction::On.text(text), text);
-    }
+        "secret:\n  secretName: tls\n  items:\n  - key: ca.crt",
+        "DB_PASSWORD:  <set to the key 'password' in secret 'db'>  Optional: false",
+        "password authentication failed for user \"app\"",
+        "the token is expired, and the password is required",
+        "mysql -h db -P 3306 -p shop; mkdir -p /var/lib/Data2024; kubectl logs -p web-7d9f8c6b5d-x2k9p",
+        "oc patch mcp worker -p '{\"spec\":{\"paused\":false}}'",
+        "GET https://api:6443/api/v1/pods?limit=500&resourceVersion=123456789012345",
+        "k8s.io/api/core/v1.(*PersistentVolumeClaimSpec).DeepCopyIntoV1Beta2(0xc000123456)",
+        "AWSEC2LoadBalancerV2TargetGroup ConvertV1alpha1ToV1beta1IPv6CIDR",
+        "block 01HXYZ3V5K8Q9W2E4R6T7Y8N0P of task-runner-7d9f8c6b5d-x2k9p on ip-10-0-135-201.ec2.internal",
+        "HostID: zq7Xw9Kp2Lm4Vb8Nzq7Xw9Kp2Lm4Vb8N, h1:zq7Xw9Kp2Lm4Vb8Nzq7Xw9Kp2Lm4Vb8N=",
+        "disk-pressure-monitor-controller-5d8f7c9b6d-abcde local-store-cache-proxy",
+        "--upstream=http://localhost:9093 -upstream=http://a:1 NODE_ci_ln_k7vx6h2_002ac_w7gjh_master_0_ETCD_NAME",
+        r#"loaded ["serving-cert::/tls.crt::/tls.key"]: "localhost" [serving]"#,
+        "\x1b[31merror\x1b[0m at [10m ago]",
+    ];
+    let changed =
+        texts.into_iter().map(|text| (Redaction::On.text(text), text)).filter(|(redacted, text)| redacted != text);
+    assert_eq!(changed.map(|(redacted, _)| redacted).collect::<Vec<_>>(), [""; 0]);
 }
 
 #[test]
@@ -104,20 +218,22 @@ fn an_object_loses_its_secret_variables_fields_and_arguments() {
         json!({
             "env": [{"name": "DB_PASSWORD", "value": secret}, {"name": "LEVEL", "value": "2"}, {"name": "TOKEN", "valueFrom": {"secretKeyRef": {"name": "db", "key": "token"}}}],
             "args": ["--token", secret, "--verbose"],
+            "probe": {"args": ["-a", secret, "ping"], "command": ["redis-cli"]},
+            "object": {"kind": "Secret", "data": {"db": secret}},
             "annotations": {"example.com/api-key": secret},
         })
     };
-    let mut value = object("plain words");
+    let mut value = object("plain");
     Redaction::On.json(&mut value);
     assert_eq!(value, object(REDACTED));
 }
 
 proptest! {
-    #![proptest_config(crate::seeded(300))]
+    #![proptest_config(crate::seeded(2000))]
 
     #[test]
     fn no_surroundings_make_it_fail(
-        parts in prop::collection::vec(prop::sample::select(&["token", "--password", "name: ", "value", ": ", "=", "\"", "\\", "'", " ", "é", "…", "[", "Bearer ", "://", "@", "a1", "\n"][..]), 0..20),
+        parts in prop::collection::vec(prop::sample::select(&["token", "--password", "name: ", "value", ": ", "=", "\"", "\\", "'", " ", "é", "…", "[", "Bearer ", "://", "@", "a1", "\n", "\\n", "\t", "-p", "|", "  ", "- ", "\u{a0}"][..]), 0..20),
     ) {
         let redacted = Redaction::On.text(&format!("{} sha256~{SECRET}", parts.concat()));
         prop_assert!(!redacted.contains(SECRET));

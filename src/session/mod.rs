@@ -2,7 +2,9 @@
 
 mod answer;
 mod changes;
+mod diagnosing;
 mod entry;
+mod memory;
 mod scan_result;
 mod state;
 mod sweep;
@@ -10,6 +12,7 @@ mod timeline;
 mod why;
 
 pub use answer::{Answer, Verdict};
+pub use diagnosing::Staleness;
 pub use entry::TimelineEntry;
 pub use scan_result::ScanResult;
 pub use state::Session;

@@ -1,6 +1,6 @@
 //! What was seen to change, for which there may be no Kubernetes event.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::{changes, entry::TimelineEntry};
 use crate::{
@@ -41,13 +41,16 @@ impl Timeline {
 
     /// The entries that a replay of the present state would not show again.
     pub fn past_entries(&self) -> impl Iterator<Item = PastEntry> {
-        self.entries().filter(|entry| entry.change != Change::Restart).map(|entry| PastEntry {
-            time: entry.time,
-            change: entry.change,
-            is_trouble: entry.severity.is_loud(),
-            object: entry.subject.object.clone(),
-            text: entry.text.clone(),
-        })
+        self.entries().filter_map(past_entry)
+    }
+
+    /// The same, without the opening of the findings that are still open, which a diagnosis adds again.
+    pub fn closed_entries(&self) -> impl Iterator<Item = PastEntry> {
+        let mut open: HashSet<_> = self.open.iter().flat_map(HashMap::values).map(|entry| &entry.finding).collect();
+        let newest_first = self.entries.values().rev();
+        let closed: Vec<_> =
+            newest_first.filter(|entry| entry.change != Change::Opened || !open.remove(&entry.finding)).collect();
+        closed.into_iter().rev().filter_map(past_entry)
     }
 
     /// Compares an observation with the store, before the store takes it in.
@@ -124,6 +127,16 @@ impl Timeline {
             self.entries.pop_first();
         }
     }
+}
+
+fn past_entry(entry: &TimelineEntry) -> Option<PastEntry> {
+    (entry.change != Change::Restart).then(|| PastEntry {
+        time: entry.time,
+        change: entry.change,
+        is_trouble: entry.severity.is_loud(),
+        object: entry.subject.object.clone(),
+        text: entry.text.clone(),
+    })
 }
 
 /// The entries under the ids that their rows had.

@@ -207,6 +207,7 @@ impl ClusterState {
         let origin = Origin { container: event.container.clone(), image: None };
         let query = Query { origin: &origin, reason: Some(&event.reason), ..Query::text(&event.message) };
         let hit = if event.warning { catalogue.find(&query) } else { None };
+        self.pods.mark_changed(&event.about.object);
         self.events.insert(event, hit);
     }
 

@@ -6,9 +6,10 @@ use std::{
 };
 
 use crate::model::{
-    ApiResource, ConnectionState, ContainerRef, Extent, Gap, GapReason, GapSubject, Kind, Lead, LeadState, Listing,
-    LogPlace, LogState, Pod, Scope,
+    ApiResource, ConnectionState, ContainerRef, Dropped, Extent, Gap, GapReason, GapSubject, Kind, Lead, LeadState,
+    Listing, LogPlace, LogState, Pod, Scope,
 };
+use crate::text;
 
 #[derive(Default)]
 pub struct ClusterCoverage {
@@ -18,6 +19,7 @@ pub struct ClusterCoverage {
     /// Everything in scope has been read once, or has a gap.
     pub is_settled: bool,
     pub(super) gaps: BTreeMap<GapSubject, GapReason>,
+    pub(super) dropped: BTreeMap<Dropped, usize>,
     pub(super) listings: BTreeMap<Kind, Listing>,
     pub(super) extents: BTreeMap<Kind, Extent>,
     pub leads: BTreeMap<Lead, LeadState>,
@@ -105,9 +107,18 @@ impl ClusterCoverage {
         }
     }
 
-    /// The gaps that the source reported.
+    pub(super) fn note_dropped(&mut self, what: Dropped, count: usize) {
+        if count > 0 {
+            *self.dropped.entry(what).or_default() += count;
+        }
+    }
+
+    /// The gaps that the source reported, and what there was no room for.
     pub(super) fn reported_gaps(&self) -> impl Iterator<Item = Gap> {
-        self.gaps.iter().map(|(subject, reason)| Gap::new(subject.clone(), reason.clone()))
+        let dropped = self.dropped.iter().map(|(what, count)| {
+            Gap::new(GapSubject::Dropped(*what), format!("{} dropped for lack of room", text::grouped(*count)))
+        });
+        self.gaps.iter().map(|(subject, reason)| Gap::new(subject.clone(), reason.clone())).chain(dropped)
     }
 
     /// Logs that were not read, or only in part.

@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
+
 use crate::model::Time;
 
 const STEP_SECONDS: i64 = 10;
 /// A day's worth.
 const STEP_LIMIT: usize = 8640;
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct ErrorCounts(BTreeMap<i64, u32>);
 
 impl ErrorCounts {

@@ -1,17 +1,20 @@
 //! A cluster's events.
 
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::{BTreeMap, HashMap, HashSet},
     sync::Arc,
 };
 
 use crate::{
-    analysis::signature::Hit,
+    analysis::{pattern, signature::Hit},
     model::{Event, ObjectRef},
 };
 
 /// The bytes that an event takes besides its message, in keys and allocations.
 const OVERHEAD: usize = 900;
+
+/// For each normal or repeated event that is kept, so many warnings are.
+const WORTH_OF_A_WARNING: usize = 4;
 
 #[derive(Default)]
 pub struct Events {
@@ -21,8 +24,8 @@ pub struct Events {
     /// The warnings, each with the signature that it matches.
     warnings: BTreeMap<ObjectRef, (Arc<Event>, Option<Hit>)>,
     memory: usize,
-    /// How many were dropped for lack of room.
-    pub dropped: usize,
+    /// The memory of those that the last trim had to keep as evidence.
+    evidence_memory: usize,
 }
 
 impl Events {
@@ -43,6 +46,7 @@ impl Events {
     pub fn remove(&mut self, id: &ObjectRef) {
         let Some(event) = self.by_id.remove(id) else { return };
         self.memory -= OVERHEAD + event.message.len();
+        self.evidence_memory = self.evidence_memory.min(self.memory);
         self.warnings.remove(id);
         let object = event.about.object.by_name();
         if let Some(siblings) = self.by_object.get_mut(&object) {
@@ -60,21 +64,39 @@ impl Events {
         }
     }
 
+    /// Without that of evidence, which is never dropped.
     pub fn memory(&self) -> usize {
-        self.memory
+        self.memory.saturating_sub(self.evidence_memory)
     }
 
-    /// Drops normal events, then warnings, then evidence, the oldest of each first.
-    pub fn trim_to(&mut self, limit: usize, is_evidence: impl Fn(&Event) -> bool) {
+    /// Returns how many were dropped. The latest of each different warning about an object that `is_failing` is kept.
+    /// Of the rest, those of the most common reasons go first, so that a flood pushes out only itself.
+    pub fn trim_to(&mut self, limit: usize, is_failing: impl Fn(&ObjectRef) -> bool) -> usize {
         let mut events: Vec<_> = self.all().cloned().collect();
-        events.sort_by_cached_key(|event| (is_evidence(event), event.warning, event.last_seen, event.id.clone()));
-        for event in events {
-            if self.memory <= limit {
-                break;
+        events.sort_by(|a, b| (b.last_seen, &b.id).cmp(&(a.last_seen, &a.id)));
+        let (mut seen, mut crowds) = (HashSet::new(), HashMap::<_, usize>::new());
+        let mut candidates = Vec::new();
+        self.evidence_memory = 0;
+        for event in &events {
+            let object = &event.about.object;
+            let is_repeat = !seen.insert((object, &event.container, &event.reason, pattern::mask(&event.message)));
+            if event.warning && !is_repeat && is_failing(object) {
+                self.evidence_memory += OVERHEAD + event.message.len();
+                continue;
             }
-            self.remove(&event.id);
-            self.dropped += 1;
+            let newer_alike = crowds.entry((&object.kind, &event.reason, event.warning)).or_default();
+            *newer_alike += 1;
+            candidates.push((*newer_alike * if event.warning && !is_repeat { 1 } else { WORTH_OF_A_WARNING }, event));
         }
+        candidates.sort_by_key(|(crowding, _)| *crowding);
+        let mut dropped = 0;
+        while self.memory() > limit
+            && let Some((_, event)) = candidates.pop()
+        {
+            self.remove(&event.id);
+            dropped += 1;
+        }
+        dropped
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Arc<Event>> {

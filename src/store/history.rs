@@ -27,6 +27,8 @@ pub struct PodHistory {
     /// The last status seen. A log from a file has none.
     pub pod: Option<Arc<Pod>>,
     pub is_deleted: bool,
+    /// It goes up when the pod's status, its logs or its events change.
+    pub revision: u64,
     pub containers: Vec<ContainerHistory>,
     /// When its deletion was first seen to be asked for.
     deletion_asked: Option<Time>,
@@ -40,8 +42,10 @@ pub struct ContainerHistory {
     pub counters: Vec<MatchCounter>,
     /// The time of the earliest line read.
     pub read_from: Option<Time>,
-    restarts: VecDeque<Time>,
-    restart_count: u32,
+    pub(super) restarts: VecDeque<Time>,
+    pub(super) restart_count: u32,
+    /// Counters that a rule could have used, and that gave way to others since this was last taken.
+    pub(super) lost_counters: usize,
 }
 
 pub struct ContainerRun {
@@ -51,7 +55,7 @@ pub struct ContainerRun {
     /// Its log was read to the end.
     pub fully_read: bool,
     /// The counter key and time of the last settled crash.
-    last_crash: Option<(u64, Option<Time>)>,
+    pub(super) last_crash: Option<(u64, Option<Time>)>,
     /// Crashes whose text may go on in the next batch of lines.
     pub unsettled: Vec<LogMatch>,
     /// The last match of each of the latest errors and signatures, oldest first.
@@ -70,6 +74,7 @@ impl PodHistory {
     }
 
     pub fn container_mut(&mut self, container: &Name) -> &mut ContainerHistory {
+        self.revision += 1;
         let index = self.containers.iter().position(|history| history.name == *container).unwrap_or_else(|| {
             self.containers.push(ContainerHistory {
                 name: container.clone(),
@@ -78,6 +83,7 @@ impl PodHistory {
                 read_from: None,
                 restarts: VecDeque::new(),
                 restart_count: 0,
+                lost_counters: 0,
             });
             self.containers.len() - 1
         });
@@ -99,6 +105,7 @@ impl PodHistory {
         }
         self.pod = Some(pod);
         self.is_deleted = false;
+        self.revision += 1;
     }
 
     /// Whether the rules can skip it, since none could find anything.
@@ -109,6 +116,10 @@ impl PodHistory {
 
     pub fn has_evidence(&self) -> bool {
         self.containers.iter().any(ContainerHistory::has_evidence)
+    }
+
+    pub fn counters(&self) -> impl Iterator<Item = &MatchCounter> {
+        self.containers.iter().flat_map(|history| &history.counters)
     }
 
     pub fn restart_times(&self) -> impl Iterator<Item = Time> {
@@ -187,7 +198,7 @@ impl ContainerHistory {
         if self.counters.len() == COUNTER_LIMIT
             && let Some(least) = (0..COUNTER_LIMIT).min_by_key(|&index| self.counters[index].priority())
         {
-            self.counters.remove(least);
+            self.lost_counters += usize::from(self.counters.remove(least).is_telling());
         }
         self.counters.push(MatchCounter::new(found, instance, thresholds));
     }

@@ -1,11 +1,12 @@
 //! The memory limits that all clusters share. Over a limit, the cluster that holds the most gives some up.
+//! The evidence of a loud finding is never given up, and whatever else a rule might have used becomes a gap.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use super::{cluster::ClusterState, history::PodHistory, match_counter::MatchCounter};
-use crate::model::{Name, ObjectRef};
+use super::{cluster::ClusterState, match_counter::MatchCounter};
+use crate::model::{Dropped, Name, ObjectRef};
 
-const EVENT_MEMORY: usize = 16 << 20;
+const EVENT_MEMORY: usize = 32 << 20;
 const MANIFEST_MEMORY: usize = 8 << 20;
 const SPEC_CHANGE_MEMORY: usize = 8 << 20;
 const COUNTER_MEMORY: usize = 32 << 20;
@@ -14,10 +15,13 @@ const DELETED_PODS: usize = 300;
 type Clusters = BTreeMap<Name, ClusterState>;
 
 pub fn trim_events(clusters: &mut Clusters) {
-    if let Some(ClusterState { events, cited, .. }) =
+    if let Some(ClusterState { events, cited, pods, coverage, .. }) =
         largest_if_over(clusters, EVENT_MEMORY, |cluster| cluster.events.memory())
     {
-        events.trim_to(events.memory() / 4 * 3, |event| cited.contains(&event.about.object));
+        // A scan cites nothing until it has read everything.
+        let is_failing =
+            |object: &ObjectRef| cited.contains(object) || pods.status(object).is_some_and(|pod| !pod.is_well());
+        coverage.note_dropped(Dropped::Events, events.trim_to(events.memory() / 4 * 3, is_failing));
     }
 }
 
@@ -35,35 +39,65 @@ pub fn trim_spec_changes(clusters: &mut Clusters) {
     }
 }
 
-/// Returns the pod that was forgotten: the oldest of those with the least evidence.
-pub fn trim_deleted_pods(clusters: &mut Clusters) -> Option<ObjectRef> {
-    let cluster = largest_if_over(clusters, DELETED_PODS, |cluster| cluster.pods.deleted().len())?;
-    let priority =
-        |id: &&ObjectRef| (cluster.cited.contains(*id), cluster.pods.get(id).is_some_and(PodHistory::has_evidence));
-    let pod = cluster.pods.deleted().iter().min_by_key(priority)?.clone();
-    cluster.forget_pod(&pod);
-    Some(pod)
+/// Returns the pods that were forgotten: the oldest of those with the least evidence.
+pub fn trim_deleted_pods(clusters: &mut Clusters) -> Vec<ObjectRef> {
+    let Some(cluster) = largest_if_over(clusters, DELETED_PODS, |cluster| cluster.pods.deleted_beyond_evidence())
+    else {
+        return Vec::new();
+    };
+    let mut seen = HashSet::new();
+    let mut candidates = Vec::new();
+    for (id, history) in cluster.pods.deleted().iter().rev().filter_map(|id| Some((id, cluster.pods.get(id)?))) {
+        let errors: BTreeSet<_> =
+            history.counters().filter(|counter| counter.is_telling()).map(|counter| counter.key).collect();
+        let has_errors = !errors.is_empty();
+        // One pod is enough to show a fault that its whole workload had.
+        let is_last_witness =
+            seen.insert((history.pod.as_ref().map(|pod| pod.owner()), errors, history.has_evidence()));
+        if !(is_last_witness && cluster.cited.contains(id)) {
+            candidates.push((is_last_witness && has_errors, history.has_evidence(), id.clone()));
+        }
+    }
+    cluster.pods.deleted_as_evidence = cluster.pods.deleted().len() - candidates.len();
+    candidates.reverse();
+    candidates.sort_by_key(|(is_loss, has_evidence, _)| (*is_loss, *has_evidence));
+    // Several go at once, since choosing them takes a look at all.
+    candidates.truncate(candidates.len().div_ceil(10));
+    cluster.coverage.note_dropped(Dropped::DeletedPods, candidates.iter().filter(|(is_loss, ..)| *is_loss).count());
+    let forgotten: Vec<_> = candidates.into_iter().map(|(_, _, id)| id).collect();
+    for pod in &forgotten {
+        cluster.forget_pod(pod);
+    }
+    forgotten
 }
 
 /// Noise and unknown errors go first and crashes last, the oldest of each first.
 pub fn trim_counters(clusters: &mut Clusters) {
-    let counters = || {
-        let pods = clusters.values().flat_map(|cluster| cluster.pods.histories());
-        pods.flat_map(|(_, pod)| &pod.containers).flat_map(|container| &container.counters)
-    };
-    let mut excess = counters().map(MatchCounter::memory).sum::<usize>().saturating_sub(COUNTER_MEMORY);
-    if excess == 0 {
+    let mut sizes = Vec::new();
+    for ClusterState { pods, cited, .. } in clusters.values() {
+        for (id, history) in pods.histories() {
+            let spare = history.counters().filter(|counter| !counter.is_telling() || !cited.contains(id));
+            sizes.extend(spare.map(|counter| (counter.priority(), counter.memory())));
+        }
+    }
+    if sizes.iter().map(|(_, size)| size).sum::<usize>() <= COUNTER_MEMORY {
         return;
     }
-    let mut sizes: Vec<_> = counters().map(|counter| (counter.priority(), counter.memory())).collect();
     sizes.sort_unstable();
-    for (priority, size) in sizes {
-        excess = excess.saturating_sub(size);
-        if excess == 0 {
-            for container in clusters.values_mut().flat_map(|cluster| cluster.pods.containers_mut()) {
-                container.counters.retain(|counter| counter.priority() > priority);
-            }
-            return;
+    let mut kept = 0;
+    let Some((highest_dropped, _)) = sizes.into_iter().rev().find(|(_, size)| {
+        kept += size;
+        kept > COUNTER_MEMORY
+    }) else {
+        return;
+    };
+    for ClusterState { pods, cited, coverage, .. } in clusters.values_mut() {
+        for (id, container) in pods.containers_mut() {
+            let is_dropped = |counter: &mut MatchCounter| {
+                counter.priority() <= highest_dropped && !(counter.is_telling() && cited.contains(id))
+            };
+            let dropped = container.counters.extract_if(.., is_dropped);
+            coverage.note_dropped(Dropped::Errors, dropped.filter(MatchCounter::is_telling).count());
         }
     }
 }

@@ -37,6 +37,10 @@ impl Logs {
         self.change(id, |stream| stream.mark_break(time, why));
     }
 
+    pub fn mark_skipped(&mut self, id: &StreamRef, lines: usize) {
+        self.change(id, |stream| stream.dropped += lines);
+    }
+
     pub fn mark_end(&mut self, id: &StreamRef, end: &Termination) {
         self.change(id, |stream| stream.end = Some(end.clone()));
     }

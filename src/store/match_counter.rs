@@ -25,7 +25,7 @@ pub struct MatchCounter {
     /// When it last came often enough to matter. Lines with no time all count as simultaneous.
     pub frequent_at: Option<Time>,
     /// Matches for each second of the latest window.
-    recent: VecDeque<(i64, u32)>,
+    pub(super) recent: VecDeque<(i64, u32)>,
     pub recent_count: u32,
 }
 
@@ -95,7 +95,16 @@ impl MatchCounter {
 
     /// When there is no more room, the counter with the lowest is dropped first.
     pub fn priority(&self) -> impl Ord + use<> {
-        (self.evidence_rank(), self.frequent_at.is_some(), self.last.time, self.count)
+        (self.is_telling(), self.evidence_rank(), self.frequent_at.is_some(), self.last.time, self.count)
+    }
+
+    /// Whether a loud finding could rest on it.
+    pub fn is_telling(&self) -> bool {
+        match &self.last.cause {
+            Cause::Crash(..) => true,
+            Cause::Signature(hit) => !hit.is_noise() && (self.frequent_at.is_some() || hit.primary().halts),
+            Cause::Pattern(_) => self.frequent_at.is_some(),
+        }
     }
 
     /// Zero for noise and unknown errors, which are not evidence by themselves. Crashes rank highest.

@@ -27,6 +27,7 @@ mod spec_changes;
 mod state;
 mod stream;
 mod table;
+mod tally;
 mod usage;
 
 pub use batch::analyse_in_parallel;
@@ -38,7 +39,7 @@ pub use nodes::NodeHistory;
 pub use resources::{FailingCondition, Resources};
 pub use rollouts::{ImageChange, Rollout};
 pub use search::Search;
-pub use snapshot::to_observations;
+pub use snapshot::{to_checkpoint, to_observations};
 pub use state::Store;
 pub use stream::{Chunk, Stream};
 pub use table::{KindTable, ROW_LIMIT};

@@ -13,6 +13,8 @@ pub struct Pods {
     histories: HashMap<ObjectRef, PodHistory>,
     /// Oldest first.
     deleted: Vec<ObjectRef>,
+    /// How many of those the last trim had to keep.
+    pub(super) deleted_as_evidence: usize,
 }
 
 impl Pods {
@@ -34,12 +36,16 @@ impl Pods {
         &self.deleted
     }
 
+    pub(super) fn deleted_beyond_evidence(&self) -> usize {
+        self.deleted.len().saturating_sub(self.deleted_as_evidence)
+    }
+
     pub(super) fn container_mut(&mut self, container: &ContainerRef) -> &mut ContainerHistory {
         self.histories.entry(container.pod.clone()).or_default().container_mut(&container.name)
     }
 
-    pub(super) fn containers_mut(&mut self) -> impl Iterator<Item = &mut ContainerHistory> {
-        self.histories.values_mut().flat_map(|history| &mut history.containers)
+    pub(super) fn containers_mut(&mut self) -> impl Iterator<Item = (&ObjectRef, &mut ContainerHistory)> {
+        self.histories.iter_mut().flat_map(|(id, history)| history.containers.iter_mut().map(move |own| (id, own)))
     }
 
     pub(super) fn update(&mut self, pod: Arc<Pod>, thresholds: &Thresholds) {
@@ -50,11 +56,18 @@ impl Pods {
         history.update(pod, thresholds);
     }
 
+    pub(super) fn mark_changed(&mut self, id: &ObjectRef) {
+        if let Some(history) = self.histories.get_mut(id) {
+            history.revision += 1;
+        }
+    }
+
     pub(super) fn mark_deleted(&mut self, id: &ObjectRef) {
         if let Some(history) = self.histories.get_mut(id)
             && !history.is_deleted
         {
             history.is_deleted = true;
+            history.revision += 1;
             self.deleted.push(id.clone());
         }
     }

@@ -99,7 +99,7 @@ impl Store {
     }
 
     pub fn dropped_events(&self) -> usize {
-        self.clusters().map(|cluster| cluster.events.dropped).sum()
+        self.clusters().filter_map(|cluster| cluster.coverage.dropped.get(&crate::model::Dropped::Events)).sum()
     }
 
     /// How many errors were logged from each time on, oldest first.

@@ -9,14 +9,26 @@ use super::{
 };
 use crate::{
     analysis::Cause,
-    model::{Container, Line, LogEvent, Name, Node, Observation, Pod, Resource, State, StreamRef, Time},
+    model::{Checkpoint, Container, Line, LogEvent, Name, Node, Observation, Pod, Resource, State, StreamRef, Time},
 };
 
 /// Observing these in an empty store gives the same findings.
 pub fn to_observations(store: &Store) -> Vec<Observation> {
+    let mut all = state(store, WithLines::Yes);
+    all.extend(settled(store));
+    all
+}
+
+/// The same, with the counts of all lines in place of those that are still held.
+pub fn to_checkpoint(store: &Store) -> Checkpoint {
+    let after_lines = store.tallies().into_iter().chain(settled(store)).collect();
+    Checkpoint { settings: store.settings(), before_lines: state(store, WithLines::No), after_lines }
+}
+
+fn state(store: &Store, with_lines: WithLines) -> Vec<Observation> {
     let mut all = Vec::new();
     for cluster in store.clusters() {
-        let mut snapshot = Snapshot { store, cluster, all: &mut all };
+        let mut snapshot = Snapshot { store, cluster, with_lines, all: &mut all };
         snapshot.source();
         snapshot.nodes();
         snapshot.resources();
@@ -24,20 +36,34 @@ pub fn to_observations(store: &Store) -> Vec<Observation> {
         snapshot.monitoring();
         snapshot.coverage();
     }
-    let settled = store.clusters().filter(|cluster| cluster.coverage.is_settled);
-    all.extend(settled.map(|cluster| Observation::Settled(cluster.name.clone())));
     all
+}
+
+fn settled(store: &Store) -> impl Iterator<Item = Observation> {
+    let settled = store.clusters().filter(|cluster| cluster.coverage.is_settled);
+    settled.map(|cluster| Observation::Settled(cluster.name.clone()))
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum WithLines {
+    Yes,
+    No,
 }
 
 struct Snapshot<'a> {
     store: &'a Store,
     cluster: &'a ClusterState,
+    with_lines: WithLines,
     all: &'a mut Vec<Observation>,
 }
 
 impl Snapshot<'_> {
     fn source(&mut self) {
-        let ClusterState { name, clock, coverage, .. } = self.cluster;
+        let ClusterState { name, clock, first_tick, coverage, .. } = self.cluster;
+        // The first tick of a recording is where it begins, but a checkpoint's ticks do not move a replay.
+        if let Some(first) = first_tick.filter(|_| self.with_lines == WithLines::No) {
+            self.all.push(Observation::Tick(name.clone(), first));
+        }
         if let Some(now) = clock {
             self.all.push(Observation::Tick(name.clone(), *now));
         }
@@ -89,8 +115,10 @@ impl Snapshot<'_> {
         let ClusterState { pods, events, manifests, .. } = self.cluster;
         for (id, history) in pods.histories() {
             self.statuses(history);
-            for stream in self.store.streams_of(id) {
-                self.log(stream, history);
+            if self.with_lines == WithLines::Yes {
+                for stream in self.store.streams_of(id) {
+                    self.log(stream, history);
+                }
             }
             if history.is_deleted {
                 self.all.push(Observation::Deleted(id.clone()));

@@ -12,11 +12,14 @@ use crate::{
         signature::{Catalogue, Origin},
     },
     model::{
-        ContainerRef, Lines, LogEvent, LogPage, LogPageRequest, LogPageResult, Name, ObjectRef, Observation, Pod,
-        Scope, StreamRef, Time,
+        ContainerRef, Dropped, Lines, LogEvent, LogPage, LogPageRequest, LogPageResult, Name, ObjectRef, Observation,
+        Pod, Scope, StreamRef, Time,
     },
     thresholds::Thresholds,
 };
+
+/// The counters of all pods are weighed this often.
+const TRIM_SECONDS: i64 = 10;
 
 pub struct Store {
     pub catalogue: Arc<Catalogue>,
@@ -170,10 +173,11 @@ impl Store {
             Observation::Deleted(object) => {
                 state_of(clusters, &object.cluster).delete(&object);
                 revisions.bump_for(&object.kind);
-                if let Some(pod) = limits::trim_deleted_pods(clusters) {
+                for pod in limits::trim_deleted_pods(clusters) {
                     self.forget_logs(&pod);
                 }
             }
+            Observation::Tally(container, counts) => self.restore_tally(container, &counts),
             Observation::StartOver => self.start_over(),
             Observation::Rewound => self.rewind(),
             // The session keeps the first three, and `observe` has dealt with the rest.
@@ -198,7 +202,7 @@ impl Store {
         // Log files have no cluster and no date, so beside an archive they do not set the clock.
         let clocks = self.clusters().filter_map(|cluster| Some((!cluster.name.is_empty(), cluster.clock?)));
         let latest = clocks.max().map_or(now, |(_, latest)| latest);
-        if latest.timestamp() != self.now.timestamp() {
+        if latest.timestamp() / TRIM_SECONDS != self.now.timestamp() / TRIM_SECONDS {
             limits::trim_counters(&mut self.clusters);
         }
         self.now = latest;
@@ -245,6 +249,11 @@ impl Store {
                     state_of(&mut self.clusters, &pod.cluster).coverage.breaks.insert(stream.container.clone(), why);
                 }
             }
+            LogEvent::Skipped(lines) => {
+                if let Some(logs) = &mut self.logs {
+                    logs.mark_skipped(stream, lines);
+                }
+            }
             LogEvent::End => {
                 history_of(&mut self.clusters, stream).finish_log(&stream.instance, &self.thresholds);
                 self.revisions.state += 1;
@@ -271,6 +280,10 @@ impl Store {
             }
         }
         history.record_log(&stream.instance, &lines, &mut analysis, &self.thresholds);
+        let lost = std::mem::take(&mut history.lost_counters);
+        if lost > 0 {
+            state_of(&mut self.clusters, &stream.container.pod.cluster).coverage.note_dropped(Dropped::Errors, lost);
+        }
         if let Some(logs) = &mut self.logs {
             logs.append(stream, Chunk::new(lines, analysis.tags));
         }
@@ -345,7 +358,7 @@ impl Store {
     }
 }
 
-fn state_of<'c>(clusters: &'c mut BTreeMap<Name, ClusterState>, name: &Name) -> &'c mut ClusterState {
+pub(super) fn state_of<'c>(clusters: &'c mut BTreeMap<Name, ClusterState>, name: &Name) -> &'c mut ClusterState {
     clusters.entry(name.clone()).or_insert_with(|| ClusterState::new(name.clone()))
 }
 

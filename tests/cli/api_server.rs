@@ -6,7 +6,7 @@ use std::{
     path::PathBuf,
     process::Command,
     sync::{Arc, Mutex},
-    time::Instant,
+    time::{Duration, Instant},
 };
 
 use serde_json::{Value, json};
@@ -23,6 +23,7 @@ pub struct Request {
     pub query: String,
     /// In lower case.
     pub headers: String,
+    pub body: String,
     pub at: Instant,
     /// How many earlier requests had the same path. Lists and watches are counted apart.
     pub repeat: usize,
@@ -52,6 +53,8 @@ pub enum Reply {
     Open(String),
     /// Promises more than this, then closes.
     Cut(String),
+    /// Stays silent for this long, then closes amid the body.
+    Idle(Duration),
     Status(u16, &'static str),
     Throttled {
         seconds: u32,
@@ -131,8 +134,10 @@ impl ApiServer {
 }
 
 fn serve(mut stream: TcpStream, answer: &dyn Fn(&Request) -> Reply, requests: &Mutex<Vec<Request>>) -> Option<()> {
-    let head: Vec<_> =
-        BufReader::new(&stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+    let mut reader = BufReader::new(&stream);
+    let head: Vec<_> = (&mut reader).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+    let length = head.iter().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
+    let body = std::io::read_to_string(reader.take(length.unwrap_or(0))).ok()?;
     let mut words = head.first()?.split(' ');
     let method = words.next()?.to_owned();
     let target = words.next()?;
@@ -142,6 +147,7 @@ fn serve(mut stream: TcpStream, answer: &dyn Fn(&Request) -> Reply, requests: &M
         path: path.into(),
         query: query.into(),
         headers: head.join("\n").to_lowercase(),
+        body,
         at: Instant::now(),
         repeat: 0,
     };
@@ -157,6 +163,7 @@ fn serve(mut stream: TcpStream, answer: &dyn Fn(&Request) -> Reply, requests: &M
     let (status, header, body) = match &reply {
         Reply::Whole(body) | Reply::Open(body) => (200, String::new(), body.clone()),
         Reply::Cut(body) => (200, format!("Content-Length: {}\r\n", body.len() + 100), body.clone()),
+        Reply::Idle(_) => (200, "Transfer-Encoding: chunked\r\n".to_owned(), String::new()),
         Reply::Status(code, message) => {
             (*code, String::new(), json!({"kind": "Status", "code": code, "message": message}).to_string())
         }
@@ -165,8 +172,10 @@ fn serve(mut stream: TcpStream, answer: &dyn Fn(&Request) -> Reply, requests: &M
         }
     };
     write!(stream, "HTTP/1.1 {status} X\r\nConnection: close\r\n{header}\r\n{body}").ok()?;
-    if matches!(reply, Reply::Open(_)) {
-        stream.read_to_end(&mut Vec::new()).ok()?;
+    match reply {
+        Reply::Open(_) => drop(stream.read_to_end(&mut Vec::new())),
+        Reply::Idle(time) => std::thread::sleep(time),
+        _ => {}
     }
     Some(())
 }

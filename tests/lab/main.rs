@@ -5,6 +5,7 @@ mod admin;
 mod archives;
 mod cascades;
 mod columns;
+mod connections;
 mod faults;
 mod fleet;
 mod incidents;

@@ -1,12 +1,14 @@
 //! A parsed crash: its threads, its frames, its culprit and its fingerprint.
 
+use serde::{Deserialize, Serialize};
+
 use crate::{analysis::pattern, redact::Redaction, text};
 
 /// Frames past this depth are not kept. Go itself prints at most 100.
 pub(super) const FRAME_LIMIT: usize = 128;
 const MESSAGE_LIMIT: usize = 500;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Crash {
     pub language: Language,
     pub message: String,
@@ -24,7 +26,7 @@ pub struct Crash {
     pub fingerprint: u64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Language {
     Go,
     Rust,
@@ -53,7 +55,7 @@ impl Language {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Thread {
     /// `goroutine 7 [running]`.
     pub title: String,
@@ -63,7 +65,7 @@ pub struct Thread {
     pub count: usize,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Frame {
     /// Empty where the trace names only files.
     pub function: String,
@@ -73,7 +75,7 @@ pub struct Frame {
 }
 
 /// Whose code a frame is in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Owner {
     /// The runtime, the standard library, a logger or a recovery helper: never the culprit.
     Runtime,

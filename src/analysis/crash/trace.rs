@@ -4,7 +4,7 @@ use super::model::Crash;
 use crate::analysis::format::Header;
 
 /// A stack trace that is being parsed. It may turn out not to be a crash.
-pub(super) trait Trace: Send {
+pub(super) trait Trace: Send + Sync {
     /// Adds the line, or returns `false` if it is not part of this trace.
     fn accept(&mut self, line: &str, header: Option<Header>) -> bool;
     /// How many unrelated lines in a row may interrupt it before it counts as ended.

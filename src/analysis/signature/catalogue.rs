@@ -7,7 +7,7 @@ use wildmatch::WildMatch;
 
 use super::{
     file::{self, Category, Signature, TextPattern},
-    hit::Hit,
+    hit::{Hit, SavedHit},
     prefilter::Prefilter,
     query::Query,
 };
@@ -32,6 +32,8 @@ pub struct Catalogue {
     unfiltered: Vec<Candidate>,
     /// Signatures with no text, which no plain log line can match.
     textless: Vec<Candidate>,
+    /// Of the text of all its files.
+    pub checksum: u64,
 }
 
 /// One pattern of one signature, as indexes. Sorting puts the most specific signature first.
@@ -63,10 +65,10 @@ impl Catalogue {
         }
         signatures
             .sort_by_key(|signature| (!signature.overrides, signature.category, std::cmp::Reverse(signature.priority)));
-        Self::index(signatures)
+        Self::index(signatures, text::stable_hash(user_files.iter().chain(&built_in).map(TomlFile::text)))
     }
 
-    fn index(signatures: Vec<Signature>) -> Result<Self, FileError> {
+    fn index(signatures: Vec<Signature>, checksum: u64) -> Result<Self, FileError> {
         let mut literals = Vec::new();
         let mut by_literal = Vec::new();
         let mut unfiltered = Vec::new();
@@ -96,11 +98,21 @@ impl Catalogue {
             by_literal,
             unfiltered,
             textless,
+            checksum,
         })
     }
 
     pub fn signatures(&self) -> impl Iterator<Item = &Signature> {
         self.signatures.iter().map(|signature| &**signature)
+    }
+
+    pub fn restore(&self, saved: SavedHit) -> Option<Hit> {
+        let mut signatures = saved.signatures.iter().filter_map(|id| self.signatures.iter().find(|own| own.id == *id));
+        Some(Hit {
+            primary: signatures.next()?.clone(),
+            others: signatures.cloned().collect(),
+            captures: saved.captures,
+        })
     }
 
     /// Whether some signature names this match in `after`.

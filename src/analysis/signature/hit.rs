@@ -2,10 +2,13 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::{
     file::{Category, Signature},
     template::fill,
 };
+use crate::model::Name;
 
 #[derive(Clone, Debug)]
 pub struct Hit {
@@ -15,7 +18,18 @@ pub struct Hit {
     pub(super) captures: Vec<(String, String)>,
 }
 
+/// A hit with its signatures named by their ids.
+#[derive(Serialize, Deserialize)]
+pub struct SavedHit {
+    pub(super) signatures: Vec<Name>,
+    pub(super) captures: Vec<(String, String)>,
+}
+
 impl Hit {
+    pub fn save(&self) -> SavedHit {
+        SavedHit { signatures: self.signatures().map(|own| own.id.clone()).collect(), captures: self.captures.clone() }
+    }
+
     pub fn primary(&self) -> &Signature {
         &self.primary
     }

@@ -10,6 +10,6 @@ mod template;
 
 pub use catalogue::Catalogue;
 pub use file::{Category, Example, Signature};
-pub use hit::Hit;
+pub use hit::{Hit, SavedHit};
 pub use query::{Origin, Query};
 pub use template::{fill, fill_command};

@@ -6,10 +6,17 @@ use regex::{Captures, Regex};
 
 use crate::static_regex;
 
-static NAME: LazyLock<Regex> = static_regex!(r"\{([a-z_]+)\}");
+/// Splits at the first `{name}`: what is before it, the name, and what is after it.
+fn split_at_name(template: &str) -> Option<(&str, &str, &str)> {
+    template.match_indices('{').find_map(|(at, _)| {
+        let (name, after) = template[at + 1..].split_once('}')?;
+        let is_name = !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');
+        is_name.then_some((&template[..at], name, after))
+    })
+}
 
 pub(super) fn names(template: &str) -> impl Iterator<Item = &str> {
-    NAME.captures_iter(template).map(|found| found.extract::<1>().1[0])
+    std::iter::successors(split_at_name(template), |(_, _, after)| split_at_name(after)).map(|(_, name, _)| name)
 }
 
 /// `None` if a name outside brackets has no value.
@@ -23,19 +30,24 @@ pub fn fill<'v>(template: &str, value: impl Fn(&str) -> Option<&'v str>) -> Opti
 
 /// The words of a command. `None` if a name has no value, or if a value would be taken for an option.
 pub fn fill_command<'v>(template: &str, value: impl Fn(&str) -> Option<&'v str>) -> Option<Vec<String>> {
-    let fill_word = |word: &String| {
-        let filled = substitute(word, &value)?;
+    let fill_word = |word: String| {
+        if !word.contains('{') {
+            return Some(word);
+        }
+        let filled = substitute(&word, &value)?;
         let became_option = filled.starts_with('-') && !word.starts_with('-');
         if became_option { None } else { Some(filled) }
     };
-    shlex::split(template)?.iter().map(fill_word).collect()
+    shlex::split(template)?.into_iter().map(fill_word).collect()
 }
 
 fn substitute<'v>(template: &str, value: &impl Fn(&str) -> Option<&'v str>) -> Option<String> {
-    if names(template).any(|name| value(name).is_none()) {
-        return None;
+    let (mut filled, mut rest) = (String::new(), template);
+    while let Some((before, name, after)) = split_at_name(rest) {
+        filled.extend([before, value(name)?]);
+        rest = after;
     }
-    Some(NAME.replace_all(template, |found: &Captures<'_>| value(&found[1]).unwrap_or_default()).into_owned())
+    Some(filled + rest)
 }
 
 #[cfg(test)]

@@ -1,12 +1,14 @@
 //! The dashboard's loop: keys first, then a frame if one is due, then a batch of observations.
 
 mod connections;
+mod diagnoser;
 mod saving;
 
 use std::{io, path::PathBuf, pin::pin, process::ExitCode, time::Duration};
 
 use color_eyre::{Result, eyre::ensure};
 use connections::Connections;
+use diagnoser::Diagnoser;
 use saving::Saver;
 use tokio::{
     signal::unix::{SignalKind, signal},
@@ -24,6 +26,7 @@ use crate::{
     diagnosis::Finding,
     model::Motion,
     recording,
+    session::Staleness,
     source::{demo, live::Prompting},
     text,
     ui::{App, Choices, Effect, Keymap, Recording, Setup, Task, Theme},
@@ -40,6 +43,7 @@ struct Dashboard<'a> {
     app: App,
     intake: Intake,
     connections: Connections,
+    diagnoser: Diagnoser,
     has_bell: bool,
     /// The count of alarms at the last frame.
     alarms_seen: u64,
@@ -64,6 +68,7 @@ pub async fn run(args: &Args, config: &Config) -> Result<ExitCode> {
         "--follow needs a recording\nTo follow a log file: tail -f FILE | ktriage -"
     );
     let mut session = config.session()?.keeping_logs();
+    session.reuse_findings();
     if let Some(path) = &args.baseline {
         baseline::apply(path, args, &mut session).await?;
     }
@@ -96,6 +101,7 @@ pub async fn run(args: &Args, config: &Config) -> Result<ExitCode> {
         app,
         intake,
         connections,
+        diagnoser: Diagnoser::new(),
         has_bell: config.bell,
         alarms_seen: 0,
         saver: Saver::new(config.recording(args), config.author()),
@@ -135,8 +141,9 @@ impl Dashboard<'_> {
                 if repaint == Repaint::ForKey { screen.next_frame_for_key() } else { screen.next_frame_for_update() };
             // Keys that came in a burst share one frame.
             if repaint != Repaint::No && due <= tokio::time::Instant::now() && !screen.has_input() {
-                self.draw(screen)?;
-                repaint = Repaint::No;
+                self.draw(screen, repaint)?;
+                let is_current = self.intake.session.staleness() == Staleness::Current;
+                repaint = if is_current { Repaint::No } else { Repaint::ForUpdate };
             } else {
                 let cause = tokio::select! {
                     biased;
@@ -198,10 +205,15 @@ impl Dashboard<'_> {
         if recording_has_changed || has_new_notes { Repaint::ForUpdate } else { Repaint::No }
     }
 
-    fn draw(&mut self, screen: &mut Screen) -> Result<()> {
-        self.intake.session.set_preflight(self.app.wants_preflight(&self.intake.session));
-        self.intake.inquire(self.app.inquiry(&self.intake.session));
-        self.intake.diagnose()?;
+    fn draw(&mut self, screen: &mut Screen, cause: Repaint) -> Result<()> {
+        self.intake.fail_if_refused()?;
+        self.ask_questions();
+        if self.diagnoser.is_due(&self.intake.session) {
+            self.diagnoser.run(&mut self.intake.session, &mut self.app, screen, cause == Repaint::ForKey)?;
+            self.intake.act_on_diagnosis()?;
+            // A key may have opened another view meanwhile.
+            self.ask_questions();
+        }
         let session = &self.intake.session;
         let is_live = session.store().coverage().playback().is_none_or(|playback| playback.motion == Motion::Following);
         if self.has_bell && is_live && session.change_counts().alarms > self.alarms_seen {
@@ -209,6 +221,11 @@ impl Dashboard<'_> {
         }
         self.alarms_seen = session.change_counts().alarms;
         Ok(screen.draw(|buffer| self.app.draw(buffer, session))?)
+    }
+
+    fn ask_questions(&mut self) {
+        self.intake.session.set_preflight(self.app.wants_preflight(&self.intake.session));
+        self.intake.inquire(self.app.inquiry(&self.intake.session));
     }
 
     /// Returns a notice for the user.

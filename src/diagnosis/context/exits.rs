@@ -61,7 +61,8 @@ impl<'a> Exit<'a> {
         }
         if let Some(latest) = exits.first_mut() {
             let looping_since = if outcome == Outcome::Looping { loop_start(pod, container, &ends) } else { None };
-            latest.latest = Some(ExitFacts { outcome, finished: latest.end.finished, looping_since });
+            latest.latest =
+                Some(ExitFacts { outcome, code: latest.end.exit_code, finished: latest.end.finished, looping_since });
             latest.times.extend(ends.last().map(|(_, end)| end.finished));
         }
         exits

@@ -63,6 +63,10 @@ impl<'a> ClusterContext<'a> {
         }
     }
 
+    pub fn ask_for(&self, leads: &[Lead]) {
+        self.leads.borrow_mut().extend_from_slice(leads);
+    }
+
     pub fn lead_count(&self) -> usize {
         self.leads.borrow().len()
     }

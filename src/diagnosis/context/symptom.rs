@@ -98,13 +98,7 @@ impl<'a> SymptomContext<'a> {
 impl<'a> FailedCall<'a> {
     fn of(cluster: &ClusterContext<'_>, namespace: &str, line: &'a str) -> Option<Self> {
         let failure = call::failure(line)?;
-        let mut addresses = call::addresses(line);
-        // A failed look-up names both the host and the resolver, and only one of them is at fault.
-        match failure {
-            CallFailure::NoSuchHost => addresses.retain(|address| address.port != Some("53")),
-            CallFailure::Resolver => addresses.retain(|address| address.port == Some("53")),
-            _ => {}
-        }
+        let addresses = call::suspects(line, failure);
         let service = |address: &Address<'a>| Some((*address, cluster.service_at(address.host, namespace)?));
         Some(Self { failure, services: addresses.iter().filter_map(service).collect(), addresses })
     }

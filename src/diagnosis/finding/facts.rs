@@ -19,6 +19,8 @@ pub enum Facts {
     },
     /// A signature or an unknown error that came from the container itself.
     LoggedError,
+    /// An exit whose log has not been read.
+    UnreadExit,
     /// With `is_misaimed`, the probe itself is wrong, whatever else the container suffers from.
     Probe {
         is_misaimed: bool,
@@ -75,6 +77,7 @@ pub enum NodeTrouble {
 #[derive(Clone, Copy, Debug)]
 pub struct ExitFacts {
     pub outcome: Outcome,
+    pub code: i32,
     pub finished: Option<Time>,
     /// An estimate, for a loop that began before the exits that were seen.
     pub looping_since: Option<Time>,

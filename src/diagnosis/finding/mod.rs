@@ -6,6 +6,7 @@ mod facts;
 mod id;
 mod model;
 mod severity;
+mod shared_cause;
 
 pub use dependency::{Certainty, Dependency, Need, Standing};
 pub use evidence::{Evidence, ObjectChange, Source, Subject};
@@ -13,3 +14,4 @@ pub use facts::{ExitFacts, Facts, NodeTrouble, Outcome};
 pub use id::{RuleId, make_id};
 pub use model::{CausedBy, Finding, Symptom, extend_unique};
 pub use severity::{FaultState, Severity, Trend};
+pub use shared_cause::SharedCause;

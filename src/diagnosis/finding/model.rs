@@ -10,9 +10,11 @@ use super::{
     facts::{ExitFacts, Facts},
     id::RuleId,
     severity::{FaultState, Severity, Trend},
+    shared_cause::SharedCause,
 };
 use crate::{
     analysis::{
+        call,
         crash::Crash,
         signature::{Category, Hit},
     },
@@ -36,6 +38,7 @@ pub struct Finding {
     pub variant_id: Option<String>,
     /// Its id with the workload left out, which is the same for all that fail in this way.
     pub common_id: Option<String>,
+    pub shared_cause: Option<Box<SharedCause>>,
     pub rule: RuleId,
 
     pub severity: Severity,
@@ -112,6 +115,10 @@ pub struct Symptom<'a> {
 }
 
 impl Finding {
+    pub fn share_cause(&mut self, cause: SharedCause) {
+        self.shared_cause = Some(Box::new(cause));
+    }
+
     /// The whole tree under it, each symptom before its own.
     pub fn all_symptoms(&self) -> Vec<Symptom<'_>> {
         fn walk<'a>(cause: &'a Finding, depth: usize, all: &mut Vec<Symptom<'a>>) {
@@ -318,6 +325,15 @@ impl Finding {
     /// Findings with one id are one row, unless they differ in this.
     pub fn distinguish_by(&mut self, key: &str) {
         self.variant_id = Some(super::id::make_id(&self.id, [key]));
+    }
+
+    /// Ids leave out numbers, but a call to another port is a call to another server.
+    pub fn distinguish_by_port(&mut self, error: &str) {
+        if let Some(port) = call::failed_peer(error).and_then(|(_, peer)| peer.port) {
+            let without_port = self.variant_id.take();
+            self.distinguish_by(&format!("{} {port}", without_port.as_deref().unwrap_or_default()));
+            self.former_ids.extend(without_port);
+        }
     }
 
     pub fn recover(&mut self) {

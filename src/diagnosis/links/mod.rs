@@ -7,6 +7,7 @@ mod hub_report;
 mod job;
 mod last_errors;
 mod node;
+mod replica;
 mod sidecar;
 mod subscription;
 
@@ -27,6 +28,7 @@ const LINKS: &[FindLinks] = &[
     subscription::links,
     fleet_outage::links,
     hub_report::links,
+    replica::links,
 ];
 
 pub fn all(cluster: &ClusterContext<'_>, findings: &[Finding]) -> Vec<Link> {

@@ -2,6 +2,8 @@
 
 mod errors;
 mod faults;
+mod peer;
 mod tracer;
 
+pub use peer::blame_peer;
 pub use tracer::trace;

@@ -12,6 +12,7 @@ use crate::{
         dependencies, detect,
         finding::{Certainty, Dependency, Facts, Finding, Need, NodeTrouble, Severity, Standing},
         link::{Effect, Link},
+        pod_cache::PodCache,
         rule::Check,
         rules::RULES,
     },
@@ -31,6 +32,7 @@ pub fn trace(
     findings: &mut Vec<Finding>,
     unexplained: &[usize],
     asked: Option<&ObjectRef>,
+    mut cache: Option<&mut PodCache>,
 ) -> Vec<Link> {
     let mut tracer = Tracer::new(cluster, findings, unexplained);
     let asked_faults = asked.map(|object| tracer.start_from(object)).unwrap_or_default();
@@ -40,7 +42,16 @@ pub fn trace(
         }
     }
     while let Some((symptom, depth)) = tracer.queue.pop_front() {
+        if cache.as_ref().is_some_and(|cache| cache.is_dead_end(&tracer.findings[symptom])) {
+            continue;
+        }
+        let before = (tracer.clue_count, tracer.links.len(), cluster.lead_count());
         tracer.find_cause(symptom, depth);
+        if let Some(cache) = &mut cache
+            && before == (tracer.clue_count, tracer.links.len(), cluster.lead_count())
+        {
+            cache.mark_dead_end(&tracer.findings[symptom]);
+        }
     }
     for index in asked_faults {
         let finding = &mut tracer.findings[index];
@@ -64,6 +75,7 @@ struct Tracer<'a> {
     /// The first finding that lacks each missing object.
     lacking: HashMap<ObjectRef, usize>,
     links: Vec<Link>,
+    clue_count: usize,
 }
 
 impl<'a> Tracer<'a> {
@@ -74,7 +86,7 @@ impl<'a> Tracer<'a> {
         }
         let untraced = unexplained.iter().copied().collect();
         let (queue, examined, lacking, links) = Default::default();
-        Self { cluster, findings, by_root, untraced, queue, examined, lacking, links }
+        Self { cluster, findings, by_root, untraced, queue, examined, lacking, links, clue_count: 0 }
     }
 
     /// Queues the faults of this object, and returns them.
@@ -131,6 +143,7 @@ impl<'a> Tracer<'a> {
         let first_link = self.links.len();
         let mut notes = Vec::new();
         for clue in self.clues(symptom, errors) {
+            self.clue_count += 1;
             match clue {
                 Clue::Needs(dependency) => {
                     if let Some(cause) = self.fault_of(&dependency, symptom) {

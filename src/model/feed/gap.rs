@@ -41,11 +41,21 @@ pub enum GapSubject {
     SomeLines(ContainerRef),
     Log(ContainerRef),
     File(String),
+    /// There was no room for them.
+    Dropped(Dropped),
     StillLoading,
     PartOfRecording,
     AfterRecording,
     /// A subject of which a recording has only the text.
     Recorded(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Dropped {
+    Events,
+    /// Crashes, signature matches and repeated errors.
+    Errors,
+    DeletedPods,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -89,7 +99,11 @@ impl Gap {
     }
 
     pub fn is_about(&self, wanted: &Kind) -> bool {
-        matches!(&self.subject, GapSubject::Objects { kind, .. } if kind == wanted)
+        match &self.subject {
+            GapSubject::Objects { kind, .. } => kind == wanted,
+            GapSubject::Dropped(Dropped::Events) => *wanted == Kind::EVENT,
+            _ => false,
+        }
     }
 
     /// It is not known which objects are behind it, as with a cluster that is down or a file that is cut short.
@@ -161,6 +175,9 @@ impl fmt::Display for GapSubject {
             }
             Self::Log(ContainerRef { pod, name }) => write!(out, "a log of {}/{} {name}", pod.namespace, pod.name),
             Self::File(text) | Self::Recorded(text) | Self::Selection(text) => out.write_str(text),
+            Self::Dropped(Dropped::Events) => out.write_str("some events"),
+            Self::Dropped(Dropped::Errors) => out.write_str("some errors that were found in logs"),
+            Self::Dropped(Dropped::DeletedPods) => out.write_str("the evidence of some deleted pods"),
             Self::StillLoading => out.write_str("whatever was still loading"),
             Self::PartOfRecording => out.write_str("a part of the recording"),
             Self::AfterRecording => out.write_str("whatever came after the recording"),

@@ -1,5 +1,6 @@
 //! What a source reports, and what can be asked of it.
 
+mod checkpoint;
 mod coverage;
 mod gap;
 mod lead;
@@ -10,6 +11,7 @@ mod search;
 mod spoke;
 mod table;
 
+pub use checkpoint::*;
 pub use coverage::*;
 pub use gap::*;
 pub use lead::*;

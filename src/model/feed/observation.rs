@@ -77,6 +77,9 @@ pub enum Observation {
     PastEntry(Box<PastEntry>),
     /// A revision of this workload from before the recording began.
     PastRevision(ObjectRef, Box<Revision>),
+    /// What was counted in a container's lines up to a checkpoint, in the store's own form. With no container, it is
+    /// the count of all errors over time.
+    Tally(Option<ContainerRef>, Arc<serde_json::Value>),
 }
 
 impl Observation {
@@ -94,6 +97,8 @@ pub enum LogEvent {
     Older(Box<Older>, Lines),
     /// Lines are missing at this point, for this reason.
     Break(Time, String),
+    /// This many earlier lines are further back in the recording.
+    Skipped(usize),
     /// No more lines will come.
     End,
 }

@@ -28,11 +28,14 @@ impl From<Scope> for model::Scope {
     }
 }
 
-/// Suggested commands begin with the scope's, so a file must not be able to make that any other program.
+/// Suggested commands begin with the scope's, so a file must not be able to make that any other program, or
+/// send the reader's credentials to a `--server` of its choice.
 fn is_client_command(command: &[Text]) -> bool {
     let mut words = command.iter().map(|word| word.0.as_str()).filter(|word| *word != "--insecure-skip-tls-verify");
     matches!(words.next(), Some("oc" | "kubectl"))
-        && words.step_by(2).all(|flag| matches!(flag, "--kubeconfig" | "--context" | "--as"))
+        && words
+            .step_by(2)
+            .all(|flag| matches!(flag, "--kubeconfig" | "--context" | "--cluster" | "--user" | "--as" | "--as-group"))
 }
 
 impl From<model::Scope> for Scope {
@@ -233,7 +236,7 @@ impl LogEvent {
             }
             model::LogEvent::Break(time, why) => Some(Self::Break { time, why: why.into() }),
             model::LogEvent::End => Some(Self::End),
-            model::LogEvent::Older(..) => None,
+            model::LogEvent::Older(..) | model::LogEvent::Skipped(_) => None,
         }
     }
 }

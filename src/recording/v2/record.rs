@@ -1,5 +1,7 @@
 //! One line of a version-2 recording.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -129,6 +131,15 @@ pub enum Record {
         since: Time,
         images: Labels,
     },
+    /// This and the next are only in checkpoints.
+    Skipped {
+        stream: Stream,
+        lines: usize,
+    },
+    Tally {
+        container: Option<ContainerRef>,
+        counts: Arc<serde_json::Value>,
+    },
     #[serde(other)]
     Unknown,
 }
@@ -184,6 +195,8 @@ impl Record {
             }
             Observation::Usage(samples) => Self::Usage { samples: each(samples) },
             Observation::Alerts(cluster, alerts) => Self::Alerts { cluster: cluster.into(), alerts: each(alerts) },
+            Observation::Log(stream, model::LogEvent::Skipped(lines)) => Self::Skipped { stream: stream.into(), lines },
+            Observation::Tally(container, counts) => Self::Tally { container: maybe(container), counts },
             Observation::Log(stream, event) => Self::Log { stream: stream.into(), event: LogEvent::of(event)? },
             Observation::LogState(container, state) => {
                 Self::LogState { container: container.into(), state: state.into() }
@@ -271,6 +284,8 @@ impl Record {
                 let revision = model::Revision { hash: hash.into(), number, since, images: labels_from(images) };
                 Observation::PastRevision(workload.into(), revision.into())
             }
+            Self::Skipped { stream, lines } => Observation::Log(stream.into(), model::LogEvent::Skipped(lines)),
+            Self::Tally { container, counts } => Observation::Tally(maybe(container), counts),
             Self::Unknown => return None,
         })
     }

@@ -1,6 +1,8 @@
 //! Plays a recording. It opens at the end, since the findings are what is wanted first.
 
 mod search;
+#[cfg(test)]
+mod tests;
 
 use std::{io, path::Path, time::Duration};
 
@@ -41,6 +43,8 @@ enum PlayerState {
 
 struct Player {
     reader: Reader,
+    /// Those of the session. Only checkpoints that were made with the same are used.
+    settings: u64,
     outlet: Outlet,
     searches: Searches,
     state: PlayerState,
@@ -59,11 +63,12 @@ struct Player {
     sent_playback: Option<Playback>,
 }
 
-pub fn read(path: &Path, follows: bool) -> io::Result<Feed> {
+pub fn read(path: &Path, follows: bool, settings: u64) -> io::Result<Feed> {
     let reader = Reader::open(path)?;
     let (feed, outlet, requests) = Feed::with_backlog(BACKLOG);
     let mut player = Player {
         reader,
+        settings,
         searches: Searches::new(path, outlet.clone()),
         outlet: outlet.in_order(),
         state: PlayerState::SeekEnd,
@@ -88,6 +93,7 @@ pub fn read(path: &Path, follows: bool) -> io::Result<Feed> {
 
 impl Player {
     async fn run(&mut self, mut requests: UnboundedReceiver<Request>) -> io::Result<()> {
+        self.seek(PlayerState::SeekEnd, false).await?;
         while !self.outlet.is_closed() {
             self.send_playback().await;
             let request = match self.advance().await? {
@@ -205,7 +211,7 @@ impl Player {
             Control::Faster => self.speed = (self.speed + 1).min(SPEEDS.len() - 1),
             Control::Slower => self.speed = self.speed.saturating_sub(1),
             Control::PlayOrPause => match self.state {
-                PlayerState::Stopped(Motion::AtEnd(_)) => self.rewind(PlayerState::Play(None)).await?,
+                PlayerState::Stopped(Motion::AtEnd(_)) => self.seek(PlayerState::Play(None), true).await?,
                 PlayerState::Stopped(_) => self.state = PlayerState::Play(None),
                 _ => self.state = PlayerState::Stopped(Motion::Paused),
             },
@@ -243,34 +249,54 @@ impl Player {
         let Some((from, to)) = self.span else { return Ok(()) };
         let time = time.max(from);
         if time >= to {
-            self.state = PlayerState::SeekEnd;
-        } else if Some(time) < self.position {
-            self.rewind(PlayerState::SeekTime(time)).await?;
+            self.seek(PlayerState::SeekEnd, false).await
         } else {
-            self.state = PlayerState::SeekTime(time);
+            self.seek(PlayerState::SeekTime(time), Some(time) < self.position).await
         }
-        Ok(())
     }
 
     async fn seek_finding(&mut self, number: usize) -> io::Result<()> {
-        if number <= self.findings_passed {
-            return self.rewind(PlayerState::SeekFinding(number)).await;
+        self.seek(PlayerState::SeekFinding(number), number <= self.findings_passed).await
+    }
+
+    /// Records can only be read forwards, so it starts from the last checkpoint before its target, or from the start.
+    async fn seek(&mut self, state: PlayerState, is_back: bool) -> io::Result<()> {
+        self.state = state;
+        // This goes first, or the emptied screen would say "paused".
+        self.send_playback().await;
+        let mut marks = self.reader.marks();
+        while let Some(mark) = marks.last().filter(|mark| is_back || mark.resume > self.reader.offset()) {
+            let openings = || marks.iter().flat_map(|mark| &mark.openings);
+            let is_before_target = match state {
+                PlayerState::SeekTime(target) => mark.span.is_some_and(|(_, time)| time <= target),
+                PlayerState::SeekFinding(number) => {
+                    marks.iter().map(|mark| mark.openings.len()).sum::<usize>() < number
+                }
+                _ => state == PlayerState::SeekEnd,
+            };
+            if is_before_target
+                && mark.settings == self.settings
+                && let Some(checkpoint) = self.reader.jump_to(mark)?
+            {
+                self.findings.extend(openings().skip(self.findings.len()));
+                self.span = self.span.max(mark.span);
+                self.start_over(mark.span.map(|(_, time)| time), openings().count(), checkpoint).await;
+                return Ok(());
+            }
+            marks.pop();
         }
-        self.state = PlayerState::SeekFinding(number);
+        if is_back {
+            self.reader.rewind()?;
+            self.start_over(None, 0, Vec::new()).await;
+        }
         Ok(())
     }
 
-    /// A recording can only be read forwards, so going back means starting again.
-    async fn rewind(&mut self, state: PlayerState) -> io::Result<()> {
-        self.state = state;
-        self.reader.rewind()?;
-        self.held = None;
-        self.position = None;
-        self.findings_passed = 0;
-        // This goes first, or the emptied screen would say "paused".
-        self.send_playback().await;
-        self.outlet.send(Observation::Rewound).await;
-        Ok(())
+    async fn start_over(&mut self, position: Option<Time>, findings_passed: usize, state: Vec<Observation>) {
+        (self.held, self.position, self.findings_passed) = (None, position, findings_passed);
+        for observation in [Observation::Rewound].into_iter().chain(state) {
+            self.outlet.send(observation).await;
+        }
     }
 
     async fn send_playback(&mut self) {

@@ -68,6 +68,11 @@ impl App {
         self.state.pane().inquiry(session)
     }
 
+    /// Whether an effect other than a request to the source is waiting.
+    pub fn has_tasks(&self) -> bool {
+        self.state.out.effects.iter().any(|effect| !matches!(effect, Effect::Request(_)))
+    }
+
     pub fn take_effects(&mut self) -> Vec<Effect> {
         std::mem::take(&mut self.state.out.effects)
     }

@@ -2,6 +2,7 @@
 
 pub mod harness;
 mod investigation;
+mod random;
 
 use ratatui::layout::Rect;
 

@@ -59,7 +59,7 @@ const ALLOWED: &[(&str, &str)] = &[
     ("diagnosis/changes", "context finding"),
     ("diagnosis/dependencies", "context finding"),
     ("diagnosis/graph", "context detect finding marks"),
-    ("diagnosis/trace", "context dependencies detect finding link rule rules"),
+    ("diagnosis/trace", "context dependencies detect finding link pod_cache rule rules"),
     ("diagnosis/context", "commands finding title"),
     ("diagnosis/upgrade", "context finding link"),
     ("diagnosis/baseline", "context finding identity"),

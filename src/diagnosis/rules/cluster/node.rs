@@ -8,7 +8,7 @@ use super::node_update;
 use crate::{
     diagnosis::{
         context::{ClusterContext, FindingTarget},
-        finding::{Facts, Finding, NodeTrouble, RuleId, Severity, Source, Subject},
+        finding::{Facts, Finding, NodeTrouble, RuleId, Severity, SharedCause, Source, Subject},
         rule::{Check, Rule},
         title,
     },
@@ -103,6 +103,9 @@ impl NodeContext<'_> {
                 finding.title = format!("node {} is down, and {}", self.target.object.name, error.summary());
                 finding.explain("That error came with the trouble, so it is the likely cause.");
             }
+            let after_name = finding.title.replacen(&*self.target.object.name, "", 1);
+            let title = "several nodes went down at about the same time".to_owned();
+            finding.share_cause(SharedCause::likely(RULE.id.0, [after_name.as_str()], title));
             if self.is_joining() {
                 finding.severity = Severity::Info;
                 finding.explain("It may only have started, since it waits for its network plugin.");

@@ -56,6 +56,7 @@ fn describe(container: &ContainerContext<'_>, group: &CrashGroup<'_>) -> Finding
         facts: Facts::Crash { crash: crash.clone(), recovered: group.recovered },
         ..target.finding(RULE.id, severity, title_of(crash, group.recovered))
     };
+    finding.distinguish_by_port(&crash.message);
     finding.set_instance(&counter.instance);
     target.suggest_logs(&mut finding, &counter.instance);
     if let Some(hit) = hit {

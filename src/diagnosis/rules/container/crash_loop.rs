@@ -6,7 +6,7 @@ use crate::{
     analysis::{LogMatch, call, log_tail, message, pattern},
     diagnosis::{
         context::{ContainerContext, Exit, ExitCause, FindingTarget, LAST_WORDS},
-        finding::{Finding, RuleId, Severity, Source},
+        finding::{Facts, Finding, RuleId, Severity, SharedCause, Source},
         rule::{Check, Rule},
         title,
     },
@@ -47,11 +47,17 @@ fn describe(container: &ContainerContext<'_>, exit: &Exit<'_>) -> Finding {
     finding.explain(explanation);
     match clue {
         Clue::LastError(line) | Clue::Status(line) => {
-            finding.distinguish_by(&pattern::mask(&message::message_of(line)));
+            let message = message::message_of(line);
+            finding.distinguish_by(&pattern::mask(&message));
+            finding.distinguish_by_port(&message);
+            if !title::is_vague(&message) {
+                finding.share_cause(SharedCause::likely(RULE.id.0, [&*message], finding.title.clone()));
+            }
         }
         Clue::EmptyLog if dies_at_once(end) => guess_another_cpu(&container.target, &mut finding),
+        Clue::LogNotRead => finding.facts = Facts::UnreadExit,
         // These say too little to tell one fault from another.
-        Clue::Killed | Clue::LastLine(_) | Clue::EmptyLog | Clue::LogNotRead => {}
+        Clue::Killed | Clue::LastLine(_) | Clue::EmptyLog => {}
     }
     if let Some(error) = error {
         finding.quote(Source::PreviousLog, error.time, &error.line);

@@ -5,7 +5,7 @@ use chrono::TimeDelta;
 use crate::{
     diagnosis::{
         context::ContainerContext,
-        finding::{Facts, Finding, RuleId, Severity, Source},
+        finding::{Facts, Finding, RuleId, Severity, SharedCause, Source},
         rule::{Check, Rule},
         title,
     },
@@ -18,16 +18,38 @@ pub static RULE: Rule = Rule {
     check: Check::Container(|container| check(container).into_iter().collect()),
 };
 
+/// Which other pulls fail for the same reason.
+#[derive(Clone, Copy)]
+enum Reach {
+    Image,
+    /// Those that use the same credentials, which cannot be seen.
+    Login,
+    Registry,
+}
+
 /// What registries and runtimes say, and what it means.
-const CAUSES: [(&[&str], &str); 8] = [
-    (&["pull policy of never"], "it is not on the node, and its pull policy is Never"),
-    (&["toomanyrequests", "rate limit"], "the registry is rate-limiting"),
-    (&["unauthorized", "authentication required", "denied", "403 forbidden"], "the registry refuses access"),
-    (&["no match for platform", "no image found in", "no matching manifest"], "it has no build for this node's CPU"),
-    (&["manifest unknown", "not found", "name unknown"], "the registry has no such image"),
-    (&["x509"], "the registry's certificate is not trusted"),
-    (&["lookup ", "dial tcp", "i/o timeout"], "the registry cannot be reached"),
-    (&["invalid reference", "couldn't parse image"], "its name is not valid"),
+const CAUSES: [(&[&str], &str, Reach); 9] = [
+    (&["pull policy of never"], "it is not on the node, and its pull policy is Never", Reach::Image),
+    (&["toomanyrequests", "rate limit"], "the registry is rate-limiting", Reach::Registry),
+    (
+        &["unauthorized", "authentication required", "denied", "403 forbidden"],
+        "the registry refuses access",
+        Reach::Login,
+    ),
+    (
+        &["no match for platform", "no image found in", "no matching manifest"],
+        "it has no build for this node's CPU",
+        Reach::Image,
+    ),
+    (&["manifest unknown", "not found", "name unknown"], "the registry has no such image", Reach::Image),
+    (&["x509"], "the registry's certificate is not trusted", Reach::Registry),
+    (&["lookup ", "dial tcp", "i/o timeout", "handshake timeout"], "the registry cannot be reached", Reach::Registry),
+    (
+        &["500 internal", "502 bad gateway", "503 service", "504 gateway"],
+        "the registry answers with a server error",
+        Reach::Registry,
+    ),
+    (&["invalid reference", "couldn't parse image"], "its name is not valid", Reach::Image),
 ];
 
 /// Answers that the kubelet's next few tries may not get.
@@ -43,8 +65,9 @@ fn check(container: &ContainerContext<'_>) -> Option<Finding> {
     let failure = target.events("Failed").find(|event| event.message.starts_with("Failed to pull"));
     let answer = failure.map_or(message, |event| &event.message);
     let image = status.image.split('@').next().unwrap_or_default();
-    let title = match cause(answer, &status.image) {
-        Some(cause) => format!("cannot pull image {image}: {cause}"),
+    let cause = cause(answer, &status.image);
+    let title = match cause {
+        Some((cause, _)) => format!("cannot pull image {image}: {cause}"),
         None if image.is_empty() => "cannot pull its image".to_owned(),
         None if failure.is_some() => format!("cannot pull image {image}: {}", title::excerpt(answer)),
         None => format!("cannot pull image {image}"),
@@ -55,6 +78,9 @@ fn check(container: &ContainerContext<'_>) -> Option<Finding> {
     let mut finding = target.finding(RULE.id, if is_early { Severity::Info } else { Severity::Critical }, title);
     finding.distinguish_by(image);
     finding.facts = Facts::ImagePull;
+    if !image.is_empty() {
+        finding.share_cause(shared_cause(&status.image, cause, &finding.title));
+    }
     let needed = if image.is_empty() { "it" } else { &status.image };
     finding.explain(&format!("The container cannot start without {needed}."));
     finding.count = failure.map_or(1, |event| event.count.into());
@@ -67,11 +93,30 @@ fn check(container: &ContainerContext<'_>) -> Option<Finding> {
     Some(finding)
 }
 
-fn cause(answer: &str, image: &str) -> Option<&'static str> {
+fn cause(answer: &str, image: &str) -> Option<(&'static str, Reach)> {
     // The image's own name could hold one of the phrases.
     let answer = answer.replace(image, "").to_lowercase();
-    let (_, cause) = CAUSES.iter().find(|(phrases, _)| phrases.iter().any(|phrase| answer.contains(phrase)))?;
-    Some(cause)
+    let (_, cause, reach) = CAUSES.iter().find(|(phrases, ..)| phrases.iter().any(|phrase| answer.contains(phrase)))?;
+    Some((cause, *reach))
+}
+
+fn shared_cause(image: &str, cause: Option<(&str, Reach)>, own_title: &str) -> SharedCause {
+    let registry = registry_of(image);
+    let title = format!("cannot pull images from {registry}");
+    match cause {
+        Some((cause, Reach::Image)) => SharedCause::certain(RULE.id.0, [image, cause], own_title.to_owned()),
+        Some((cause, Reach::Login)) => SharedCause::likely(RULE.id.0, [registry, cause], format!("{title}: {cause}")),
+        Some((cause, Reach::Registry)) => {
+            SharedCause::certain(RULE.id.0, [registry, cause], format!("{title}: {cause}"))
+        }
+        None => SharedCause::likely(RULE.id.0, [registry], title),
+    }
+}
+
+/// By Docker's rule, which all runtimes follow.
+fn registry_of(image: &str) -> &str {
+    let host = image.split_once('/').map(|(first, _)| first);
+    host.filter(|host| host.contains(['.', ':']) || *host == "localhost").unwrap_or("docker.io")
 }
 
 #[cfg(test)]
@@ -107,7 +152,7 @@ mod tests {
             .toggle_mute(&second)
             .expect(&["critical web/app: cannot pull image app:9: the registry has no such image"]);
         let configured = std::iter::once(first).collect();
-        let roots = ClusterDiagnosis::of_all(cluster.0.store(), &configured, cluster.0.questions());
+        let roots = ClusterDiagnosis::of_all(cluster.0.store(), &configured, cluster.0.questions(), None);
         assert!(Diagnosis::combine(roots, cluster.0.questions()).findings.iter().all(|finding| finding.muted));
     }
 

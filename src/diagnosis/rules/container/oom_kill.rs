@@ -2,7 +2,7 @@
 
 use crate::diagnosis::{
     context::{ContainerContext, Exit, ExitCause},
-    finding::{Finding, RuleId, Severity},
+    finding::{Finding, RuleId, Severity, SharedCause},
     rule::{Check, Rule},
 };
 
@@ -35,6 +35,8 @@ fn describe(container: &ContainerContext<'_>, exit: &Exit<'_>) -> Finding {
     if limit.is_some() {
         finding.remedy =
             Some("Raise its resources.limits.memory, or find out why it needs more than it did.".to_owned());
+    } else {
+        finding.share_cause(SharedCause::likely(RULE.id.0, ["no limit"], finding.title.clone()));
     }
     target.add_status_signature(&mut finding, &exit.end.reason, &exit.end.message);
     target.suggest(&mut finding, "kubectl top pod -n {namespace} {pod} --containers");

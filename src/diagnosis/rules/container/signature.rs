@@ -131,7 +131,7 @@ mod tests {
                 &format!("lookup {name}.example: no such host\n").repeat(3),
             );
         }
-        cluster.expect(&["warning b +3: DNS lookup fails"]);
+        cluster.expect(&["warning a +3: DNS lookup fails"]);
     }
 
     #[test]

@@ -9,7 +9,7 @@ use crate::{
     },
     model::{
         Node, Pod,
-        api::{NodeOffer, PodSpec, Taint, Text, quantity},
+        api::{NodeOffer, NodeSelector, PodSpec, Taint, Text, quantity},
     },
     text,
 };
@@ -24,30 +24,41 @@ struct Constraint {
     remedy: &'static str,
 }
 
+/// What the pod asks of a node. Pods that differ in this may be waiting for different nodes.
+pub fn node_choice(pod: &Pod) -> String {
+    let Some(spec) = pod.spec() else { return String::new() };
+    let labels = spec.node_selector.iter().filter(|(key, _)| !key.ends_with("kubernetes.io/os"));
+    let labels = labels.map(|(key, value)| format!("{key}={value}"));
+    let affinity = spec.node_affinity().into_iter().flat_map(NodeSelector::expressions).map(ToString::to_string);
+    labels.chain(affinity).collect::<Vec<_>>().join(",")
+}
+
 /// A drain takes one node at a time, so this is no drain.
 pub fn is_every_node_cordoned(cluster: &ClusterContext<'_>) -> bool {
     cluster.state.nodes.len() > 1 && cluster.state.nodes.values().all(|history| history.node.cordoned)
 }
 
-/// `reasons` are the scheduler's.
-pub fn explain(cluster: &ClusterContext<'_>, pod: &Pod, reasons: &str, finding: &mut Finding) {
+/// `reasons` are the scheduler's. Returns whether the pod would fit no node even if they were all empty.
+pub fn explain(cluster: &ClusterContext<'_>, pod: &Pod, reasons: &str, finding: &mut Finding) -> bool {
     let nodes = cluster.state.nodes.values().filter_map(|history| Some((&*history.node, history.node.offer.as_ref()?)));
     let mut nodes: Nodes<'_> = nodes.collect();
     // Where a claim is in the way, the scheduler has not looked at any node.
     let Some(spec) =
         pod.spec().filter(|_| !nodes.is_empty() && !reasons.to_lowercase().contains("persistentvolumeclaim"))
     else {
-        return;
+        return false;
     };
-    let constraint = by_labels(spec, &mut nodes)
+    let exclusion = by_labels(spec, &mut nodes)
         .or_else(|| by_state(spec, &mut nodes, finding))
-        .or_else(|| by_taints(spec, &mut nodes))
-        .or_else(|| by_resources(spec, &nodes, reasons))
-        .or_else(|| by_other_pods(spec, reasons));
+        .or_else(|| by_taints(spec, &mut nodes));
+    let request = Request::of(spec, &nodes, reasons);
+    let is_excluded = exclusion.is_some() || request.as_ref().is_some_and(Request::exceeds_every_node);
+    let constraint = exclusion.or_else(|| request.map(by_resources)).or_else(|| by_other_pods(spec, reasons));
     if let Some(Constraint { explanation, remedy }) = constraint {
         finding.explain(&explanation);
         finding.remedy = Some(remedy.to_owned());
     }
+    is_excluded
 }
 
 /// Keeps the nodes that pass, unless none does.
@@ -123,23 +134,49 @@ fn by_taints(spec: &PodSpec, nodes: &mut Nodes<'_>) -> Option<Constraint> {
     Some(Constraint { explanation, remedy: "Add that to its tolerations, or remove the taint." })
 }
 
-fn by_resources(spec: &PodSpec, nodes: &Nodes<'_>, reasons: &str) -> Option<Constraint> {
-    let resource = reasons.split_once("Insufficient ")?.1.split([',', ' ']).next()?.trim_end_matches('.');
-    let requests: Vec<_> =
-        spec.containers.iter().filter_map(|container| container.resources.as_ref()?.requests.get(resource)).collect();
-    let total: f64 = requests.iter().filter_map(|request| quantity(request)).sum();
-    let asked = requests.iter().map(ToString::to_string).reduce(|sum, request| format!("{sum} + {request}"))?;
-    let offered = nodes.iter().filter_map(|(_, offer)| offer.allocatable.get(resource));
-    let explanation = match offered.max_by(|a, b| quantity(a).unwrap_or(0.0).total_cmp(&quantity(b).unwrap_or(0.0))) {
+/// What a pod asks for of a resource that the scheduler finds too little of.
+struct Request<'a> {
+    resource: &'a str,
+    /// As its containers spell it.
+    asked: String,
+    total: f64,
+    /// What the largest node has.
+    most: Option<&'a Text>,
+}
+
+impl<'a> Request<'a> {
+    fn of(spec: &PodSpec, nodes: &Nodes<'a>, reasons: &'a str) -> Option<Self> {
+        let resource = reasons.split_once("Insufficient ")?.1.split([',', ' ']).next()?.trim_end_matches('.');
+        let requests: Vec<_> = spec
+            .containers
+            .iter()
+            .filter_map(|container| container.resources.as_ref()?.requests.get(resource))
+            .collect();
+        let total = requests.iter().filter_map(|request| quantity(request)).sum();
+        let asked = requests.iter().map(ToString::to_string).reduce(|sum, request| format!("{sum} + {request}"))?;
+        let offered = nodes.iter().filter_map(|(_, offer)| offer.allocatable.get(resource));
+        let most = offered.max_by(|a, b| quantity(a).unwrap_or(0.0).total_cmp(&quantity(b).unwrap_or(0.0)));
+        Some(Self { resource, asked, total, most })
+    }
+
+    fn exceeds_every_node(&self) -> bool {
+        self.most.is_none_or(|most| quantity(most) < Some(self.total))
+    }
+}
+
+fn by_resources(request: Request<'_>) -> Constraint {
+    let is_too_much = request.exceeds_every_node();
+    let Request { resource, asked, most, .. } = request;
+    let explanation = match most {
         None => format!("It requests {asked} of {resource}, which no node offers."),
-        Some(most) if quantity(most) < Some(total) => {
+        Some(most) if is_too_much => {
             format!("It requests {asked} of {resource}, and the largest node has {most} in all.")
         }
         Some(most) => format!(
             "It requests {asked} of {resource}. The largest node has {most}, but other pods have reserved too much of that."
         ),
     };
-    Some(Constraint { explanation, remedy: "Lower its resources.requests, or add a node with room." })
+    Constraint { explanation, remedy: "Lower its resources.requests, or add a node with room." }
 }
 
 fn by_other_pods(spec: &PodSpec, reasons: &str) -> Option<Constraint> {

@@ -6,7 +6,7 @@ use crate::{
     analysis::pattern,
     diagnosis::{
         context::{FindingTarget, PodContext},
-        finding::{Facts, Finding, RuleId, Severity, Source},
+        finding::{Facts, Finding, RuleId, Severity, SharedCause, Source},
         rule::{Check, Rule},
         title,
     },
@@ -42,6 +42,13 @@ fn check(&PodContext { target, pod, .. }: &PodContext<'_>) -> Option<Finding> {
     let mut finding = target.finding(RULE.id, severity, format!("{label}: {}", title::excerpt(first_sentence)));
     finding.distinguish_by(&format!("{} {}", pod.reason, pattern::mask(first_sentence.trim_end_matches('.'))));
     finding.facts = Facts::Evicted;
+    if !broke_own_limit(pod) {
+        finding.share_cause(SharedCause::likely(
+            RULE.id.0,
+            [pod.reason.as_str(), first_sentence],
+            finding.title.clone(),
+        ));
+    }
     if is_over(target, pod) {
         finding.recover();
     }
@@ -59,10 +66,13 @@ fn is_over(target: &FindingTarget<'_>, pod: &Pod) -> bool {
     let cluster = target.cluster;
     let node = pod.node.as_ref().and_then(|name| cluster.state.node(name).found());
     let is_node_short = node.is_some_and(|history| !history.node.problems.is_empty());
-    let broke_own_limit = pod.message.contains("exceed") && pod.message.contains(" limit");
     let evictions = target.workload_pods().filter(|other| other.reason == "Evicted").count();
     let is_replaced = target.workload_pods().any(|other| other.is_well()) && cluster.is_workload_well(&pod.owner());
-    is_replaced && !is_node_short && !broke_own_limit && evictions < MANY_EVICTIONS
+    is_replaced && !is_node_short && !broke_own_limit(pod) && evictions < MANY_EVICTIONS
+}
+
+fn broke_own_limit(pod: &Pod) -> bool {
+    pod.message.contains("exceed") && pod.message.contains(" limit")
 }
 
 #[cfg(test)]

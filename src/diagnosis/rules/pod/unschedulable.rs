@@ -5,7 +5,7 @@ use crate::{
     analysis::pattern,
     diagnosis::{
         context::PodContext,
-        finding::{Facts, Finding, RuleId, Severity, Source},
+        finding::{Facts, Finding, RuleId, Severity, SharedCause, Source},
         rule::{Check, Rule},
         title,
     },
@@ -52,7 +52,14 @@ fn check(&PodContext { target, pod, .. }: &PodContext<'_>) -> Option<Finding> {
     if awaits_node {
         finding.explain("An autoscaler has asked for a new one.");
     }
-    constraints::explain(target.cluster, pod, reasons, &mut finding);
+    let is_excluded = constraints::explain(target.cluster, pod, reasons, &mut finding);
+    finding.share_cause(match scarcest(reasons).filter(|_| !is_excluded) {
+        Some(resource) => {
+            let title = format!("{LABEL}no node has enough unreserved {resource}");
+            SharedCause::certain(RULE.id.0, [resource, &constraints::node_choice(pod)], title)
+        }
+        None => SharedCause::likely(RULE.id.0, [reasons, &finding.explanation], finding.title.clone()),
+    });
     finding.seen(since);
     finding.quote(Source::Status, since, format!("PodScheduled=False: {}", condition.message));
     target.suggest_describe(&mut finding);
@@ -61,6 +68,16 @@ fn check(&PodContext { target, pod, .. }: &PodContext<'_>) -> Option<Finding> {
         target.add_signature(&mut finding, &hit);
     }
     Some(finding)
+}
+
+/// The resource that the most nodes lack.
+fn scarcest(reasons: &str) -> Option<&str> {
+    let shortages = reasons.split_once(": ")?.1.trim_end_matches('.').split(", ").filter_map(|reason| {
+        let (nodes, what) = reason.split_once(' ')?;
+        let resource = if what == "Too many pods" { "room for pods" } else { what.strip_prefix("Insufficient ")? };
+        Some((nodes.parse::<u32>().ok()?, resource))
+    });
+    shortages.max().map(|(_, resource)| resource)
 }
 
 /// If the whole list is too long for a title, the nodes that were never meant for the pod are left out.

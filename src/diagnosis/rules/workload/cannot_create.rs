@@ -1,6 +1,9 @@
 //! A workload whose pods are refused, by a quota, a webhook or a missing account.
 
-use std::{cmp::Reverse, collections::HashMap};
+use std::{
+    cmp::Reverse,
+    collections::{HashMap, HashSet},
+};
 
 use chrono::TimeDelta;
 
@@ -8,11 +11,11 @@ use crate::{
     analysis::pattern,
     diagnosis::{
         context::{ClusterContext, FindingTarget, quote_condition},
-        finding::{Finding, RuleId, Severity, Standing},
+        finding::{Finding, RuleId, Severity, SharedCause, Standing},
         rule::{Check, Rule},
         title,
     },
-    model::{Event, Kind, Resource, Time, api::Controller},
+    model::{Event, Kind, Resource, Time, Workload, api::Controller},
     store::Lookup,
 };
 
@@ -44,16 +47,25 @@ fn check(cluster: &ClusterContext<'_>) -> Vec<Finding> {
         finding.distinguish_by(&pattern::mask(reason));
         findings.push(finding);
     }
-    // Events expire, and are not read outside the scope. A Deployment keeps the refusal in a condition.
-    for deployment in cluster.state.resources.all(&Kind::DEPLOYMENT) {
-        if let Some(failure) = deployment.condition("ReplicaFailure").filter(|failure| failure.reason == "FailedCreate")
-            && findings.iter().all(|finding| finding.root != deployment.id.by_name())
-            && !has_pod_since(cluster, deployment, failure.since)
-        {
-            let mut finding = describe(&FindingTarget::of_object(cluster, &deployment.id), &failure.message);
+    // Events expire, and are not read outside the scope. These two kinds keep the refusal in a condition.
+    let mut reported: HashSet<_> = findings.iter().map(|finding| finding.root.clone()).collect();
+    let resources = &cluster.state.resources;
+    for controller in resources.all(&Kind::DEPLOYMENT).chain(resources.all(&Kind::REPLICA_SET)) {
+        let Some(failure) = controller.condition("ReplicaFailure").filter(|failure| failure.reason == "FailedCreate")
+        else {
+            continue;
+        };
+        let target = FindingTarget {
+            workload: Workload::guess(&controller.id.kind, &controller.id.name),
+            ..FindingTarget::of_object(cluster, &controller.id)
+        };
+        let workload = target.workload.object_for(target.object);
+        // A Deployment comes before its sets, and speaks for them if it has the condition too.
+        if reported.insert(workload) && !has_pod_since(cluster, controller, failure.since) {
+            let mut finding = describe(&target, &failure.message);
             finding.distinguish_by(&pattern::mask(reason_of(&failure.message)));
             finding.seen(failure.since);
-            quote_condition(&mut finding, deployment, failure);
+            quote_condition(&mut finding, controller, failure);
             findings.push(finding);
         }
     }
@@ -94,6 +106,8 @@ fn describe(target: &FindingTarget<'_>, message: &str) -> Finding {
         None => title::excerpt(reason),
     };
     let mut finding = target.finding(RULE.id, Severity::Critical, format!("cannot create pods: {summary}"));
+    // A quota or an account of the same name in another namespace is another object.
+    finding.share_cause(SharedCause::likely(RULE.id.0, [&*target.object.namespace, reason], finding.title.clone()));
     finding.explain("The API server refuses the pods that this workload asks for, so they are in no list of pods.");
     target.suggest(&mut finding, "oc describe -n {namespace} {kind}/{name}");
     if reason.contains("quota") {

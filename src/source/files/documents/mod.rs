@@ -2,15 +2,17 @@
 
 mod collector;
 mod json;
+mod object;
 pub mod paste;
+mod printed;
 mod yaml;
 
-use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::io::{self, BufRead, BufReader, Read};
 
 use collector::Collector;
 pub use collector::ObjectType;
+pub use object::Object;
 use paste::PasteRepair;
-use serde_json::Value;
 use yaml::SkipTest;
 
 use crate::source::splitter::READ_SIZE;
@@ -23,21 +25,11 @@ pub fn read(
     input: impl Read,
     default_type: Option<ObjectType>,
     can_skip: SkipTest,
-    on_object: &mut dyn FnMut(Value),
+    on_object: &mut dyn FnMut(Object),
 ) -> io::Result<()> {
-    let mut input = BufReader::new(PasteRepair::new(BufReader::with_capacity(READ_SIZE, input)));
+    let mut input = PasteRepair::new(BufReader::with_capacity(READ_SIZE, input));
     let mut collector = Collector::new(default_type, on_object);
-    // It is put back afterwards, since indentation matters to YAML.
-    let mut whitespace = Vec::new();
-    while whitespace.len() < READ_SIZE
-        && let Some(&byte) = input.fill_buf()?.first()
-        && byte.is_ascii_whitespace()
-    {
-        whitespace.push(byte);
-        input.consume(1);
-    }
-    let is_json = matches!(input.fill_buf()?.first(), Some(b'{' | b'['));
-    let input = Cursor::new(whitespace).chain(input);
+    let is_json = matches!(input.fill_buf()?.trim_ascii_start().first(), Some(b'{' | b'['));
     if is_json { json::read(input, &mut collector) } else { yaml::read(input, can_skip, &mut collector) }
 }
 
@@ -49,7 +41,7 @@ mod tests {
     fn summary(text: &str) -> String {
         let mut words = Vec::new();
         let outcome = read(text.as_bytes(), None, |_| false, &mut |object| {
-            words.push(format!("{}/{}", object["kind"], object["metadata"]["name"]).replace('"', ""));
+            words.push(format!("{}/{}", object.head["kind"], object.head["metadata"]["name"]).replace('"', ""));
         });
         words.extend(outcome.err().map(|error| error.to_string()));
         words.join(" ")

@@ -8,10 +8,10 @@ use std::{
 use regex::bytes::Regex;
 
 use super::collector::OBJECT_LIMIT;
-use crate::static_regex;
+use crate::{source::splitter::READ_SIZE, static_regex};
 
 /// How the lines begin that get saved along with objects: a comment, a code fence, a prompt, and kubectl's warnings.
-const STRAY_LINE_START: &str = r"\#|//|```|\$\x20|\[\S+@[^\]]*\][$\#]\x20|Warning:\x20|[EWI]\d{4}\x20[\d:.\x20]+(?:memcache|request|warnings|round_trippers)\.go:";
+const STRAY_LINE_START: &str = r"\#|//|```|\$\x20|\[\S+@[^\]\n]*\][$\#]\x20|Warning:\x20|[EWI]\d{4}\x20[\d:.\x20]+(?:memcache|request|warnings|round_trippers)\.go:";
 
 /// Whether the first bytes of a file are those of objects, perhaps after stray lines, and not of a log.
 pub fn holds_objects(head: &[u8]) -> bool {
@@ -27,32 +27,57 @@ pub fn holds_objects(head: &[u8]) -> bool {
 }
 
 /// Undoes what pasting adds: other line endings, non-breaking spaces, and stray lines.
+///
+/// Its buffer always ends at the end of a line, and is blank only at the end of the input.
 pub struct PasteRepair<R> {
     input: R,
-    line: Cursor<Vec<u8>>,
+    lines: Cursor<Vec<u8>>,
 }
 
 impl<R> PasteRepair<R> {
     pub fn new(input: R) -> Self {
-        Self { input, line: Cursor::default() }
+        Self { input, lines: Cursor::default() }
+    }
+}
+
+impl<R: BufRead> BufRead for PasteRepair<R> {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        if self.lines.fill_buf()?.is_empty() {
+            let mut all = Vec::new();
+            while all.trim_ascii_start().is_empty() && all.len() < READ_SIZE {
+                let waiting = self.input.fill_buf()?;
+                let mut lines = waiting[..memchr::memrchr(b'\n', waiting).map_or(0, |last| last + 1)].to_vec();
+                self.input.consume(lines.len());
+                if lines.is_empty() && self.input.by_ref().take(OBJECT_LIMIT as u64).read_until(b'\n', &mut lines)? == 0
+                {
+                    break;
+                }
+                let lines = if may_need_repair(&lines) { repair(&lines) } else { lines };
+                all = if all.is_empty() { lines } else { [all, lines].concat() };
+            }
+            self.lines = Cursor::new(all);
+        }
+        self.lines.fill_buf()
+    }
+
+    fn consume(&mut self, amount: usize) {
+        self.lines.consume(amount);
     }
 }
 
 impl<R: BufRead> Read for PasteRepair<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.line.position() == self.line.get_ref().len() as u64 {
-            let mut line = Vec::new();
-            self.input.by_ref().take(OBJECT_LIMIT as u64).read_until(b'\n', &mut line)?;
-            self.line = Cursor::new(if may_need_repair(&line) { repair(&line) } else { line });
-        }
-        self.line.read(buffer)
+        self.fill_buf()?;
+        self.lines.read(buffer)
     }
 }
 
-/// A cheap test that spares most lines the regex. The first bytes are those of [`STRAY_LINE_START`].
-fn may_need_repair(line: &[u8]) -> bool {
-    matches!(line.first(), Some(b'#' | b'/' | b'`' | b'$' | b'[' | b'E' | b'W' | b'I'))
-        || memchr::memchr2(b'\r', 0xa0, line).is_some()
+/// A cheap test that spares most files the regex. The first bytes are those of [`STRAY_LINE_START`].
+fn may_need_repair(lines: &[u8]) -> bool {
+    let may_be_stray = |start: usize| lines.get(start).is_some_and(|first| b"#/`$[EWI".contains(first));
+    may_be_stray(0)
+        || memchr::memchr2(b'\r', 0xa0, lines).is_some()
+        || memchr::memchr_iter(b'\n', lines).any(|end| may_be_stray(end + 1))
 }
 
 /// A stray line is blanked and not removed, so that errors give the right line number.

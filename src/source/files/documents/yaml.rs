@@ -1,7 +1,8 @@
 //! Cuts a YAML list at the lines that begin its items, and parses each item by itself.
 
 use std::{
-    io::{self, BufRead, Read},
+    borrow::Cow,
+    io::{self, BufRead},
     sync::LazyLock,
 };
 
@@ -9,7 +10,10 @@ use regex::Regex;
 use serde_json::Value;
 use serde_saphyr::{Error, ExternalMessageSource, granit_parser::ErrorKind};
 
-use super::collector::{Collector, OBJECT_LIMIT, TOO_LARGE};
+use super::{
+    collector::{Collector, OBJECT_LIMIT, TOO_LARGE},
+    printed,
+};
 use crate::{source::files::limits, static_regex};
 
 pub const TOO_COMPLEX: &str =
@@ -30,54 +34,117 @@ enum Position {
     },
 }
 
+/// `input` must have whole lines in its buffer.
 pub fn read(mut input: impl BufRead, can_skip: SkipTest, collector: &mut Collector<'_>) -> io::Result<()> {
-    static ANCHOR: LazyLock<Regex> = static_regex!(r"(?m)[:-] &\w+(?: \[\]| \{\})?$");
-    let mut item = Fragment::default();
-    // All of the document but its items.
-    let mut document = Fragment::default();
-    let mut position = Position::OutsideItems;
-    let mut outcome = Ok(());
-    for number in 1.. {
-        let mut bytes = Vec::new();
-        let read = input.by_ref().take(OBJECT_LIMIT as u64).read_until(b'\n', &mut bytes);
-        let line = String::from_utf8_lossy(&bytes);
+    let (item, document) = Default::default();
+    let mut cutter =
+        Cutter { collector, can_skip, item, document, position: Position::OutsideItems, number: 0, first_error: None };
+    let ending = loop {
+        let lines = match input.fill_buf() {
+            Ok([]) => break Ok(()),
+            Ok(lines) => lines,
+            Err(error) => break Err(error),
+        };
+        let length = lines.len();
+        // Checking first is much faster than the lossy conversion.
+        let text = str::from_utf8(lines).map_or_else(|_| String::from_utf8_lossy(lines), Cow::Borrowed);
+        let mut start = 0;
+        for end in memchr::memchr_iter(b'\n', text.as_bytes()).map(|end| end + 1).chain([text.len()]) {
+            if start < end {
+                cutter.add_line(&text[start..end])?;
+            }
+            start = end;
+        }
+        input.consume(length);
+    };
+    cutter.add_line("---")?;
+    ending.and(cutter.first_error.map_or(Ok(()), Err))
+}
+
+struct Cutter<'a, 'c> {
+    collector: &'a mut Collector<'c>,
+    can_skip: SkipTest,
+    item: Fragment,
+    /// All of the document but its items.
+    document: Fragment,
+    position: Position,
+    number: usize,
+    first_error: Option<io::Error>,
+}
+
+impl Cutter<'_, '_> {
+    /// Fails only if a limit is passed.
+    fn add_line(&mut self, line: &str) -> io::Result<()> {
+        self.number += 1;
+        let indent = line.bytes().take_while(|&byte| byte == b' ').count();
+        match self.position {
+            Position::OutsideItems if indent > 0 => return self.document.push(line, self.number),
+            Position::InItems { indent: of_items } if indent > of_items => return self.item.push(line, self.number),
+            _ => {}
+        }
         let content = line.trim();
-        let indent = line.len() - line.trim_start_matches(' ').len();
-        let is_last = !matches!(read, Ok(1..));
-        let ends_document =
-            is_last || indent == 0 && (content == "---" || content.starts_with("--- #") || content == "...");
+        let ends_document = indent == 0 && (content == "---" || content.starts_with("--- #") || content == "...");
         let begins_item = (content == "-" || content.starts_with("- "))
-            && (position == Position::BeforeFirstItem || position == Position::InItems { indent });
+            && (self.position == Position::BeforeFirstItem || self.position == Position::InItems { indent });
         let ends_items =
             ends_document || indent == 0 && !begins_item && !content.is_empty() && !content.starts_with('#');
         // A later item may refer to an anchor, so from the first anchor on the items are parsed together.
-        if ends_items || begins_item && !item.has_anchor {
-            let parsed = std::mem::take(&mut item).parse(can_skip);
-            outcome = outcome.and(parsed.map(|items| collector.add(items)));
+        if ends_items || begins_item && !self.item.has_anchor() {
+            self.end_item()?;
         }
         if begins_item {
-            position = Position::InItems { indent };
+            self.position = Position::InItems { indent };
         } else if ends_items {
-            position = Position::OutsideItems;
+            self.position = Position::OutsideItems;
         }
         if ends_document {
-            let parsed = std::mem::take(&mut document).parse(can_skip);
-            let added = parsed.and_then(|document| add_document(document, collector));
-            outcome = read.and(outcome).and(added);
-        } else if position == Position::OutsideItems {
-            document.push(&line, number)?;
+            self.end_document()
+        } else if self.position == Position::OutsideItems {
             if indent == 0 && content == "items:" {
-                position = Position::BeforeFirstItem;
+                self.position = Position::BeforeFirstItem;
             }
+            self.document.push(line, self.number)
         } else {
-            item.has_anchor |= line.contains('&') && ANCHOR.is_match(&line);
-            item.push(&line, number)?;
-        }
-        if is_last || outcome.as_ref().is_err_and(limits::is_exceeded) {
-            break;
+            self.item.push(line, self.number)
         }
     }
-    outcome
+
+    fn end_item(&mut self) -> io::Result<()> {
+        let mut item = std::mem::take(&mut self.item);
+        // With an anchor it may hold several items, which must not be skipped for the sake of one.
+        if item.text.trim().is_empty() || !item.has_anchor() && (self.can_skip)(&item.text) {
+            return Ok(());
+        }
+        if let Some(json) = printed::item_to_json(&item.text) {
+            self.collector.add_json(json);
+            return Ok(());
+        }
+        let added = item.parse().map(|items| self.collector.add(items));
+        self.note(added)
+    }
+
+    fn end_document(&mut self) -> io::Result<()> {
+        let document = std::mem::take(&mut self.document);
+        if document.text.trim().is_empty() || (self.can_skip)(&document.text) {
+            return Ok(());
+        }
+        if let Some(json) = printed::to_json(&document.text).filter(|json| json.contains(r#""kind":"#)) {
+            self.collector.add_json(json);
+            return Ok(());
+        }
+        let added = document.parse().and_then(|document| add_document(document, self.collector));
+        self.note(added)
+    }
+
+    /// Damage costs only the fragment that it is in.
+    fn note(&mut self, outcome: io::Result<()>) -> io::Result<()> {
+        match outcome {
+            Err(error) if limits::is_exceeded(&error) => return Err(error),
+            Err(error) if self.first_error.is_none() => self.first_error = Some(error),
+            _ => {}
+        }
+        Ok(())
+    }
 }
 
 fn add_document(document: Value, collector: &mut Collector<'_>) -> io::Result<()> {
@@ -92,6 +159,8 @@ struct Fragment {
     text: String,
     first_line: usize,
     has_anchor: bool,
+    /// How much of the text has been searched for one.
+    searched: usize,
 }
 
 impl Fragment {
@@ -103,26 +172,32 @@ impl Fragment {
         if self.text.len() >= OBJECT_LIMIT { Err(limits::exceeded(TOO_LARGE)) } else { Ok(()) }
     }
 
-    fn parse(self, can_skip: SkipTest) -> io::Result<Value> {
-        let Self { text, first_line, has_anchor } = self;
-        // With an anchor it may hold several items, which must not be skipped for the sake of one.
-        if text.trim().is_empty() || !has_anchor && can_skip(&text) {
-            return Ok(Value::Null);
-        }
-        let options = serde_saphyr::options! {
-            budget: serde_saphyr::budget! {
-                max_depth: 100, max_aliases: 10_000, max_nodes: 1_000_000, max_events: 2_000_000, enforce_alias_anchor_ratio: false,
-            },
-            duplicate_keys: serde_saphyr::DuplicateKeyPolicy::LastWins,
-            strict_booleans: true,
-            non_finite_float_policy: serde_saphyr::options::NonFiniteFloatPolicy::AsString,
-            // A snippet would quote the file, credentials and all.
-            with_snippet: false,
-        };
-        // A support bundle puts this in place of an address without quoting it, and to YAML a star begins an alias.
-        let text = if text.contains(REDACTED) { text.replace(REDACTED, "(hidden)") } else { text };
-        serde_saphyr::from_str_with_options(&text, options).map_err(|error| to_io_error(&error, first_line))
+    fn has_anchor(&mut self) -> bool {
+        static ANCHOR: LazyLock<Regex> = static_regex!(r"(?m)[:-] &\w+(?: \[\]| \{\})?$");
+        let new = &self.text[std::mem::replace(&mut self.searched, self.text.len())..];
+        self.has_anchor = self.has_anchor || new.contains('&') && ANCHOR.is_match(new);
+        self.has_anchor
     }
+
+    fn parse(self) -> io::Result<Value> {
+        parse(self.text, self.first_line)
+    }
+}
+
+pub(super) fn parse(text: String, first_line: usize) -> io::Result<Value> {
+    let options = serde_saphyr::options! {
+        budget: serde_saphyr::budget! {
+            max_depth: 100, max_aliases: 10_000, max_nodes: 1_000_000, max_events: 2_000_000, enforce_alias_anchor_ratio: false,
+        },
+        duplicate_keys: serde_saphyr::DuplicateKeyPolicy::LastWins,
+        strict_booleans: true,
+        non_finite_float_policy: serde_saphyr::options::NonFiniteFloatPolicy::AsString,
+        // A snippet would quote the file, credentials and all.
+        with_snippet: false,
+    };
+    // A support bundle puts this in place of an address without quoting it, and to YAML a star begins an alias.
+    let text = if text.contains(REDACTED) { text.replace(REDACTED, "(hidden)") } else { text };
+    serde_saphyr::from_str_with_options(&text, options).map_err(|error| to_io_error(&error, first_line))
 }
 
 fn to_io_error(error: &Error, first_line: usize) -> io::Error {

@@ -17,6 +17,7 @@ use super::interface::{FileRole, Layout};
 use crate::{
     model::Kind,
     source::files::{
+        documents::Object,
         logs::{Journal, LogRun, Unit},
         objects::kinds::ObjectFile,
     },
@@ -75,16 +76,19 @@ impl Layout for Insights {
     }
 
     /// An event has only its namespace, time, type, reason and message.
-    fn restore(&self, object: &mut Value) {
-        if object["kind"] != Kind::EVENT.name() || object.get("metadata").is_some() {
-            return;
+    fn restore(&self, object: &mut Object) {
+        if object.head["kind"] == Kind::EVENT.name() && object.head["metadata"]["name"].is_null() {
+            object.edit(restore_event);
         }
-        let field = |key: &str| object[key].as_str().unwrap_or_default().to_owned();
-        let namespace = field("namespace");
-        let name = format!("{namespace}.{:x}", text::stable_hash([&*field("lastTimestamp"), &*field("message")]));
-        object["metadata"] = json!({"namespace": namespace, "name": name});
-        object["involvedObject"] = json!({"kind": Kind::NAMESPACE.name(), "name": namespace});
     }
+}
+
+fn restore_event(event: &mut Value) {
+    let field = |key: &str| event[key].as_str().unwrap_or_default().to_owned();
+    let namespace = field("namespace");
+    let name = format!("{namespace}.{:x}", text::stable_hash([&*field("lastTimestamp"), &*field("message")]));
+    event["metadata"] = json!({"namespace": namespace, "name": name});
+    event["involvedObject"] = json!({"kind": Kind::NAMESPACE.name(), "name": namespace});
 }
 
 /// The paths that no other tool writes.

@@ -1,11 +1,10 @@
 //! What a layout must say about the archives of its tool.
 
-use serde_json::Value;
-
 use crate::{
     kinds::WatchPolicy,
     model::{Kind, Time},
     source::files::{
+        documents::Object,
         logs::{Journal, LogContent, LogName, LogRun},
         objects::kinds::ObjectFile,
     },
@@ -37,7 +36,7 @@ pub trait Layout: Sync {
     }
 
     /// Undoes what the tool does to an object, so that it is as the API gave it.
-    fn restore(&self, _object: &mut Value) {}
+    fn restore(&self, _object: &mut Object) {}
 
     /// Whether the tool makes this folder name up, so that it is no good as the name of a cluster.
     fn is_generated_name(&self, _folder: &str) -> bool {

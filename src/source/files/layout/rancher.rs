@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::interface::{FileRole, Layout};
 use crate::{
     model::Time,
-    source::files::{logs::LogRun, objects::kinds::ObjectFile},
+    source::files::{documents::Object, logs::LogRun, objects::kinds::ObjectFile},
 };
 
 /// In these, a key with an empty value is not the same as no key.
@@ -64,8 +64,8 @@ impl Layout for Rancher {
     }
 
     /// The kit writes the text `null` for every null and every empty string.
-    fn restore(&self, object: &mut Value) {
-        restore_nulls(object, false);
+    fn restore(&self, object: &mut Object) {
+        object.edit(|value| restore_nulls(value, false));
     }
 }
 

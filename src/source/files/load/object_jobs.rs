@@ -2,8 +2,6 @@
 
 use std::{io, sync::Arc};
 
-use serde_json::Value;
-
 use super::{
     cluster::ArchivedCluster,
     pod_files::PodFiles,
@@ -13,6 +11,7 @@ use crate::{
     decode,
     model::{Gap, Kind, Pod},
     source::files::{
+        documents::Object,
         layout::Layout,
         objects::{self, DecodedObject, kinds::ObjectFile},
         store::StoredFile,
@@ -68,7 +67,7 @@ impl Job<'_, '_> {
         cluster: &Arc<ArchivedCluster>,
         file: &StoredFile,
         holds: &ObjectFile,
-        restore: impl Fn(&mut Value),
+        restore: impl Fn(&mut Object),
     ) -> Option<Arc<Pod>> {
         let shared = self.workers.shared;
         let mut pod = None;
@@ -76,9 +75,9 @@ impl Job<'_, '_> {
         // A file that someone saved under such a name may be in a folder that is no namespace.
         let mut is_in_place = file.size > 0;
         let parsed = file.open(&shared.spool).and_then(|input| {
-            objects::read(input, holds.default_type(), |json| {
-                restore(json);
-                match DecodedObject::new(shared, &cluster.name, json) {
+            objects::read(input, holds.default_type(), |mut object| {
+                restore(&mut object);
+                match DecodedObject::new(shared, &cluster.name, object) {
                     Ok(Some(object)) => {
                         is_in_place &= holds.lists.as_deref() == Some(&*object.id.namespace)
                             && holds.spec.is_some_and(|spec| spec.kind == object.id.kind);

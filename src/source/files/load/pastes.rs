@@ -6,6 +6,7 @@ use super::cluster::ArchivedCluster;
 use crate::{
     model::{Kind, Observation, Workload},
     source::files::{
+        documents::Object,
         objects::DecodedObject,
         pasted::{self, Paste, PastedObject},
         shared::SharedState,
@@ -35,7 +36,7 @@ fn decode(
     cluster: &ArchivedCluster,
     PastedObject { json, columns }: PastedObject,
 ) -> Option<DecodedObject> {
-    let mut object = DecodedObject::new(shared, &cluster.name, &json).ok()??;
+    let mut object = DecodedObject::new(shared, &cluster.name, Object::from(&json)).ok()??;
     // The JSON was made here, so it must not be shown as the object's own.
     let api_version = object.manifest.take().map(|(api_version, _)| api_version).unwrap_or_default();
     object.manifest = Some((api_version, Err("only a table or a description of it was pasted".to_owned())));

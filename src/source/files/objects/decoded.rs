@@ -9,7 +9,7 @@ use crate::{
     decode,
     kinds::wire::{items, timestamp},
     model::{Kind, Manifest, Name, ObjectRef, Observation, Pod, State, Time},
-    source::files::{shared::SharedState, store::Slot},
+    source::files::{documents::Object, shared::SharedState, store::Slot},
     text,
 };
 
@@ -26,29 +26,29 @@ pub struct DecodedObject {
 
 impl DecodedObject {
     /// `None` if its kind or its namespace is not read.
-    pub fn new(shared: &SharedState, cluster: &Name, object: &Value) -> io::Result<Option<Self>> {
-        let Some(kind) = kind_of(object) else { return Ok(None) };
-        let id = decode::identify(cluster, kind.clone(), &object["metadata"]);
+    pub fn new(shared: &SharedState, cluster: &Name, object: Object) -> io::Result<Option<Self>> {
+        let Object { head, has_status, json } = object;
+        let Some(kind) = kind_of(&head) else { return Ok(None) };
+        let id = decode::identify(cluster, kind.clone(), &head["metadata"]);
         if !shared.options.includes_namespace(&id.namespace) {
             return Ok(None);
         }
-        if id.name.is_empty() || id.is_pod() && object.get("status").is_none() {
+        if id.name.is_empty() || id.is_pod() && !has_status {
             return Err(io::Error::other(format!("{} lacks its name or its status", id.to_string().trim_end())));
         }
-        let json = object.to_string();
-        let observations = observations(cluster, api_version(object), &kind, &json).map_err(|error| {
+        let observations = observations(cluster, api_version(&head), &kind, &json).map_err(|error| {
             // The position is in the JSON that was made here, so it would mean nothing to the user.
             let message = error.to_string();
             let problem = message.split(" at line ").next().unwrap_or_default();
             io::Error::other(format!("{id} cannot be decoded: {problem}"))
         })?;
         let resource_version =
-            object["metadata"]["resourceVersion"].as_str().and_then(|text| text.parse().ok()).unwrap_or(0);
-        let pulse = pulse(&observations, object);
+            head["metadata"]["resourceVersion"].as_str().and_then(|text| text.parse().ok()).unwrap_or(0);
+        let pulse = pulse(&observations, &json);
         let mut decoded = Self { id, resource_version, observations, pulse, manifest: None };
         if shared.options.is_browsed {
             let slot = shared.spool.put(json.as_bytes()).map_err(|error| text::reason(&error));
-            decoded.manifest = Some((api_version(object).to_owned(), slot));
+            decoded.manifest = Some((api_version(&head).to_owned(), slot));
         }
         // A recording of this must have the pods that its findings are about.
         if decoded.pod().is_some_and(|pod| !pod.is_well_and_never_restarted()) {
@@ -90,12 +90,15 @@ fn observations(cluster: &Name, version: &str, kind: &Kind, json: &str) -> serde
     Ok(observations)
 }
 
-fn pulse(observations: &[Observation], object: &Value) -> Option<Time> {
+fn pulse(observations: &[Observation], json: &str) -> Option<Time> {
     match observations.first()? {
         Observation::Event(event) => event.last_seen,
-        Observation::Node(node) if !node.is_down() => items(&object["status"]["conditions"])
-            .filter_map(|condition| timestamp(&condition["lastHeartbeatTime"]))
-            .max(),
+        Observation::Node(node) if !node.is_down() => {
+            let object: Value = serde_json::from_str(json).ok()?;
+            items(&object["status"]["conditions"])
+                .filter_map(|condition| timestamp(&condition["lastHeartbeatTime"]))
+                .max()
+        }
         _ => None,
     }
 }

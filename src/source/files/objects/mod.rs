@@ -7,19 +7,14 @@ mod skipped;
 use std::io::{self, Read};
 
 pub use decoded::DecodedObject;
-use serde_json::Value;
 
-use super::documents::{self, ObjectType};
+use super::documents::{self, Object, ObjectType};
 
 /// Passes on each object of a kind that is read. `default_type` is for those that name no type.
-pub fn read(
-    input: impl Read,
-    default_type: Option<ObjectType>,
-    mut on_object: impl FnMut(&mut Value),
-) -> io::Result<()> {
-    documents::read(input, default_type, skipped::is_skipped, &mut |mut object| {
-        if kinds::kind_of(&object).is_some() {
-            on_object(&mut object);
+pub fn read(input: impl Read, default_type: Option<ObjectType>, mut on_object: impl FnMut(Object)) -> io::Result<()> {
+    documents::read(input, default_type, skipped::is_skipped, &mut |object| {
+        if kinds::kind_of(&object.head).is_some() {
+            on_object(object);
         }
     })
 }

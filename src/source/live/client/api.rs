@@ -172,7 +172,13 @@ impl Api {
             Err(Failure::from_response(head.status.as_u16(), &body))
         };
         let result = timeout(self.time_limit(time_limit), exchange).await.unwrap_or(Err(Failure::TimedOut));
-        if matches!(result, Err(Failure::Unreachable(_) | Failure::Certificate(_) | Failure::TimedOut | Failure::Status(401 | 502 | 503, _))) {
+        if matches!(
+            result,
+            Err(Failure::Unreachable(_)
+                | Failure::Certificate(_)
+                | Failure::TimedOut
+                | Failure::Status(401 | 502 | 503, _))
+        ) {
             self.probe_wakeup.notify_one();
         }
         result

@@ -86,7 +86,10 @@ pub async fn check(api: &Api) -> Result<(), Failure> {
 
 /// Any logged-in user may read `/api`, and nobody else, so it tests the login too.
 async fn request_api_root(api: &Api) -> Result<(), Failure> {
-    match timeout(api.time_limit(PROBE_TIMEOUT), api.fetch(&Url::top("/api"), JSON)).await.unwrap_or(Err(Failure::TimedOut)) {
+    match timeout(api.time_limit(PROBE_TIMEOUT), api.fetch(&Url::top("/api"), JSON))
+        .await
+        .unwrap_or(Err(Failure::TimedOut))
+    {
         Ok(_) | Err(Failure::Status(404 | 429, _)) => Ok(()),
         Err(failure) => Err(failure),
     }
@@ -94,10 +97,9 @@ async fn request_api_root(api: &Api) -> Result<(), Failure> {
 
 fn is_login_failure(failure: &Failure) -> bool {
     match failure {
-        Failure::Status(401, _) => true,
-        Failure::Status(403, message) => message.contains("system:anonymous") || message.contains("impersonate"),
         // A client certificate is refused during the handshake, and a new login may bring a new authority.
-        Failure::Certificate(_) => true,
+        Failure::Status(401, _) | Failure::Certificate(_) => true,
+        Failure::Status(403, message) => message.contains("system:anonymous") || message.contains("impersonate"),
         _ => false,
     }
 }

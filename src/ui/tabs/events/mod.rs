@@ -111,7 +111,7 @@ impl TimelinePane {
         let scope = self.about.as_ref().map(|object| format!(" · {object}")).unwrap_or_default();
         let status = match session.store().dropped_events() {
             0 => String::new(),
-            count => format!("{count} older ones dropped"),
+            count => format!("{count} dropped"),
         };
         Title { name: "Events".into(), detail: format!("{summary}{mode}{scope}"), status, is_focused: true }
     }

@@ -71,7 +71,13 @@ impl Findings {
         let is_shown = |finding: &Finding| {
             (shows_info || finding.is_prominent())
                 && view.is_new(finding.onset())
-                && filter.matches(&[&finding.title, &finding.places.join(" "), &finding.id, &cluster_label(finding)])
+                && (filter.is_empty()
+                    || filter.matches(&[
+                        &finding.title,
+                        &finding.places.join(" "),
+                        &finding.id,
+                        &cluster_label(finding),
+                    ]))
         };
         let rows = (0..all.len()).filter(|&index| is_shown(&all[index])).collect();
         let revision = view.revision(view.session.diagnosis_revision());

@@ -1,6 +1,10 @@
 //! Reads kubeconfig files, and the settings of one of their contexts.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+    sync::{Mutex, PoisonError},
+};
 
 use http::Uri;
 use kube::{
@@ -61,7 +65,8 @@ impl Login {
     }
 
     fn in_cluster(&self) -> Result<Config, ConnectError> {
-        let mut config = Config::incluster().ok().filter(|_| self.context.is_none()).ok_or_else(|| self.no_kubeconfig())?;
+        let mut config =
+            Config::incluster().ok().filter(|_| self.context.is_none()).ok_or_else(|| self.no_kubeconfig())?;
         self.overrides.apply_to_user(&mut config.auth_info);
         Ok(config)
     }
@@ -76,11 +81,14 @@ impl Login {
         let named = kubeconfig.clusters.iter().find(|named| named.name == context.cluster);
         let mut cluster = match named.and_then(|named| named.cluster.clone()) {
             Some(cluster) => cluster,
-            None if self.overrides.server.is_some() && self.overrides.cluster.is_none() => kube::config::Cluster::default(),
+            None if self.overrides.server.is_some() && self.overrides.cluster.is_none() => {
+                kube::config::Cluster::default()
+            }
             None => return Err(format!("names the cluster \"{}\", which is not defined", context.cluster)),
         };
         self.overrides.apply_to_cluster(&mut cluster);
-        let server = cluster.server.as_deref().map(str::trim).filter(|server| !server.is_empty()).ok_or("has no server")?;
+        let server =
+            cluster.server.as_deref().map(str::trim).filter(|server| !server.is_empty()).ok_or("has no server")?;
         let server = if server.contains("://") { server.to_owned() } else { format!("https://{server}") };
         let url: Uri = server.parse().map_err(|error| format!("has a server address that is not valid: {error}"))?;
 
@@ -105,7 +113,8 @@ impl Login {
         self.overrides.apply_to_user(&mut config.auth_info);
         if let Some(plugin) = config.auth_info.exec.as_mut().filter(|plugin| plugin.provide_cluster_info) {
             let described = (&cluster).try_into();
-            plugin.cluster = Some(described.map_err(|error| format!("cannot be described to its credential plugin: {error}"))?);
+            plugin.cluster =
+                Some(described.map_err(|error| format!("cannot be described to its credential plugin: {error}"))?);
         }
         Ok(config)
     }
@@ -142,7 +151,7 @@ impl Login {
         let mut merged: Option<Kubeconfig> = None;
         // Like kubectl, skip a file in KUBECONFIG that is not there, but not one that was named by a flag.
         for path in self.file_paths().iter().filter(|path| self.file.is_some() || path.exists()) {
-            let mut next = Kubeconfig::read_from(path).map_err(|error| unreadable(path, &error))?;
+            let mut next = read_file(path).map_err(|error| unreadable(path, &error))?;
             next.current_context = next.current_context.filter(|name| !name.is_empty());
             merged = Some(merged.unwrap_or_default().merge(next).map_err(|error| unreadable(path, &error))?);
         }
@@ -173,6 +182,19 @@ impl Login {
             None => Err(ConnectError::new("the kubeconfig has no current context", advice)),
         }
     }
+}
+
+/// A pipe, as in `--kubeconfig <(pass show hub)`, gives its text only once.
+fn read_file(path: &Path) -> Result<Kubeconfig, KubeconfigError> {
+    static PIPED: Mutex<BTreeMap<PathBuf, Kubeconfig>> = Mutex::new(BTreeMap::new());
+    if path.is_file() {
+        return Kubeconfig::read_from(path);
+    }
+    let mut piped = PIPED.lock().unwrap_or_else(PoisonError::into_inner);
+    if !piped.contains_key(path) {
+        piped.insert(path.to_owned(), Kubeconfig::read_from(path)?);
+    }
+    Ok(piped[path].clone())
 }
 
 fn context_names(kubeconfig: &Kubeconfig) -> impl Iterator<Item = String> {

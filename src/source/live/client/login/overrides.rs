@@ -29,8 +29,11 @@ impl Overrides {
 
     /// The first flag that makes no sense for several clusters at once.
     pub fn flag_for_one_cluster(&self) -> Option<&'static str> {
-        let flags =
-            [("--server", self.server.is_some()), ("--cluster", self.cluster.is_some()), ("--token", self.token.is_some())];
+        let flags = [
+            ("--server", self.server.is_some()),
+            ("--cluster", self.cluster.is_some()),
+            ("--token", self.token.is_some()),
+        ];
         flags.into_iter().find_map(|(flag, is_set)| is_set.then_some(flag))
     }
 

@@ -68,9 +68,10 @@ fn identity(user: &AuthInfo, provider: &CryptoProvider) -> Result<Option<Certifi
         .map_err(|error| format!("its client key cannot be read: {error}"))?
         .ok_or("it has a client certificate but no client key")?;
     let key = PrivateKeyDer::from_pem_slice(&key).map_err(|_| "its client key is encrypted, or is not in PEM")?;
-    let key = provider.key_provider.load_private_key(key).map_err(|_| {
-        "its client key is none of RSA with 2,048 bits or more, P-256, P-384, P-521 and Ed25519"
-    })?;
+    let key = provider
+        .key_provider
+        .load_private_key(key)
+        .map_err(|_| "its client key is none of RSA with 2,048 bits or more, P-256, P-384, P-521 and Ed25519")?;
     let identity = CertifiedKey::new(chain.into_iter().map(CertificateDer::from).collect(), key);
     // rustls cannot parse an X.509 v1 certificate to compare the keys. The server can, and is the one to judge it.
     match identity.keys_match() {

@@ -33,8 +33,10 @@ pub async fn exchange(settings: &Settings, refresh_token: &str) -> Result<Answer
     let secret = setting(settings, "client-secret");
     let discovery = Config::new(format!("{}/.well-known/openid-configuration", issuer.trim_end_matches('/')).parse()?);
     let (status, discovered) = send(settings, discovery, None).await?;
-    let endpoint: Uri =
-        discovered.token_endpoint.ok_or_else(|| format!("{issuer} names no token endpoint (HTTP {status})"))?.parse()?;
+    let endpoint: Uri = discovered
+        .token_endpoint
+        .ok_or_else(|| format!("{issuer} names no token endpoint (HTTP {status})"))?
+        .parse()?;
 
     // Providers want the client's secret either in a header or in the form. kubectl tries both, in this order.
     let grant = [("grant_type", "refresh_token"), ("refresh_token", refresh_token)];
@@ -72,9 +74,9 @@ async fn send(
     )
     .map_err(|error| format!("its idp-certificate-authority cannot be read: {error}"))?;
     let request = match form {
-        Some(form) => Request::post(path).header(CONTENT_TYPE, "application/x-www-form-urlencoded").body(Body::from(
-            form_urlencoded::Serializer::new(String::new()).extend_pairs(form).finish().into_bytes(),
-        ))?,
+        Some(form) => Request::post(path).header(CONTENT_TYPE, "application/x-www-form-urlencoded").body(
+            Body::from(form_urlencoded::Serializer::new(String::new()).extend_pairs(form).finish().into_bytes()),
+        )?,
         None => Request::get(path).body(Body::empty())?,
     };
     let client = Transport::new(&config)?.client;

@@ -73,9 +73,9 @@ async fn refresh(settings: &Settings, turn: &Turn) -> Result<String, String> {
         .map_err(|why| format!("was not renewed, since the new token could not be saved: {why}"))?;
     let tokens = issuer::exchange(settings, spent).await.map_err(|why| format!("cannot be renewed: {why}"))?;
     let changes = [("refresh-token", &tokens.refresh_token), ("id-token", &tokens.id_token)];
-    let changes = changes.into_iter().filter_map(|(key, new)| {
-        Some((key, setting(settings, key)?, new.as_deref().filter(|new| !new.is_empty())?))
-    });
+    let changes = changes
+        .into_iter()
+        .filter_map(|(key, new)| Some((key, setting(settings, key)?, new.as_deref().filter(|new| !new.is_empty())?)));
     file.replace(changes).map_err(|error| format!("the new token could not be saved: {error}"))?;
     tokens.id_token.ok_or_else(|| "its issuer gave no new id_token".to_owned())
 }
@@ -87,5 +87,6 @@ fn setting<'a>(settings: &'a Settings, key: &str) -> Option<&'a str> {
 fn expiry_of(jwt: &str) -> Option<Time> {
     let claims = BASE64_URL_SAFE_NO_PAD.decode(jwt.split('.').nth(1)?.trim_end_matches('=')).ok()?;
     let seconds = serde_json::from_slice::<serde_json::Value>(&claims).ok()?["exp"].as_f64()?;
-    Time::UNIX_EPOCH.checked_add_signed(TimeDelta::from_std(std::time::Duration::try_from_secs_f64(seconds).ok()?).ok()?)
+    Time::UNIX_EPOCH
+        .checked_add_signed(TimeDelta::from_std(std::time::Duration::try_from_secs_f64(seconds).ok()?).ok()?)
 }

@@ -31,7 +31,8 @@ impl TokenFile {
     /// The first of these that has this refresh token, once it is certain that it can be written.
     pub fn holding(token: &str, paths: &[PathBuf]) -> Result<Self, String> {
         let entry = entry_pattern("refresh-token", token).map_err(|error| error.to_string())?;
-        let holds_it = |path: &&PathBuf| path.is_file() && fs::read_to_string(path).is_ok_and(|text| entry.is_match(&text));
+        let holds_it =
+            |path: &&PathBuf| path.is_file() && fs::read_to_string(path).is_ok_and(|text| entry.is_match(&text));
         let path = paths.iter().find(holds_it).ok_or("no kubeconfig file has the old one on one line, in UTF-8")?;
         let file = Self(path.clone());
         file.open_with_room().map_err(|error| format!("{}: {error}", path.display()))?;
