@@ -1,4 +1,5 @@
 //! How fast, and in how much memory, a log file is scanned with the whole catalogue loaded.
+//! With the paths of must-gather folders as arguments, it measures those beside `grep -r`.
 #![allow(clippy::unwrap_used, clippy::print_stdout, reason = "a benchmark prints, and fails by panicking")]
 
 #[path = "../tests/support/mod.rs"]
@@ -17,6 +18,10 @@ use support::{ktriage, pty::Terminal, usage::Usage};
 const ROUTINE: &str = include_str!("../src/source/demo/logs/routine.log");
 
 fn main() {
+    let folders: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    if !folders.is_empty() {
+        return folders.iter().for_each(|folder| beside_grep(folder));
+    }
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("log");
     for megabytes in [50, 500] {
@@ -33,6 +38,27 @@ fn main() {
     gather(folder.path());
     std::fs::write(&path, vec![b'x'; 300 << 20]).unwrap();
     measure("ktriage, 300 MiB with no newline", 315, ktriage(&["scan"]).arg(&path));
+}
+
+fn beside_grep(folder: &str) {
+    const RUNS: u32 = 5;
+    let mut grep = Command::new("grep");
+    grep.args(["-rciE", "panic|fatal|forbidden", folder]);
+    // The first run fills the page cache.
+    grep.output().unwrap();
+    let [[grep, _], [scan, seconds]] = [grep, ktriage(&["scan", folder])].map(|mut command| {
+        let (began, before) = (Instant::now(), Usage::cpu_seconds_of_children());
+        for _ in 0..RUNS {
+            assert!(!command.output().unwrap().stdout.is_empty());
+        }
+        [Usage::cpu_seconds_of_children() - before, began.elapsed().as_secs_f64()].map(|sum| sum / f64::from(RUNS))
+    });
+    println!("{folder}: scan {seconds:.2} s and {scan:.2} CPU s, {:.1} times grep's {grep:.2}", scan / grep);
+
+    let (began, terminal) = (Instant::now(), Terminal::run(&ktriage(&[folder]), 120, 36));
+    terminal.await_text(&["as of"]);
+    let Usage { cpu_seconds, peak_mib, .. } = Usage::of(terminal.pid()).unwrap();
+    println!("the dashboard: {:.2?} and {cpu_seconds:.2} CPU s, {peak_mib:.0} MiB", began.elapsed());
 }
 
 /// A 2 GiB inspect: 200 pods with 8 MB of log each, and one with 550 MB.

@@ -13,8 +13,11 @@ pub fn clean(text: &str) -> Cow<'_, str> {
     }
     let mut cleaned = String::with_capacity(text.len());
     let mut rest = text;
-    while let Some(next) = rest.chars().next() {
-        rest = &rest[next.len_utf8()..];
+    loop {
+        let plain = rest.bytes().take_while(|byte| matches!(byte, b' '..=b'~')).count();
+        cleaned.push_str(&rest[..plain]);
+        let Some(next) = rest[plain..].chars().next() else { break };
+        rest = &rest[plain + next.len_utf8()..];
         match next {
             ESCAPE => rest = skip_escape_sequence(rest),
             '\t' => cleaned.push('\t'),

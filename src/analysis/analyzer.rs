@@ -44,7 +44,7 @@ pub struct Analysis {
     pub unsettled: Option<Vec<LogMatch>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Tag {
     /// The level of the record that the line belongs to.
     pub level: Option<Level>,
@@ -53,8 +53,9 @@ pub struct Tag {
 }
 
 /// Why a line is highlighted, from least to most important.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Highlight {
+    #[default]
     None,
     Noise,
     /// A line that ktriage added, such as a restart marker.
@@ -94,8 +95,8 @@ impl Analyzer {
 
     pub fn feed(&mut self, lines: &Lines) -> Analysis {
         let mut analysis = Analysis { tags: Vec::with_capacity(lines.len()), ..Analysis::default() };
-        for (line, may_match) in lines.iter().zip(self.catalogue.candidates(lines)) {
-            let tag = self.analyse_line(line, may_match, &mut analysis.matches);
+        for (line, literals) in lines.iter().zip(self.catalogue.literals_in_each(lines)) {
+            let tag = self.analyse_line(line, &literals, &mut analysis.matches);
             analysis.tags.push(tag);
         }
         let settled = self.crashes.take_settled();
@@ -105,7 +106,7 @@ impl Analyzer {
         analysis
     }
 
-    fn analyse_line(&mut self, line: Line<'_>, may_match: bool, matches: &mut Vec<LogMatch>) -> Tag {
+    fn analyse_line(&mut self, line: Line<'_>, literals: &[usize], matches: &mut Vec<LogMatch>) -> Tag {
         let header = format::header(line.text);
         let level = header.and_then(|header| header.level);
         let part = self.crashes.feed(line, header);
@@ -121,7 +122,8 @@ impl Analyzer {
 
         let mut highlight = if part.proves_crash() { Highlight::Crash } else { Highlight::None };
         let query = Query { origin: &self.origin, earlier: &self.earlier, ..Query::text(line.text) };
-        let hit = if may_match && level != Some(Level::Debug) { self.catalogue.find(&query) } else { None };
+        let is_debug = level == Some(Level::Debug);
+        let hit = if is_debug { None } else { self.catalogue.find_with(&query, literals) };
         if let Some(hit) = hit {
             highlight = highlight.max(if hit.is_noise() { Highlight::Noise } else { Highlight::Signature });
             self.remember(&hit);
@@ -133,7 +135,8 @@ impl Analyzer {
             }
         } else if highlight == Highlight::None {
             let is_error = level >= Some(Level::Error);
-            if is_error || may_match && level != Some(Level::Debug) && is_failed_call(line.text) {
+            let is_failed_call = || self.catalogue.has_call_phrase(literals) && !call::addresses(line.text).is_empty();
+            if is_error || !is_debug && is_failed_call() {
                 let pattern = pattern::mask(&message::message_of(line.text));
                 matches.push(LogMatch {
                     is_minor: !is_error,
@@ -161,8 +164,4 @@ impl Analyzer {
         let hit = self.catalogue.find(&query);
         LogMatch::new(Cause::Crash(Arc::new(detected.crash), hit), detected.time, &detected.headline)
     }
-}
-
-fn is_failed_call(line: &str) -> bool {
-    call::failure(line).is_some() && !call::addresses(line).is_empty()
 }

@@ -119,7 +119,10 @@ pub fn addresses(text: &str) -> Vec<Address<'_>> {
         (?: (?: : | ["')]*,?\ port[\ =] ) (?<port>\d{2,5})\b )?"#
     );
     let mut found: Vec<Address<'_>> = Vec::new();
-    for parts in CANDIDATE.captures_iter(text) {
+    // Every word is a candidate, and finding its parts is what takes the time.
+    let is_bare_word = |word: &str| word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
+    let candidates = CANDIDATE.find_iter(text).filter(|candidate| !is_bare_word(candidate.as_str()));
+    for parts in candidates.filter_map(|candidate| CANDIDATE.captures_at(text, candidate.start())) {
         let Some(host) = parts.name("host").or(parts.name("six")).map(|host| host.as_str()) else { continue };
         let address = Address { host, port: parts.name("port").map(|port| port.as_str()) };
         let is_name =

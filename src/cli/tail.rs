@@ -17,7 +17,7 @@ use super::{
     stderr::warn,
 };
 use crate::{
-    analysis::Analyzer,
+    analysis::{Analyzer, Tag},
     model::{ConnectionState, Gap, LogEvent, Observation, StreamRef},
     redact::Redactor,
     report::lines::Printer,
@@ -149,7 +149,12 @@ impl Tailer<'_> {
                     .analyzers
                     .entry(stream)
                     .or_insert_with(|| (self.state.new_analyzer(&container), Redactor::default()));
-                let tagged = lines.iter().zip(analyzer.feed(&lines).tags);
+                let tags = if self.printer.shows_tags() {
+                    analyzer.feed(&lines).tags
+                } else {
+                    vec![Tag::default(); lines.len()]
+                };
+                let tagged = lines.iter().zip(tags);
                 self.printer.print(&mut self.out, &container, redactor, tagged, |text| is_wanted(self.args, text));
             }
             LogEvent::Break(at, why) => {

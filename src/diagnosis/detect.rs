@@ -23,8 +23,8 @@ pub fn all(cluster: &ClusterContext<'_>, cache: Option<&mut PodCache>) -> Vec<Fi
     let mut pods: Vec<_> = cluster
         .state
         .pods
-        .histories()
-        .filter(|(id, history)| !history.is_quiet() && (cluster.in_scope(id) || !history.is_deleted))
+        .troubled()
+        .filter(|(id, history)| cluster.in_scope(id) || !history.is_deleted)
         // The rules about a node read its journal.
         .filter(|(id, _)| id.kind != Kind::NODE)
         .collect();

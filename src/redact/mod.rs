@@ -9,13 +9,16 @@ mod shapes;
 mod tests;
 mod tokens;
 
-use std::{borrow::Cow, ops::Range, sync::LazyLock};
+use std::{borrow::Cow, cell::RefCell, collections::HashSet, ops::Range, sync::LazyLock};
 
 use following::Expecting;
 use regex::Regex;
 use serde_json::{Map, Value};
 
 use crate::{static_regex, text::REDACTED};
+
+const PLAIN_COUNT_LIMIT: usize = 4096;
+const PLAIN_LENGTH_LIMIT: usize = 256;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Redaction {
@@ -72,11 +75,7 @@ impl Redactor {
     fn json(&mut self, value: &mut Value) {
         match value {
             Value::String(text) if text.contains('\n') => *text = Redaction::On.text(text),
-            Value::String(text) => {
-                if let Cow::Owned(redacted) = self.line(text) {
-                    *text = redacted;
-                }
-            }
+            Value::String(text) => self.field(text),
             Value::Array(items) => {
                 redact_command(items.iter_mut());
                 for item in items {
@@ -85,6 +84,25 @@ impl Redactor {
             }
             Value::Object(fields) => redact_fields(fields),
             _ => {}
+        }
+    }
+
+    /// Thousands of objects repeat the same names and images, so those that held nothing are not searched again.
+    fn field(&mut self, text: &mut String) {
+        thread_local!(static PLAIN: RefCell<HashSet<String>> = RefCell::default());
+        let stands_alone = self.0 == Expecting::Nothing;
+        if stands_alone && PLAIN.with_borrow(|plain| plain.contains(text)) {
+            return;
+        }
+        if let Cow::Owned(redacted) = self.line(text) {
+            *text = redacted;
+        } else if stands_alone && self.0 == Expecting::Nothing && text.len() <= PLAIN_LENGTH_LIMIT {
+            PLAIN.with_borrow_mut(|plain| {
+                if plain.len() == PLAIN_COUNT_LIMIT {
+                    plain.clear();
+                }
+                plain.insert(text.clone());
+            });
         }
     }
 }

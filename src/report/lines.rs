@@ -49,6 +49,11 @@ struct JsonLine<'a> {
 }
 
 impl Printer {
+    /// Plain text shows neither levels nor faults.
+    pub fn shows_tags(self) -> bool {
+        self.colour || self.format == Format::Json
+    }
+
     /// Appends to `out`, which cannot fail.
     pub fn print<'a>(
         self,

@@ -12,6 +12,8 @@ use crate::{
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Staleness {
     Current,
+    /// Only the clock of a live cluster has moved, and it will move again.
+    Time,
     NewObservations,
     /// Someone is waiting for the answer.
     NewQuestion,
@@ -34,10 +36,13 @@ impl Session {
     }
 
     pub fn staleness(&self) -> Staleness {
-        match self.diagnosed_at {
-            None => Staleness::NewQuestion,
-            Some(revision) if revision == self.store.revisions().state => Staleness::Current,
-            Some(_) => Staleness::NewObservations,
+        let Some(then) = self.diagnosed_at else { return Staleness::NewQuestion };
+        let (now, coverage) = (self.store.revisions(), self.store.coverage());
+        let is_live = !coverage.is_from_files() && coverage.playback().is_none();
+        match now.state - then.state {
+            0 => Staleness::Current,
+            changes if is_live && changes == now.ticks - then.ticks => Staleness::Time,
+            _ => Staleness::NewObservations,
         }
     }
 
@@ -47,7 +52,7 @@ impl Session {
     }
 
     pub fn begin_diagnosis(&mut self) -> Memory {
-        self.diagnosed_at = Some(self.store.revisions().state);
+        self.diagnosed_at = Some(self.store.revisions());
         std::mem::take(&mut self.memory)
     }
 

@@ -11,7 +11,7 @@ use crate::{
     analysis::signature::Catalogue,
     diagnosis::{Baseline, Diagnosis, Finding, Inquiry, Mutes, Questions, Reply, Severity, extend_unique},
     model::{Checkpoint, LogEvent, Note, ObjectRef, Observation, Playback, Request},
-    store::{self, Store},
+    store::{self, Revisions, Store},
     thresholds::Thresholds,
 };
 
@@ -27,8 +27,8 @@ pub struct Session {
     pub(super) reply: Option<Reply>,
     /// The worst loud finding of each object that has one.
     pub(super) severities: HashMap<ObjectRef, Severity>,
-    /// The store's revision at the last diagnosis. `None` after a mute or a question has changed.
-    pub(super) diagnosed_at: Option<u64>,
+    /// The store's revisions at the last diagnosis. `None` after a mute or a question has changed.
+    pub(super) diagnosed_at: Option<Revisions>,
     pub(super) diagnoses: u64,
 }
 

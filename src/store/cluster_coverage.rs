@@ -5,6 +5,7 @@ use std::{
     sync::Arc,
 };
 
+use super::log_counts::LogCounts;
 use crate::model::{
     ApiResource, ConnectionState, ContainerRef, Dropped, Extent, Gap, GapReason, GapSubject, Kind, Lead, LeadState,
     Listing, LogPlace, LogState, Pod, Scope,
@@ -26,6 +27,7 @@ pub struct ClusterCoverage {
     /// Empty until a live cluster has said.
     pub served: Arc<[ApiResource]>,
     pub(super) logs: HashMap<ContainerRef, LogState>,
+    pub(super) log_counts: LogCounts,
     /// The reason for the latest hole in each log that has one.
     pub(super) breaks: BTreeMap<ContainerRef, String>,
 }
@@ -99,10 +101,19 @@ impl ClusterCoverage {
         };
     }
 
+    pub(super) fn set_log_state(&mut self, container: ContainerRef, state: LogState) {
+        *self.log_counts.of_state(&state) += 1;
+        if let Some(old) = self.logs.insert(container, state) {
+            *self.log_counts.of_state(&old) -= 1;
+        }
+    }
+
     pub(super) fn forget_logs(&mut self, pod: &Pod) {
         for container in &pod.containers {
             let container = pod.container_ref(container);
-            self.logs.remove(&container);
+            if let Some(old) = self.logs.remove(&container) {
+                *self.log_counts.of_state(&old) -= 1;
+            }
             self.breaks.remove(&container);
         }
     }
@@ -125,11 +136,15 @@ impl ClusterCoverage {
     pub(super) fn log_gaps(&self) -> Vec<Gap> {
         let late = GapReason::from("their turn has not come yet");
         let mut unread = BTreeMap::<_, usize>::new();
-        for state in self.logs.values() {
-            match state {
-                LogState::Unread { place, reason } => *unread.entry((place, reason)).or_default() += 1,
-                LogState::Queued if self.is_settled => *unread.entry((&LogPlace::Scope, &late)).or_default() += 1,
-                _ => {}
+        if self.is_settled && self.log_counts.queued > 0 {
+            unread.insert((&LogPlace::Scope, &late), self.log_counts.queued);
+        }
+        // Every frame asks this, and there may be thousands.
+        if self.log_counts.unread > 0 {
+            for state in self.logs.values() {
+                if let LogState::Unread { place, reason } = state {
+                    *unread.entry((place, reason)).or_default() += 1;
+                }
             }
         }
         let mut gaps = Vec::new();

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{cluster::ClusterState, cluster_coverage::ClusterCoverage};
+use super::{cluster::ClusterState, cluster_coverage::ClusterCoverage, log_counts::LogCounts};
 use crate::model::{
     ConnectionState, ContainerRef, Ending, Gap, GapSubject, Kind, Listing, LogState, Motion, Name, Playback, Scope,
 };
@@ -21,35 +21,6 @@ pub struct SourceStatus {
     pub playback: Option<Playback>,
     /// Why the whole input cannot be read.
     pub refusal: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct LogCounts {
-    pub followed: usize,
-    pub polled: usize,
-    pub complete: usize,
-    pub queued: usize,
-    pub unread: usize,
-}
-
-impl LogCounts {
-    pub fn read(self) -> usize {
-        self.followed + self.polled + self.complete
-    }
-
-    pub fn total(self) -> usize {
-        self.read() + self.queued + self.unread
-    }
-}
-
-impl std::ops::AddAssign for LogCounts {
-    fn add_assign(&mut self, other: Self) {
-        self.followed += other.followed;
-        self.polled += other.polled;
-        self.complete += other.complete;
-        self.queued += other.queued;
-        self.unread += other.unread;
-    }
 }
 
 impl<'a> Coverage<'a> {
@@ -134,14 +105,8 @@ impl<'a> Coverage<'a> {
 
     pub fn log_counts(self) -> LogCounts {
         let mut counts = LogCounts::default();
-        for (_, state) in self.log_states() {
-            match state {
-                LogState::Followed => counts.followed += 1,
-                LogState::Polled(_) => counts.polled += 1,
-                LogState::Complete => counts.complete += 1,
-                LogState::Queued => counts.queued += 1,
-                LogState::Unread { .. } => counts.unread += 1,
-            }
+        for cluster in self.clusters.values() {
+            counts += cluster.coverage.log_counts;
         }
         counts
     }

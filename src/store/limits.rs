@@ -75,7 +75,7 @@ pub fn trim_deleted_pods(clusters: &mut Clusters) -> Vec<ObjectRef> {
 pub fn trim_counters(clusters: &mut Clusters) {
     let mut sizes = Vec::new();
     for ClusterState { pods, cited, .. } in clusters.values() {
-        for (id, history) in pods.histories() {
+        for (id, history) in pods.troubled() {
             let spare = history.counters().filter(|counter| !counter.is_telling() || !cited.contains(id));
             sizes.extend(spare.map(|counter| (counter.priority(), counter.memory())));
         }

@@ -1,6 +1,9 @@
 //! The history of each pod of a cluster, and of each log file.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
 use super::history::{ContainerHistory, PodHistory};
 use crate::{
@@ -11,6 +14,8 @@ use crate::{
 #[derive(Default)]
 pub struct Pods {
     histories: HashMap<ObjectRef, PodHistory>,
+    /// Every pod that is not quiet, and some that are. It spares a diagnosis from looking at all.
+    maybe_troubled: HashSet<ObjectRef>,
     /// Oldest first.
     deleted: Vec<ObjectRef>,
     /// How many of those the last trim had to keep.
@@ -32,6 +37,16 @@ impl Pods {
         self.histories.iter()
     }
 
+    /// Those that are not quiet, in no order.
+    pub fn troubled(&self) -> impl Iterator<Item = (&ObjectRef, &PodHistory)> {
+        let candidates = self.maybe_troubled.iter().filter_map(|id| self.histories.get_key_value(id));
+        candidates.filter(|(_, history)| !history.is_quiet())
+    }
+
+    pub(super) fn forget_ended_trouble(&mut self) {
+        self.maybe_troubled.retain(|id| self.histories.get(id).is_some_and(|history| !history.is_quiet()));
+    }
+
     pub fn deleted(&self) -> &[ObjectRef] {
         &self.deleted
     }
@@ -41,6 +56,7 @@ impl Pods {
     }
 
     pub(super) fn container_mut(&mut self, container: &ContainerRef) -> &mut ContainerHistory {
+        self.maybe_troubled.insert(container.pod.clone());
         self.histories.entry(container.pod.clone()).or_default().container_mut(&container.name)
     }
 
@@ -49,11 +65,15 @@ impl Pods {
     }
 
     pub(super) fn update(&mut self, pod: Arc<Pod>, thresholds: &Thresholds) {
-        let history = self.histories.entry(pod.id.clone()).or_default();
+        let id = pod.id.clone();
+        let history = self.histories.entry(id.clone()).or_default();
         if history.is_deleted {
-            self.deleted.retain(|id| *id != pod.id);
+            self.deleted.retain(|deleted| *deleted != id);
         }
         history.update(pod, thresholds);
+        if !history.is_quiet() {
+            self.maybe_troubled.insert(id);
+        }
     }
 
     pub(super) fn mark_changed(&mut self, id: &ObjectRef) {

@@ -7,6 +7,8 @@ use crate::{kinds, model::Kind};
 pub struct Revisions {
     /// Anything that a rule can see.
     pub state: u64,
+    /// How many of those changes were only of the clock.
+    pub ticks: u64,
     pub pods: u64,
     pub events: u64,
     pub rollouts: u64,
@@ -37,7 +39,8 @@ impl Revisions {
     }
 
     pub(super) fn bump_all(&mut self) {
-        let Self { state, pods, events, rollouts, logs, manifests, fleet, pages, objects, usage, answers } = self;
+        let Self { state, pods, events, rollouts, logs, manifests, fleet, pages, objects, usage, answers, ticks: _ } =
+            self;
         for revision in [state, pods, events, rollouts, logs, manifests, fleet, pages, objects, usage, answers] {
             *revision += 1;
         }

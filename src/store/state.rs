@@ -73,7 +73,7 @@ impl Store {
             Observation::Log(stream, event) => self.observe_log(&stream, event),
             Observation::LogState(container, state) => {
                 if !self.is_deleted(&container.pod) {
-                    state_of(&mut self.clusters, &container.pod.cluster).coverage.logs.insert(container, state);
+                    state_of(&mut self.clusters, &container.pod.cluster).coverage.set_log_state(container, state);
                 }
             }
             Observation::LogPage(request, result) => self.observe_page(*request, result),
@@ -204,8 +204,10 @@ impl Store {
         let latest = clocks.max().map_or(now, |(_, latest)| latest);
         if latest.timestamp() / TRIM_SECONDS != self.now.timestamp() / TRIM_SECONDS {
             limits::trim_counters(&mut self.clusters);
+            self.clusters.values_mut().for_each(|cluster| cluster.pods.forget_ended_trouble());
         }
         self.now = latest;
+        self.revisions.ticks += 1;
     }
 
     fn observe_pod(&mut self, pod: Arc<Pod>) {

@@ -11,6 +11,9 @@ use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system}
 
 use super::eventually;
 
+/// Every terminal answers these, and a program may wait for that: its status, and what kind it is.
+const QUERIES: [(&[u8], &[u8]); 2] = [(b"\x1b[5n", b"\x1b[0n"), (b"\x1b[c", b"\x1b[?62c")];
+
 pub struct Terminal {
     child: Box<dyn Child + Send + Sync>,
     master: Box<dyn MasterPty + Send>,
@@ -54,8 +57,8 @@ impl Terminal {
                 screen.lock().unwrap().process(&bytes);
                 for byte in bytes {
                     last = [last[1], last[2], last[3], byte];
-                    if last == *b"\x1b[5n" {
-                        let _ = answers.lock().unwrap().write_all(b"\x1b[0n");
+                    if let Some((_, answer)) = QUERIES.iter().find(|(query, _)| last.ends_with(query)) {
+                        let _ = answers.lock().unwrap().write_all(answer);
                     }
                 }
             }

@@ -120,15 +120,25 @@ impl Catalogue {
         self.signatures().filter_map(|signature| signature.after.as_deref()).any(|after| hit.includes(after))
     }
 
-    /// For each log line, whether it is worth a [`Self::find`].
-    pub fn candidates(&self, lines: &Lines) -> Vec<bool> {
-        if self.unfiltered.is_empty() { self.prefilter.candidates(lines) } else { vec![true; lines.len()] }
+    /// For each log line, the literals in it. One pass over many lines is faster than one for each.
+    pub fn literals_in_each(&self, lines: &Lines) -> Vec<Vec<usize>> {
+        self.prefilter.literals_in_each(lines)
+    }
+
+    /// Whether one of these literals is a phrase that tells of a failed call.
+    pub fn has_call_phrase(&self, literals: &[usize]) -> bool {
+        literals.iter().any(|&literal| literal >= self.by_literal.len())
     }
 
     /// The most specific match. For a named bug, it also includes the best general signature that matches.
     pub fn find(&self, query: &Query<'_>) -> Option<Hit> {
+        self.find_with(query, &self.prefilter.literals_in(query.text).collect::<Vec<_>>())
+    }
+
+    /// The same, where the literals in its text are known.
+    pub fn find_with(&self, query: &Query<'_>, literals: &[usize]) -> Option<Hit> {
         let mut candidates = self.unfiltered.clone();
-        candidates.extend(self.prefilter.literals_in(query.text).filter_map(|literal| self.by_literal.get(literal)));
+        candidates.extend(literals.iter().filter_map(|&literal| self.by_literal.get(literal)));
         if query.crash.is_some() || query.reason.is_some() || query.condition.is_some() {
             candidates.extend(&self.textless);
         }

@@ -18,18 +18,22 @@ use crate::{
 
 /// After a diagnosis, the next waits this many times as long as that took. So they use a tenth of a core at most.
 const REST: u32 = 9;
+/// The same while nothing but the time changes, which seldom changes a finding.
+const IDLE_REST: u32 = 1000;
+const LONGEST_IDLE_REST: Duration = Duration::from_secs(5);
 /// A key's frame waits this long for findings, so that a quick answer does not flash "Loading" first.
 const KEY_PATIENCE: Duration = Duration::from_millis(10);
 
 pub struct Diagnoser {
-    rest_until: Instant,
+    finished: Instant,
+    took: Duration,
     /// Whether all had been read, and how a replay was moving, at the last diagnosis.
     stage: (bool, Option<Motion>),
 }
 
 impl Diagnoser {
     pub fn new() -> Self {
-        Self { rest_until: Instant::now(), stage: (false, None) }
+        Self { finished: Instant::now(), took: Duration::ZERO, stage: (false, None) }
     }
 
     pub fn is_due(&self, session: &Session) -> bool {
@@ -39,7 +43,8 @@ impl Diagnoser {
             // What a seek has brought so far is not the state at any time.
             _ if stage.1 == Some(Motion::Seeking) => false,
             Staleness::NewQuestion => true,
-            Staleness::NewObservations => stage != self.stage || Instant::now() >= self.rest_until,
+            Staleness::NewObservations => stage != self.stage || self.finished.elapsed() >= self.took * REST,
+            Staleness::Time => self.finished.elapsed() >= LONGEST_IDLE_REST.min(self.took * IDLE_REST),
         }
     }
 
@@ -64,7 +69,7 @@ impl Diagnoser {
         })?;
         session.finish_diagnosis(diagnosed);
         self.stage = stage_of(session);
-        self.rest_until = Instant::now() + began.elapsed() * REST;
+        (self.finished, self.took) = (Instant::now(), began.elapsed());
         Ok(())
     }
 }

@@ -142,8 +142,10 @@ impl Dashboard<'_> {
             // Keys that came in a burst share one frame.
             if repaint != Repaint::No && due <= tokio::time::Instant::now() && !screen.has_input() {
                 self.draw(screen, repaint)?;
-                let is_current = self.intake.session.staleness() == Staleness::Current;
-                repaint = if is_current { Repaint::No } else { Repaint::ForUpdate };
+                repaint = match self.intake.session.staleness() {
+                    Staleness::Current | Staleness::Time => Repaint::No,
+                    Staleness::NewObservations | Staleness::NewQuestion => Repaint::ForUpdate,
+                };
             } else {
                 let cause = tokio::select! {
                     biased;

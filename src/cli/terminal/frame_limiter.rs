@@ -9,6 +9,9 @@ use tokio::time::Instant;
 
 /// The least time between two frames that no key asked for.
 const FRAME_INTERVAL: Duration = Duration::from_millis(100);
+/// The same for the first few, which someone is waiting for.
+const EARLY_FRAME_INTERVAL: Duration = Duration::from_millis(20);
+const EARLY_FRAMES: usize = 12;
 /// How much may still be on its way when a key's frame goes out.
 const KEY_BACKLOG: Duration = Duration::from_millis(700);
 /// A terminal that ignores this many status queries is not asked again.
@@ -19,6 +22,7 @@ pub struct FrameLimiter {
     rate: u32,
     may_query: bool,
     has_ever_reported: bool,
+    frames: usize,
     last_frame: Instant,
     /// When all that was sent will have arrived.
     clear_at: Instant,
@@ -40,6 +44,7 @@ impl FrameLimiter {
             rate: rate.max(100),
             may_query,
             has_ever_reported: false,
+            frames: 0,
             last_frame: now,
             clear_at: now,
             transfer_time: Duration::ZERO,
@@ -49,13 +54,14 @@ impl FrameLimiter {
 
     pub fn record_frame(&mut self, bytes: usize, now: Instant) -> AfterFrame {
         let cost = Duration::from_secs(bytes as u64) / self.rate;
+        self.frames += 1;
         self.last_frame = now;
         self.clear_at = self.clear_at.max(now) + cost;
         self.transfer_time += cost;
         if !self.has_ever_reported && self.queries.len() >= UNANSWERED_LIMIT {
             self.may_query = false;
         }
-        let delays_next_frame = bytes > 0 && self.clear_at > now + FRAME_INTERVAL;
+        let delays_next_frame = bytes > 0 && self.clear_at > now + self.interval();
         if self.may_query && delays_next_frame {
             self.queries.push_back(self.transfer_time);
             AfterFrame::QueryStatus
@@ -77,7 +83,11 @@ impl FrameLimiter {
 
     /// The earliest time for a frame that no key asked for.
     pub fn next_for_update(&self) -> Instant {
-        self.clear_at.max(self.last_frame + FRAME_INTERVAL)
+        self.clear_at.max(self.last_frame + self.interval())
+    }
+
+    fn interval(&self) -> Duration {
+        if self.frames < EARLY_FRAMES { EARLY_FRAME_INTERVAL } else { FRAME_INTERVAL }
     }
 
     pub fn next_for_key(&self) -> Instant {
@@ -102,7 +112,7 @@ mod tests {
         assert_eq!(limiter.record_frame(6000, now), AfterFrame::QueryStatus);
         assert_eq!((limiter.next_for_update(), limiter.next_for_key()), (now + second, now));
         limiter.record_status_report(now);
-        assert_eq!(limiter.next_for_update(), now + FRAME_INTERVAL);
+        assert_eq!(limiter.next_for_update(), now + EARLY_FRAME_INTERVAL);
 
         assert_eq!(limiter.record_frame(6000, now), AfterFrame::QueryStatus);
         assert_eq!(limiter.record_frame(6000, now), AfterFrame::QueryStatus);

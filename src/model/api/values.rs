@@ -55,7 +55,8 @@ impl Text {
 
 impl From<&str> for Text {
     fn from(raw: &str) -> Self {
-        let clean = text::clean(raw);
+        // A ConfigMap may hold a megabyte. Even in characters of four bytes, this is more than is kept.
+        let clean = text::clean(&raw[..raw.floor_char_boundary(5 * TEXT_LIMIT)]);
         let clean = match &clean {
             Cow::Owned(changed) => changed.trim(),
             Cow::Borrowed(same) => same,

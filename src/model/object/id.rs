@@ -1,13 +1,17 @@
 //! The keys of objects, containers and log streams. Each carries its cluster.
 
-use std::{fmt, sync::Arc};
+use std::{
+    fmt,
+    hash::{Hash, Hasher},
+    sync::Arc,
+};
 
 use super::kind::Kind;
 
 /// A string that is copied far more often than it is made.
 pub type Name = Arc<str>;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ObjectRef {
     pub cluster: Name,
     /// Empty for an object that belongs to no namespace.
@@ -47,6 +51,13 @@ impl ObjectRef {
 
     pub fn is_pod(&self) -> bool {
         self.kind == Kind::POD
+    }
+}
+
+/// Few objects share a name, so the kind and the UID are not worth their time.
+impl Hash for ObjectRef {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (&self.cluster, &self.namespace, &self.name).hash(state);
     }
 }
 

@@ -1,6 +1,6 @@
 //! A node that is down, draining or just rebooted, or that cannot be updated.
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
 use chrono::TimeDelta;
 
@@ -33,15 +33,38 @@ struct NodeContext<'a> {
 }
 
 fn check_all(cluster: &ClusterContext<'_>) -> Vec<Finding> {
-    let mut findings: Vec<_> = cluster.state.nodes.values().filter_map(|node| check(cluster, node)).collect();
+    let losses = latest_losses(cluster);
+    let check = |history| check(cluster, history, &losses);
+    let mut findings: Vec<_> = cluster.state.nodes.values().filter_map(check).collect();
     node_update::join_alike(cluster, &mut findings);
     findings
 }
 
-fn check<'a>(cluster: &'a ClusterContext<'a>, history: &'a NodeHistory) -> Option<Finding> {
+/// When each node last lost a container in scope, as it does in a reboot.
+fn latest_losses<'a>(cluster: &ClusterContext<'a>) -> HashMap<&'a str, Time> {
+    let mut losses = HashMap::new();
+    for pod in cluster.state.pods.troubled().filter_map(|(_, history)| history.present()) {
+        let ends = pod.containers.iter().flat_map(Container::terminations);
+        let lost = ends.filter(|end| end.is_lost() && end.exit_code == 255).filter_map(|end| end.finished).max();
+        if let Some((node, lost)) = pod.node.as_deref().zip(lost)
+            && !pod.has_succeeded()
+            && cluster.in_scope(&pod.id)
+        {
+            losses.entry(node).and_modify(|latest| *latest = lost.max(*latest)).or_insert(lost);
+        }
+    }
+    losses
+}
+
+fn check<'a>(
+    cluster: &'a ClusterContext<'a>,
+    history: &'a NodeHistory,
+    losses: &HashMap<&str, Time>,
+) -> Option<Finding> {
     let target = FindingTarget::of_object(cluster, &history.node.id);
     let has_failed = history.node.software.has_failed();
-    if !history.node.is_down() && !history.is_planned() && !has_failed && !has_changed_lately(&target, history) {
+    let rebooted = reboot_time(&target, history, losses.get(&*history.node.id.name).copied());
+    if !history.node.is_down() && !history.is_planned() && !has_failed && rebooted.is_none() {
         return None;
     }
     let pods = cluster
@@ -54,12 +77,10 @@ fn check<'a>(cluster: &'a ClusterContext<'a>, history: &'a NodeHistory) -> Optio
         node.down()
     } else if has_failed {
         node.not_updated()
-    } else if let Some(time) = node.reboot_time() {
+    } else if let Some(time) = rebooted {
         node.rebooted(time)
-    } else if history.is_planned() {
-        node.draining()
     } else {
-        return None;
+        node.draining()
     };
     if node.pods.is_empty() && cluster.scope.narrowed {
         finding.severity = Severity::Info;
@@ -69,11 +90,13 @@ fn check<'a>(cluster: &'a ClusterContext<'a>, history: &'a NodeHistory) -> Optio
     Some(finding)
 }
 
-fn has_changed_lately(target: &FindingTarget<'_>, history: &NodeHistory) -> bool {
-    let cluster = target.cluster;
-    let window = cluster.thresholds.planned_reboot;
-    [history.rebooted, history.ready_changed()].into_iter().flatten().any(|time| cluster.now - time <= window)
-        || target.events("Rebooted").any(|event| cluster.is_within(event.last_seen, window))
+/// A node that has only just joined also turned ready lately, but it has lost no containers.
+fn reboot_time(target: &FindingTarget<'_>, history: &NodeHistory, lost: Option<Time>) -> Option<Time> {
+    let is_recent = |time: &Time| target.cluster.now - *time <= target.cluster.thresholds.planned_reboot;
+    let announced = target.events("Rebooted").next().and_then(|event| event.last_seen);
+    let seen = [history.rebooted, announced].into_iter().flatten().filter(is_recent).min();
+    let has_changed = seen.is_some() || history.is_planned() || history.ready_changed().as_ref().is_some_and(is_recent);
+    seen.into_iter().chain(lost.filter(|lost| has_changed && is_recent(lost))).min()
 }
 
 impl NodeContext<'_> {
@@ -132,16 +155,6 @@ impl NodeContext<'_> {
         let waits_for_network =
             self.history.node.ready.as_ref().is_some_and(|ready| ready.message.contains("NetworkPluginNotReady"));
         waits_for_network && self.target.cluster.is_in_grace(self.history.ready_changed(), TIME_TO_JOIN)
-    }
-
-    /// A node that has only just joined also turned ready lately, but it has lost no containers.
-    fn reboot_time(&self) -> Option<Time> {
-        let cluster = self.target.cluster;
-        let ends = self.pods.iter().flat_map(|pod| &pod.containers).flat_map(Container::terminations);
-        let lost = ends.filter(|end| end.is_lost() && end.exit_code == 255).filter_map(|end| end.finished).max();
-        let announced = self.target.events("Rebooted").next().and_then(|event| event.last_seen);
-        let signs = [self.history.rebooted, announced, lost].into_iter().flatten();
-        signs.filter(|&time| cluster.now - time <= cluster.thresholds.planned_reboot).min()
     }
 
     fn rebooted(&self, time: Time) -> Finding {

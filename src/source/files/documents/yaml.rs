@@ -19,6 +19,8 @@ use crate::{source::files::limits, static_regex};
 pub const TOO_COMPLEX: &str =
     "its YAML is past the limits of 100 levels of nesting, 10,000 aliases or 1,000,000 values in an object";
 
+/// Most objects are smaller.
+const USUAL_SIZE: usize = 16 << 10;
 const REDACTED: &str = "***HIDDEN***";
 
 /// Tells from the text of an item or a document that it is not worth parsing.
@@ -167,6 +169,7 @@ impl Fragment {
     fn push(&mut self, line: &str, number: usize) -> io::Result<()> {
         if self.text.is_empty() {
             self.first_line = number;
+            self.text.reserve(USUAL_SIZE);
         }
         self.text.push_str(line);
         if self.text.len() >= OBJECT_LIMIT { Err(limits::exceeded(TOO_LARGE)) } else { Ok(()) }

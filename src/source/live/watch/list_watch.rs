@@ -160,31 +160,35 @@ impl<K: Clone + Send + Sync, T: Send> ListWatch<K, T> {
             api.await_release().await;
         }
         loop {
-            let page: ListPage<'_> = serde_json::from_slice(&body)
-                .map_err(|error| Failure::Unreachable(format!("the list was cut short or is not JSON: {error}")))?;
-            let is_last = page.metadata.next_page.is_empty();
+            let metadata = metadata_of(&body)?;
             // The server works on the next page while this one is decoded.
             let next = async {
-                if is_last {
-                    return None;
+                if metadata.next_page.is_empty() {
+                    return Ok(None);
                 }
                 api.admit().await;
-                Some(api.fetch(&url.clone().with("continue", &page.metadata.next_page), &accept).await)
+                api.fetch(&url.clone().with("continue", &metadata.next_page), &accept).await.map(Some)
             };
-            let deliver = async {
-                if self.form == Form::Table {
-                    return self.send(WatchEvent::Applied((self.decode)(&String::from_utf8_lossy(&body), false))).await;
-                }
-                for item in page.items.iter().flatten() {
-                    self.send(WatchEvent::Applied((self.decode)(item.get(), false))).await;
-                }
-            };
-            let (Some(next), ()) = tokio::join!(next, deliver) else {
+            let (next, delivered) = tokio::join!(next, self.deliver(&body));
+            delivered?;
+            let Some(next) = next? else {
                 self.send(WatchEvent::Listed).await;
-                return Ok(page.metadata.resource_version);
+                return Ok(metadata.resource_version);
             };
-            body = next?;
+            body = next;
         }
+    }
+
+    async fn deliver(&self, body: &[u8]) -> Result<(), Failure> {
+        let items = parse_page(body)?.items.unwrap_or_default();
+        if self.form == Form::Table {
+            self.send(WatchEvent::Applied((self.decode)(&String::from_utf8_lossy(body), false))).await;
+            return Ok(());
+        }
+        for item in items {
+            self.send(WatchEvent::Applied((self.decode)(item.get(), false))).await;
+        }
+        Ok(())
     }
 
     async fn watch(&self, api: &Api, version: &mut String) -> Result<(), Failure> {
@@ -248,9 +252,37 @@ impl<K: Clone + Send + Sync, T: Send> ListWatch<K, T> {
     }
 }
 
+fn parse_page(body: &[u8]) -> Result<ListPage<'_>, Failure> {
+    serde_json::from_slice(body)
+        .map_err(|error| Failure::Unreachable(format!("the list was cut short or is not JSON: {error}")))
+}
+
+/// A built-in kind has it before the items, so the next page can be asked for before those are parsed.
+fn metadata_of(body: &[u8]) -> Result<VersionMetadata, Failure> {
+    let head = memchr::memmem::find(body, br#"},"items":["#).map(|end| [&body[..end], b"}}"].concat());
+    let early = head.and_then(|head| Some(parse_page(&head).ok()?.metadata));
+    match early.filter(|metadata| !metadata.resource_version.is_empty()) {
+        Some(metadata) => Ok(metadata),
+        None => Ok(parse_page(body)?.metadata),
+    }
+}
+
 /// Rights are seldom granted within seconds, so a refusal is retried slowly.
 fn retry_delay(failures: u32, is_refusal: bool, has_worked: bool) -> Duration {
     let first = if is_refusal && !has_worked { Duration::from_secs(30) } else { Duration::from_millis(500) };
     let longest = Duration::from_secs(if is_refusal { 120 } else { 10 });
     back_off(first, longest, failures)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_next_page_is_found_wherever_the_list_has_its_metadata() {
+        let metadata = r#""metadata":{"resourceVersion":"7","continue":"next"}"#;
+        let items = r#""items":[{"metadata":{"resourceVersion":"1"},"items":[]}]"#;
+        for list in [format!("{{{metadata},{items}}}"), format!("{{{items},{metadata}}}"), format!("{{{metadata}}}")] {
+            let found = super::metadata_of(list.as_bytes()).unwrap();
+            assert_eq!((&*found.resource_version, &*found.next_page), ("7", "next"), "{list}");
+        }
+    }
 }

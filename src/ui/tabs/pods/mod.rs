@@ -46,7 +46,10 @@ pub struct PodsPane {
     faults_only: bool,
     order: Order,
     is_reversed: bool,
-    /// The pods that exist, shown or not.
+    /// Shown or not, in order of their ids, and the revision of the pods that they are from.
+    all: Vec<PodRow>,
+    listed_at: Option<u64>,
+    /// How many of those exist.
     total: usize,
     widest: ContentWidths,
 }
@@ -73,14 +76,20 @@ impl PodsPane {
         cells::length(self.table.rows().len() + 2)
     }
 
-    fn build_rows(&self, view: View<'_>) -> Vec<PodRow> {
-        let session = view.session;
+    fn list_all(&mut self, session: &Session) {
         let row =
             |pod: &Arc<Pod>, is_deleted| PodRow { pod: pod.clone(), severity: session.severity(&pod.id), is_deleted };
-        let present = listed_pods(session).map(|pod| row(pod, false));
-        let deleted = session.store().deleted_pods().map(|pod| row(pod, true));
-        let mut rows: Vec<_> = present.chain(deleted).filter(|row| self.is_shown(view, row)).collect();
-        rows.sort_unstable_by(|a, b| self.order.compare(a, b));
+        // A pod outside the scope is listed only while it is part of a finding.
+        let is_listed = |row: &PodRow| row.severity.is_some() || session.store().is_in_scope(&row.pod.id);
+        self.all = session.store().pods().map(|pod| row(pod, false)).filter(is_listed).collect();
+        self.total = self.all.len();
+        self.all.extend(session.store().deleted_pods().map(|pod| row(pod, true)));
+        self.all.sort_unstable_by(|a, b| a.pod.id.cmp(&b.pod.id));
+    }
+
+    fn build_rows(&self, view: View<'_>) -> Vec<PodRow> {
+        let mut rows: Vec<_> = self.all.iter().filter(|row| self.is_shown(view, row)).cloned().collect();
+        self.order.sort(&mut rows);
         if self.is_reversed {
             rows.reverse();
         }
@@ -136,11 +145,6 @@ impl PodsPane {
     }
 }
 
-/// A pod outside the scope is listed only while it is part of a finding.
-fn listed_pods(session: &Session) -> impl Iterator<Item = &Arc<Pod>> {
-    session.store().pods().filter(|pod| session.store().is_in_scope(&pod.id) || session.severity(&pod.id).is_some())
-}
-
 impl Pane for PodsPane {
     fn context(&self) -> KeyContext {
         KeyContext::List
@@ -154,11 +158,14 @@ impl Pane for PodsPane {
     }
 
     fn refresh(&mut self, view: View<'_>, _: &mut PaneOutput) {
-        let revision = view.revision(view.session.store().revisions().pods);
+        let pods = view.session.store().revisions().pods;
+        if self.listed_at.replace(pods) != Some(pods) {
+            self.list_all(view.session);
+        }
+        let revision = view.revision(pods);
         if self.table.is_stale(revision) {
             let rows = self.build_rows(view);
             self.widest = ContentWidths::of(&rows);
-            self.total = listed_pods(view.session).count();
             self.table.set_rows(revision, rows, |row, id| row.pod.id == *id);
         }
     }

@@ -1,6 +1,6 @@
 //! The orders that pods can be sorted in.
 
-use std::cmp::Ordering;
+use std::cmp::Reverse;
 
 use super::row::PodRow;
 use crate::diagnosis::Severity;
@@ -42,21 +42,25 @@ impl Order {
         }
     }
 
-    pub fn compare(self, a: &PodRow, b: &PodRow) -> Ordering {
-        let ordering = match self {
-            Self::Worst => badness(b).cmp(&badness(a)),
-            Self::Name => a.pod.id.name.cmp(&b.pod.id.name),
-            Self::Namespace => a.pod.id.namespace.cmp(&b.pod.id.namespace),
-            Self::Status => (a.pod.is_well(), &a.pod.columns.status).cmp(&(b.pod.is_well(), &b.pod.columns.status)),
-            Self::Restarts => b.pod.columns.restarts.cmp(&a.pod.columns.restarts),
-            Self::Age => b.pod.created.cmp(&a.pod.created),
-            Self::Node => a.pod.node.cmp(&b.pod.node),
-        };
-        ordering.then_with(|| a.pod.id.cmp(&b.pod.id))
+    /// Rows that are equal in this order keep the one that they have.
+    pub fn sort(self, rows: &mut [PodRow]) {
+        match self {
+            Self::Worst => rows.sort_by_cached_key(|row| Reverse(badness(row))),
+            Self::Name => rows.sort_by(|a, b| a.pod.id.name.cmp(&b.pod.id.name)),
+            Self::Namespace => rows.sort_by(|a, b| a.pod.id.namespace.cmp(&b.pod.id.namespace)),
+            Self::Status => rows.sort_by(|a, b| status(a).cmp(&status(b))),
+            Self::Restarts => rows.sort_by_key(|row| Reverse(row.pod.columns.restarts)),
+            Self::Age => rows.sort_by_cached_key(|row| Reverse(row.pod.created)),
+            Self::Node => rows.sort_by(|a, b| a.pod.node.cmp(&b.pod.node)),
+        }
     }
 }
 
-fn badness(row: &PodRow) -> impl Ord {
+fn status(row: &PodRow) -> (bool, &str) {
+    (row.pod.is_well(), &row.pod.columns.status)
+}
+
+fn badness(row: &PodRow) -> impl Ord + use<> {
     (
         !row.is_deleted && row.severity.is_some(),
         row.severity,

@@ -30,6 +30,7 @@ const RIGHT_MARGIN: usize = 1;
 const SPARK_CELLS: usize = 6;
 const SPARK_STEP: TimeDelta = TimeDelta::minutes(5);
 
+#[derive(Clone)]
 pub struct PodRow {
     pub pod: Arc<Pod>,
     pub severity: Option<Severity>,
