@@ -1,4 +1,4 @@
-//! Recordings, and the notes beside them. docs/recordings.md specifies both formats.
+//! Recordings, and the notes beside them. docs/recording-format.md specifies both formats.
 
 mod checkpoints;
 mod frame;
