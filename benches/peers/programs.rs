@@ -78,12 +78,8 @@ pub fn open_and_seek(path: &Path) {
     let end: DateTime<Utc> = path.metadata().unwrap().modified().unwrap().into();
     let seeks = [2, 4, 6, 8, 10].map(|back| {
         let time = (end - TimeDelta::seconds(back)).format("%H:%M:%S").to_string();
-        let shown =
-            |screen: &str| screen.contains("paused") && screen.contains("critical") && screen.contains(&time[..7]);
-        terminal
-            .press(":seek start\r")
-            .await_screen(|screen| screen.contains("paused") && !screen.contains("critical"));
-        seconds(|| drop(terminal.press(&format!(":seek {time}\r")).await_screen(shown)))
+        terminal.press(":seek start\r").await_text(&["paused", " ●─"]);
+        seconds(|| drop(terminal.press(&format!(":seek {time}\r")).await_text(&["paused", "━●", "critical"])))
     });
     let megabytes = path.metadata().unwrap().len() / 1_000_000;
     println!("{megabytes} MB: open in {opened:.2} s, seeks in {seeks:.2?} s, peak {:.0} MiB", peak_mib(&terminal));

@@ -50,8 +50,8 @@ async fn read(path: &Path, session: &Session) -> Result<Baseline> {
     let name = text::clean(&path.display().to_string()).into_owned();
     let unreadable = |error| eyre!("cannot read the baseline {name}: {}", text::reason(&error));
     if recording::is_recording(path) {
-        let mut intake =
-            Intake::new(replay::read(path, false, session.store().settings()).map_err(unreadable)?, session.fresh());
+        let checkpoints = replay::Checkpoints::MadeWith(session.store().settings());
+        let mut intake = Intake::new(replay::read(path, false, checkpoints).map_err(unreadable)?, session.fresh());
         while !intake.session.store().coverage().is_read()
             && let Some(observation) = intake.next().await
         {

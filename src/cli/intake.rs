@@ -20,7 +20,10 @@ use crate::{
     recording::{self, Notebook, Recorder},
     redact::Redaction,
     session::{ChangeCounts, Session},
-    source::{Feed, files, replay},
+    source::{
+        Feed, files,
+        replay::{self, Checkpoints},
+    },
     text,
 };
 
@@ -67,6 +70,17 @@ pub fn refuse_other_cluster(diagnosis: &Diagnosis) -> Result<()> {
     }
 }
 
+pub fn recording_among(paths: &[PathBuf]) -> Result<Option<&Path>> {
+    let Some(path) = paths.iter().find(|path| recording::is_recording(path)) else { return Ok(None) };
+    ensure!(paths.len() == 1, "{} is a recording, which can only be opened by itself", path.display());
+    Ok(Some(path))
+}
+
+pub fn open_recording(args: &Args, path: &Path, checkpoints: Checkpoints) -> Result<Feed> {
+    replay::read(path, args.recording.follow, checkpoints)
+        .map_err(|error| eyre!("cannot read {}: {}", path.display(), text::reason(&error)))
+}
+
 impl Intake {
     /// For one cluster of a sweep. The baseline need only fit one of them.
     #[must_use]
@@ -95,13 +109,11 @@ impl Intake {
         session: Session,
         options: impl FnOnce() -> Result<files::Options>,
     ) -> Result<Self> {
-        let Some(path) = paths.iter().find(|path| recording::is_recording(path)) else {
+        let Some(path) = recording_among(&paths)? else {
             return Ok(Self::new(files::read(paths, options()?)?, session));
         };
-        ensure!(paths.len() == 1, "{} is a recording, which can only be opened by itself", path.display());
         ensure!(args.recording.record.is_none(), "{} is a recording already; copy the file instead", path.display());
-        let feed = replay::read(path, args.recording.follow, session.store().settings())
-            .map_err(|error| eyre!("cannot read {}: {}", path.display(), text::reason(&error)))?;
+        let feed = open_recording(args, path, Checkpoints::MadeWith(session.store().settings()))?;
         let mut intake = Self { notebook: Some(Notebook::beside(path)), ..Self::new(feed, session) };
         intake.read_notes();
         Ok(intake)

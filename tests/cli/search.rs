@@ -76,6 +76,17 @@ fn a_log_file_and_a_recording_are_searched_too() {
 }
 
 #[test]
+fn a_long_recording_is_searched_from_its_start_and_not_from_its_last_checkpoint() {
+    const CHECKPOINT_MAGIC: [u8; 4] = 0x184D_2A5D_u32.to_le_bytes();
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("long.ktr").display().to_string();
+    log_file(&format!("tick{}\n", " ".repeat(1000)).repeat(40_000)).run(&["scan", "--record", &path]);
+    assert!(memchr::memmem::find(&std::fs::read(&path).unwrap(), &CHECKPOINT_MAGIC).is_some());
+    let found = Outcome::of(&mut ktriage(&["search", "--count", "tick", &path]));
+    assert!(found.stdout.ends_with("app.log:40000\n"), "{}", found.stdout);
+}
+
+#[test]
 fn on_a_cluster_it_reads_both_runs_whole_and_says_what_it_could_not() {
     let mut web = pod("web");
     web["status"]["containerStatuses"][0]["restartCount"] = json!(1);

@@ -23,7 +23,7 @@ use super::{
     FAILURE,
     args::{Args, SearchArgs},
     config::Config,
-    intake::Intake,
+    intake::{open_recording, recording_among},
     progress, warn,
 };
 use crate::{
@@ -33,7 +33,7 @@ use crate::{
     },
     redact::Redaction,
     report::{self, matches::Format},
-    source::{files, live::Prompting},
+    source::{files, live::Prompting, replay::Checkpoints},
     store::Store,
     thresholds::Thresholds,
 };
@@ -58,7 +58,7 @@ pub async fn run(args: &Args, search: &SearchArgs, config: &Config) -> Result<Ex
     if paths.is_empty() {
         searcher.search_clusters(args, config, query).await?;
     } else {
-        searcher.search_files(args, config, paths, &grep).await?;
+        searcher.search_files(args, paths, &grep).await?;
     }
     searcher.finish()
 }
@@ -114,9 +114,12 @@ impl Searcher {
         Ok(())
     }
 
-    async fn search_files(&mut self, args: &Args, config: &Config, paths: Vec<PathBuf>, fresh: &Grep) -> Result<()> {
+    async fn search_files(&mut self, args: &Args, paths: Vec<PathBuf>, fresh: &Grep) -> Result<()> {
         let options = files::Options { reads_every_journal: true, ..args.cluster.file_options(false)? };
-        let mut feed = Intake::of_paths(args, paths, config.session()?, || Ok(options.clone()))?.feed;
+        let mut feed = match recording_among(&paths)? {
+            Some(path) => open_recording(args, path, Checkpoints::Ignored)?,
+            None => files::read(paths, options.clone())?,
+        };
         let mut greps = HashMap::new();
         // `--since` counts back from the latest line, which is known only when everything has been read.
         let mut held = Vec::new();

@@ -41,10 +41,17 @@ enum PlayerState {
     Follow,
 }
 
+/// Which checkpoints a replay may begin at. Beginning at one skips the lines before it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Checkpoints {
+    /// The settings are those of the session, whose counts would differ under others.
+    MadeWith(u64),
+    Ignored,
+}
+
 struct Player {
     reader: Reader,
-    /// Those of the session. Only checkpoints that were made with the same are used.
-    settings: u64,
+    checkpoints: Checkpoints,
     outlet: Outlet,
     searches: Searches,
     state: PlayerState,
@@ -63,12 +70,12 @@ struct Player {
     sent_playback: Option<Playback>,
 }
 
-pub fn read(path: &Path, follows: bool, settings: u64) -> io::Result<Feed> {
+pub fn read(path: &Path, follows: bool, checkpoints: Checkpoints) -> io::Result<Feed> {
     let reader = Reader::open(path)?;
     let (feed, outlet, requests) = Feed::with_backlog(BACKLOG);
     let mut player = Player {
         reader,
-        settings,
+        checkpoints,
         searches: Searches::new(path, outlet.clone()),
         outlet: outlet.in_order(),
         state: PlayerState::SeekEnd,
@@ -89,6 +96,10 @@ pub fn read(path: &Path, follows: bool, settings: u64) -> io::Result<Feed> {
         }
     });
     Ok(feed)
+}
+
+fn damage_at(offset: u64) -> Gap {
+    Gap::new(GapSubject::PartOfRecording, format!("the file is damaged near byte {offset}"))
 }
 
 impl Player {
@@ -160,10 +171,7 @@ impl Player {
         }
         Ok(self.reader.next()?.map(|entry| match entry {
             Entry::Observation(observation) => observation,
-            Entry::Damage(offset) => {
-                let why = format!("the file is damaged near byte {offset}");
-                Observation::Gap(Name::default(), Gap::new(GapSubject::PartOfRecording, why))
-            }
+            Entry::Damage(offset) => Observation::Gap(Name::default(), damage_at(offset)),
         }))
     }
 
@@ -275,7 +283,7 @@ impl Player {
                 _ => state == PlayerState::SeekEnd,
             };
             if is_before_target
-                && mark.settings == self.settings
+                && self.checkpoints == Checkpoints::MadeWith(mark.settings)
                 && let Some(checkpoint) = self.reader.jump_to(mark)?
             {
                 self.findings.extend(openings().skip(self.findings.len()));

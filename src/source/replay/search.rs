@@ -48,11 +48,16 @@ fn search(path: &Path, request: &SearchRequest, running: &Weak<()>, send: impl F
     let mut reader = Reader::open(path)?;
     let mut greps = HashMap::new();
     while let Some(entry) = reader.next()?.filter(|_| running.strong_count() > 0) {
-        if let Entry::Observation(Observation::Log(stream, LogEvent::Lines(lines))) = entry {
-            let found = greps.entry(stream.clone()).or_insert_with(|| fresh.clone()).feed(&lines);
-            if !found.is_empty() {
-                send(SearchEvent::Found(stream, found));
+        match entry {
+            Entry::Observation(Observation::Log(stream, LogEvent::Lines(lines))) => {
+                let found = greps.entry(stream.clone()).or_insert_with(|| fresh.clone()).feed(&lines);
+                if !found.is_empty() {
+                    send(SearchEvent::Found(stream, found));
+                }
             }
+            Entry::Observation(_) => {}
+            // The replay may have begun at a checkpoint after it, and so not know of it.
+            Entry::Damage(offset) => send(SearchEvent::Unread(super::damage_at(offset))),
         }
     }
     Ok(greps.len())

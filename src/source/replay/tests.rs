@@ -1,11 +1,15 @@
 //! A replay from a checkpoint must show what a replay from the start shows.
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use tempfile::TempDir;
 
+use super::Checkpoints;
 use crate::{
-    model::{Control, Motion, Request},
+    model::{Control, GapSubject, Motion, Request, SearchEvent, SearchQuery, SearchRequest},
     recording::{Reader, Recorder, Settings},
     redact::Redaction,
     session::Session,
@@ -58,7 +62,8 @@ struct Replay {
 
 impl Replay {
     async fn open(path: &Path, settings: u64) -> Self {
-        let mut replay = Self { feed: super::read(path, false, settings).unwrap(), session: session(), ticks: 0 };
+        let feed = super::read(path, false, Checkpoints::MadeWith(settings)).unwrap();
+        let mut replay = Self { feed, session: session(), ticks: 0 };
         replay.finish_seek().await;
         replay
     }
@@ -131,4 +136,25 @@ async fn a_damaged_checkpoint_costs_only_time() {
     let damaged = Replay::open(&path, settings).await;
     assert_eq!(damaged.shown(), whole.shown());
     assert!(damaged.ticks > whole.ticks);
+}
+
+#[tokio::test]
+async fn a_search_reports_damage_that_the_replay_skipped() {
+    let folder = TempDir::new().unwrap();
+    let path = record(&folder);
+    let mut bytes = std::fs::read(&path).unwrap();
+    bytes[100] ^= 1;
+    std::fs::write(&path, bytes).unwrap();
+    let mut replay = Replay::open(&path, session().store().settings()).await;
+    let query = SearchQuery { pattern: "panic".to_owned(), ..SearchQuery::default() };
+    replay.feed.request(&Request::Search(Some(Arc::new(SearchRequest { query, pods: Vec::new() }))));
+    loop {
+        match replay.feed.next().await.unwrap() {
+            Observation::Search(_, SearchEvent::Unread(gap)) => {
+                return assert_eq!(gap.subject, GapSubject::PartOfRecording);
+            }
+            Observation::Search(_, SearchEvent::Progress { .. }) => panic!("it ended with no gap"),
+            _ => {}
+        }
+    }
 }

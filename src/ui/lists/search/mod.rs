@@ -144,7 +144,8 @@ fn render(view: View<'_>, regex: &Regex, stream: &StreamRef, line: &FoundLine, r
 fn caveats(view: View<'_>, search: &Search) -> Vec<Line<'static>> {
     let mut gaps = search.unread.clone();
     let coverage = view.session.store().coverage();
-    gaps.extend(coverage.gaps().into_iter().filter(|gap| gap.hides_logs(coverage.is_live())));
+    let hiding_logs = coverage.gaps().into_iter().filter(|gap| gap.hides_logs(coverage.is_live()));
+    gaps.extend(hiding_logs.filter(|gap| !search.unread.contains(gap)));
     let unread = Some(format!(" ▲ Not searched: {}", report::gaps_in_brief(&gaps))).filter(|_| !gaps.is_empty());
     let rotated = search.no_rotated_logs.as_ref().map(|why| format!(" Rotated logs are not searched: {why}"));
     let recorded = coverage.playback().map(|_| format!(" Not whole logs: {}", report::ONLY_WHAT_WAS_RECORDED));
