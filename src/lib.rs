@@ -28,6 +28,7 @@ mod ui;
 pub use cli::main;
 
 /// The initialiser of a `static` regular expression, for either kind of `Regex` in scope.
+/// Use `(?-u)` where ASCII will do: each Unicode `\w` can take half a megabyte.
 macro_rules! static_regex {
     ($pattern:expr) => {
         std::sync::LazyLock::new(|| {

@@ -12,6 +12,8 @@ const FRAME_INTERVAL: Duration = Duration::from_millis(100);
 /// The same for the first few, which someone is waiting for.
 const EARLY_FRAME_INTERVAL: Duration = Duration::from_millis(20);
 const EARLY_FRAMES: usize = 12;
+/// Where the terminal cannot be asked, as in tmux, this many bytes go out at start-up without waiting for the link.
+const START_BYTES: usize = 16 << 10;
 /// How much may still be on its way when a key's frame goes out.
 const KEY_BACKLOG: Duration = Duration::from_millis(700);
 /// A terminal that ignores this many status queries is not asked again.
@@ -23,6 +25,7 @@ pub struct FrameLimiter {
     may_query: bool,
     has_ever_reported: bool,
     frames: usize,
+    start_bytes_left: usize,
     last_frame: Instant,
     /// When all that was sent will have arrived.
     clear_at: Instant,
@@ -45,6 +48,7 @@ impl FrameLimiter {
             may_query,
             has_ever_reported: false,
             frames: 0,
+            start_bytes_left: if may_query { 0 } else { START_BYTES },
             last_frame: now,
             clear_at: now,
             transfer_time: Duration::ZERO,
@@ -53,7 +57,9 @@ impl FrameLimiter {
     }
 
     pub fn record_frame(&mut self, bytes: usize, now: Instant) -> AfterFrame {
-        let cost = Duration::from_secs(bytes as u64) / self.rate;
+        let free = bytes.min(self.start_bytes_left);
+        self.start_bytes_left -= free;
+        let cost = Duration::from_secs((bytes - free) as u64) / self.rate;
         self.frames += 1;
         self.last_frame = now;
         self.clear_at = self.clear_at.max(now) + cost;
@@ -119,6 +125,16 @@ mod tests {
         assert_eq!(limiter.next_for_key(), now + 2 * second - KEY_BACKLOG);
         limiter.record_status_report(now);
         assert_eq!(limiter.next_for_update(), now + second);
+    }
+
+    #[test]
+    fn in_a_multiplexer_only_the_first_screens_go_out_without_waiting() {
+        let now = Instant::now();
+        let mut limiter = FrameLimiter::new(6000, false, now);
+        limiter.record_frame(START_BYTES, now);
+        assert_eq!(limiter.next_for_update(), now + EARLY_FRAME_INTERVAL);
+        limiter.record_frame(6000, now);
+        assert_eq!(limiter.next_for_update(), now + Duration::from_secs(1));
     }
 
     #[test]

@@ -19,11 +19,11 @@ pub fn tidy(message: &str) -> String {
     static LONG_URL: LazyLock<Regex> = static_regex!(r#"("https?://[^/" ]+)/[^" ]{21,}""#);
     // The first of `Ready=False (Reason: message), Scheduled=False (...)`.
     static LISTED_CONDITION: LazyLock<Regex> =
-        static_regex!(r"\w+=(?:False|Unknown) \((\w+: )(.*?)(?: \(x\d+ over [\w.]+\))?\)(?:, \w+=.*)?$");
+        static_regex!(r"(?-u:\w+=(?:False|Unknown) \((\w+: ))(.*?)(?-u: \(x\d+ over [\w.]+\))?\)(?:, (?-u:\w+)=.*)?$");
     static ERROR_SENTENCE: LazyLock<Regex> = static_regex!(r"\. (?:Error|Err|Cause|Last [0-9]+ error messages): ");
     // Python's urllib3 puts the cause in brackets, after the name of a class and the address of an object.
     static POOL_ERROR: LazyLock<Regex> = static_regex!(
-        r#"\w+ConnectionPool\(host='([^']+)', port=([0-9]+)\): Max retries .*? \(Caused by \w+\((?:['"]?<[^>]*>[:,] ['"]?)?(.*?)['"]?\)\)$"#
+        r#"(?-u:\w+)ConnectionPool\(host='([^']+)', port=([0-9]+)\): Max retries .*? \(Caused by (?-u:\w+)\((?:['"]?<[^>]*>[:,] ['"]?)?(.*?)['"]?\)\)$"#
     );
 
     let message = message.split_whitespace().collect::<Vec<_>>().join(" ");
@@ -48,7 +48,7 @@ pub fn tidy(message: &str) -> String {
 /// OpenShift lists every constraint. Most are only closed to the account, and one says what is wrong with the pod.
 fn scc_denial(message: &str) -> Option<String> {
     static INVALID: LazyLock<Regex> = static_regex!(
-        r"(\w+)(?:\[[0-9]+\])?: Invalid value: (?:\[\]\w+\{[^}]*\}: )?(.*?)(?:,? provider |,? \.?spec\.|\]$|$)"
+        r"((?-u:\w+))(?:\[[0-9]+\])?: Invalid value: (?:\[\](?-u:\w+)\{[^}]*\}: )?(.*?)(?:,? provider |,? \.?spec\.|\]$|$)"
     );
     let (_, reasons) = message.split_once("unable to validate against any security context constraint")?;
     Some(match INVALID.captures(reasons) {

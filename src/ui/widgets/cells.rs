@@ -161,7 +161,9 @@ pub fn highlight<'a>(line: Line<'a>, search: Option<&Regex>, style: Style) -> Li
 /// One line to a row, from the top, cut to the area.
 pub fn paint<'a>(buffer: &mut Buffer, area: Rect, lines: impl IntoIterator<Item = Line<'a>>) {
     for (row, line) in area.rows().zip(lines) {
-        buffer.set_line(row.x, row.y, &window(&line, 0, row.width.into()), row.width);
+        let fits = line.width() <= row.width.into() && !line.spans.iter().any(|span| span.content.contains('\t'));
+        let shown = if fits { line } else { window(&line, 0, row.width.into()) };
+        buffer.set_line(row.x, row.y, &shown, row.width);
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::{
     collections::{BTreeSet, HashMap},
+    hash::BuildHasher,
     sync::Arc,
 };
 
@@ -46,7 +47,8 @@ pub struct ReadQueue {
     entries: HashMap<ContainerKey, Entry>,
     waiting: BTreeSet<(Instant, ContainerKey)>,
     ready: BTreeSet<(Place, ContainerKey)>,
-    next_rounds: HashMap<(Priority, ObjectRef), u32>,
+    /// By a hash of the priority and the workload, to save memory. A collision only delays a log by a round.
+    next_rounds: HashMap<u64, u32>,
     last_round: u32,
 }
 
@@ -62,7 +64,8 @@ impl ReadQueue {
         if matches!(self.entries.get(key), Some(Entry::Ready(place)) if place.priority == priority) {
             return;
         }
-        let next_round = self.next_rounds.entry((priority, workload)).or_default();
+        let hash = self.next_rounds.hasher().hash_one((priority, workload));
+        let next_round = self.next_rounds.entry(hash).or_default();
         let round = std::mem::replace(next_round, next_round.saturating_add(1));
         self.last_round = self.last_round.max(round);
         self.push_ready(key, priority, round);
