@@ -8,13 +8,16 @@ use std::{
     time::Duration,
 };
 
+use futures::FutureExt;
 use http::{Request, Response};
 use http_body_util::{BodyExt, combinators::BoxBody};
+use hyper::body::Incoming;
 use hyper_util::{
-    client::legacy,
+    client::legacy::{self, connect::capture_connection},
     rt::{TokioExecutor, TokioTimer},
 };
 use kube::client::Body;
+use tokio::sync::OnceCell;
 use tower::BoxError;
 
 use super::connector::Connector;
@@ -27,7 +30,31 @@ const HTTP1_BUFFER: usize = 64 << 10;
 /// The most that HTTP/2 allows, so that a stream which is not being read never stops the others.
 const CONNECTION_WINDOW: u32 = (1 << 31) - 1;
 
-type Client = legacy::Client<Connector, Body>;
+struct Client {
+    inner: legacy::Client<Connector, Body>,
+    has_tried_to_connect: OnceCell<()>,
+}
+
+impl Client {
+    /// Later requests wait while the first one connects. Until hyper knows that the server speaks HTTP/2, it would
+    /// open a connection for each.
+    async fn request(&self, mut request: Request<Body>) -> Result<Response<Incoming>, legacy::Error> {
+        let mut connection = capture_connection(&mut request);
+        let mut response = self.inner.request(request);
+        let mut early_outcome = None;
+        let connect = async {
+            tokio::select! {
+                outcome = &mut response => early_outcome = Some(outcome),
+                () = connection.wait_for_connection_metadata().map(drop) => {}
+            }
+        };
+        self.has_tried_to_connect.get_or_init(|| connect).await;
+        match early_outcome {
+            Some(outcome) => outcome,
+            None => response.await,
+        }
+    }
+}
 
 /// Each has its own connections, so that objects never wait behind lines.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -84,7 +111,7 @@ impl Pool {
         if let Some((_, client)) = with_room {
             return client.clone();
         }
-        let client = legacy::Client::builder(TokioExecutor::new())
+        let inner = legacy::Client::builder(TokioExecutor::new())
             .timer(TokioTimer::new())
             .pool_timer(TokioTimer::new())
             .http1_max_buf_size(HTTP1_BUFFER)
@@ -94,7 +121,7 @@ impl Pool {
             .http2_initial_connection_window_size(CONNECTION_WINDOW)
             .http2_initial_stream_window_size(traffic.stream_window())
             .build(self.connector.clone());
-        clients.push_mut((traffic, Arc::new(client))).1.clone()
+        clients.push_mut((traffic, Arc::new(Client { inner, has_tried_to_connect: OnceCell::new() }))).1.clone()
     }
 
     fn clients(&self) -> MutexGuard<'_, Vec<(Traffic, Arc<Client>)>> {

@@ -5,7 +5,7 @@ use std::{error::Error, io, sync::Arc};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use kube::{Config, config::AuthInfo};
 use rustls::{
-    CertificateError, ClientConfig, DigitallySignedStruct, InconsistentKeys, RootCertStore, SignatureScheme,
+    CertificateError, ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme,
     client::{
         WebPkiServerVerifier,
         danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier},
@@ -72,14 +72,13 @@ fn identity(user: &AuthInfo, provider: &CryptoProvider) -> Result<Option<Certifi
         .key_provider
         .load_private_key(key)
         .map_err(|_| "its client key is none of RSA with 2,048 bits or more, P-256, P-384, P-521 and Ed25519")?;
-    let identity = CertifiedKey::new(chain.into_iter().map(CertificateDer::from).collect(), key);
-    // rustls cannot parse an X.509 v1 certificate to compare the keys. The server can, and is the one to judge it.
-    match identity.keys_match() {
-        Err(rustls::Error::InconsistentKeys(InconsistentKeys::KeyMismatch)) => {
-            Err("its client key does not belong to its client certificate".into())
-        }
-        _ => Ok(Some(identity)),
+    // rustls cannot parse an X.509 v1 certificate to compare the keys, but every version holds the public key verbatim.
+    if let (Some(own), Some(public_key)) = (chain.first(), key.public_key())
+        && memchr::memmem::find(own, &public_key).is_none()
+    {
+        return Err("its client key does not belong to its client certificate".into());
     }
+    Ok(Some(CertifiedKey::new(chain.into_iter().map(CertificateDer::from).collect(), key)))
 }
 
 /// What is wrong with either side's certificate, if that is why a request failed.
